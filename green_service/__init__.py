@@ -1,0 +1,1 @@
+"""The evaluator: it owns the browser and the grading."""

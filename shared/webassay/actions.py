@@ -1,0 +1,203 @@
+"""The actions, as data: BrowserGym's signatures and subsets, and the few that webassay adds."""
+
+import math
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from typing import Any
+
+from webassay.calls import Call
+from webassay.errors import ActionError, did_you_mean
+from webassay.text import encodable
+
+
+def _text(value: Any) -> str:
+    if isinstance(value, str):
+        return encodable(value)
+    # Models often leave a number unquoted, and A2A data parts turn 12 into 12.0.
+    number = _number(value, expected="a string")
+    return str(int(number)) if number == int(number) else str(number)
+
+
+def _number(value: Any, expected: str = "a number") -> float:
+    if isinstance(value, bool) or not isinstance(value, int | float):
+        raise ValueError(expected)
+    if abs(value) > 1e15 or math.isnan(value):
+        raise ValueError(f"{expected} of ordinary size")
+    return int(value) if value == int(value) else value
+
+
+def _index(value: Any) -> int:
+    if not isinstance(number := _number(value), int) or number < 0:
+        raise ValueError("a whole number from 0")
+    return number
+
+
+def _bid(value: Any) -> str:
+    bid = _text(value).strip()
+    if not (bid.isascii() and bid.isalnum() and len(bid) <= 64):
+        raise ValueError("an element's id, such as '12'")
+    return bid
+
+
+def _flag(value: Any) -> bool:
+    if not isinstance(value, bool):
+        raise ValueError("True or False")
+    return value
+
+
+def _texts(value: Any) -> str | list[str]:
+    return [_text(item) for item in value] if isinstance(value, list) else _text(value)
+
+
+def _button(value: Any) -> Any:
+    if value not in ("left", "middle", "right"):
+        raise ValueError("'left', 'middle' or 'right'")
+    return value
+
+
+def _modifiers(value: Any) -> Any:
+    keys = ("Alt", "Control", "ControlOrMeta", "Meta", "Shift")
+    if not isinstance(value, list) or any(key not in keys for key in value):
+        raise ValueError(f"a list of {', '.join(keys)}")
+    return value
+
+
+# BrowserGym gives a parameter's name the same type wherever it occurs.
+_READERS: dict[str, Callable[[Any], Any]] = {
+    **dict.fromkeys(["bid", "from_bid", "to_bid"], _bid),
+    **dict.fromkeys(["text", "reason", "value", "key", "key_comb", "url"], _text),
+    **dict.fromkeys(["x", "y", "dx", "dy", "delta_x", "delta_y", "wait_ms"], _number),
+    **dict.fromkeys(["from_x", "from_y", "to_x", "to_y"], _number),
+    **dict.fromkeys(["options", "file"], _texts),
+    "index": _index,
+    "enable_autocomplete_menu": _flag,
+    "button": _button,
+    "modifiers": _modifiers,
+}
+
+
+@dataclass(frozen=True)
+class Signature:
+    name: str
+    parameters: tuple[str, ...]
+    required: tuple[str, ...]
+    usage: str
+    help: str
+
+
+def _signature(usage: str, help: str) -> Signature:
+    name, _, inside = usage.removesuffix(")").partition("(")
+    written = inside.split(", ") if inside else []
+    parameters = tuple(parameter.partition("=")[0] for parameter in written)
+    return Signature(name, parameters, tuple(p for p in written if "=" not in p), usage, help)
+
+
+_HELP = {
+    "click(bid, button='left', modifiers=[])": "Click an element: click('12')",
+    "dblclick(bid, button='left', modifiers=[])": "Double-click an element: dblclick('12')",
+    "fill(bid, value, enable_autocomplete_menu=False)": (
+        "Replace a field's text; pass True to open its suggestions: fill('7', 'Oslo')"
+    ),
+    "select_option(bid, options)": "Choose in a <select>, one or a list: select_option('9', 'Red')",
+    "hover(bid)": "Hold the mouse over an element: hover('12')",
+    "press(bid, key_comb)": "Focus an element and press keys: press('7', 'Enter')",
+    "focus(bid)": "Focus an element: focus('7')",
+    "clear(bid)": "Empty a field: clear('7')",
+    "drag_and_drop(from_bid, to_bid)": "Drag one element onto another: drag_and_drop('3', '8')",
+    "upload_file(bid, file)": "Upload an attachment by its name: upload_file('5', 'cv.pdf')",
+    "scroll(delta_x, delta_y)": "Turn the wheel; positive is right and down: scroll(0, 300)",
+    "scroll_at(x, y, dx, dy)": "Turn the wheel at a point: scroll_at(80, 120, 0, 300)",
+    "mouse_move(x, y)": "Move the mouse to a point of the screenshot: mouse_move(80, 120)",
+    "mouse_click(x, y, button='left')": "Click a point of the screenshot: mouse_click(80, 120)",
+    "mouse_dblclick(x, y, button='left')": "Double-click a point: mouse_dblclick(80, 120)",
+    "mouse_down(x, y, button='left')": "Press and hold at a point: mouse_down(80, 120)",
+    "mouse_up(x, y, button='left')": "Move to a point and release: mouse_up(80, 160)",
+    "mouse_drag_and_drop(from_x, from_y, to_x, to_y)": (
+        "Drag between two points: mouse_drag_and_drop(80, 120, 80, 160)"
+    ),
+    "mouse_upload_file(x, y, file)": (
+        "Upload an attachment at a point: mouse_upload_file(80, 120, 'cv.pdf')"
+    ),
+    "keyboard_press(key)": "Press a key or a combination: keyboard_press('ControlOrMeta+a')",
+    "keyboard_down(key)": "Hold a key: keyboard_down('Shift')",
+    "keyboard_up(key)": "Release a key: keyboard_up('Shift')",
+    "keyboard_type(text)": "Type into the focused element, key by key: keyboard_type('Oslo')",
+    "keyboard_insert_text(text)": "Insert text with no key events: keyboard_insert_text('Oslo')",
+    "goto(url)": "Open an address: goto('https://example.com/')",
+    "go_back()": "Go back in history: go_back()",
+    "go_forward()": "Go forward in history: go_forward()",
+    "new_tab()": "Open an empty tab and switch to it: new_tab()",
+    "tab_focus(index)": "Switch to a tab, counted from 0: tab_focus(1)",
+    "tab_close()": "Close the current tab: tab_close()",
+    "send_msg_to_user(text)": "Tell or ask the user something: send_msg_to_user('Which size?')",
+    "report_infeasible(reason)": (
+        "End the task as impossible: report_infeasible('The shop sells no bicycles.')"
+    ),
+    "accept_dialog(text='')": "Press OK, with the text if it is a prompt: accept_dialog()",
+    "dismiss_dialog()": "Press Cancel: dismiss_dialog()",
+    "noop(wait_ms=1000)": "Wait: noop(500)",
+    "finish(text='')": "End the task, with your final answer if it asks for one: finish('42')",
+}
+SIGNATURES = {s.name: s for s in (_signature(usage, text) for usage, text in _HELP.items())}
+ALIASES = {"answer": "finish"}
+ALWAYS_ALLOWED = ("noop", "finish")
+DIALOG_ACTIONS = ("accept_dialog", "dismiss_dialog")
+
+_ELEMENT = "scroll fill select_option click dblclick hover press focus clear drag_and_drop"
+_MOUSE = "mouse_click mouse_dblclick mouse_down mouse_up"
+_NAV = "go_back go_forward goto"
+_TAB = "tab_close tab_focus new_tab"
+_TALK = "send_msg_to_user report_infeasible"
+_ARENA = f"scroll keyboard_press click fill hover select_option {_NAV} {_TAB} {_TALK}"
+_SUBSETS = {
+    "chat": "send_msg_to_user",
+    "infeas": "report_infeasible",
+    "bid": f"{_ELEMENT} upload_file",
+    "coord": f"{_MOUSE} scroll_at mouse_move mouse_drag_and_drop mouse_upload_file keyboard_down "
+    "keyboard_up keyboard_press keyboard_type keyboard_insert_text",
+    "nav": _NAV,
+    "tab": _TAB,
+    "miniwob_all": f"{_MOUSE} mouse_move scroll click keyboard_press keyboard_type fill",
+    "miniwob_shi17": f"{_MOUSE} scroll keyboard_press",
+    "miniwob_liu18": "click fill",
+    "miniwob_humphreys22": f"{_MOUSE} mouse_move scroll keyboard_press keyboard_type",
+    "webarena": _ARENA,
+    "visualwebarena": f"{_ARENA} upload_file",
+    "workarena": f"{_ELEMENT} send_msg_to_user",
+    "workarena++": f"{_ELEMENT} {_NAV} {_TAB} {_TALK}",
+    "weblinx": f"send_msg_to_user click hover fill goto scroll {_TAB}",
+    "assistantbench": "scroll fill select_option click press go_back goto send_msg_to_user",
+}
+SUBSETS = {name: frozenset(actions.split()) for name, actions in _SUBSETS.items()}
+
+
+def names_in(subsets: Iterable[str]) -> list[str]:
+    """The actions that these subsets allow, in the order in which a prompt lists them."""
+    allowed = set(ALWAYS_ALLOWED).union(*(SUBSETS[subset] for subset in subsets))
+    return [name for name in SIGNATURES if name in allowed]
+
+
+def bind(call: Call, allowed: Iterable[str]) -> tuple[str, dict[str, Any]]:
+    """The action's name and its checked arguments, by parameter. Raises ActionError."""
+    name, allowed = ALIASES.get(call.name, call.name), list(allowed)
+    if name not in allowed:
+        hint = "" if name in SIGNATURES else did_you_mean(name, allowed)
+        raise ActionError(f"{name[:60]!r} is not allowed here.{hint} Use: {', '.join(allowed)}.")
+    signature = SIGNATURES[name]
+    given = dict(zip(signature.parameters, call.args, strict=False))
+    fits = (
+        len(call.args) <= len(signature.parameters)
+        and given.keys().isdisjoint(call.kwargs)
+        and set(signature.required) <= {*given, *call.kwargs} <= set(signature.parameters)
+    )
+    if not fits:
+        raise ActionError(f"Wrong arguments. The form is {signature.usage}. {signature.help}")
+    given |= call.kwargs
+    arguments = {}
+    for parameter in signature.parameters:
+        if parameter in signature.required or given.get(parameter) is not None:
+            try:
+                arguments[parameter] = _READERS[parameter](given[parameter])
+            except ValueError as expected:
+                raise ActionError(f"In {name}, {parameter} must be {expected}.") from None
+    return name, arguments

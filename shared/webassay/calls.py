@@ -1,0 +1,97 @@
+"""Reads one call, such as `fill('7', "Oslo")`, as data.
+
+Python's own parser is not used: models put raw line breaks inside quotes, and it refuses those.
+This one takes literals only, in one pass.
+"""
+
+import re
+from dataclasses import dataclass, field
+from typing import Any
+
+from webassay.errors import NoAction
+
+_MAX_DEPTH = 4
+_HEAD = re.compile(r"([A-Za-z_]\w*+)\(", re.ASCII)
+_SPACE = re.compile(r"\s*+")
+_KEYWORD = re.compile(r"([A-Za-z_]\w*+)\s*+=\s*+", re.ASCII)
+_NUMBER = re.compile(r"[-+]?(?:\d{1,30}(?:\.\d*+)?|\.\d++)(?:[eE][-+]?\d{1,3})?", re.ASCII)
+_CONSTANT = re.compile(r"True|False|None|true|false|null")
+_STRING = re.compile(
+    "|".join(
+        rf"{quotes}((?:[^\\{quotes[0]}]++|\\.|(?!{quotes}){quotes[0]})*+){quotes}"
+        for quotes in ('"""', "'''", '"', "'")
+    ),
+    re.DOTALL,
+)
+_ESCAPE = re.compile(r"\\(x[0-9a-fA-F]{2}|u[0-9a-fA-F]{4}|U00(?:0[0-9a-f]|10)[0-9a-fA-F]{4}|.)")
+_ESCAPED = {"n": "\n", "r": "\r", "t": "\t", "b": "\b", "f": "\f", "\\": "\\", "'": "'", '"': '"'}
+
+
+@dataclass(frozen=True)
+class Call:
+    name: str
+    args: list[Any] = field(default_factory=list)
+    kwargs: dict[str, Any] = field(default_factory=dict)
+
+    def __str__(self) -> str:
+        written = [*map(repr, self.args), *(f"{k}={v!r}" for k, v in self.kwargs.items())]
+        return f"{self.name}({', '.join(written)})"
+
+
+def read_call(text: str, start: int = 0) -> tuple[Call, int]:
+    """The call that begins at `start`, and the position after it. Raises NoAction."""
+    head = _HEAD.match(text, start)
+    if not head:
+        raise NoAction("An action is a call, such as click('12').")
+    reader = _Reader(text, head.end())
+    args, kwargs = reader.items(")", depth=0)
+    return Call(head[1], args, kwargs), reader.position
+
+
+def _unescape(match: re.Match[str]) -> str:
+    code = match[1]
+    return chr(int(code[1:], 16)) if len(code) > 1 else _ESCAPED.get(code, match[0])
+
+
+@dataclass
+class _Reader:
+    text: str
+    position: int
+
+    def take(self, pattern: re.Pattern[str]) -> re.Match[str] | None:
+        if match := pattern.match(self.text, self.position):
+            self.position = match.end()
+        return match
+
+    def skip(self, mark: str) -> bool:
+        self.take(_SPACE)
+        found = self.text.startswith(mark, self.position)
+        self.position += found
+        return found
+
+    def refuse(self, expected: str) -> NoAction:
+        found = self.text[self.position : self.position + 20]
+        return NoAction(f"Expected {expected}, but found {repr(found) if found else 'the end'}.")
+
+    def items(self, closer: str, depth: int) -> tuple[list[Any], dict[str, Any]]:
+        args: list[Any] = []
+        kwargs: dict[str, Any] = {}
+        while not self.skip(closer):
+            if depth == 0 and (keyword := self.take(_KEYWORD)):
+                kwargs[keyword[1]] = self.value(depth)
+            else:
+                args.append(self.value(depth))
+            if not self.skip(",") and not self.text.startswith(closer, self.position):
+                raise self.refuse(f"',' or '{closer}'")
+        return args, kwargs
+
+    def value(self, depth: int) -> Any:
+        if string := self.take(_STRING):
+            return _ESCAPE.sub(_unescape, string[string.lastindex or 0])
+        if number := self.take(_NUMBER):
+            return int(number[0]) if number[0].lstrip("+-").isdigit() else float(number[0])
+        if constant := self.take(_CONSTANT):
+            return {"true": True, "false": False}.get(constant[0].lower())
+        if depth < _MAX_DEPTH and self.skip("["):
+            return self.items("]", depth + 1)[0]
+        raise self.refuse("a quoted string, a number or a list")

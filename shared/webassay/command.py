@@ -1,0 +1,57 @@
+"""What both services' command lines share. It imports nothing heavy, so `--help` is instant."""
+
+import logging
+import os
+import re
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from webassay.errors import InputError, WebassayError
+from webassay.text import printable
+
+Host = Annotated[str, typer.Option(envvar="WEBASSAY_HOST", help="The address to listen on.")]
+Port = Annotated[int, typer.Option(min=0, max=65535, help="The port; 0 picks a free one.")]
+CardUrl = Annotated[
+    str | None,
+    typer.Option(
+        envvar="WEBASSAY_CARD_URL",
+        help="The address that the card advertises. Default: the one that each caller used.",
+    ),
+]
+
+
+def run_command(app: typer.Typer, arguments: Sequence[str], name: str) -> None:
+    """Loads `.env`, runs the command, and turns our errors into a message and an exit status."""
+    logging.basicConfig(format="%(asctime)s %(levelname)s %(name)s: %(message)s")
+    try:
+        _load_dotenv(Path(".env"))
+        app(with_dashes(arguments), prog_name=name)
+    except WebassayError as error:
+        print(printable(str(error)), file=sys.stderr)
+        sys.exit(2 if isinstance(error, InputError) else 1)
+
+
+def with_dashes(arguments: Sequence[str]) -> list[str]:
+    """`--max_steps` means `--max-steps`."""
+    return [re.sub(r"^--[\w-]+", lambda flag: flag[0].replace("_", "-"), a) for a in arguments]
+
+
+def setting(name: str) -> str | None:
+    """An environment variable, where an empty one counts as unset, as compose passes them."""
+    return os.environ.get(name, "").strip() or None
+
+
+def _load_dotenv(path: Path) -> None:
+    if not path.is_file():
+        return
+    from dotenv import load_dotenv
+
+    try:
+        utf16 = path.read_bytes().startswith((b"\xff\xfe", b"\xfe\xff"))
+        load_dotenv(path, encoding="utf-16" if utf16 else "utf-8-sig")
+    except (OSError, ValueError) as error:
+        raise InputError(f"Cannot read {path.resolve()}: {error}. Save it as UTF-8.") from None

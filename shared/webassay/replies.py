@@ -1,0 +1,127 @@
+"""Finds the one action in an agent's reply."""
+
+import json
+import re
+from dataclasses import dataclass, replace
+from typing import Any
+
+from pydantic import ValidationError
+
+from webassay.actions import ALIASES, SIGNATURES
+from webassay.calls import Call, read_call
+from webassay.errors import NoAction
+from webassay.protocol import Usage
+from webassay.text import load_json, nests_too_deep
+
+MAX_REPLY_CHARACTERS = 200_000
+_MAX_FALSE_STARTS = 100
+_HOW = "End your reply with one call in a fence, such as ```click('12')```."
+
+# An action opens a line, a fence or a tag, and is the last thing before one closes.
+_OPENER = re.compile(
+    r"(?:```(?:[\w+-]{1,20}+(?=[ \t]))?|<action>|<json>|^[ \t]*+`?)[ \t]*+(?=[A-Za-z_]\w*+\(|\{)",
+    re.MULTILINE,
+)
+_CLOSER = re.compile(r";?(?:[ \t]*+#[^\n`]*+)?\s*+(?:```|</action>|</json>|`?\s*+\Z)")
+_BETWEEN_CALLS = re.compile(r"[;,]?(?:\s++|#[^\n]*+)*+")
+_CALL_HEAD = re.compile(r"([A-Za-z_]\w*+)\(")
+_MARKUP = re.compile(r"```[\w+-]*+\s*+\Z|</?(?:action|json|think)>")
+
+
+@dataclass(frozen=True)
+class ReadReply:
+    """A reply taken apart. Without a call, `problem` tells the agent what was wrong."""
+
+    call: Call | None = None
+    problem: str = ""
+    reasoning: str = ""
+    usage: Usage | None = None
+
+
+def read_reply(text: str) -> ReadReply:
+    """Reads any of the protocol's reply forms. It never raises."""
+    if len(text) > MAX_REPLY_CHARACTERS:
+        return ReadReply(problem=f"The reply is over {MAX_REPLY_CHARACTERS} characters long.")
+    found: list[tuple[int, ReadReply]] = []
+    problem, position, false_starts = "The reply holds no action.", 0, 0
+    while false_starts < _MAX_FALSE_STARTS and (opener := _OPENER.search(text, position)):
+        try:
+            reply, position = _read_at(text, opener.end())
+        except NoAction as error:
+            position, false_starts = opener.end() + 1, false_starts + 1
+            problem = f"The action could not be read. {error}"
+            continue
+        if reply:
+            found.append((opener.start(), reply))
+    if not found:
+        return ReadReply(problem=f"{problem} {_HOW}", reasoning=text.strip())
+    # Reasoning may quote code or earlier actions, so the last real action is the one meant.
+    start, reply = max(reversed(found), key=lambda pair: _looks_meant(pair[1]))
+    return replace(reply, reasoning=reply.reasoning or _MARKUP.sub("", text[:start]).strip())
+
+
+def _is_action(name: str) -> bool:
+    return name in SIGNATURES or name in ALIASES
+
+
+def _looks_meant(reply: ReadReply) -> bool:
+    return _is_action(reply.call.name) if reply.call else reply.problem.startswith("Send one")
+
+
+def _read_at(text: str, start: int) -> tuple[ReadReply | None, int]:
+    """The action that begins at `start`, or None if it is part of a sentence; and its end."""
+    if text[start] == "{":
+        try:
+            fields, end = json.JSONDecoder(strict=False).raw_decode(text, start)
+        except (ValueError, RecursionError) as error:
+            raise NoAction(f"Its JSON is broken: {error}.") from None
+        if nests_too_deep(text[start:end]):
+            raise NoAction("Its JSON nests too deep.")
+        return (_from_json(fields) if _CLOSER.match(text, end) else None), end
+    call, end = read_call(text, start)
+    calls = 1
+    while (gap := _BETWEEN_CALLS.match(text, end)) and (head := _CALL_HEAD.match(text, gap.end())):
+        if not _is_action(head[1]):
+            break
+        calls, end = calls + 1, read_call(text, gap.end())[1]
+    if not _CLOSER.match(text, end):
+        return None, end
+    if calls > 1:
+        return ReadReply(problem=f"Send one action a step; this reply has {calls}."), end
+    return ReadReply(call), end
+
+
+def _from_json(fields: dict[str, Any]) -> ReadReply:
+    try:
+        reply = _json_action(fields)
+    except NoAction as error:
+        reply = ReadReply(problem=str(error))
+    try:
+        usage = Usage.model_validate(fields["usage"])
+    except (KeyError, ValidationError):
+        usage = None
+    reasoning = fields.get("reasoning") or fields.get("thought")
+    if isinstance(reasoning, str):
+        reply = replace(reply, reasoning=reasoning)
+    return replace(reply, usage=usage)
+
+
+def _json_action(fields: dict[str, Any]) -> ReadReply:
+    action = fields.get("action", fields.get("name", fields.get("tool")))
+    if isinstance(action, dict):
+        return _json_action(action)
+    if not isinstance(action, str):
+        raise NoAction('The JSON needs an "action", as in {"action": "click(\'12\')"}.')
+    if not action.isidentifier():
+        return read_reply(action)
+    arguments = fields.get("arguments", fields.get("params")) or {}
+    if isinstance(arguments, str):  # as OpenAI's tool calls write them
+        try:
+            arguments = load_json(arguments)
+        except ValueError:
+            arguments = None
+    if isinstance(arguments, list):
+        return ReadReply(Call(action, args=arguments))
+    if isinstance(arguments, dict):
+        return ReadReply(Call(action, kwargs=arguments))
+    raise NoAction('"arguments" must be an object, as in {"bid": "12"}.')

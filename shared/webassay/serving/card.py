@@ -1,0 +1,82 @@
+"""The agent card."""
+
+import hashlib
+import re
+from importlib.metadata import version
+
+from a2a.server.request_handlers.response_helpers import agent_card_to_dict
+from a2a.types import (
+    AgentCapabilities,
+    AgentCard,
+    AgentExtension,
+    AgentInterface,
+    AgentSkill,
+    HTTPAuthSecurityScheme,
+    SecurityScheme,
+)
+from starlette.requests import Request
+from starlette.responses import JSONResponse, Response
+from starlette.routing import Route
+
+CARD_PATHS = ("/.well-known/agent-card.json", "/.well-known/agent.json")
+
+_HOST = re.compile(r"(?:[\w.-]{1,253}|\[[0-9a-fA-F:.]{2,45}\])(?::\d{1,5})?", re.ASCII)
+
+
+def new_card(
+    name: str, description: str, skill: AgentSkill, *extensions: AgentExtension
+) -> AgentCard:
+    """A card that lacks only its address and security, which the server adds."""
+    return AgentCard(
+        name=name,
+        description=description,
+        version=version("webassay"),
+        capabilities=AgentCapabilities(streaming=True, extensions=extensions),
+        default_input_modes=["text/plain", "application/json"],
+        default_output_modes=["text/plain", "application/json"],
+        skills=[skill],
+    )
+
+
+def require_bearer_token(card: AgentCard) -> None:
+    bearer = SecurityScheme(http_auth_security_scheme=HTTPAuthSecurityScheme(scheme="bearer"))
+    card.security_schemes["bearer"].CopyFrom(bearer)
+    card.security_requirements.add().schemes["bearer"].SetInParent()
+
+
+def card_at(card: AgentCard, url: str) -> AgentCard:
+    placed = AgentCard()
+    placed.CopyFrom(card)
+    # Listing 0.3 makes the SDK add the top-level `url` that AgentBeats' older clients need.
+    placed.supported_interfaces.extend(
+        AgentInterface(url=url, protocol_binding=binding, protocol_version=protocol)
+        for protocol in ("1.0", "0.3")
+        for binding in ("JSONRPC", "HTTP+JSON")
+    )
+    return placed
+
+
+def card_routes(card: AgentCard, card_url: str | None, own_url: str) -> list[Route]:
+    async def serve_card(request: Request) -> Response:
+        url = card_url or _address_used(request) or own_url
+        response = JSONResponse(agent_card_to_dict(card_at(card, url)))
+        headers = {
+            "ETag": f'"{hashlib.sha256(response.body).hexdigest()[:32]}"',
+            "Cache-Control": "public, max-age=300",
+            "Vary": "Host, X-Forwarded-Host, X-Forwarded-Proto",
+        }
+        if headers["ETag"] in request.headers.get("if-none-match", ""):
+            return Response(status_code=304, headers=headers)
+        response.headers.update(headers)
+        return response
+
+    return [Route(path, serve_card) for path in CARD_PATHS]
+
+
+def _address_used(request: Request) -> str | None:
+    def first(header: str) -> str:
+        return request.headers.get(header, "").split(",")[0].strip()
+
+    host = first("x-forwarded-host") or first("host")
+    scheme = "https" if first("x-forwarded-proto").lower() == "https" else "http"
+    return f"{scheme}://{host}" if _HOST.fullmatch(host) else None

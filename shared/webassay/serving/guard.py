@@ -1,0 +1,69 @@
+"""Refuses a request that lacks the token, or is too large, deep or slow, before it is parsed."""
+
+import asyncio
+import hmac
+
+from starlette.requests import ClientDisconnect, Request
+from starlette.responses import JSONResponse
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from webassay.serving.card import CARD_PATHS
+from webassay.text import MAX_NESTING, nests_too_deep
+
+_OPEN_PATHS = (*CARD_PATHS, "/health")
+_BODY_SECONDS = 60
+
+
+class _Refusal(Exception):
+    def __init__(self, status: int, reason: str) -> None:
+        headers = {"WWW-Authenticate": "Bearer"} if status == 401 else None
+        self.response = JSONResponse({"error": reason}, status, headers)
+
+
+class Guard:
+    def __init__(self, app: ASGIApp, *, token: str | None, max_bytes: int) -> None:
+        self._app = app
+        self._token = token
+        self._max_bytes = max_bytes
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] != "http":
+            return await self._app(scope, receive, send)
+        request = Request(scope, receive)
+        try:
+            self._check_token(request)
+            unread: list[Message] = [{"type": "http.request", "body": await self._body(request)}]
+        except _Refusal as refusal:
+            return await refusal.response(scope, receive, send)
+        except ClientDisconnect:
+            return None
+
+        async def replay() -> Message:
+            return unread.pop() if unread else await receive()
+
+        return await self._app(scope, replay, send)
+
+    def _check_token(self, request: Request) -> None:
+        if not self._token or request.scope["path"] in _OPEN_PATHS:
+            return
+        scheme, _, given = request.headers.get("authorization", "").partition(" ")
+        matches = hmac.compare_digest(given.strip().encode("latin-1"), self._token.encode())
+        if scheme.lower() != "bearer" or not matches:
+            raise _Refusal(401, "This server needs its token: 'Authorization: Bearer <token>'.")
+
+    async def _body(self, request: Request) -> bytes:
+        too_large = _Refusal(413, f"The request is over the limit of {self._max_bytes} bytes.")
+        if int(request.headers.get("content-length", 0)) > self._max_bytes:
+            raise too_large
+        body = bytearray()
+        try:
+            async with asyncio.timeout(_BODY_SECONDS):
+                async for chunk in request.stream():
+                    body += chunk
+                    if len(body) > self._max_bytes:
+                        raise too_large
+        except TimeoutError:
+            raise _Refusal(408, f"The request took over {_BODY_SECONDS} s to arrive.") from None
+        if nests_too_deep(body.decode("latin-1")):
+            raise _Refusal(400, f"The request nests more than {MAX_NESTING} levels deep.")
+        return bytes(body)

@@ -1,0 +1,119 @@
+"""One HTTP server for an A2A agent: card, JSON-RPC, REST and health."""
+
+import errno
+import socket
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import asynccontextmanager, suppress
+from dataclasses import dataclass
+from urllib.parse import urlsplit
+
+import uvicorn
+from a2a.server.agent_execution import AgentExecutor
+from a2a.server.request_handlers import DefaultRequestHandler
+from a2a.server.routes import create_jsonrpc_routes, create_rest_routes
+from a2a.server.tasks import TaskStore
+from a2a.types import AgentCard
+from starlette.applications import Starlette
+from starlette.requests import Request
+from starlette.responses import JSONResponse
+from starlette.routing import Route
+from starlette.types import ASGIApp
+
+from webassay.errors import InputError
+from webassay.serving.card import card_at, card_routes, require_bearer_token
+from webassay.serving.guard import Guard
+
+
+@dataclass(frozen=True, kw_only=True)
+class ServerSettings:
+    host: str = "127.0.0.1"
+    port: int
+    card_url: str | None = None
+    token: str | None = None
+    tunnel: bool = False
+
+
+@dataclass(frozen=True, kw_only=True)
+class Service:
+    card: AgentCard
+    executor: AgentExecutor
+    tasks: TaskStore
+    max_request_bytes: int
+    on_shutdown: Callable[[], Awaitable[None]] | None = None
+
+
+def serve(service: Service, settings: ServerSettings) -> None:
+    """Serves until SIGINT or SIGTERM. The first line of standard output ends with the address."""
+    _check_card_url(settings)
+    with _listen(settings.host, settings.port) as listener:
+        own_url = _own_url(listener)
+        app = _app(service, settings.token, settings.card_url, own_url)
+        print(f"{service.card.name} is listening on {own_url}", flush=True)
+        config = uvicorn.Config(
+            app,
+            log_config=None,
+            access_log=False,
+            ws="none",
+            timeout_keep_alive=75,
+            timeout_graceful_shutdown=1,
+        )
+        with suppress(KeyboardInterrupt):
+            uvicorn.Server(config).run([listener])
+
+
+def _app(service: Service, token: str | None, card_url: str | None, own_url: str) -> ASGIApp:
+    if token:
+        require_bearer_token(service.card)
+    handler = DefaultRequestHandler(
+        service.executor, service.tasks, card_at(service.card, card_url or own_url)
+    )
+
+    @asynccontextmanager
+    async def lifespan(_: Starlette) -> AsyncIterator[None]:
+        yield
+        await handler.aclose()
+        if service.on_shutdown:
+            await service.on_shutdown()
+
+    async def health(_: Request) -> JSONResponse:
+        return JSONResponse({"status": "healthy"})
+
+    routes = [
+        Route("/health", health),
+        *card_routes(service.card, card_url, own_url),
+        *create_jsonrpc_routes(handler, "/", enable_v0_3_compat=True),
+        *create_rest_routes(handler, enable_v0_3_compat=True),  # last: it ends with a catch-all
+    ]
+    app = Starlette(routes=routes, lifespan=lifespan)
+    return Guard(app, token=token, max_bytes=service.max_request_bytes)
+
+
+def _check_card_url(settings: ServerSettings) -> None:
+    if settings.card_url is None:
+        return
+    with suppress(ValueError):
+        address = urlsplit(settings.card_url)
+        if address.scheme in ("http", "https") and address.hostname:
+            return
+    raise InputError("--card-url must be a whole address, such as https://agent.example.com")
+
+
+def _listen(host: str, port: int) -> socket.socket:
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
+    try:
+        listener = socket.create_server((host, port), family=family, backlog=2048)
+    except (OSError, TypeError) as error:
+        if isinstance(error, OSError) and error.errno == errno.EADDRINUSE:
+            problem = f"Port {port} is in use. Stop what uses it, or choose another with --port."
+        else:
+            problem = f"Cannot listen on {host}:{port}: {error}. Check --host and --port."
+        raise InputError(problem) from None
+    # Connections inherit this. asyncio skips it for such a socket, and each reply then waits 40 ms.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener
+
+
+def _own_url(listener: socket.socket) -> str:
+    host, port = listener.getsockname()[:2]
+    host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host)
+    return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"

@@ -1,0 +1,47 @@
+"""Making text from pages, agents and users safe to encode and bounded in size."""
+
+import json
+import re
+from itertools import accumulate
+from typing import Any
+
+MAX_NESTING = 32
+
+_SURROGATE = re.compile("[\ud800-\udfff]")
+# An unclosed string runs to the end, so that no input makes the scan start over.
+_JSON_STRING = re.compile(r'"(?:[^"\\]++|\\.)*+"?', re.DOTALL)
+_BRACKET = re.compile(r"[\[\]{}]")
+_CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+
+
+def encodable(text: str) -> str:
+    """Joins surrogate pairs and replaces lone ones, which UTF-8 and protobuf both refuse."""
+    if text.isascii() or not _SURROGATE.search(text):
+        return text
+    return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+
+
+def clip(text: str, limit: int) -> str:
+    """At most `limit` characters of encodable text. A cut is announced in the text."""
+    if len(text) > limit:
+        notice = f" [cut: {len(text)} characters in all]"
+        text = text[: max(0, limit - len(notice))] + notice
+    return encodable(text)
+
+
+def printable(text: str) -> str:
+    """Text that cannot steer a terminal."""
+    return _CONTROL.sub("\N{REPLACEMENT CHARACTER}", encodable(text))
+
+
+def nests_too_deep(json_text: str) -> bool:
+    brackets = _BRACKET.findall(_JSON_STRING.sub("", json_text))
+    depths = accumulate(1 if bracket in "[{" else -1 for bracket in brackets)
+    return any(depth > MAX_NESTING for depth in depths)
+
+
+def load_json(json_text: str) -> Any:
+    """`json.loads` within the nesting limit. Raises ValueError."""
+    if nests_too_deep(json_text):
+        raise ValueError(f"it nests more than {MAX_NESTING} levels deep")
+    return json.loads(json_text)
