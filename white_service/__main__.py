@@ -1,0 +1,3 @@
+from white_service.cli import main
+
+main()

@@ -1,0 +1,149 @@
+"""Serves a BrowserGym `Agent` subclass unchanged."""
+
+import io
+import json
+import sys
+import threading
+import time
+from collections.abc import Callable
+from contextlib import redirect_stdout
+from typing import Any
+
+import numpy as np
+from browsergym.core.action.highlevel import HighLevelActionSet
+from PIL import Image
+from pydantic import ValidationError
+
+from webassay.actions import SUBSETS
+from webassay.errors import InputError, WebassayError
+from webassay.protocol import AgentProfile, Observation, Reply, Usage
+from white_service.loading import load_class
+
+_INTERFACE = ("action_set", "obs_preprocessor", "get_action")
+# BrowserGym's parser is one shared pyparsing grammar, which is not safe across threads.
+_PARSER = threading.Lock()
+
+
+def adapt(reference: str) -> tuple[Callable[[], "AdaptedAgent"], AgentProfile]:
+    """Loads the class and tries its constructor, so that a mistake shows before any episode."""
+    # The first line of standard output is the server's address.
+    with redirect_stdout(sys.stderr):
+        agent_class = load_class(reference)
+        name = agent_class.__name__
+        try:
+            sample = agent_class()
+        except Exception as error:
+            raise InputError(
+                f"{name}() failed: {type(error).__name__}: {error}. The class must work without "
+                "arguments; a small subclass can supply them."
+            ) from None
+    if missing := [member for member in _INTERFACE if not hasattr(sample, member)]:
+        raise InputError(
+            f"{name} has no {', '.join(missing)}. Derive it from browsergym.experiments.Agent."
+        )
+    profile = AgentProfile(
+        name=name,
+        description=f"The BrowserGym agent {name}.",
+        observe=["raw", "screenshot"],
+        actions=_subsets(name, sample.action_set),
+    )
+    return lambda: AdaptedAgent(agent_class()), profile
+
+
+def _subsets(class_name: str, action_set: object) -> list[str]:
+    """Few subsets that cover the set, which does not remember those that it was built from."""
+    if not isinstance(action_set, HighLevelActionSet):
+        raise InputError(
+            f"{class_name}.action_set must be a HighLevelActionSet: replies are never run as code."
+        )
+    names = set(action_set.action_set) - {"noop"}
+    if custom := names.difference(*SUBSETS.values()):
+        raise InputError(
+            f"{class_name} has custom actions, which green cannot run: {', '.join(sorted(custom))}."
+            " Take them out of its action_set."
+        )
+    chosen, uncovered = [], set(names)
+    while uncovered:
+        *_, best = min(
+            (len(actions - names), -len(actions & uncovered), subset)
+            for subset, actions in SUBSETS.items()
+            if actions & uncovered
+        )
+        chosen.append(best)
+        uncovered -= SUBSETS[best]
+    return chosen
+
+
+class AdaptedAgent:
+    def __init__(self, agent: Any) -> None:
+        self._agent = agent
+        self._started = time.time()
+        self._chat_times: list[float] = []
+        self._last_action = ""
+        self._parse_error = ""
+        self._queued: list[str] = []
+
+    def act(self, observation: Observation) -> Reply:
+        # Green runs one call a step, so the rest of a multi-action waits; an error ends it.
+        if self._queued and not observation.last_action_error and not observation.dialog:
+            return Reply(action=self._queued.pop(0))
+        if observation.dialog:  # BrowserGym's agents never see one: Playwright dismisses it
+            return Reply(action="dismiss_dialog()")
+        action, info = self._agent.get_action(self._agent.obs_preprocessor(self._obs(observation)))
+        info = info or {}
+        reasoning = str(info.get("think") or "")
+        self._last_action, self._parse_error = action, ""
+        try:
+            first, *self._queued = ["finish()"] if action is None else self._calls(action)
+        except Exception as error:  # as in BrowserGym, it costs a step and the agent is told
+            first, self._queued = "noop(0)", []
+            self._parse_error = f"{type(error).__name__}: {error}"
+            reasoning = f"{reasoning}\n{action!r} was not run. {self._parse_error}".strip()
+        return Reply(action=first, reasoning=reasoning, usage=_usage(info.get("stats") or {}))
+
+    def _calls(self, action: str) -> list[str]:
+        """The calls that the agent's own action set would run. The code is read, never run."""
+        action_set = self._agent.action_set
+        with _PARSER:
+            code: str = action_set.to_python_code(action)
+        return code.removeprefix(action_set.python_includes).strip().split("\n")
+
+    def _obs(self, observation: Observation) -> dict[str, Any]:
+        if observation.raw is None or observation.screenshot is None:
+            raise WebassayError(
+                "A BrowserGym agent needs raw.json and screenshot.png, and this step lacks one. "
+                "Either --observe leaves out raw or screenshot, or the page is too large for the "
+                "8 MB message limit."
+            )
+        raw, now = json.loads(observation.raw), time.time()
+        self._chat_times += [now] * (len(observation.chat_messages) - len(self._chat_times))
+        chat = zip(observation.chat_messages, self._chat_times, strict=False)
+        return {
+            "chat_messages": tuple(said.model_dump() | {"timestamp": at} for said, at in chat),
+            "goal": observation.goal,
+            "goal_object": tuple(raw["goal_object"]),
+            "open_pages_urls": tuple(observation.open_pages_urls),
+            "open_pages_titles": tuple(observation.open_pages_titles),
+            "active_page_index": np.asarray([observation.active_page_index]),
+            "url": observation.url,
+            "screenshot": np.array(Image.open(io.BytesIO(observation.screenshot)).convert("RGB")),
+            "dom_object": raw["dom_object"],
+            "axtree_object": raw["axtree_object"],
+            "extra_element_properties": raw["extra_element_properties"],
+            "focused_element_bid": observation.focused_element_bid,
+            "last_action": self._last_action,
+            "last_action_error": self._parse_error or observation.last_action_error,
+            "elapsed_time": np.asarray([now - self._started]),
+        }
+
+
+def _usage(stats: dict[str, Any]) -> Usage | None:
+    try:
+        usage = Usage(
+            input_tokens=stats.get("input_tokens"),
+            output_tokens=stats.get("output_tokens"),
+            cost_usd=stats.get("cost"),
+        )
+    except ValidationError:
+        return None
+    return usage if usage != Usage() else None

@@ -1,0 +1,174 @@
+"""The command line. Heavy imports wait until an agent is chosen, so `--help` is instant."""
+
+import os
+import signal
+import sys
+import threading
+from collections.abc import Callable
+from enum import StrEnum
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from webassay.command import CardUrl, Host, Port, run_command, setting
+from webassay.errors import InputError
+
+if TYPE_CHECKING:
+    from webassay import Agent, AgentProfile
+
+app = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
+
+
+class Kind(StrEnum):
+    AUTO = "auto"
+    MODEL = "model"
+    BASELINE = "baseline"
+    NOOP = "noop"
+
+
+def _model_option(flag: str, help: str, metavar: str | None = None) -> Any:
+    variable = "WEBASSAY_" + flag.partition("/")[0].removeprefix("--").replace("-", "_").upper()
+    panel = "Model agent (each also as a variable, such as WEBASSAY_MODEL_NAME)"
+    return typer.Option(
+        flag, envvar=variable, show_envvar=False, help=help, rich_help_panel=panel, metavar=metavar
+    )
+
+
+@app.command()
+def white(
+    host: Host = "127.0.0.1",
+    port: Port = 8001,
+    card_url: CardUrl = None,
+    token: Annotated[
+        str | None, typer.Option(envvar="WEBASSAY_TOKEN", help="Require this bearer token.")
+    ] = None,
+    tunnel: Annotated[bool, typer.Option("--tunnel", help="Also open a public address.")] = False,
+    agent: Annotated[
+        Kind, typer.Option(help="auto is the model agent given a key or base URL, else baseline.")
+    ] = Kind.AUTO,
+    agent_class: Annotated[
+        str | None, typer.Option(help="Serve a BrowserGym Agent: module:Class or file.py:Class.")
+    ] = None,
+    model_name: Annotated[
+        str | None, _model_option("--model-name", "Default: gpt-4o-mini.")
+    ] = None,
+    base_url: Annotated[
+        str | None,
+        _model_option("--base-url", "An OpenAI-compatible endpoint. Default: OPENAI_BASE_URL."),
+    ] = None,
+    temperature: Annotated[
+        float | None, _model_option("--temperature", "Sent only if given.")
+    ] = None,
+    reasoning_effort: Annotated[
+        str | None, _model_option("--reasoning-effort", "Such as low or high. Sent only if given.")
+    ] = None,
+    max_output_tokens: Annotated[
+        int | None, _model_option("--max-output-tokens", "For one answer. Sent only if given.")
+    ] = None,
+    max_prompt_tokens: Annotated[
+        int, _model_option("--max-prompt-tokens", "Trim history and page to about this size.")
+    ] = 40_000,
+    model_timeout: Annotated[
+        float | None, _model_option("--model-timeout", "Seconds for one step. Default: 110.")
+    ] = None,
+    use_axtree: Annotated[
+        bool, _model_option("--use-axtree/--no-use-axtree", "Show the accessibility tree.")
+    ] = True,
+    use_html: Annotated[
+        bool | None,
+        _model_option(
+            "--use-html/--no-use-html", "Show the HTML. Default: if the tree has no ids."
+        ),
+    ] = None,
+    use_screenshot: Annotated[
+        bool, _model_option("--use-screenshot/--no-use-screenshot", "Show a screenshot.")
+    ] = False,
+    chat_mode: Annotated[
+        bool, _model_option("--chat-mode/--no-chat-mode", "Follow the chat, not one fixed goal.")
+    ] = False,
+    max_cost: Annotated[
+        float | None, _model_option("--max-cost", "Stop after spending this.", metavar="USD")
+    ] = None,
+    max_tokens: Annotated[
+        int | None, _model_option("--max-tokens", "Stop after using this many tokens in all.")
+    ] = None,
+    a2a_server: Annotated[
+        bool, typer.Option("--a2a-server", help="No effect: it always serves A2A.")
+    ] = False,
+    exit_with_stdin: Annotated[bool, typer.Option("--exit-with-stdin", hidden=True)] = False,
+) -> None:
+    """Serve a web agent over A2A."""
+    if exit_with_stdin:
+        threading.Thread(target=_exit_when_stdin_closes, daemon=True).start()
+    api_key = setting("OPENAI_API_KEY")
+    base_url = (base_url or "").strip() or setting("OPENAI_BASE_URL")
+    model_name = (model_name or "").strip() or None
+    if agent_class and agent is not Kind.AUTO:
+        raise InputError("Give either --agent or --agent-class, not both.")
+    if not agent_class and agent is Kind.AUTO:
+        agent = Kind.MODEL if api_key or base_url or model_name else Kind.BASELINE
+        if agent is Kind.BASELINE:
+            print(_BASELINE_NOTICE, file=sys.stderr)
+
+    make_agent: Callable[[], Agent]
+    profile: AgentProfile
+    if agent_class:
+        from white_service.adapter import adapt
+
+        make_agent, profile = adapt(agent_class)
+    elif agent is Kind.MODEL:
+        if not api_key and not base_url:
+            raise InputError(_NO_ENDPOINT)
+        from white_service.model.setup import model_agents
+
+        make_agent, profile = model_agents(
+            api_key,
+            model_name=model_name,
+            base_url=base_url,
+            temperature=temperature,
+            reasoning_effort=reasoning_effort or None,
+            max_output_tokens=max_output_tokens,
+            timeout=model_timeout,
+            max_prompt_tokens=max_prompt_tokens,
+            use_axtree=use_axtree,
+            use_html=use_html,
+            use_screenshot=use_screenshot,
+            chat_mode=chat_mode,
+            max_cost=max_cost,
+            max_tokens=max_tokens,
+        )
+    elif agent is Kind.NOOP:
+        from white_service.noop import NoopAgent
+
+        make_agent, profile = NoopAgent, NoopAgent.profile
+    else:
+        from white_service.baseline.agent import BaselineAgent
+
+        make_agent, profile = BaselineAgent, BaselineAgent.profile
+
+    from webassay import serve_agent
+
+    serve_agent(
+        make_agent, profile, host=host, port=port, card_url=card_url, token=token, tunnel=tunnel
+    )
+
+
+_BASELINE_NOTICE = (
+    "No model is configured, so the rule-based baseline plays. "
+    "To use a model, set OPENAI_API_KEY or give --base-url."
+)
+_NO_ENDPOINT = (
+    "The model agent needs a key or an endpoint. Set OPENAI_API_KEY, "
+    "or give --base-url for a local server, such as http://127.0.0.1:11434/v1"
+)
+
+
+def _exit_when_stdin_closes() -> None:
+    # Not sys.stdin: a daemon thread that holds its lock aborts the interpreter's shutdown.
+    while os.read(0, 4096):
+        pass
+    os.kill(os.getpid(), signal.SIGTERM)
+
+
+def main() -> None:
+    run_command(app, sys.argv[1:], "webassay white")

@@ -1,0 +1,40 @@
+"""Finds the class that `--agent-class` names."""
+
+import sys
+from importlib import import_module
+from importlib.util import module_from_spec, spec_from_file_location
+from pathlib import Path
+from types import ModuleType
+
+from webassay.errors import InputError, did_you_mean
+
+
+def load_class(reference: str) -> type:
+    """`reference` is `module:Class` or `path/to/file.py:Class`. Raises InputError."""
+    source, _, name = reference.rpartition(":")
+    if not source or not name.isidentifier():
+        raise InputError(f"--agent-class must be module:Class or file.py:Class, not {reference!r}.")
+    try:
+        module = _import(source)
+    except (Exception, SystemExit) as error:
+        raise InputError(
+            f"Cannot import {source!r} from {Path.cwd()}: {type(error).__name__}: {error}"
+        ) from None
+    classes = {key: value for key, value in vars(module).items() if isinstance(value, type)}
+    if name not in classes:
+        raise InputError(f"{source!r} has no class {name!r}.{did_you_mean(name, classes)}")
+    return classes[name]
+
+
+def _import(source: str) -> ModuleType:
+    sys.path.insert(0, str(Path.cwd()))
+    if not source.endswith(".py"):
+        return import_module(source)
+    path = Path(source).expanduser().resolve()
+    sys.path.insert(0, str(path.parent))
+    # The file's own name may be that of a module that is already loaded.
+    spec = spec_from_file_location(f"_agent_{path.stem}", path)
+    assert spec and spec.loader
+    module = sys.modules[spec.name] = module_from_spec(spec)
+    spec.loader.exec_module(module)
+    return module

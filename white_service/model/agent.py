@@ -1,0 +1,115 @@
+"""One episode of the model agent."""
+
+import time
+from collections import deque
+
+from webassay.actions import SIGNATURES, bind
+from webassay.errors import ActionError, StopRun
+from webassay.models import ChatModel, Completion, ContextOverflow, Message, ModelError, image_part
+from webassay.protocol import Observation, Reply, Usage
+from webassay.replies import read_reply
+from webassay.text import clip, encodable
+from white_service.model.budget import Budget
+from white_service.model.prompt import PastStep, Prompt, PromptSettings, build_prompt
+from white_service.model.trimming import estimate_tokens
+
+_ATTEMPTS = 3
+_REMEMBERED_STEPS = 50
+_NOTE_CHARACTERS = 600
+
+
+class ModelAgent:
+    def __init__(self, model: ChatModel, settings: PromptSettings, budget: Budget) -> None:
+        self._model = model
+        self._settings = settings
+        self._budget = budget
+        self._history: deque[PastStep] = deque(maxlen=_REMEMBERED_STEPS)
+        self._prompt_tokens = settings.max_prompt_tokens
+
+    async def act(self, observation: Observation) -> Reply:
+        if self._history:
+            self._history[-1].error = clip(observation.last_action_error, _NOTE_CHARACTERS // 2)
+        # A caller who writes a step by hand may list no actions.
+        allowed = observation.actions or list(SIGNATURES)
+        reply = await self._decide(observation.model_copy(update={"actions": allowed}))
+        notes = (clip(text, _NOTE_CHARACTERS) for text in (reply.action, reply.reasoning))
+        self._history.append(PastStep(observation.step + 1, *notes))
+        return reply
+
+    async def _decide(self, observation: Observation) -> Reply:
+        """An answer that stays malformed is passed on, so that it is on record and costs a step."""
+        deadline = time.monotonic() + self._model.settings.timeout
+        answers = [await self._ask(observation, [], deadline)]
+        reply, problem = _read(answers[-1], observation)
+        while problem and len(answers) < _ATTEMPTS:
+            correction = [clip(answers[-1].text, _NOTE_CHARACTERS) or "(nothing)", problem]
+            try:
+                answers.append(await self._ask(observation, correction, deadline))
+            except ModelError:
+                break
+            reply, problem = _read(answers[-1], observation)
+        if all(answer.cut_off and not answer.text for answer in answers) and len(answers) > 1:
+            raise StopRun(
+                "The model uses up its output tokens before it writes anything. "
+                "Raise --max-output-tokens, or lower --reasoning-effort."
+            )
+        reply.usage = Usage.total(answer.usage for answer in answers)
+        return reply
+
+    async def _ask(
+        self, observation: Observation, correction: list[str], deadline: float
+    ) -> Completion:
+        """`correction` is empty, or an unusable answer and what was wrong with it."""
+
+        def fitted() -> Prompt:
+            tokens = self._prompt_tokens - estimate_tokens("".join(correction))
+            return build_prompt(observation, self._history, self._settings, tokens)
+
+        prompt = fitted()
+        while True:
+            self._budget.check()
+            try:
+                answer = await self._model.complete(
+                    _messages(prompt, correction), seconds=deadline - time.monotonic()
+                )
+            except ContextOverflow as overflow:
+                self._prompt_tokens = prompt.tokens * 2 // 3
+                refused, prompt = prompt, fitted()
+                if prompt.tokens >= refused.tokens:
+                    raise StopRun(
+                        "Even with no page, the prompt does not fit. Choose a model with a longer "
+                        f"context, or lower --max-output-tokens. {overflow}"
+                    ) from None
+            else:
+                self._budget.spend(answer.usage)
+                return answer
+
+
+def _messages(prompt: Prompt, correction: list[str]) -> list[Message]:
+    messages: list[Message] = [{"role": "system", "content": prompt.system}]
+    if prompt.image:
+        parts = [image_part(prompt.image)]
+        messages.append(
+            {"role": "user", "content": [*parts, {"type": "text", "text": prompt.user}]}
+        )
+    else:
+        messages.append({"role": "user", "content": prompt.user})
+    if correction:
+        answer, problem = correction
+        messages += [{"role": "assistant", "content": answer}, {"role": "user", "content": problem}]
+    return messages
+
+
+def _read(answer: Completion, observation: Observation) -> tuple[Reply, str]:
+    """The reply to send, and what the model should be told if it cannot be carried out."""
+    text = encodable(answer.text)
+    read = read_reply(text)
+    if not read.call:
+        advice = " You ran out of tokens, so reason less." if answer.cut_off else ""
+        return Reply(action=clip(text, 10_000)), read.problem + advice
+    reply = Reply(action=str(read.call), reasoning=read.reasoning)
+    try:
+        bind(read.call, observation.actions)
+    except ActionError as error:
+        return reply, f"{error} Nothing was done. Reply again."
+    return reply, ""
