@@ -22,6 +22,22 @@ CardUrl = Annotated[
         help="The address that the card advertises. Default: the one that each caller used.",
     ),
 ]
+Token = Annotated[
+    str | None, typer.Option(envvar="WEBASSAY_TOKEN", help="Callers must send this bearer token.")
+]
+Tunnel = Annotated[
+    bool, typer.Option("--tunnel", help="Start a cloudflared quick tunnel, and advertise it.")
+]
+
+
+def new_app(help: str) -> typer.Typer:
+    return typer.Typer(
+        help=help,
+        add_completion=False,
+        no_args_is_help=True,
+        pretty_exceptions_enable=False,  # they would print local variables, keys among them
+        context_settings={"help_option_names": ["--help", "-h"]},
+    )
 
 
 def run_command(app: typer.Typer, arguments: Sequence[str], name: str) -> None:

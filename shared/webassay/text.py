@@ -29,6 +29,10 @@ def clip(text: str, limit: int) -> str:
     return encodable(text)
 
 
+def counted(number: int, noun: str) -> str:
+    return f"{number} {noun}{'s' * (number != 1)}"
+
+
 def printable(text: str) -> str:
     """Text that cannot steer a terminal."""
     return _CONTROL.sub("\N{REPLACEMENT CHARACTER}", encodable(text))

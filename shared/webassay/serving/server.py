@@ -1,9 +1,12 @@
 """One HTTP server for an A2A agent: card, JSON-RPC, REST and health."""
 
 import errno
+import logging
+import signal
 import socket
-from collections.abc import AsyncIterator, Awaitable, Callable
-from contextlib import asynccontextmanager, suppress
+import threading
+from collections.abc import AsyncIterator, Callable
+from contextlib import ExitStack, asynccontextmanager, suppress
 from dataclasses import dataclass
 from urllib.parse import urlsplit
 
@@ -20,8 +23,10 @@ from starlette.routing import Route
 from starlette.types import ASGIApp
 
 from webassay.errors import InputError
+from webassay.serving.aliases import alias_routes
 from webassay.serving.card import card_at, card_routes, require_bearer_token
 from webassay.serving.guard import Guard
+from webassay.serving.tunnel import quick_tunnel
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -39,16 +44,24 @@ class Service:
     executor: AgentExecutor
     tasks: TaskStore
     max_request_bytes: int
-    on_shutdown: Callable[[], Awaitable[None]] | None = None
+    on_shutdown: Callable[[], None] | None = None
 
 
 def serve(service: Service, settings: ServerSettings) -> None:
     """Serves until SIGINT or SIGTERM. The first line of standard output ends with the address."""
     _check_card_url(settings)
-    with _listen(settings.host, settings.port) as listener:
-        own_url = _own_url(listener)
-        app = _app(service, settings.token, settings.card_url, own_url)
+    with _listen(settings.host, settings.port) as listener, ExitStack() as stack:
+        own_url, card_url = _own_url(listener), settings.card_url
+        if settings.tunnel:
+            card_url = stack.enter_context(quick_tunnel(own_url))
+        app = _app(service, settings.token, card_url, own_url)
         print(f"{service.card.name} is listening on {own_url}", flush=True)
+        if settings.tunnel:
+            print(f"Its public address is {card_url}", flush=True)
+            if not settings.token:
+                logging.getLogger("webassay").warning(
+                    "Anyone who has that address can use it. Set WEBASSAY_TOKEN."
+                )
         config = uvicorn.Config(
             app,
             log_config=None,
@@ -57,6 +70,9 @@ def serve(service: Service, settings: ServerSettings) -> None:
             timeout_keep_alive=75,
             timeout_graceful_shutdown=1,
         )
+        # uvicorn raises the signal again after its own shutdown, and ours has yet to run.
+        if threading.current_thread() is threading.main_thread():
+            signal.signal(signal.SIGTERM, signal.default_int_handler)
         with suppress(KeyboardInterrupt):
             uvicorn.Server(config).run([listener])
 
@@ -73,7 +89,7 @@ def _app(service: Service, token: str | None, card_url: str | None, own_url: str
         yield
         await handler.aclose()
         if service.on_shutdown:
-            await service.on_shutdown()
+            service.on_shutdown()
 
     async def health(_: Request) -> JSONResponse:
         return JSONResponse({"status": "healthy"})
@@ -81,6 +97,7 @@ def _app(service: Service, token: str | None, card_url: str | None, own_url: str
     routes = [
         Route("/health", health),
         *card_routes(service.card, card_url, own_url),
+        *alias_routes(handler),
         *create_jsonrpc_routes(handler, "/", enable_v0_3_compat=True),
         *create_rest_routes(handler, enable_v0_3_compat=True),  # last: it ends with a catch-all
     ]
@@ -91,6 +108,8 @@ def _app(service: Service, token: str | None, card_url: str | None, own_url: str
 def _check_card_url(settings: ServerSettings) -> None:
     if settings.card_url is None:
         return
+    if settings.tunnel:
+        raise InputError("--tunnel sets the card's address itself. Leave out --card-url.")
     with suppress(ValueError):
         address = urlsplit(settings.card_url)
         if address.scheme in ("http", "https") and address.hostname:

@@ -1,0 +1,108 @@
+"""A reply, read and vetted."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+from green_service.actions import addresses
+from green_service.records.scene import Action
+from green_service.records.task import Task
+from webassay.actions import SIGNATURES, bind
+from webassay.calls import Call
+from webassay.errors import ActionError
+from webassay.protocol import Usage
+from webassay.replies import ReadReply, read_reply
+from webassay.text import clip
+
+MAX_WAIT_MS = 5000
+_MAX_LIST = 1000
+_MAX_PIXELS = 1_000_000
+_MAX_CHARACTERS = 50_000
+# Each typed character is three browser events, so that text has a lower limit.
+_CHARACTER_LIMITS = {"keyboard_type": 2000, "keyboard_press": 100, "press": 100, "goto": 8000}
+_MAX_RECORDED = 100_000
+_MAX_PARTS = 20
+
+
+@dataclass(frozen=True)
+class Move:
+    reply: str
+    reasoning: str = ""
+    usage: Usage | None = None
+    written: str = ""
+    """The call as it was understood. Empty when the reply held none."""
+    action: Action | None = None
+    """None when there is nothing to carry out, and then `error` says why."""
+    error: str = ""
+
+
+def read_move(parts: Sequence[str], allowed: Sequence[str], task: Task) -> Move:
+    """The move in a reply's parts."""
+    reply = _read_parts(parts)
+    move = Move(
+        reply=clip("\n".join(parts), _MAX_RECORDED),
+        reasoning=clip(reply.reasoning, _MAX_RECORDED),
+        usage=reply.usage,
+    )
+    if reply.call is None:
+        return replace(move, error=clip(reply.problem, 1000))
+    try:
+        name, arguments = bind(reply.call, allowed)
+        action = Action(name=name, arguments=_vetted(name, arguments, task))
+    except ActionError as error:
+        return replace(move, written=clip(str(reply.call), 1000), error=clip(str(error), 1000))
+    return replace(move, written=_written(action), action=action)
+
+
+def _read_parts(parts: Sequence[str]) -> ReadReply:
+    readings = [read_reply(part) for part in parts[-_MAX_PARTS:]]
+    chosen = next((reading for reading in reversed(readings) if reading.call), None)
+    if chosen is None:  # A streamed artifact can split its text anywhere.
+        return readings[0] if len(parts) == 1 else read_reply("".join(parts))
+    return replace(
+        chosen,
+        reasoning=chosen.reasoning or "\n".join(r.reasoning for r in readings if r.reasoning),
+        usage=chosen.usage or next((r.usage for r in readings if r.usage), None),
+    )
+
+
+def _written(action: Action) -> str:
+    leading = SIGNATURES[action.name].required or SIGNATURES[action.name].parameters
+    args = [value for name, value in action.arguments.items() if name in leading]
+    kwargs = {name: value for name, value in action.arguments.items() if name not in leading}
+    return str(Call(action.name, args, kwargs))
+
+
+def _vetted(name: str, arguments: dict[str, Any], task: Task) -> dict[str, Any]:
+    if "wait_ms" in arguments:
+        return {"wait_ms": min(max(arguments["wait_ms"], 0), MAX_WAIT_MS)}
+    limit = _CHARACTER_LIMITS.get(name, _MAX_CHARACTERS)
+    for parameter, value in arguments.items():
+        if isinstance(value, list) and len(value) > _MAX_LIST:
+            raise ActionError(f"{parameter} has over {_MAX_LIST} items.")
+        if isinstance(value, str | list) and len("".join(value)) > limit:
+            raise ActionError(f"{parameter} is over {limit} characters long.")
+        if isinstance(value, int | float) and abs(value) > _MAX_PIXELS:
+            raise ActionError(f"{parameter} is beyond {_MAX_PIXELS}.")
+    if "url" in arguments:
+        _check_address(arguments["url"], task)
+    if "file" in arguments:
+        _check_upload(arguments["file"], task)
+    return arguments
+
+
+def _check_address(url: str, task: Task) -> None:
+    try:
+        place = addresses.endpoint(url)
+    except ValueError as problem:
+        raise ActionError(f"That address was refused: {problem}.") from None
+    if not addresses.may_reach(task.reach, place, addresses.literal(place[0])):
+        raise ActionError(
+            f"That address was refused. This task allows {addresses.describe(task.reach)}."
+        )
+
+
+def _check_upload(files: str | list[str], task: Task) -> None:
+    if not set([files] if isinstance(files, str) else files) <= task.attachments.keys():
+        offered = ", ".join(task.attachments) or "it has none"
+        raise ActionError(f"Only the task's attachments can be uploaded, by name ({offered}).")

@@ -1,0 +1,73 @@
+"""A worker's one warm browser."""
+
+import os
+import time
+from collections.abc import Callable
+from pathlib import Path
+
+from playwright.sync_api import BrowserContext, ViewportSize
+
+from green_service.browser import cdp, fibers, gym
+from green_service.browser.gateway import Gateway, SiteServer
+from green_service.records.task import Reach
+
+_SWITCHES = [
+    # Pages cannot reach this port: all their connections go through a gateway.
+    "--remote-debugging-port=0",
+    "--force-webrtc-ip-handling-policy=disable_non_proxied_udp",
+    "--disable-quic",
+    "--disable-gpu",
+    # BrowserGym's extractors see only the frames that share the page's process.
+    "--disable-site-isolation-trials",
+    # This replaces Playwright's own list, as BrowserGym's switch does.
+    "--disable-features=OverlayScrollbars,ExtendedOverlayScrollbars,IsolateSandboxedIframes,"
+    "HttpsUpgrades,PaintHolding,Translate,MediaRouter",
+]
+# The browser runs other people's pages, so it does not inherit our keys.
+_INHERITED = ("PATH", "HOME", "TMPDIR", "DISPLAY", "WAYLAND_DISPLAY", "XAUTHORITY")
+_INHERITED_FAMILIES = ("XDG_", "FONTCONFIG_", "LD_", "DYLD_")
+
+
+class Chromium:
+    def __init__(self, executable: str, scratch: Path, on_exit: Callable[[], None]) -> None:
+        playwright = fibers.start(on_exit)
+        gym.adopt(playwright)
+        self.sites = fibers.wait(SiteServer().start())
+        # Chromium's own background calls go to a gateway that allows nothing.
+        closed_gateway = fibers.wait(Gateway(Reach(), {}, self.sites).start())
+        self._browser = playwright.chromium.launch(
+            executable_path=executable,
+            args=_SWITCHES,
+            ignore_default_args=["--hide-scrollbars"],
+            proxy={"server": closed_gateway.url},
+            env={
+                name: value
+                for name, value in os.environ.items()
+                if name in _INHERITED or name.startswith(_INHERITED_FAMILIES)
+            },
+        )
+        self.cdp = fibers.wait(cdp.Connection.open(_devtools_url(scratch)))
+        self.cdp.closed.add_done_callback(lambda _: on_exit())
+
+    @property
+    def version(self) -> str:
+        return self._browser.version
+
+    def new_context(self, gateway: Gateway, viewport: ViewportSize) -> BrowserContext:
+        return self._browser.new_context(
+            viewport=viewport,
+            # Fixed, so that a score does not depend on the host.
+            locale="en-US",
+            timezone_id="UTC",
+            proxy={"server": gateway.url},
+        )
+
+
+def _devtools_url(scratch: Path) -> str:
+    """Chromium writes its port into its profile, which Playwright makes in the scratch folder."""
+    for _ in range(500):
+        for file in scratch.glob("*/DevToolsActivePort"):
+            if len(lines := file.read_text().split()) == 2:
+                return f"ws://127.0.0.1:{lines[0]}{lines[1]}"
+        time.sleep(0.01)
+    raise RuntimeError("the browser opened no DevTools port; a policy or a sandbox may forbid it")

@@ -1,0 +1,44 @@
+"""A driver sets up one kind of task and asks its evaluator. Each is a module named for its kind."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass, field
+from importlib import import_module
+
+from playwright.sync_api import ViewportSize
+from pydantic import JsonValue
+from starlette.types import ASGIApp
+
+from green_service.actions.addresses import Endpoint
+from green_service.browser.cdp import Json
+from green_service.browser.tab import Tab
+from green_service.records.scene import Staging
+
+
+@dataclass(frozen=True)
+class Progress:
+    """What a task says after a step."""
+
+    reward: float = 0
+    done: bool = False
+    detail: str = ""
+    probes: dict[str, JsonValue] = field(default_factory=dict)
+
+
+class Driver(ABC):
+    def __init__(self, staging: Staging) -> None:
+        self.staging = staging
+        self.viewport = ViewportSize(width=1280, height=720)
+        self.sites: dict[Endpoint, ASGIApp] = {}
+        """Apps to serve to this episode alone."""
+
+    @abstractmethod
+    def set_up(self, tab: Tab) -> list[Json]:
+        """Opens the task, and returns its goal as BrowserGym's list of parts."""
+
+    @abstractmethod
+    def progress(self, tab: Tab, chat: list[Json]) -> Progress: ...
+
+
+def driver_for(staging: Staging) -> Driver:
+    driver: Driver = import_module(f"{__name__}.{staging.task.driver}").DRIVER(staging)
+    return driver

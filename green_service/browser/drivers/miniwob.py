@@ -1,0 +1,53 @@
+"""Plays BrowserGym's own MiniWoB task classes."""
+
+from importlib.metadata import distribution
+from pathlib import Path
+
+from browsergym.miniwob import ALL_MINIWOB_TASKS
+
+from green_service.actions.addresses import endpoint
+from green_service.browser.cdp import Json
+from green_service.browser.drivers import Driver, Progress
+from green_service.browser.tab import Tab
+from green_service.records.scene import Staging
+from green_service.sites.files import FileSite
+from green_service.suites.miniwob import BUNDLED_URL
+
+_CLASSES = {task.get_task_id(): task for task in ALL_MINIWOB_TASKS}
+# Located without importing the package, which would import Selenium.
+_PAGES = str(distribution("miniwob").locate_file("miniwob/html"))
+_SEEDED = "Symbol.for('webassay.seeded')"
+
+
+class MiniwobDriver(Driver):
+    def __init__(self, staging: Staging) -> None:
+        super().__init__(staging)
+        setup = staging.task.setup
+        self._task = _CLASSES[staging.task.name](
+            seed=staging.seed,
+            base_url=setup["base_url"],
+            # The page's own timer would fail a slow agent before our deadline does.
+            episode_max_time=int(staging.episode_timeout + 3600) * 1000,
+        )
+        self.viewport = self._task.viewport
+        if setup["base_url"] == BUNDLED_URL:
+            self.sites[endpoint(BUNDLED_URL)] = FileSite(Path(str(setup["pages"] or _PAGES)))
+
+    def set_up(self, tab: Tab) -> list[Json]:
+        self._tab = tab
+        goal, _ = self._task.setup(tab.page)
+        tab.evaluate(f"() => {{ window[{_SEEDED}] = true; }}")
+        return [{"type": "text", "text": goal}]
+
+    def progress(self, tab: Tab, chat: list[Json]) -> Progress:
+        # Only the seeded page counts, whichever tab is active. A reloaded one would offer a new,
+        # unseeded problem.
+        page = self._tab.page
+        if page.is_closed() or not self._tab.evaluate(f"() => window[{_SEEDED}]"):
+            return Progress(done=True, detail="The task's page was left.", probes={"raw_reward": 0})
+        reward, done, _, info = self._task.validate(page, chat)
+        probes = {"raw_reward": info.get("RAW_REWARD_GLOBAL", 0)}
+        return Progress(reward, done, info.get("error", ""), probes)
+
+
+DRIVER = MiniwobDriver

@@ -1,0 +1,79 @@
+"""Many episodes on one thread. This is the only module that uses Playwright's private names.
+
+Sync Playwright is an asyncio loop in one greenlet, and callers in others. So each episode's call
+can have a greenlet (a fiber) of its own, and any wait that goes through this module, or through
+Playwright, lets the others run. `time.sleep` would stop them all.
+"""
+
+import asyncio
+import sys
+import traceback
+from collections.abc import Awaitable, Callable
+from inspect import FrameInfo
+from types import FrameType, SimpleNamespace
+from typing import Any, TypeVar
+
+from greenlet import greenlet
+from playwright._impl import _connection, _sync_base
+from playwright.sync_api import Playwright, sync_playwright
+
+T = TypeVar("T")
+
+_playwright: Playwright
+
+
+def start(on_driver_exit: Callable[[], None]) -> Playwright:
+    global _playwright
+    # Playwright reads the whole stack, with its source lines, five times in every call.
+    cheap = {
+        "inspect": SimpleNamespace(stack=_calling_frames, FrameInfo=FrameInfo),
+        "traceback": SimpleNamespace(**{**vars(traceback), "extract_stack": list}),
+    }
+    vars(_sync_base).update(cheap)
+    vars(_connection).update(cheap)
+    _playwright = sync_playwright().start()
+    # Without its driver, every waiting fiber would spin for ever.
+    lost = _playwright._impl_obj._connection._transport.on_error_future
+    lost.add_done_callback(lambda _: on_driver_exit())
+    return _playwright
+
+
+def _calling_frames() -> list[FrameInfo]:
+    """Enough of the stack for Playwright to name the call in its error messages."""
+    frames: list[FrameInfo] = []
+    frame: FrameType | None = sys._getframe(1)
+    while frame and len(frames) < 3:
+        code = frame.f_code
+        frames.append(FrameInfo(frame, code.co_filename, frame.f_lineno, code.co_name, None, None))
+        frame = frame.f_back
+    return frames
+
+
+def spawn(function: Callable[..., T], *args: Any) -> "asyncio.Future[T]":
+    """Calls a blocking function in a new fiber."""
+    future: asyncio.Future[T] = _playwright._loop.create_future()
+    # A fiber may be abandoned, as when a dialog interrupts it. Its error is then of no interest.
+    future.add_done_callback(lambda done: done.cancelled() or done.exception())
+
+    def run() -> None:
+        try:
+            result = function(*args)
+        except Exception as error:
+            if not future.done():
+                future.set_exception(error)
+        else:
+            if not future.done():
+                future.set_result(result)
+
+    _playwright._loop.call_soon(greenlet(run, parent=_playwright._dispatcher_fiber).switch)
+    return future
+
+
+def wait(awaitable: Awaitable[T]) -> T:
+    """Blocks this fiber alone."""
+
+    async def waiting() -> T:
+        return await awaitable
+
+    result: T = _playwright._sync(waiting())
+    return result

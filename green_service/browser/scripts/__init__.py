@@ -1,0 +1,9 @@
+"""The JavaScript that runs in pages. Each file but `activity.js` is one function."""
+
+from functools import cache
+from importlib.resources import files
+
+
+@cache
+def script(name: str) -> str:
+    return files(__name__).joinpath(f"{name}.js").read_text("utf-8")

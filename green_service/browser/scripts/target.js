@@ -1,0 +1,39 @@
+// Describes the element that an action is about to touch: by its id, by a point, or the focused one.
+({ bid, point }) => {
+  const find = (root) => {
+    const found = root.querySelector(`[bid="${bid}"]`);
+    if (found) return found;
+    for (const { shadowRoot } of root.querySelectorAll("*")) {
+      const inside = shadowRoot && find(shadowRoot);
+      if (inside) return inside;
+    }
+    return null;
+  };
+  const deepest = (pick) => {
+    let element = pick(document);
+    for (let inner; element?.shadowRoot && (inner = pick(element.shadowRoot)) && inner !== element; ) {
+      element = inner;
+    }
+    return element;
+  };
+  const at = (x, y) => deepest((root) => root.elementFromPoint(x, y));
+  const element = bid ? find(document) : point ? at(...point) : deepest((root) => root.activeElement);
+  if (!element) return null;
+
+  const { x, y, width, height } = element.getBoundingClientRect();
+  const above = at(x + width / 2, y + height / 2);
+  const isButton = ["submit", "button", "reset"].includes(element.type);
+  const text = element.innerText || element.getAttribute("aria-label") || (isButton && element.value);
+  return {
+    element: {
+      bid: element.getAttribute("bid") ?? "",
+      tag: element.localName,
+      text: `${text || element.labels?.[0]?.innerText || element.title || ""}`.trim().slice(0, 300),
+      box: [x, y, width, height],
+    },
+    usable: width > 0 && height > 0 && !element.matches(":disabled") &&
+      getComputedStyle(element).visibility === "visible",
+    covered: Boolean(above) && !element.contains(above),
+    readOnly: Boolean(element.readOnly),
+  };
+}

@@ -1,0 +1,199 @@
+"""One episode in one browser context. Each method blocks its own fiber only."""
+
+import asyncio
+import logging
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any, TypeVar
+
+from playwright.sync_api import BrowserContext, Error
+
+from green_service.actions.addresses import describe
+from green_service.browser import fibers
+from green_service.browser.acting import Deed
+from green_service.browser.capture import capture
+from green_service.browser.cdp import CdpError, Json
+from green_service.browser.chromium import Chromium
+from green_service.browser.drivers import Progress, driver_for
+from green_service.browser.gateway import Gateway
+from green_service.browser.scripts import script
+from green_service.browser.tab import NAVIGATION_SECONDS, Tab
+from green_service.browser.tabs import Tabs
+from green_service.records.episode import StopReason
+from green_service.records.scene import Action, EnvironmentFault, Scene, Staging, View
+from webassay.errors import ActionError
+from webassay.protocol import ChatMessage, Dialog
+from webassay.text import clip, encodable
+
+T = TypeVar("T")
+logger = logging.getLogger(__name__)
+
+_READ_TRIES = 5
+_ENDING_ACTIONS = {"finish": StopReason.AGENT_FINISHED, "report_infeasible": StopReason.INFEASIBLE}
+
+
+class _DialogOpened(Exception):
+    pass
+
+
+class Session:
+    def __init__(self, chromium: Chromium, staging: Staging) -> None:
+        self._chromium = chromium
+        self._staging = staging
+        self._driver = driver_for(staging)
+        self._gateway = Gateway(staging.task.reach, self._driver.sites, chromium.sites)
+        self._context: BrowserContext | None = None
+        self._goal: list[Json] = []
+        self._chat: list[Json] = []
+        self._view = View()
+        self._interrupted: list[asyncio.Future[Any]] = []
+
+    def open(self) -> Scene:
+        fibers.wait(self._gateway.start())
+        self._context = self._chromium.new_context(self._gateway, self._driver.viewport)
+        self._context.set_default_navigation_timeout(NAVIGATION_SECONDS * 1000)
+        self._context.add_init_script(script("activity"))
+        self._tabs = Tabs(self._context, self._chromium.cdp)
+        tab = self._tabs.active
+        self._goal = self._driver.set_up(tab)
+        self._say("user", self._goal_text)
+        with suppress(_DialogOpened):
+            self._unless_dialog(lambda: self._tabs.settle(tab, paints=0))
+            self._view = self._read(self._capture)
+        return self._scene()
+
+    def step(self, action: Action | None) -> Scene:
+        """Carries the action out, if there is one, and looks again."""
+        if self._tabs.crashed:
+            raise EnvironmentFault("The page's process died while the agent was thinking.")
+        scene = Scene(stop_reason=_ENDING_ACTIONS.get(action.name) if action else None)
+        if scene.stop_reason:
+            self._tabs.answer_dialog(accept=False)
+        try:
+            with suppress(_DialogOpened):
+                self._act(action, scene)
+                self._look(scene)
+        except (Error, CdpError):
+            # A dead browser fails this call, and then the fault is not the page's.
+            fibers.wait(self._chromium.cdp.send("Browser.getVersion"))
+            scene.stop_reason = StopReason.PAGE_CRASHED
+            scene.stop_detail = "The page crashed, or could no longer be read."
+            return scene
+        return self._scene(scene)
+
+    def close(self) -> None:
+        """Also releases any call that is stuck in this context."""
+        if self._context:
+            self._context.close()
+            self._gateway.close()
+
+    def _act(self, action: Action | None, scene: Scene) -> None:
+        deed = Deed(self._tabs, self._read(lambda tab: tab, despite_dialog=True), self._say)
+        self._gateway.refused.clear()
+        try:
+            if action:
+                self._perform(action, deed)
+        except (ActionError, Error, CdpError, LookupError, ValueError) as error:
+            scene.error = _feedback(error)
+        finally:
+            scene.target = deed.target
+        # A wheel event starts its scroll a frame later.
+        paints = 3 if action and action.name.startswith("scroll") else 1
+        self._unless_dialog(lambda: self._tabs.settle(deed.tab, paints))
+        if self._gateway.refused and (scene.error or deed.tab.page.url.startswith("chrome-error:")):
+            reach = describe(self._staging.task.reach)
+            scene.error = f"That led to an address that was refused. This task allows {reach}."
+
+    def _perform(self, action: Action, deed: Deed) -> None:
+        text = action.arguments.get("text")
+        if action.name in ("accept_dialog", "dismiss_dialog"):
+            self._tabs.answer_dialog(accept=action.name == "accept_dialog", text=text)
+            interrupted, self._interrupted = self._interrupted, []
+            if interrupted:
+                self._unless_dialog(lambda: fibers.wait(asyncio.wait(interrupted)))
+        elif action.name == "finish":
+            if text:
+                self._say("assistant", text)
+        else:
+            self._unless_dialog(lambda: deed.perform(self._with_paths(action)))
+
+    def _with_paths(self, action: Action) -> Action:
+        if (files := action.arguments.get("file")) is None:
+            return action
+        names = [files] if isinstance(files, str) else files
+        paths = [self._staging.task.attachments[name] for name in names]
+        return Action(name=action.name, arguments=action.arguments | {"file": paths})
+
+    def _look(self, scene: Scene) -> None:
+        try:
+            progress = self._read(lambda tab: self._driver.progress(tab, self._chat))
+        except (_DialogOpened, CdpError):
+            raise
+        except Exception as error:
+            logger.exception("The evaluator of %s failed", self._staging.task.name)
+            scene.stop_reason = StopReason.GRADER_FAILED
+            progress = Progress(detail=f"The task's evaluator raised {type(error).__name__}.")
+        scene.reward, scene.probes = progress.reward, progress.probes
+        scene.stop_detail = progress.detail
+        if progress.done:
+            scene.stop_reason = scene.stop_reason or StopReason.TASK_DONE
+        self._view = self._read(self._capture)
+
+    def _capture(self, tab: Tab) -> View:
+        return capture(tab, self._staging.channels, self._goal)
+
+    def _read(self, reader: Callable[[Tab], T], *, despite_dialog: bool = False) -> T:
+        """Reads the active page, again if it navigates or closes meanwhile."""
+
+        def read() -> T:
+            for _ in range(_READ_TRIES - 1):
+                with suppress(Error, CdpError, ValueError):
+                    return reader(self._tabs.active)
+                if self._tabs.crashed:
+                    raise CdpError("The page crashed")
+                fibers.wait(asyncio.sleep(0.05))
+                with suppress(Error, CdpError):
+                    self._tabs.active.settle()
+            return reader(self._tabs.active)
+
+        return read() if despite_dialog else self._unless_dialog(read)
+
+    def _unless_dialog(self, work: Callable[[], T]) -> T:
+        """An open dialog blocks all work on its page, so that work is left for later."""
+        if self._tabs.dialog:
+            raise _DialogOpened
+        doing = fibers.spawn(work)
+
+        async def race() -> None:
+            dialog = asyncio.ensure_future(self._tabs.dialog_opened.wait())
+            either: list[asyncio.Future[Any]] = [doing, dialog]
+            await asyncio.wait(either, return_when=asyncio.FIRST_COMPLETED)
+            dialog.cancel()
+
+        fibers.wait(race())
+        if not doing.done():
+            self._interrupted.append(doing)
+            raise _DialogOpened
+        return doing.result()
+
+    @property
+    def _goal_text(self) -> str:
+        return encodable("\n".join(part["text"] for part in self._goal if part["type"] == "text"))
+
+    def _say(self, role: str, message: str) -> None:
+        self._chat.append({"role": role, "message": message})
+
+    def _scene(self, scene: Scene | None = None) -> Scene:
+        scene = scene or Scene()
+        scene.goal, scene.view = self._goal_text, self._view
+        scene.chat_messages = [ChatMessage.model_validate(said) for said in self._chat]
+        scene.downloads = self._tabs.take_downloads()
+        if dialog := self._tabs.dialog:
+            scene.dialog = Dialog(type=dialog.type, message=clip(dialog.message, 5000))
+        return scene
+
+
+def _feedback(error: Exception) -> str:
+    return clip(
+        str(error) if isinstance(error, ActionError) else f"{type(error).__name__}: {error}", 1000
+    )

@@ -1,0 +1,110 @@
+"""An episode's pages: which one is active, and the dialogs and downloads that they raise."""
+
+import asyncio
+from contextlib import suppress
+from pathlib import Path
+
+from playwright.sync_api import BrowserContext, Dialog, Download, Error, Page
+
+from green_service.browser import fibers
+from green_service.browser.cdp import CdpError, Connection
+from green_service.browser.tab import REQUEST_MS, Tab
+
+MAX_TABS = 20
+MAX_DOWNLOADS = 50
+MAX_DOWNLOAD_BYTES = 50_000_000
+
+
+class Tabs:
+    def __init__(self, context: BrowserContext, cdp: Connection) -> None:
+        self._context = context
+        self._cdp = cdp
+        self._tabs: dict[Page, Tab] = {}
+        self._recent: list[Page] = []
+        self._page_opened = asyncio.Event()
+        self._saving: list[asyncio.Future[tuple[str, bytes]]] = []
+        self._download_count = 0
+        self.dialog: Dialog | None = None
+        self.dialog_opened = asyncio.Event()
+        self.dialogs_seen = 0
+        context.on("page", self._on_page)
+        context.on("dialog", self._on_dialog)
+
+    @property
+    def active(self) -> Tab:
+        """The page most recently opened or focused that is still open."""
+        self._recent = [page for page in self._recent if not page.is_closed()]
+        page = self._recent[-1] if self._recent else self._context.new_page()
+        if page not in self._tabs:
+            self._tabs = {known: tab for known, tab in self._tabs.items() if not known.is_closed()}
+            self._tabs[page] = Tab(page, self._cdp)
+        return self._tabs[page]
+
+    @property
+    def crashed(self) -> bool:
+        return any(tab.crashed for tab in self._tabs.values())
+
+    def activate(self, page: Page) -> None:
+        self._recent = [*(other for other in self._recent if other is not page), page]
+
+    def settle(self, acted_on: Tab, paints: int) -> None:
+        """Waits for the page that was acted on, and then for any page that took its place."""
+        with suppress(CdpError, Error):  # it may close itself at any moment
+            acted_on.settle(paints)
+        if acted_on.popups_asked and not self._page_opened.is_set():
+            with suppress(TimeoutError):
+                fibers.wait(asyncio.wait_for(self._page_opened.wait(), REQUEST_MS / 1000))
+        acted_on.popups_asked = 0
+        self._page_opened.clear()
+        with suppress(CdpError, Error):
+            if (tab := self.active) is not acted_on:
+                tab.page.wait_for_load_state("domcontentloaded", timeout=REQUEST_MS)
+                tab.settle()
+
+    def answer_dialog(self, *, accept: bool, text: str | None = None) -> None:
+        dialog, self.dialog = self.dialog, None
+        self.dialog_opened.clear()
+        if dialog:
+            dialog.accept(text or dialog.default_value) if accept else dialog.dismiss()
+
+    def take_downloads(self) -> dict[str, bytes]:
+        """The downloads that have finished. A slow one shows at a later step."""
+        if not self._saving:
+            return {}
+        done, pending = fibers.wait(asyncio.wait(self._saving, timeout=REQUEST_MS / 1000))
+        self._saving = list(pending)
+        return dict(saved.result() for saved in done if not saved.exception())
+
+    def _on_page(self, page: Page) -> None:
+        if len(self._context.pages) > MAX_TABS:
+            fibers.spawn(page.close)
+            return
+        page.on("download", self._on_download)
+        self.activate(page)
+        self._page_opened.set()
+
+    def _on_dialog(self, dialog: Dialog) -> None:
+        if self.dialog:  # from another tab; the agent can answer only one
+            fibers.spawn(dialog.dismiss)
+            return
+        self.dialog = dialog
+        self.dialogs_seen += 1
+        self.dialog_opened.set()
+
+    def _on_download(self, download: Download) -> None:
+        self._page_opened.set()  # a link with a target may lead to a file in place of a page
+        self._download_count += 1
+        if self._download_count > MAX_DOWNLOADS:
+            fibers.spawn(download.cancel)
+        else:
+            self._saving.append(fibers.spawn(_saved, download))
+
+
+def _saved(download: Download) -> tuple[str, bytes]:
+    file = Path(download.path())
+    if file.stat().st_size > MAX_DOWNLOAD_BYTES:
+        return (
+            f"{download.suggested_filename} [cut: over {MAX_DOWNLOAD_BYTES} bytes, not kept]",
+            b"",
+        )
+    return download.suggested_filename, file.read_bytes()

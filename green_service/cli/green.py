@@ -1,0 +1,85 @@
+"""`webassay green`."""
+
+import os
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from green_service.cli import options as opt
+from webassay.command import CardUrl, Host, Port, Token, Tunnel
+from webassay.errors import InputError
+
+
+def _limit(name: str, help: str, least: int = 1) -> Any:
+    return typer.Option(min=least, envvar=f"WEBASSAY_{name}", help=help, rich_help_panel="Limits")
+
+
+def green(
+    host: Host = "127.0.0.1",
+    port: Port = 8000,
+    card_url: CardUrl = None,
+    tunnel: Tunnel = False,
+    token: Token = None,
+    out: opt.Out = Path("results"),
+    config: Annotated[
+        Path | None,
+        typer.Option(envvar="WEBASSAY_CONFIG", help="Settings for requests that bring none."),
+    ] = None,
+    allow_agent: Annotated[
+        opt.Names,
+        opt.agent(
+            "Evaluate only agents at these hosts (a comma list of host, host:port or *.domain).",
+            envvar="WEBASSAY_ALLOW_AGENT",
+        ),
+    ] = None,
+    agent_token: opt.AgentToken = None,
+    max_running: Annotated[int, _limit("MAX_RUNNING", "Assessments at once.")] = 4,
+    max_queued: Annotated[int, _limit("MAX_QUEUED", "Assessments waiting.", least=0)] = 16,
+    max_episodes: Annotated[int, _limit("MAX_EPISODES", "Episodes in one request.")] = 10_000,
+    max_concurrency: Annotated[int, _limit("MAX_CONCURRENCY", "Episodes in flight in one.")] = 32,
+) -> None:
+    """Serve the evaluator over A2A."""
+    from green_service.cli import display
+    from green_service.cli.settings import AGENT_OPTIONS, layered
+    from green_service.records.config import read_config
+    from green_service.runs.agents.transport import AgentAccess
+    from green_service.server.app import serve_green
+    from green_service.server.assessments import Rules
+    from green_service.suites.catalogue import Catalogue
+    from green_service.workers.browsers import find_browser
+    from webassay.serving.server import ServerSettings
+
+    hosts = tuple(
+        _host(given) for listed in allow_agent or [] for given in listed.split(",") if given
+    )
+    if agent_token and not hosts:
+        raise InputError(
+            "--agent-token needs --allow-agent: without it, any caller could collect the token."
+        )
+    bare_config = {k: v for k, v in layered({}, config).items() if k not in AGENT_OPTIONS}
+    checked, warnings = read_config(bare_config)
+    catalogue = Catalogue(os.environ)
+    catalogue.choose(checked)
+    try:
+        find_browser(os.environ)
+    except InputError as problem:  # The card is served all the same, and each request says so too.
+        warnings.append(str(problem))
+    for warning in warnings:
+        display.note(f"Warning: {warning}", "yellow")
+    rules = Rules(
+        out=out,
+        max_running=max_running,
+        max_queued=max_queued,
+        max_episodes=max_episodes,
+        max_concurrency=max_concurrency,
+        access=AgentAccess(agent_token, hosts),
+        bare_config=bare_config,
+    )
+    settings = ServerSettings(host=host, port=port, card_url=card_url, token=token, tunnel=tunnel)
+    serve_green(settings, rules, catalogue, os.environ)
+
+
+def _host(given: str) -> str:
+    """People write whole addresses, too."""
+    return given.strip().rpartition("://")[2].partition("/")[0].replace("[", "").replace("]", "")

@@ -1,0 +1,52 @@
+"""Options that several commands share."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+
+def _in(panel: str, help: str, *names: str, **more: Any) -> Any:
+    return typer.Option(*names, help=help, rich_help_panel=panel, show_default=False, **more)
+
+
+def choosing(help: str, *names: str) -> Any:
+    return _in("Choosing episodes", help, *names)
+
+
+def agent(help: str, *names: str, **more: Any) -> Any:
+    return _in("The agent", help, *names, **more)
+
+
+def playing(help: str, *names: str) -> Any:
+    return _in("Playing", help, *names)
+
+
+Names = list[str] | None
+
+Tasks = Annotated[
+    Names,
+    typer.Argument(
+        metavar="TASK...",
+        show_default=False,
+        help="Ids, globs or suites, such as miniwob.click-test, 'miniwob.enter-*' or miniwob.",
+    ),
+]
+TaskIds = Annotated[Names, choosing("Keep only these ids (a comma list).")]
+Exclude = Annotated[Names, choosing("Leave out these ids or globs.")]
+Tag = Annotated[Names, choosing("Keep the tasks that have one of these tags.")]
+Site = Annotated[Names, choosing("Keep the tasks on one of these sites.")]
+Split = Annotated[Names, choosing("Keep the tasks in one of these splits.")]
+Limit = Annotated[int | None, choosing("Keep only the first N tasks.")]
+
+Run = Annotated[
+    str, typer.Argument(metavar="RUN", show_default=False, help="A run's folder, or its id.")
+]
+Out = Annotated[Path, typer.Option(envvar="WEBASSAY_OUT", help="The folder that holds the runs.")]
+Json = Annotated[bool, typer.Option("--json", help="Print only JSON on standard output.")]
+AgentToken = Annotated[
+    str | None, agent("A bearer token for the agent.", envvar="WEBASSAY_AGENT_TOKEN")
+]
+Concurrency = Annotated[int | None, playing("Episodes in flight. Default: two for each core.")]
+MaxTokens = Annotated[int | None, playing("Stop, resumably, once the agent has used this many.")]
+MaxCost = Annotated[float | None, playing("Stop, resumably, once the agent has cost this (USD).")]

@@ -1,0 +1,185 @@
+"""Plays a run in the terminal's own process."""
+
+import asyncio
+import os
+import signal
+from collections.abc import AsyncIterator, Coroutine, Mapping
+from contextlib import ExitStack, asynccontextmanager, closing
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+from urllib.parse import urlsplit
+
+import typer
+
+from green_service.cli import display
+from green_service.cli.settings import AGENT_OPTIONS, MODEL_OPTIONS
+from green_service.records.config import Config, read_config
+from green_service.records.plan import INTERRUPTED, PlannedEpisode, RunState
+from green_service.records.result import Result
+from green_service.runs.agents.bundled import BundledAgent
+from green_service.runs.planning import make_plan, plan_episodes
+from green_service.runs.results import build_result
+from green_service.runs.store import RunFolder
+from green_service.suites.catalogue import Catalogue
+from green_service.workers.pool import Pool
+from webassay.errors import InputError, WebassayError, did_you_mean
+from webassay.protocol import NO_MODEL
+
+if TYPE_CHECKING:
+    from green_service.runs.agents.remote import RemoteAgent
+
+_BUNDLED = ("auto", "model", "baseline", "noop")
+
+AgentChoice = str | dict[str, str]
+"""An address, or the options that start a bundled agent."""
+
+
+def start_run(settings: dict[str, Any], out: Path, token: str | None, as_json: bool) -> None:
+    agent_settings = {key: settings[key] for key in AGENT_OPTIONS if key in settings}
+    token = token or settings.get("agent_token")
+    others = (set(AGENT_OPTIONS) - {"model_name"}) | {"agent_token"}
+    config, warnings = read_config({k: v for k, v in settings.items() if k not in others})
+    choice = _agent_choice(agent_settings, warnings)
+    tasks = Catalogue(os.environ).choose(config)
+    episodes = plan_episodes(config, tasks)
+
+    async def play() -> tuple[RunFolder, Result]:
+        async with _equipped(choice, token) as (pool, agent):
+            from green_service.runs.preflight import preflight
+
+            await preflight(tasks)
+            version = await pool.browser_version()
+            plan = make_plan(
+                config,
+                tasks,
+                episodes,
+                agent=agent.record,
+                browser_version=version,
+                warnings=warnings,
+            )
+            folder = RunFolder.create(out, plan)
+            with folder.writing():
+                return folder, await _play(folder, agent, pool, config)
+
+    _finish(play(), as_json)
+
+
+def continue_run(
+    folder: RunFolder,
+    again: list[PlannedEpisode],
+    changes: Mapping[str, Any],
+    new_url: str | None,
+    token: str | None,
+    as_json: bool,
+) -> None:
+    """Plays what is unfinished, and the episodes in `again`."""
+    plan = folder.plan
+    config, _ = read_config(plan.config.model_dump(), changes)
+
+    async def play() -> tuple[RunFolder, Result]:
+        if not (due := again + folder.unfinished()):
+            display.note("Nothing is left to play.")
+            status = folder.status.model_copy(update={"state": RunState.FINISHED, "reason": ""})
+            folder.write_status(status)
+            return folder, folder.write_result(build_result(folder, status))
+        async with _equipped(new_url or plan.agent.url or plan.agent.bundled or {}, token) as (
+            pool,
+            agent,
+        ):
+            from green_service.runs.preflight import preflight
+
+            _check_same_agent(folder, agent)
+            await preflight([plan.tasks_by_name[name] for name in {e.task_name for e in due}])
+            if (version := await pool.browser_version()) != plan.versions["browser"]:
+                display.note(
+                    f"The browser is now {version}; the run began on {plan.versions['browser']}."
+                )
+            for episode in again:
+                folder.reopen(episode)
+            return folder, await _play(folder, agent, pool, config)
+
+    with folder.writing():
+        _finish(play(), as_json)
+
+
+def _agent_choice(settings: Mapping[str, Any], warnings: list[str]) -> AgentChoice:
+    agent = str(settings.get("agent", "auto"))
+    model = {key: str(settings[key]) for key in MODEL_OPTIONS if key in settings}
+    if agent in ("auto", "model"):
+        model.setdefault("base_url", os.environ.get("OPENAI_BASE_URL", ""))
+        return {"agent": agent} | {key: value for key, value in model.items() if value}
+    if unused := sorted(model.keys() - {"model_name"}):
+        warnings.append(f"Ignored {', '.join(unused)}, which only the bundled model agent takes.")
+    if agent in _BUNDLED:
+        return {"agent": agent}
+    if "://" not in agent:
+        raise InputError(
+            f"--agent takes an address such as http://127.0.0.1:8001, or one of: "
+            f"{', '.join(_BUNDLED)}.{did_you_mean(agent, _BUNDLED)}"
+        )
+    return agent
+
+
+@asynccontextmanager
+async def _equipped(
+    choice: AgentChoice, token: str | None
+) -> AsyncIterator[tuple[Pool, "RemoteAgent"]]:
+    """The browser and the bundled agent start first, and load while the A2A SDK is imported."""
+    with closing(Pool(os.environ)) as pool, ExitStack() as stack:
+        pool.warm_up()
+        bundled = (
+            None
+            if isinstance(choice, str)
+            else stack.enter_context(BundledAgent(choice, os.environ))
+        )
+        from green_service.runs.agents.remote import RemoteAgent
+        from green_service.runs.agents.transport import AgentAccess
+
+        url, token = (await bundled.url(), bundled.token) if bundled else (str(choice), token)
+        agent = await RemoteAgent.connect(url, AgentAccess(token))
+        if isinstance(choice, dict):
+            agent.record.url, agent.record.bundled = (
+                None,
+                _to_record(choice, agent.record.profile.model),
+            )
+        yield pool, agent
+
+
+def _to_record(options: dict[str, str], model: str | None) -> dict[str, str]:
+    """Options that start the same agent again, whatever the environment then holds."""
+    if model is None or model.startswith(NO_MODEL):
+        return {"agent": "baseline" if options["agent"] == "auto" else options["agent"]}
+    recorded = options | {"agent": "model", "model_name": model}
+    address = urlsplit(options.get("base_url", ""))
+    if address.query or "@" in address.netloc:  # It may hold a key. A resume reads OPENAI_BASE_URL.
+        del recorded["base_url"]
+    return recorded
+
+
+def _check_same_agent(folder: RunFolder, agent: "RemoteAgent") -> None:
+    before, now = folder.plan.agent.profile, agent.record.profile
+    if (before.name, before.model) != (now.name, now.model):
+        raise InputError(
+            f"This run is of {before.name!r} (model: {before.model}), and that agent is "
+            f"{now.name!r} (model: {now.model}). One score cannot mix the two: start a new run."
+        )
+
+
+async def _play(folder: RunFolder, agent: "RemoteAgent", pool: Pool, config: Config) -> Result:
+    from green_service.runs.runner import Runner
+
+    runner = Runner(folder, agent, pool, config)
+    for stop in (signal.SIGINT, signal.SIGTERM):
+        asyncio.get_running_loop().add_signal_handler(stop, runner.stop, INTERRUPTED)
+    with display.progress(folder, runner.remaining) as on_episode:
+        return await runner.run(on_episode)
+
+
+def _finish(playing: Coroutine[Any, Any, tuple[RunFolder, Result]], as_json: bool) -> None:
+    try:
+        folder, result = asyncio.run(playing)
+    except KeyboardInterrupt:
+        raise WebassayError("Interrupted before any episode began.") from None
+    display.show_result(result, folder.path, as_json)
+    if result.state is not RunState.FINISHED:
+        raise typer.Exit(1)

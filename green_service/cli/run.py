@@ -1,0 +1,139 @@
+"""`webassay run`, `resume` and `rerun`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from green_service.cli import options as opt
+from webassay.errors import InputError
+
+
+def run(
+    tasks: opt.Tasks = None,
+    task: Annotated[
+        opt.Names, typer.Option("--task", "--tasks", "--task-name", hidden=True)
+    ] = None,
+    task_ids: opt.TaskIds = None,
+    exclude: opt.Exclude = None,
+    tag: opt.Tag = None,
+    site: opt.Site = None,
+    split: opt.Split = None,
+    limit: opt.Limit = None,
+    seeds: Annotated[
+        str | None, opt.choosing("A count (seeds 0 to N-1), or 'published'. Default: 1.")
+    ] = None,
+    seed: Annotated[list[int] | None, opt.choosing("One seed. Repeat the flag for more.")] = None,
+    repeats: Annotated[int | None, opt.choosing("Plays of each task and seed.")] = None,
+    shard_index: Annotated[int | None, opt.choosing("Which shard to play, from 0.")] = None,
+    num_shards: Annotated[int | None, opt.choosing("How many shards share the episodes.")] = None,
+    num_instances: Annotated[
+        int | None, opt.choosing("Keep the first N episodes, over all shards.")
+    ] = None,
+    agent: Annotated[
+        str | None,
+        opt.agent(
+            "An A2A address, or baseline or noop. Default: the bundled agent, with a model if "
+            "OPENAI_API_KEY or OPENAI_BASE_URL is set, and otherwise the baseline."
+        ),
+    ] = None,
+    agent_token: opt.AgentToken = None,
+    model_name: Annotated[
+        str | None, opt.agent("The bundled agent's model, and the result's label.")
+    ] = None,
+    base_url: Annotated[str | None, opt.agent("An OpenAI-compatible endpoint.")] = None,
+    temperature: Annotated[float | None, opt.agent("Sent to the model only if given.")] = None,
+    reasoning_effort: Annotated[str | None, opt.agent("Such as low or high.")] = None,
+    max_output_tokens: Annotated[
+        int | None, opt.agent("The longest answer of the model's.")
+    ] = None,
+    max_steps: Annotated[
+        int | None, opt.playing("Default: the benchmark's limit, else 50.")
+    ] = None,
+    observe: Annotated[
+        opt.Names, opt.playing("A comma list of axtree, html, screenshot, som, raw.")
+    ] = None,
+    actions: Annotated[
+        opt.Names, opt.playing("A comma list of BrowserGym's action subsets.")
+    ] = None,
+    screenshots: Annotated[
+        bool | None, opt.playing("Keep a screenshot of each step. Default: yes.")
+    ] = None,
+    concurrency: opt.Concurrency = None,
+    step_timeout: Annotated[
+        float | None, opt.playing("Seconds for one reply. Default: 120.")
+    ] = None,
+    episode_timeout: Annotated[
+        float | None, opt.playing("Seconds for one episode. Default: 1800.")
+    ] = None,
+    browser_timeout: Annotated[
+        float | None, opt.playing("Seconds for one browser step. Default: 60.")
+    ] = None,
+    max_tokens: opt.MaxTokens = None,
+    max_cost: opt.MaxCost = None,
+    config: Annotated[
+        Path | None, typer.Option(help="A YAML, JSON or TOML file of these settings.")
+    ] = None,
+    out: opt.Out = Path("results"),
+    as_json: opt.Json = False,
+) -> None:
+    """Evaluate an agent."""
+    flags = dict(locals())
+    from green_service.cli.playing import start_run
+    from green_service.cli.settings import layered
+
+    if seed and seeds:
+        raise InputError("Give --seeds (a count) or --seed (each seed), not both.")
+    flags |= {"tasks": [*(tasks or []), *(task or [])], "seeds": seed or seeds}
+    start_run(layered(flags, config), out, agent_token, as_json)
+
+
+NewAddress = Annotated[str | None, opt.agent("The same agent's new address, if it has moved.")]
+
+
+def resume(
+    run: opt.Run,
+    agent: NewAddress = None,
+    agent_token: opt.AgentToken = None,
+    concurrency: opt.Concurrency = None,
+    max_tokens: opt.MaxTokens = None,
+    max_cost: opt.MaxCost = None,
+    out: opt.Out = Path("results"),
+    as_json: opt.Json = False,
+) -> None:
+    """Finish a run that was stopped. Finished episodes are not played again."""
+    from green_service.cli.playing import continue_run
+    from green_service.runs.store import RunFolder
+
+    changes = {"concurrency": concurrency, "max_tokens": max_tokens, "max_cost": max_cost}
+    continue_run(RunFolder.find(run, out), [], changes, agent, agent_token, as_json)
+
+
+def rerun(
+    run: opt.Run,
+    tasks: opt.Tasks = None,
+    task: Annotated[opt.Names, typer.Option("--task", "--tasks", "--task-ids", hidden=True)] = None,
+    errors: Annotated[
+        bool,
+        opt.choosing(
+            "Only agent and environment errors. The default when no task is named.", "--errors"
+        ),
+    ] = False,
+    agent: NewAddress = None,
+    agent_token: opt.AgentToken = None,
+    concurrency: opt.Concurrency = None,
+    max_tokens: opt.MaxTokens = None,
+    max_cost: opt.MaxCost = None,
+    out: opt.Out = Path("results"),
+    as_json: opt.Json = False,
+) -> None:
+    """Play chosen tasks, or the errors, again. The earlier attempts are kept."""
+    from green_service.cli.playing import continue_run
+    from green_service.runs.reruns import choose_episodes
+    from green_service.runs.store import RunFolder
+
+    folder = RunFolder.find(run, out)
+    names = [name for given in [*(tasks or []), *(task or [])] for name in given.split(",")]
+    again = choose_episodes(folder, names, only_errors=errors or not names)
+    changes = {"concurrency": concurrency, "max_tokens": max_tokens, "max_cost": max_cost}
+    continue_run(folder, again, changes, agent, agent_token, as_json)

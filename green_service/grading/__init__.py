@@ -1,0 +1,1 @@
+"""Verdicts, as functions of an episode's record."""

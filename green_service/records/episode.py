@@ -1,0 +1,101 @@
+"""The record of one attempt at an episode. Grading needs nothing else."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from datetime import datetime
+from enum import StrEnum
+
+from pydantic import BaseModel, JsonValue
+
+from green_service.records.task import Task
+from webassay.protocol import Dialog, Usage
+
+Blob = str
+"""A file's path inside the run folder."""
+
+
+class StopReason(StrEnum):
+    TASK_DONE = "task_done"
+    AGENT_FINISHED = "agent_finished"
+    INFEASIBLE = "infeasible"
+    STEP_LIMIT = "step_limit"
+    PAGE_HUNG = "page_hung"
+    PAGE_CRASHED = "page_crashed"
+    AGENT_TIMEOUT = "agent_timeout"
+    AGENT_FAILED = "agent_failed"
+    UNUSABLE_REPLIES = "unusable_replies"
+    EPISODE_TIMEOUT = "episode_timeout"
+    ENVIRONMENT_FAULT = "environment_fault"
+    GRADER_FAILED = "grader_failed"
+    NOT_PLAYED = "not_played"
+
+
+class Element(BaseModel):
+    """What an action was aimed at, as it was just before."""
+
+    bid: str = ""
+    tag: str = ""
+    text: str = ""
+    box: list[float] | None = None
+    """Left, top, width and height, in the screenshot's pixels."""
+
+
+class Step(BaseModel):
+    """One action and the page after it. Step 0 is the set-up, and has no action."""
+
+    index: int
+    sent: Blob | None = None
+    """The text part that the agent was answering."""
+    reply: str = ""
+    reasoning: str = ""
+    action: str = ""
+    """The call as it was understood, whether or not it was allowed."""
+    name: str | None = None
+    """The action's name, if it was allowed."""
+    arguments: dict[str, JsonValue] = {}
+    target: Element | None = None
+    error: str = ""
+    usage: Usage | None = None
+    agent_seconds: float = 0
+    environment_seconds: float = 0
+
+    url: str = ""
+    open_pages_urls: list[str] = []
+    axtree: Blob | None = None
+    html: Blob | None = None
+    screenshot: Blob | None = None
+    dialog: Dialog | None = None
+    downloads: dict[str, Blob] = {}
+    reward: float = 0
+    probes: dict[str, JsonValue] = {}
+    """What was read from the live page for the checks."""
+
+
+class End(BaseModel):
+    """Written last. An attempt without one is unfinished."""
+
+    attempt: int
+    stop_reason: StopReason
+    detail: str = ""
+    retried: bool = False
+    """The environment failed and another attempt was due."""
+    ended: datetime
+    goal: str
+    action_history: list[str]
+    screenshots: list[Blob]
+    cum_reward: float
+    usage: Usage
+    agent_seconds: float
+    environment_seconds: float
+
+
+@dataclass(frozen=True)
+class Episode:
+    task: Task
+    steps: list[Step]
+    end: End
+    read_blob: Callable[[Blob], bytes]
+
+    @property
+    def last_step(self) -> Step:
+        return self.steps[-1]

@@ -1,0 +1,74 @@
+"""A run's plan, fixed before its first episode, and its status, which changes."""
+
+from datetime import datetime
+from enum import StrEnum
+from functools import cached_property
+
+from pydantic import BaseModel, JsonValue
+
+from green_service.records.config import Config
+from green_service.records.task import Task
+from webassay.protocol import AgentProfile, Channel
+
+FORMAT_VERSION = 1
+INTERRUPTED = "It was interrupted."
+
+
+class AgentRecord(BaseModel):
+    """The agent under test. It holds no secret."""
+
+    url: str | None = None
+    """None for an agent that webassay starts itself."""
+    bundled: dict[str, str] | None = None
+    """The `webassay white` options that start that agent."""
+    profile: AgentProfile
+    card: dict[str, JsonValue] = {}
+
+
+class PlannedEpisode(BaseModel, frozen=True):
+    index: int
+    task_name: str
+    seed: int
+    repeat: int
+
+
+class Plan(BaseModel):
+    format_version: int = FORMAT_VERSION
+    run_id: str
+    created: datetime
+    a2a_task_id: str | None = None
+    a2a_context_id: str | None = None
+    config: Config
+    agent: AgentRecord
+    model: str | None
+    """The result's label, unless the agent reports its model at each step."""
+    observe: list[Channel]
+    actions: list[str] | None
+    """None means each task's published set."""
+    versions: dict[str, str]
+    warnings: list[str]
+    tasks: list[Task]
+    task_hashes: dict[str, str]
+    episodes: list[PlannedEpisode]
+
+    @cached_property
+    def tasks_by_name(self) -> dict[str, Task]:
+        return {task.name: task for task in self.tasks}
+
+    def max_steps(self, task: Task) -> int:
+        return self.config.max_steps or task.max_steps
+
+
+class RunState(StrEnum):
+    RUNNING = "running"
+    FINISHED = "finished"
+    STOPPED = "stopped"
+    CANCELED = "canceled"
+
+
+class Status(BaseModel):
+    state: RunState = RunState.RUNNING
+    reason: str = ""
+    """Why the run ended early."""
+    seconds: float = 0
+    """Wall time, summed over the first start and every resume."""

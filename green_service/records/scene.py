@@ -1,0 +1,68 @@
+"""What passes between the episode loop and a worker."""
+
+from typing import Any
+
+from pydantic import BaseModel, JsonValue
+
+from green_service.records.episode import Element, StopReason
+from green_service.records.task import Task
+from webassay.errors import WebassayError
+from webassay.protocol import Channel, ChatMessage, Dialog
+
+
+class EnvironmentFault(WebassayError):
+    """The site, the browser or the worker failed, through no fault of the agent's."""
+
+
+class Staging(BaseModel):
+    """All that a worker needs to set one episode up."""
+
+    task: Task
+    seed: int
+    channels: set[Channel]
+    """What to capture, for the agent or as evidence."""
+    episode_timeout: float
+
+
+class Action(BaseModel):
+    """A vetted action."""
+
+    name: str
+    arguments: dict[str, Any] = {}
+
+
+class View(BaseModel):
+    """The browser's pages, uncut."""
+
+    url: str = ""
+    open_pages_urls: list[str] = []
+    open_pages_titles: list[str] = []
+    active_page_index: int = 0
+    focused_element_bid: str = ""
+    axtree_txt: str = ""
+    pruned_html: str = ""
+    viewport_bids: list[str] = []
+    """Elements in the middle of the viewport, so that a cut can keep that part of the page."""
+    viewport_position: float = 0
+    """From 0 to 1 through the page's text, for when those elements have no row of their own."""
+    screenshot: bytes | None = None
+    som: bytes | None = None
+    raw: bytes | None = None
+
+
+class Scene(BaseModel):
+    """An episode after its set-up or an action."""
+
+    goal: str = ""
+    chat_messages: list[ChatMessage] = []
+    view: View = View()
+    dialog: Dialog | None = None
+    downloads: dict[str, bytes] = {}
+    """The files that arrived since the previous scene."""
+    error: str = ""
+    """Why the action failed, as feedback for the agent."""
+    target: Element | None = None
+    reward: float = 0
+    probes: dict[str, JsonValue] = {}
+    stop_reason: StopReason | None = None
+    stop_detail: str = ""

@@ -1,0 +1,1 @@
+"""Planning, the episode loop, scheduling and the store."""

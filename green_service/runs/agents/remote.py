@@ -1,0 +1,201 @@
+"""Talks to an A2A agent, of either protocol version."""
+
+import asyncio
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
+from contextlib import asynccontextmanager, suppress
+from typing import Self, TypeVar
+from uuid import uuid4
+
+import httpx
+from a2a.client import Client, ClientConfig, ClientFactory
+from a2a.types import (
+    AgentCard,
+    CancelTaskRequest,
+    GetTaskRequest,
+    Message,
+    Role,
+    SendMessageConfiguration,
+    SendMessageRequest,
+    Task,
+    TaskState,
+)
+from google.protobuf.json_format import MessageToDict
+
+from green_service.records.episode import StopReason
+from green_service.records.plan import AgentRecord
+from green_service.runs.agents.card import base_url, fetch_card, read_profile
+from green_service.runs.agents.transport import (
+    AgentAccess,
+    Unavailable,
+    check_agent_url,
+    guarded_client,
+)
+from green_service.runs.loop import Act
+from webassay.errors import InputError, StopRun, WebassayError
+from webassay.protocol import Observation
+from webassay.text import clip
+from webassay.wire import STOP_RUN_KEY, encode_step, part_text
+
+T = TypeVar("T")
+
+_BUSY = (TaskState.TASK_STATE_SUBMITTED, TaskState.TASK_STATE_WORKING)
+_ANSWERED = (TaskState.TASK_STATE_COMPLETED, TaskState.TASK_STATE_INPUT_REQUIRED)
+_CANCEL_SECONDS = 2
+
+
+class AgentFault(WebassayError):
+    """The agent failed this episode."""
+
+    def __init__(self, stop_reason: StopReason, detail: str) -> None:
+        super().__init__(detail)
+        self.stop_reason = stop_reason
+
+
+class RemoteAgent:
+    def __init__(self, url: str, access: AgentAccess, card: AgentCard) -> None:
+        self.url = url
+        self.access = access
+        self.card = card
+        self.record = AgentRecord(url=url, profile=read_profile(card), card=MessageToDict(card))
+
+    @classmethod
+    async def connect(cls, url: str, access: AgentAccess) -> Self:
+        """Raises InputError for an agent that cannot be used."""
+        check_agent_url(url, access)
+        url = base_url(url)
+        return cls(url, access, await fetch_card(url, access))
+
+    @asynccontextmanager
+    async def conversation(self, context_id: str, timeout: float) -> AsyncIterator[Act]:
+        """One episode's context, on a connection of its own."""
+        async with guarded_client(self.url, self.access) as http:
+            config = ClientConfig(
+                httpx_client=http,
+                streaming=False,
+                supported_protocol_bindings=["JSONRPC", "HTTP+JSON"],
+            )
+            conversation = _Conversation(
+                self, ClientFactory(config).create(self.card), context_id, timeout
+            )
+            try:
+                yield conversation.act
+            finally:
+                await conversation.cancel_unanswered()
+
+
+def _growing_pauses(first: float, longest: float) -> Iterator[float]:
+    while True:
+        yield first
+        first = min(first * 1.5, longest)
+
+
+class _Conversation:
+    def __init__(self, agent: RemoteAgent, client: Client, context_id: str, timeout: float) -> None:
+        self._agent = agent
+        self._client = client
+        self._context_id = context_id
+        self._timeout = timeout
+        self._task: Task | None = None
+        self._obstacle: Unavailable | None = None
+
+    async def act(self, observation: Observation, text: str) -> list[str]:
+        message = Message(
+            role=Role.ROLE_USER,
+            message_id=uuid4().hex,
+            context_id=self._context_id,
+            parts=encode_step(observation, text),
+        )
+        if self._task and self._task.status.state == TaskState.TASK_STATE_INPUT_REQUIRED:
+            message.task_id, message.context_id = self._task.id, self._task.context_id
+        try:
+            async with asyncio.timeout(self._timeout):
+                return await self._exchange(message)
+        except TimeoutError:
+            raise await self._blame_for_silence() from None
+        except (AgentFault, StopRun):
+            raise
+        except Exception as error:  # The SDK lets many kinds through when a reply is malformed.
+            raise self._blame_for(error) from None
+
+    async def cancel_unanswered(self) -> None:
+        if self._task and self._task.status.state in _BUSY:
+            with suppress(Exception):
+                request = CancelTaskRequest(id=self._task.id)
+                await asyncio.wait_for(self._client.cancel_task(request), _CANCEL_SECONDS)
+
+    async def _exchange(self, message: Message) -> list[str]:
+        # A tunnel cuts a request that is silent for 100 s, so through one we send and then poll.
+        how = SendMessageConfiguration(
+            history_length=0, return_immediately=self._agent.url.startswith("https:")
+        )
+        request = SendMessageRequest(message=message, configuration=how)
+        earlier = self._task if message.task_id else None
+
+        async def send() -> Message | Task:
+            [response] = [event async for event in self._client.send_message(request)]
+            return response.message if response.HasField("message") else response.task
+
+        answer = await self._persistently(send)
+        if isinstance(answer, Message):
+            self._task = None
+            return self._texts(answer)
+        self._task, pauses = answer, _growing_pauses(0.02, 1)
+        poll = GetTaskRequest(id=answer.id, history_length=0)
+        while self._task.status.state in _BUSY or self._task == earlier:
+            await asyncio.sleep(next(pauses))
+            self._task = await self._persistently(lambda: self._client.get_task(poll))
+        return self._read(self._task, earlier)
+
+    async def _persistently(self, call: Callable[[], Awaitable[T]]) -> T:
+        """Tries until the step's deadline cancels it."""
+        pauses = _growing_pauses(0.1, 5)
+        while True:
+            try:
+                result = await call()
+            except Unavailable as obstacle:
+                self._obstacle = obstacle
+                await asyncio.sleep(max(next(pauses), obstacle.retry_after))
+            else:
+                self._obstacle = None
+                return result
+
+    def _read(self, task: Task, earlier: Task | None) -> list[str]:
+        status = self._texts(task.status.message)
+        if task.status.state in _ANSWERED:
+            # A task that lasts for several steps keeps the artifacts of the earlier ones.
+            fresh = [a for a in task.artifacts if not earlier or a not in earlier.artifacts]
+            return status + [self._scrubbed(part_text(part)) for a in fresh for part in a.parts]
+        said = clip(" ".join(status), 600) or "It gave no reason."
+        if MessageToDict(task.status.message.metadata).get(STOP_RUN_KEY) is True:
+            raise StopRun(said)
+        state = TaskState.Name(task.status.state).removeprefix("TASK_STATE_").lower()
+        raise AgentFault(StopReason.AGENT_FAILED, f"The agent's task ended as {state}: {said}")
+
+    def _texts(self, message: Message) -> list[str]:
+        return [self._scrubbed(part_text(part)) for part in message.parts]
+
+    def _scrubbed(self, text: str) -> str:
+        token = self._agent.access.token
+        return text.replace(token, "[token]") if token and len(token) >= 8 else text
+
+    async def _blame_for_silence(self) -> WebassayError:
+        if self._obstacle is None:
+            return AgentFault(StopReason.AGENT_TIMEOUT, f"No reply within {self._timeout:g} s.")
+        problem = f"for {self._timeout:g} s ({self._obstacle})"
+        try:
+            # An agent whose card still answers is there, and is failing this step in particular.
+            await fetch_card(self._agent.url, self._agent.access)
+        except InputError:
+            return StopRun(f"The agent at {self._agent.url} is gone: unreachable {problem}.")
+        return AgentFault(StopReason.AGENT_TIMEOUT, f"The agent took no message {problem}.")
+
+    def _blame_for(self, error: Exception) -> WebassayError:
+        detail = self._scrubbed(clip(str(error), 500)) or type(error).__name__
+        if isinstance(cause := error.__cause__, httpx.HTTPStatusError):
+            detail = f"HTTP {cause.response.status_code}"
+            if cause.response.status_code == 401:
+                return StopRun(
+                    f"The agent at {self._agent.url} answered HTTP 401. "
+                    "Give its token as agent_token (--agent-token)."
+                )
+        return AgentFault(StopReason.AGENT_FAILED, f"The agent's server failed: {detail}")

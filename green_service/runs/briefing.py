@@ -1,0 +1,87 @@
+"""What the agent is told. Only the fields named here ever leave green, each within its cap."""
+
+import re
+from dataclasses import dataclass
+
+from green_service.records.episode import Step
+from green_service.records.scene import Scene, View
+from green_service.records.task import Task
+from webassay.actions import DIALOG_ACTIONS
+from webassay.prompt import step_text
+from webassay.protocol import Channel, ChatMessage, Observation
+from webassay.text import clip
+
+PAGE_CAP = 120_000
+"""Characters, for the tree and for the HTML."""
+_GOAL_CAP = 20_000
+_URL_CAP = 2000
+_NAME_CAP = 300
+_CHAT_CAP = 2000
+_CHAT_MESSAGES = 20
+_NOTICE_ROOM = 200
+_INLINE_DATA = re.compile(r"(data:[\w/+.;=-]{0,100},)[^\"'\s]{200,}+")
+
+
+@dataclass(frozen=True)
+class Briefing:
+    episode_id: str
+    task: Task
+    max_steps: int
+    channels: list[Channel]
+    actions: list[str]
+
+    def message(self, scene: Scene, steps: list[Step]) -> tuple[Observation, str]:
+        """The data and the text of the next step message."""
+        view, last = scene.view, steps[-1]
+        chat = scene.chat_messages[:1] + scene.chat_messages[1:][-_CHAT_MESSAGES:]
+        observation = Observation(
+            episode_id=self.episode_id,
+            step=last.index,
+            max_steps=self.max_steps,
+            goal=clip(scene.goal, _GOAL_CAP),
+            chat_messages=[
+                ChatMessage(role=m.role, message=clip(m.message, _CHAT_CAP)) for m in chat
+            ],
+            url=clip(view.url, _URL_CAP),
+            open_pages_urls=[clip(url, _URL_CAP) for url in view.open_pages_urls],
+            open_pages_titles=[clip(title, _NAME_CAP) for title in view.open_pages_titles],
+            active_page_index=view.active_page_index,
+            axtree_txt=window(view.axtree_txt, view, "[{}] ") if "axtree" in self.channels else "",
+            pruned_html=window(view.pruned_html, view, 'bid="{}"')
+            if "html" in self.channels
+            else "",
+            focused_element_bid=clip(view.focused_element_bid, _NAME_CAP),
+            last_action=clip(last.action, _CHAT_CAP),
+            last_action_error=last.error,
+            actions=[*DIALOG_ACTIONS, "finish"] if scene.dialog else self.actions,
+            dialog=scene.dialog,
+            downloads=[clip(name, _NAME_CAP) for step in steps for name in step.downloads],
+            attachments=list(self.task.attachments),
+            screenshot=view.screenshot if "screenshot" in self.channels else None,
+            som=view.som,
+            raw=view.raw,
+        )
+        return observation, step_text(
+            observation, [(step.action, step.error) for step in steps[1:]]
+        )
+
+
+def window(page: str, view: View, id_form: str) -> str:
+    """The page within its cap. Of a longer one, the part round the viewport is kept."""
+    page = _INLINE_DATA.sub(r"\1[cut]", page)
+    if len(page) <= PAGE_CAP:
+        return page
+    places = (page.find(id_form.format(bid)) for bid in view.viewport_bids)
+    centre = next(
+        (place for place in places if place >= 0), int(view.viewport_position * len(page))
+    )
+    size = PAGE_CAP - _NOTICE_ROOM
+    start = min(max(0, centre - size // 2), len(page) - size)
+    end = start + size
+    if start:
+        start = page.find("\n", start, start + 2000) + 1 or start
+    if end < len(page):
+        end = page.rfind("\n", end - 2000, end) + 1 or end
+    above = f"[cut: {start} characters above. Scroll up to see them.]\n" if start else ""
+    below = f"[cut: {len(page) - end} characters below. Scroll down to see them.]"
+    return above + page[start:end] + below * (end < len(page))

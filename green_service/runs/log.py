@@ -1,0 +1,78 @@
+"""Writes an attempt down as it happens."""
+
+from datetime import UTC, datetime
+
+from green_service.actions.moves import Move
+from green_service.records.episode import Blob, End, Step, StopReason
+from green_service.records.scene import Scene
+from green_service.runs.store import Attempt, RunFolder
+from webassay.protocol import Usage
+from webassay.text import clip
+
+
+class EpisodeLog:
+    def __init__(self, folder: RunFolder, attempt: Attempt) -> None:
+        self._folder = folder
+        self._attempt = attempt
+        self._goal = ""
+        self.steps: list[Step] = []
+
+    def append(
+        self,
+        scene: Scene,
+        environment_seconds: float,
+        move: Move | None = None,
+        sent: str = "",
+        agent_seconds: float = 0,
+    ) -> None:
+        move, view = move or Move(reply=""), scene.view
+        keep_screenshot = self._folder.plan.config.screenshots and view.screenshot
+        step = Step(
+            index=len(self.steps),
+            sent=self._text_blob(sent),
+            reply=move.reply,
+            reasoning=move.reasoning,
+            action=move.written,
+            name=move.action.name if move.action else None,
+            arguments=move.action.arguments if move.action else {},
+            target=scene.target,
+            error=move.error or scene.error,
+            usage=move.usage,
+            agent_seconds=round(agent_seconds, 4),
+            environment_seconds=round(environment_seconds, 4),
+            url=view.url,
+            open_pages_urls=view.open_pages_urls,
+            axtree=self._text_blob(view.axtree_txt),
+            html=self._text_blob(view.pruned_html),
+            screenshot=self._folder.put_blob(keep_screenshot, ".png") if keep_screenshot else None,
+            dialog=scene.dialog,
+            downloads={
+                n: self._folder.put_blob(body, ".bin") for n, body in scene.downloads.items()
+            },
+            reward=scene.reward,
+            probes=scene.probes,
+        )
+        self._attempt.append(step)
+        self.steps.append(step)
+        self._goal = scene.goal or self._goal
+
+    def end(self, stop_reason: StopReason, detail: str, *, retried: bool) -> End:
+        steps = self.steps
+        return End(
+            attempt=self._attempt.number,
+            stop_reason=stop_reason,
+            detail=clip(detail, 1000),
+            retried=retried,
+            ended=datetime.now(UTC),
+            goal=self._goal,
+            action_history=[clip(step.action, 1000) for step in steps[1:]],
+            screenshots=[step.screenshot for step in steps if step.screenshot],
+            cum_reward=sum(step.reward for step in steps),
+            usage=Usage.total(step.usage for step in steps),
+            agent_seconds=round(sum(step.agent_seconds for step in steps), 3),
+            environment_seconds=round(sum(step.environment_seconds for step in steps), 3),
+        )
+
+    def _text_blob(self, text: str) -> Blob | None:
+        # Always .txt, so that no page's markup is opened as a page from the run's folder.
+        return self._folder.put_blob(text.encode(), ".txt") if text else None

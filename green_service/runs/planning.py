@@ -1,0 +1,94 @@
+"""From a config to a plan: every episode, and every setting resolved."""
+
+import hashlib
+import platform
+from collections import Counter
+from collections.abc import Sequence
+from datetime import UTC, datetime
+from importlib.metadata import version
+from uuid import uuid4
+
+from green_service.records.config import MAX_EPISODES, Config
+from green_service.records.plan import AgentRecord, Plan, PlannedEpisode
+from green_service.records.task import Task
+from webassay.errors import InputError
+from webassay.protocol import NO_MODEL
+
+_RECORDED_PACKAGES = ("webassay", "browsergym-core", "playwright", "miniwob", "a2a-sdk")
+ID_TAG_LENGTH = 8
+
+
+def plan_episodes(
+    config: Config, tasks: list[Task], max_episodes: int = MAX_EPISODES
+) -> list[PlannedEpisode]:
+    """This shard's episodes. Every shard numbers the whole run alike, and takes its share."""
+    total = sum(len(_seeds(config, task)) for task in tasks) * config.repeats
+    total = min(total, config.num_instances or total)
+    share = range(config.shard_index, total, config.num_shards)
+    if len(share) > max_episodes or total > MAX_EPISODES:
+        raise InputError(
+            f"That is {total} episodes, and the limit is {max_episodes}. "
+            "Ask for fewer tasks, seeds or repeats."
+        )
+    episodes: list[PlannedEpisode] = []
+    index = 0
+    for task in tasks:
+        plays: Counter[int] = Counter()
+        for seed in (seed for seed in _seeds(config, task) for _ in range(config.repeats)):
+            if index == total:
+                return episodes
+            if index in share:
+                episodes.append(
+                    PlannedEpisode(index=index, task_name=task.name, seed=seed, repeat=plays[seed])
+                )
+            plays[seed] += 1
+            index += 1
+    return episodes
+
+
+def _seeds(config: Config, task: Task) -> Sequence[int]:
+    if config.seeds == "published":
+        return task.published_seeds
+    return range(config.seeds) if isinstance(config.seeds, int) else config.seeds
+
+
+def make_plan(
+    config: Config,
+    tasks: list[Task],
+    episodes: list[PlannedEpisode],
+    *,
+    agent: AgentRecord,
+    browser_version: str,
+    warnings: list[str],
+    a2a_task_id: str | None = None,
+    a2a_context_id: str | None = None,
+) -> Plan:
+    now = datetime.now(UTC)
+    played = {episode.task_name for episode in episodes}
+    tasks = [task for task in tasks if task.name in played]
+    label, declared = config.model_name, agent.profile.model or ""
+    if declared.startswith(NO_MODEL):
+        if label:
+            warnings = [*warnings, f"Ignored model_name {label!r}: the agent uses no model."]
+        label = declared
+    return Plan(
+        run_id=f"{now:%Y%m%d-%H%M%S}-{(a2a_task_id or uuid4().hex)[:ID_TAG_LENGTH]}",
+        created=now,
+        a2a_task_id=a2a_task_id,
+        a2a_context_id=a2a_context_id,
+        config=config,
+        agent=agent,
+        model=label,
+        observe=config.observe or agent.profile.observe or ["axtree", "html"],
+        actions=config.actions or agent.profile.actions or None,
+        versions={name: version(name) for name in _RECORDED_PACKAGES}
+        | {"python": platform.python_version(), "browser": browser_version},
+        warnings=warnings,
+        tasks=tasks,
+        task_hashes={task.name: task_hash(task) for task in tasks},
+        episodes=episodes,
+    )
+
+
+def task_hash(task: Task) -> str:
+    return hashlib.sha256(task.model_dump_json(exclude_defaults=True).encode()).hexdigest()[:16]

@@ -1,0 +1,111 @@
+"""Derives the result object from a run's folder."""
+
+from collections import Counter
+
+from green_service.grading.metrics import rate, wilson_interval
+from green_service.records.episode import StopReason
+from green_service.records.plan import Plan, PlannedEpisode, RunState, Status
+from green_service.records.result import Details, EpisodeResult, Result
+from green_service.records.verdict import Outcome
+from green_service.runs.store import Attempt, RunFolder, standing
+from webassay.protocol import NO_MODEL, Usage
+
+_UNKNOWN_MODEL = "unknown"
+
+
+def build_result(folder: RunFolder, status: Status) -> Result:
+    plan = folder.plan
+    episodes, usages, replayed = [], [], 0
+    for planned in plan.episodes:
+        attempts = folder.attempts(planned)
+        episodes.append(episode_result(plan, planned, attempts))
+        usages.append(spent_on(attempts))
+        ends = [attempt.end for attempt in attempts if attempt.end]
+        replayed += any(end.stop_reason != StopReason.ENVIRONMENT_FAULT for end in ends[:-1])
+    usage, outcomes = Usage.total(usages), Counter(episode.outcome for episode in episodes)
+    score, total = outcomes[Outcome.PASSED], len(episodes)
+    return Result(
+        run_id=plan.run_id,
+        state=status.state,
+        reason=status.reason,
+        agent=plan.agent.profile.name,
+        model=_model(plan, usage),
+        score=score,
+        max_score=total,
+        pass_rate=rate(score, total),
+        strict_pass_rate=rate(sum(episode.strict_success for episode in episodes), total),
+        pass_rate_ci95=wilson_interval(score, total),
+        time_used=round(status.seconds, 2),
+        usage=usage,
+        warnings=plan.warnings + _warnings(plan, status.state, usage, replayed),
+        outcomes={outcome: outcomes[outcome] for outcome in Outcome},
+        episodes=episodes,
+    )
+
+
+def spent_on(attempts: list[Attempt]) -> Usage:
+    return Usage.total(
+        attempt.end.usage if attempt.end else Usage.total(step.usage for step in attempt.steps())
+        for attempt in attempts
+    )
+
+
+def episode_result(plan: Plan, planned: PlannedEpisode, attempts: list[Attempt]) -> EpisodeResult:
+    attempt = standing(attempts)
+    end = attempt.end if attempt else None
+    row = EpisodeResult(
+        task_name=planned.task_name,
+        seed=planned.seed,
+        repeat=planned.repeat,
+        max_steps=plan.max_steps(plan.tasks_by_name[planned.task_name]),
+        model=_model(plan, end.usage if end else Usage()),
+        attempts=len(attempts),
+    )
+    if not (attempt and end):
+        return row
+    row.outcome, row.stop_reason, row.error = Outcome.UNSCORED, end.stop_reason, end.detail
+    row.steps = len(end.action_history)
+    row.details = Details(n_steps=row.steps, **end.model_dump(include=set(Details.model_fields)))
+    if grading := attempt.grading:
+        row.outcome, row.reward = grading.outcome, grading.reward
+        row.success, row.strict_success = grading.outcome is Outcome.PASSED, grading.strict_success
+        row.details.verdicts = grading.verdicts + grading.strict_verdicts
+    return row
+
+
+def _model(plan: Plan, usage: Usage) -> str:
+    return plan.model or plan.agent.profile.model or usage.model or _UNKNOWN_MODEL
+
+
+def _warnings(plan: Plan, state: RunState, usage: Usage, replayed: int) -> list[str]:
+    warnings = []
+    if replayed:
+        warnings.append(
+            f"{replayed} episodes were rerun after a scored attempt; the last one counts."
+        )
+    if state is RunState.FINISHED:
+        if plan.config.max_cost and usage.cost_usd is None:
+            warnings.append("max_cost had no effect: the agent reported no cost.")
+        if plan.config.max_tokens and usage.input_tokens is usage.output_tokens is None:
+            warnings.append("max_tokens had no effect: the agent reported no tokens.")
+    return warnings
+
+
+def summary(result: Result) -> str:
+    """The result in prose."""
+    low, high = result.pass_rate_ci95
+    others = [
+        f"{count} {outcome.replace('_', ' ')}"
+        for outcome, count in result.outcomes.items()
+        if count and outcome is not Outcome.PASSED
+    ]
+    said_already = NO_MODEL in result.agent and result.model.startswith(NO_MODEL)
+    model = "" if said_already else f" (model: {result.model})"
+    sentences = [
+        f"{result.agent}{model} passed {result.score} of {result.max_score} "
+        f"episodes: {result.pass_rate}% (95% interval {low} to {high}; "
+        f"strict {result.strict_pass_rate}%) in {result.time_used:.1f} s.",
+        f"The others: {', '.join(others)}." if others else "",
+        f"The run ended early. {result.reason}" if result.reason else "",
+    ]
+    return " ".join(filter(None, sentences))

@@ -1,0 +1,184 @@
+"""Plays a run's unfinished episodes: slots, retries, spending limits and early stops."""
+
+import asyncio
+from collections import deque
+from collections.abc import Awaitable, Callable, Sequence
+from contextlib import suppress
+from time import monotonic
+from uuid import uuid4
+
+from green_service.grading.episodes import grade
+from green_service.records.config import Config
+from green_service.records.episode import Episode, StopReason
+from green_service.records.plan import INTERRUPTED, PlannedEpisode, RunState, Status
+from green_service.records.result import EpisodeResult, Result
+from green_service.records.scene import EnvironmentFault, Staging
+from green_service.records.task import Task
+from green_service.runs.agents.remote import AgentFault, RemoteAgent
+from green_service.runs.briefing import Briefing
+from green_service.runs.log import EpisodeLog
+from green_service.runs.loop import Act, play
+from green_service.runs.results import build_result, episode_result, spent_on
+from green_service.runs.store import Attempt, RunFolder
+from green_service.workers.pool import Pool, default_concurrency
+from webassay.actions import names_in
+from webassay.errors import InputError, StopRun
+from webassay.protocol import Channel, Observation, Usage
+
+ATTEMPTS = 3
+"""Plays of one episode, when it is the environment that fails."""
+
+OnEpisode = Callable[[EpisodeResult], Awaitable[None]]
+
+
+class _LimitReached(StopRun):
+    pass
+
+
+class Runner:
+    """The caller holds the folder's lock."""
+
+    def __init__(
+        self, folder: RunFolder, agent: RemoteAgent, pool: Pool, config: Config | None = None
+    ) -> None:
+        self._folder = folder
+        self._plan = folder.plan
+        self._agent = agent
+        self._pool = pool
+        self._config = config or folder.plan.config
+        self._status = Status(seconds=folder.status.seconds)
+        self._spent = Usage.total(spent_on(folder.attempts(e)) for e in folder.plan.episodes)
+        self._playing: set[EpisodeLog] = set()
+        self._queue = deque(folder.unfinished())
+        self._slots: list[asyncio.Task[None]] = []
+
+    @property
+    def remaining(self) -> int:
+        return len(self._queue)
+
+    async def run(self, on_episode: OnEpisode) -> Result:
+        """Returns once the run has finished or stopped. Its folder can then be resumed."""
+        self._began = monotonic() - self._status.seconds
+        slots = min(self._config.concurrency or default_concurrency(), len(self._queue))
+        if self._status.state is RunState.RUNNING:
+            self._slots = [asyncio.create_task(self._slot(on_episode)) for _ in range(slots)]
+        self._save_status()
+        try:
+            endings = await asyncio.gather(*self._slots, return_exceptions=True)
+        except asyncio.CancelledError:
+            self.stop(INTERRUPTED)
+            self._save_status()
+            raise
+        if self._status.state is RunState.RUNNING:
+            self._status.state = RunState.FINISHED
+        self._save_status()
+        if bugs := [ending for ending in endings if isinstance(ending, Exception)]:
+            raise bugs[0]
+        result = await asyncio.to_thread(build_result, self._folder, self._status)
+        return self._folder.write_result(result)
+
+    def stop(self, reason: str, state: RunState = RunState.STOPPED) -> None:
+        """Abandons the episodes in flight. They stay unplayed."""
+        if self._status.state is RunState.RUNNING:
+            self._status.state, self._status.reason = state, reason
+        for slot in self._slots:
+            if not slot.cancelling():
+                slot.cancel()
+
+    async def _slot(self, on_episode: OnEpisode) -> None:
+        try:
+            while self._queue:
+                await on_episode(await self._play_with_retries(self._queue.popleft()))
+                self._save_status()
+        except _LimitReached as limit:
+            # The other slots stop at their own next step, so that no reply is paid for and lost.
+            self._status.state, self._status.reason = RunState.STOPPED, str(limit)
+        except (StopRun, InputError) as reason:
+            self.stop(str(reason))
+        except OSError as error:
+            self.stop(f"The run could not be written: {error.strerror or error}.")
+        except Exception:
+            self.stop("webassay itself failed. Its log has the details.")
+            raise
+
+    async def _play_with_retries(self, planned: PlannedEpisode) -> EpisodeResult:
+        task = self._plan.tasks_by_name[planned.task_name]
+        for tries in range(1, ATTEMPTS + 1):
+            self._check_limits()
+            attempt = self._folder.new_attempt(planned)
+            log = EpisodeLog(self._folder, attempt)
+            self._playing.add(log)
+            try:
+                stop_reason, detail = await self._play(task, planned.seed, log)
+            finally:
+                self._playing.remove(log)
+                self._spent = Usage.total([self._spent, *(step.usage for step in log.steps)])
+            retry = stop_reason is StopReason.ENVIRONMENT_FAULT and tries < ATTEMPTS
+            end = log.end(stop_reason, detail, retried=retry)
+            episode = Episode(task, log.steps, end, self._folder.read_blob)
+            await _conclude(attempt, episode)
+            if not retry:
+                break
+            await asyncio.sleep(0.5 * tries)
+        return episode_result(self._plan, planned, self._folder.attempts(planned))
+
+    async def _play(self, task: Task, seed: int, log: EpisodeLog) -> tuple[StopReason, str]:
+        plan, config = self._plan, self._config
+        actions = names_in(plan.actions or task.actions)
+        briefing = Briefing(uuid4().hex, task, plan.max_steps(task), plan.observe, actions)
+        evidence: set[Channel] = {"axtree", "screenshot"} if config.screenshots else {"axtree"}
+        staging = Staging(
+            task=task,
+            seed=seed,
+            channels=evidence.union(plan.observe),
+            episode_timeout=config.episode_timeout,
+        )
+        try:
+            async with (
+                self._pool.environment(staging, config.browser_timeout) as env,
+                self._agent.conversation(briefing.episode_id, config.step_timeout) as act,
+                asyncio.timeout(config.episode_timeout),
+            ):
+                return await play(env, self._within_limits(act), log, briefing)
+        except AgentFault as fault:
+            return fault.stop_reason, str(fault)
+        except EnvironmentFault as fault:
+            return StopReason.ENVIRONMENT_FAULT, str(fault)
+        except TimeoutError:
+            # Before its first observation, the agent has done nothing to be blamed for.
+            blame = StopReason.EPISODE_TIMEOUT if log.steps else StopReason.ENVIRONMENT_FAULT
+            return blame, f"The episode took over {config.episode_timeout:g} s."
+
+    def _within_limits(self, act: Act) -> Act:
+        async def limited(observation: Observation, text: str) -> Sequence[str]:
+            self._check_limits()
+            return await act(observation, text)
+
+        return limited
+
+    def _check_limits(self) -> None:
+        max_tokens, max_cost = self._config.max_tokens, self._config.max_cost
+        if not (max_tokens or max_cost):
+            return
+        spent = Usage.total([self._spent, *(s.usage for log in self._playing for s in log.steps)])
+        tokens = (spent.input_tokens or 0) + (spent.output_tokens or 0)
+        if max_tokens and tokens >= max_tokens:
+            raise _LimitReached(f"It used {tokens} tokens, and max_tokens is {max_tokens}.")
+        if max_cost and spent.cost_usd and spent.cost_usd >= max_cost:
+            raise _LimitReached(f"It cost ${spent.cost_usd:.4g}, and max_cost is ${max_cost:g}.")
+
+    def _save_status(self) -> None:
+        self._status.seconds = monotonic() - self._began
+        with suppress(OSError):  # On a full disk, the next step's record stops the run.
+            self._folder.write_status(self._status)
+
+
+async def _conclude(attempt: Attempt, episode: Episode) -> None:
+    """Grades and writes in a thread. A stop waits for it, so that no finished episode is lost."""
+    writing = asyncio.ensure_future(
+        asyncio.to_thread(lambda: attempt.finish(episode.end, grade(episode)))
+    )
+    try:
+        await asyncio.shield(writing)
+    finally:
+        await writing

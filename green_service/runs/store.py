@@ -1,0 +1,233 @@
+"""A run's folder. docs/results.md describes its layout."""
+
+import hashlib
+import json
+import os
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from functools import cached_property
+from pathlib import Path
+from typing import Self, TypeVar
+
+from filelock import FileLock, Timeout
+from pydantic import BaseModel, ValidationError
+
+from green_service.records.episode import Blob, End, Episode, Step
+from green_service.records.plan import (
+    FORMAT_VERSION,
+    INTERRUPTED,
+    Plan,
+    PlannedEpisode,
+    RunState,
+    Status,
+)
+from green_service.records.result import Result
+from green_service.records.verdict import Grading
+from webassay.errors import InputError, did_you_mean, explain
+
+Record = TypeVar("Record", bound=BaseModel)
+
+
+def write_atomically(path: Path, content: bytes | BaseModel, *, durable: bool = False) -> None:
+    """A reader sees the old file or the new one, never a part."""
+    if isinstance(content, BaseModel):
+        content = content.model_dump_json(indent=1).encode() + b"\n"
+    path.parent.mkdir(parents=True, exist_ok=True)
+    draft = path.with_name(f".{path.name}.{os.getpid()}")
+    try:
+        with draft.open("wb") as file:
+            file.write(content)
+            if durable:
+                file.flush()
+                os.fsync(file.fileno())
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def read_record(path: Path, kind: type[Record]) -> Record | None:
+    """None for a record that is missing or was cut short."""
+    with suppress(FileNotFoundError, ValidationError):
+        return kind.model_validate_json(path.read_bytes())
+    return None
+
+
+def _numbered(folder: Path, pattern: str) -> list[tuple[int, Path]]:
+    names = (re.fullmatch(pattern, path.name) for path in folder.glob("*"))
+    return sorted((int(name[1]), folder / name[0]) for name in names if name)
+
+
+class Attempt:
+    """One play of an episode."""
+
+    def __init__(self, number: int, path: Path) -> None:
+        self.number = number
+        self.path = path
+
+    def append(self, step: Step) -> None:
+        with (self.path / "steps.jsonl").open("ab") as file:
+            file.write(step.model_dump_json(exclude_defaults=True).encode() + b"\n")
+
+    def steps(self) -> list[Step]:
+        """As far as they can be read."""
+        steps = []
+        with suppress(FileNotFoundError, ValidationError):
+            for line in (self.path / "steps.jsonl").read_bytes().splitlines():
+                steps.append(Step.model_validate_json(line))
+        return steps
+
+    def finish(self, end: End, grading: Grading) -> None:
+        """The end record goes last, and makes the attempt count."""
+        with (self.path / "steps.jsonl").open("ab") as file:
+            os.fsync(file.fileno())
+        self.add_grading(grading)
+        write_atomically(self.path / "end.json", end, durable=True)
+
+    def add_grading(self, grading: Grading) -> None:
+        number = max((number for number, _ in self._gradings()), default=0) + 1
+        write_atomically(self.path / f"grading-{number}.json", grading, durable=True)
+
+    @cached_property
+    def end(self) -> End | None:
+        return read_record(self.path / "end.json", End)
+
+    @property
+    def grading(self) -> Grading | None:
+        """The latest one."""
+        gradings = (read_record(path, Grading) for _, path in reversed(self._gradings()))
+        return next(filter(None, gradings), None)
+
+    def _gradings(self) -> list[tuple[int, Path]]:
+        return _numbered(self.path, r"grading-(\d+)\.json")
+
+
+def standing(attempts: list[Attempt]) -> Attempt | None:
+    """The attempt that counts: the last one that ended for good."""
+    return next((a for a in reversed(attempts) if a.end and not a.end.retried), None)
+
+
+class RunFolder:
+    def __init__(self, path: Path, plan: Plan) -> None:
+        self.path = path
+        self.plan = plan
+
+    @classmethod
+    def create(cls, out: Path, plan: Plan) -> Self:
+        try:
+            write_atomically(out / plan.run_id / "plan.json", plan, durable=True)
+        except OSError as error:
+            raise InputError(
+                f"Cannot write the run to {out}: {error.strerror}. Choose another --out."
+            ) from None
+        return cls(out / plan.run_id, plan)
+
+    @classmethod
+    def open(cls, path: Path) -> Self:
+        try:
+            fields = json.loads((path / "plan.json").read_bytes())
+            if fields["format_version"] > FORMAT_VERSION:
+                raise InputError(
+                    f"{path} has format {fields['format_version']}, and this webassay reads up to "
+                    f"{FORMAT_VERSION}. Upgrade webassay."
+                )
+            return cls(path, Plan.model_validate(fields))
+        except (OSError, ValueError, LookupError, TypeError) as error:
+            problem = explain(error) if isinstance(error, ValidationError) else error
+            raise InputError(f"{path / 'plan.json'} cannot be read: {problem}") from None
+
+    @classmethod
+    def find(cls, run: str, out: Path) -> Self:
+        """By its folder, or by its id under `out`."""
+        for path in (Path(run), out / run):
+            if os.path.isfile(path / "plan.json"):  # noqa: PTH113  (Path.is_file raises on long names)
+                return cls.open(path)
+        known = [plan.parent.name for plan in out.glob("*/plan.json")]
+        raise InputError(
+            f"No run named {run!r}, here or in {out}.{did_you_mean(run, known)} "
+            "Give its folder, or its id and --out."
+        )
+
+    @contextmanager
+    def writing(self) -> Iterator[None]:
+        """The lock dies with its process, so a killed run leaves none behind."""
+        lock = FileLock(self.path / ".lock")
+        try:
+            lock.acquire(timeout=0.5)
+        except Timeout:
+            raise InputError(
+                f"Another process is writing {self.path}. Wait for it, or stop it."
+            ) from None
+        except OSError as error:
+            raise InputError(f"Cannot write to {self.path}: {error.strerror}.") from None
+        try:
+            yield
+        finally:
+            lock.release()
+
+    @property
+    def is_being_written(self) -> bool:
+        try:
+            with FileLock(self.path / ".lock", blocking=False):
+                return False
+        except OSError as error:  # a folder that cannot be locked cannot be written either
+            return isinstance(error, Timeout)
+
+    @property
+    def status(self) -> Status:
+        return read_record(self.path / "status.json", Status) or Status()
+
+    def current_status(self) -> Status:
+        """For a reader. A writer that was killed could not record that it had stopped."""
+        is_live, status = self.is_being_written, self.status
+        if status.state is RunState.RUNNING and not is_live:
+            return Status(state=RunState.STOPPED, reason=INTERRUPTED, seconds=status.seconds)
+        return status
+
+    def write_status(self, status: Status) -> None:
+        write_atomically(self.path / "status.json", status)
+
+    def write_result(self, result: Result) -> Result:
+        with suppress(OSError):  # It is derived, and a resume writes it again.
+            write_atomically(self.path / "result.json", result)
+        return result
+
+    def attempts(self, episode: PlannedEpisode) -> list[Attempt]:
+        return [Attempt(*found) for found in _numbered(self._folder(episode), r"attempt-(\d+)")]
+
+    def reopen(self, episode: PlannedEpisode) -> None:
+        """Makes a finished episode due again, on disk, so that a rerun can be resumed too."""
+        self.new_attempt(episode)
+
+    def new_attempt(self, episode: PlannedEpisode) -> Attempt:
+        attempts = self.attempts(episode)
+        if attempts and not any(attempts[-1].path.iterdir()):  # it was opened, and never begun
+            return Attempt(attempts[-1].number, attempts[-1].path)
+        number = attempts[-1].number + 1 if attempts else 1
+        attempt = Attempt(number, self._folder(episode) / f"attempt-{number}")
+        attempt.path.mkdir(parents=True)
+        return attempt
+
+    def unfinished(self) -> list[PlannedEpisode]:
+        """The episodes whose last attempt, if any, did not end for good."""
+        return [e for e in self.plan.episodes if not standing(self.attempts(e)[-1:])]
+
+    def episode(self, planned: PlannedEpisode, attempt: Attempt, end: End) -> Episode:
+        task = self.plan.tasks_by_name[planned.task_name]
+        return Episode(task, attempt.steps(), end, self.read_blob)
+
+    def put_blob(self, content: bytes, suffix: str) -> Blob:
+        digest = hashlib.sha256(content).hexdigest()[:32]
+        blob = f"blobs/{digest[:2]}/{digest}{suffix}"
+        if not (self.path / blob).exists():
+            write_atomically(self.path / blob, content)
+        return blob
+
+    def read_blob(self, blob: Blob) -> bytes:
+        if not re.fullmatch(r"blobs/\w\w/\w+\.\w+", blob):
+            raise FileNotFoundError(blob)
+        return (self.path / blob).read_bytes()
+
+    def _folder(self, episode: PlannedEpisode) -> Path:
+        name = re.sub(r"[^A-Za-z0-9._-]+", "_", episode.task_name)[:80]
+        return self.path / "episodes" / f"{episode.index:05d}-{name}-seed{episode.seed}"

@@ -1,0 +1,1 @@
+"""Green as an A2A server."""

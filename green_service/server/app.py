@@ -1,0 +1,39 @@
+"""Puts the green server together."""
+
+from collections.abc import Mapping
+
+from a2a.types import AgentSkill
+
+from green_service.server.assessments import Assessments, Rules
+from green_service.server.outcomes import RunTaskStore
+from green_service.server.requests import EXAMPLE
+from green_service.suites.catalogue import Catalogue
+from green_service.workers.pool import Pool
+from webassay.serving.card import new_card
+from webassay.serving.server import ServerSettings, Service, serve
+
+MAX_REQUEST_BYTES = 1_000_000
+
+
+def serve_green(
+    settings: ServerSettings, rules: Rules, catalogue: Catalogue, environ: Mapping[str, str]
+) -> None:
+    pool = Pool(environ)
+    skill = AgentSkill(
+        id="assess-web-agent",
+        name="Assess a web agent",
+        description=(
+            "Plays browser tasks against one A2A agent and grades them. "
+            f"Suites: {', '.join(catalogue.suites)}."
+        ),
+        tags=["evaluation", "web", "browsergym"],
+        examples=[EXAMPLE],
+    )
+    service = Service(
+        card=new_card("webassay green", "Finds out how good a web agent really is.", skill),
+        executor=Assessments(rules, catalogue, pool),
+        tasks=RunTaskStore(rules.out, listable=bool(settings.token)),
+        max_request_bytes=MAX_REQUEST_BYTES,
+        on_shutdown=pool.close,
+    )
+    serve(service, settings)

@@ -1,0 +1,100 @@
+"""Reads an assessment request out of an A2A message."""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from a2a.types import Part
+
+from green_service.records.config import Config, read_config
+from webassay.errors import InputError, did_you_mean
+from webassay.text import clip, load_json
+from webassay.wire import part_text
+
+EXAMPLE = (
+    '{"participants": {"agent": "http://127.0.0.1:8001"}, '
+    '"config": {"tasks": ["miniwob.click-test"], "seeds": 2}}'
+)
+_KEYS = ("participants", "config", "assessment_config")
+
+
+@dataclass(frozen=True)
+class Request:
+    agent_url: str
+    config: Config
+    warnings: list[str]
+    agent_token: str | None = field(repr=False)
+
+
+def read_request(parts: Sequence[Part], bare_config: Mapping[str, Any]) -> Request:
+    """`bare_config` is the operator's, for a request that brings no config of its own."""
+    fields = _request_fields([text for part in parts if (text := part_text(part).strip())])
+    outer = _object(fields, "config")
+    values = {
+        **_object(fields, "assessment_config"),
+        **_object(outer, "assessment_config"),
+        **outer,
+    }
+    values.pop("assessment_config", None)
+    token = values.pop("agent_token", None)
+    if token is not None and not (isinstance(token, str) and re.fullmatch(r"[!-~]{1,4096}", token)):
+        raise InputError("agent_token must be a string of visible ASCII characters.")
+    # AgentBeats adds these to every request, however bare.
+    is_bare = values.keys() <= {"shard_index", "num_shards", "num_instances"}
+    config, warnings = read_config(bare_config if is_bare else {}, values)
+    misplaced = [
+        f"Ignored the unknown request key {clip(key, 80)!r}."
+        + (
+            " It belongs inside 'config'."
+            if key in Config.model_fields
+            else did_you_mean(key, _KEYS)
+        )
+        for key in list(fields)[:20]
+        if key not in _KEYS
+    ]
+    return Request(_participant(fields), config, misplaced + warnings, token)
+
+
+def _request_fields(texts: list[str]) -> dict[str, Any]:
+    problem = "The message is not an assessment request."
+    for text in texts:
+        if text.startswith("{"):
+            try:
+                return dict(load_json(text))
+            except ValueError as error:
+                problem = f"The request is not valid JSON: {error}."
+        elif urls := _tagged(text, "white_agent_url"):
+            return {"participants": dict(enumerate(urls)), "config": _kickoff_config(text)}
+    raise InputError(problem)
+
+
+def _tagged(text: str, tag: str) -> list[str]:
+    pieces = (piece.partition(f"</{tag}>") for piece in text.split(f"<{tag}>")[1:])
+    return [inside.strip() for inside, closer, _ in pieces if closer]
+
+
+def _kickoff_config(text: str) -> Any:
+    try:
+        return load_json(next(iter(_tagged(text, "env_config")), "{}"))
+    except ValueError as error:
+        raise InputError(f"<env_config> is not valid JSON: {error}.") from None
+
+
+def _object(fields: Mapping[str, Any], key: str) -> dict[str, Any]:
+    value = fields.get(key)
+    if value is not None and not isinstance(value, dict):
+        raise InputError(f"{key!r} must be a JSON object.")
+    return value or {}
+
+
+def _participant(fields: Mapping[str, Any]) -> str:
+    urls = list(_object(fields, "participants").values())
+    if len(urls) != 1:
+        raise InputError(
+            f"The request names {len(urls) or 'no'} participants. "
+            "It needs exactly one, under any role name: the agent to evaluate."
+        )
+    if not isinstance(urls[0], str) or len(urls[0]) > 2000:
+        raise InputError("The participant must be the agent's address, of at most 2000 characters.")
+    return urls[0].strip()

@@ -1,0 +1,1 @@
+"""The bundled sites, each an ASGI app that a worker serves to one episode's browser."""

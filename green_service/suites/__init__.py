@@ -1,0 +1,1 @@
+"""From names to tasks. A suite is one module with a `tasks(environ)` function."""

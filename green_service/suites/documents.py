@@ -1,0 +1,112 @@
+"""Reads a JSON, JSON Lines, YAML or TOML file, however it was saved."""
+
+import codecs
+import tomllib
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from webassay.errors import InputError
+from webassay.text import MAX_NESTING, load_json
+
+MAX_FILE_BYTES = 64_000_000
+MAX_VALUES = 5_000_000
+"""Counted with YAML's aliases expanded."""
+
+_BOMS = {
+    codecs.BOM_UTF32_LE: "utf-32",
+    codecs.BOM_UTF16_LE: "utf-16",
+    codecs.BOM_UTF16_BE: "utf-16",
+}
+
+
+class _Loader(getattr(yaml, "CSafeLoader", yaml.SafeLoader)):  # type: ignore[misc]
+    pass
+
+
+def read_text(path: Path) -> str:
+    try:
+        with path.open("rb") as file:
+            content = file.read(MAX_FILE_BYTES + 1)
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror}.") from None
+    if len(content) > MAX_FILE_BYTES:
+        raise InputError(f"{path} is over the limit of {MAX_FILE_BYTES} bytes.")
+    encoding = next((name for bom, name in _BOMS.items() if content.startswith(bom)), "utf-8-sig")
+    try:
+        text = content.decode(encoding)
+    except UnicodeDecodeError as error:
+        line = content.count(b"\n", 0, error.start) + 1
+        raise InputError(
+            f"{path}, line {line}: this is not UTF-8 text. Save the file as UTF-8."
+        ) from None
+    if "\0" in text:
+        raise InputError(f"{path} is not UTF-8 text. Save the file as UTF-8.")
+    return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+def read_document(path: Path) -> Any:
+    text, suffix = read_text(path), path.suffix.lower()
+    if not text.strip():
+        raise InputError(f"{path} is empty.")
+    try:
+        if suffix == ".toml":
+            return tomllib.loads(text)
+        if suffix in (".json", ".jsonl", ".ndjson"):
+            return _json_or_lines(text)
+        return _yaml(text)
+    except yaml.MarkedYAMLError as error:
+        # The error's own text quotes the line, which may hold a secret.
+        line = error.problem_mark.line + 1 if error.problem_mark else 1
+        raise InputError(f"{path}, line {line}: this is not valid YAML: {error.problem}.") from None
+    except (ValueError, RecursionError, yaml.YAMLError) as error:
+        raise InputError(f"{path} cannot be read: {error}.") from None
+
+
+def _json_or_lines(text: str) -> Any:
+    try:
+        return load_json(text)
+    except ValueError as error:
+        if "Extra data" not in str(error):
+            raise
+    values = []
+    for number, line in enumerate(text.split("\n"), start=1):
+        try:
+            values += [load_json(line)] if line.strip() else []
+        except ValueError as error:
+            raise ValueError(f"read as JSON Lines, line {number} is not valid: {error}") from None
+    return values
+
+
+def _yaml(text: str) -> Any:
+    _check_yaml_size(text)
+    documents = [document for document in yaml.load_all(text, _Loader) if document is not None]
+    return documents[0] if len(documents) == 1 else documents
+
+
+def _check_yaml_size(text: str) -> None:
+    """Measures from the event stream, before anything is built."""
+    extents: dict[str | None, tuple[float, int]] = {}  # an anchor's number of values, and its depth
+    open_nodes: list[tuple[str | None, float]] = []
+    depths, values = [0], 0.0
+    for event in yaml.parse(text, _Loader):
+        if isinstance(event, yaml.CollectionStartEvent):
+            open_nodes.append((event.anchor, values))
+            depths.append(0)
+            extents[event.anchor] = float("inf"), 0  # until it closes, an alias to it is a cycle
+            values += 1
+        elif isinstance(event, yaml.CollectionEndEvent):
+            (anchor, before), depth = open_nodes.pop(), depths.pop() + 1
+            extents[anchor] = values - before, depth
+            depths[-1] = max(depths[-1], depth)
+        elif isinstance(event, yaml.AliasEvent):
+            size, depth = extents.get(event.anchor, (1, 0))
+            values, depths[-1] = values + size, max(depths[-1], depth)
+        elif isinstance(event, yaml.ScalarEvent):
+            extents[event.anchor] = (size := 1 + len(event.value) // 100), 0
+            values += size
+        if len(open_nodes) + depths[-1] > MAX_NESTING:
+            raise ValueError(f"it nests more than {MAX_NESTING} levels deep")
+        if values > MAX_VALUES:
+            raise ValueError(f"with its aliases expanded, it holds over {MAX_VALUES} values")

@@ -1,0 +1,1 @@
+"""Browsers live in worker processes, which the server can kill."""

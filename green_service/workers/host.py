@@ -1,0 +1,106 @@
+"""A worker's entry point: `python -m green_service.workers.host SOCKET_FD BROWSER SCRATCH`."""
+
+import asyncio
+import logging
+import os
+import re
+import shutil
+import socket
+import sys
+import threading
+import time
+from contextlib import suppress
+from functools import partial
+from pathlib import Path
+from typing import Any, NoReturn
+
+import psutil
+
+from green_service.browser import fibers
+from green_service.browser.chromium import Chromium
+from green_service.browser.session import Session
+from green_service.records.scene import Action, Scene, Staging
+from green_service.workers.frames import GREETING, frame, read_frame
+from webassay.processes import kill_trees
+from webassay.text import clip
+
+
+class Host:
+    """The calls that green can make."""
+
+    def __init__(self, chromium: Chromium) -> None:
+        self._chromium = chromium
+        self._sessions: dict[int, Session] = {}
+
+    def open(self, episode: int, staging: Staging) -> Scene:
+        session = self._sessions[episode] = Session(self._chromium, staging)
+        try:
+            return session.open()
+        finally:
+            if episode not in self._sessions:  # closed before it had a context to close
+                session.close()
+
+    def step(self, episode: int, action: Action | None) -> Scene:
+        return self._sessions[episode].step(action)
+
+    def close(self, episode: int) -> None:
+        if session := self._sessions.pop(episode, None):
+            session.close()
+
+
+async def _serve(host: Host, connection: socket.socket) -> None:
+    reader, writer = await asyncio.open_connection(sock=connection, limit=2**20)
+
+    def answer(call_id: int, done: "asyncio.Future[Any]") -> None:
+        error = done.exception()
+        writer.write(frame((call_id, None if error else done.result(), error and _summary(error))))
+
+    with suppress(EOFError, OSError):
+        while True:
+            call_id, method, args = await read_frame(reader)
+            fibers.spawn(getattr(host, method), *args).add_done_callback(partial(answer, call_id))
+
+
+def _summary(error: BaseException) -> str:
+    logging.getLogger(__name__).debug("A call failed", exc_info=error)
+    return clip(str(error).strip().partition("\n")[0] or type(error).__name__, 500)
+
+
+def _launch_problem(error: Exception) -> str:
+    """What the browser itself printed, such as a missing library, is what helps."""
+    printed = re.findall(r"\[err\] (.+)", str(error))
+    return clip(printed[-1], 500) if printed else _summary(error)
+
+
+def _leave(scratch: Path) -> NoReturn:
+    kill_trees(psutil.Process().children())
+    shutil.rmtree(scratch, ignore_errors=True)
+    os._exit(0)
+
+
+def _leave_with_parent(scratch: Path) -> None:
+    """In a thread, since an evaluator that blocks would keep the main one from seeing green go."""
+    parent = os.getppid()
+    while os.getppid() == parent:
+        time.sleep(0.5)
+    _leave(scratch)
+
+
+def main(descriptor: str, executable: str, scratch_folder: str) -> None:
+    scratch, connection = Path(scratch_folder), socket.socket(fileno=int(descriptor))
+    connection.set_inheritable(False)
+    threading.Thread(target=_leave_with_parent, args=[scratch], daemon=True).start()
+    logging.basicConfig(level=os.environ.get("WEBASSAY_LOG") or "ERROR")
+    sys.setrecursionlimit(10_000)  # BrowserGym flattens a page recursively
+    try:
+        chromium = Chromium(executable, scratch, on_exit=partial(_leave, scratch))
+    except Exception as error:
+        connection.sendall(frame((GREETING, None, _launch_problem(error))))
+    else:
+        connection.sendall(frame((GREETING, chromium.version, None)))
+        fibers.wait(_serve(Host(chromium), connection))
+    _leave(scratch)
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

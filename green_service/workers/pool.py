@@ -1,0 +1,92 @@
+"""Spreads episodes over workers, and replaces the workers that die or grow old."""
+
+from collections.abc import AsyncIterator, Mapping
+from contextlib import asynccontextmanager
+from dataclasses import dataclass
+
+from green_service.records.scene import EnvironmentFault, Staging
+from green_service.workers.browsers import find_browser
+from green_service.workers.environment import Environment
+from green_service.workers.process import WorkerProcess, usable_cores
+from webassay.errors import InputError
+
+EPISODES_AT_ONCE = 32
+"""The most that one worker hosts."""
+_EPISODES_BEFORE_SPREADING = 2
+_EPISODES_IN_A_LIFE = 500
+_MAX_WORKERS_FOR_SPEED = 8
+
+
+def default_concurrency() -> int:
+    return min(2 * usable_cores(), 16)
+
+
+@dataclass
+class _Member:
+    worker: WorkerProcess
+    hosting: int = 0
+    hosted: int = 0
+
+    @property
+    def retiring(self) -> bool:
+        return self.hosted >= _EPISODES_IN_A_LIFE
+
+
+class Pool:
+    """Starts nothing until it is first used."""
+
+    def __init__(self, environ: Mapping[str, str]) -> None:
+        self._environ = environ
+        self._members: list[_Member] = []
+
+    def warm_up(self) -> WorkerProcess:
+        """Starts a worker, unless there is one, without waiting for it."""
+        return (
+            min(self._open_members(), key=lambda m: m.hosting, default=None) or self._start()
+        ).worker
+
+    async def browser_version(self) -> str:
+        """Raises InputError when no browser can be started."""
+        worker = self.warm_up()
+        try:
+            await worker.ready()
+        except EnvironmentFault as fault:
+            raise InputError(
+                f"The browser {find_browser(self._environ)} does not start: {fault} "
+                "Set WEBASSAY_BROWSER to a Chromium that does, or run: webassay doctor"
+            ) from None
+        return worker.version
+
+    @asynccontextmanager
+    async def environment(self, staging: Staging, timeout: float) -> AsyncIterator[Environment]:
+        member = self._choose()
+        member.hosting += 1
+        member.hosted += 1
+        environment = Environment(member.worker, staging, timeout)
+        try:
+            await member.worker.ready()
+            yield environment
+        finally:
+            member.hosting -= 1
+            await environment.close()
+            if member.retiring and not member.hosting:
+                member.worker.kill()
+
+    def close(self) -> None:
+        for member in self._members:
+            member.worker.kill()
+
+    def _open_members(self) -> list[_Member]:
+        self._members = [member for member in self._members if member.worker.alive]
+        return [member for member in self._members if not member.retiring]
+
+    def _choose(self) -> _Member:
+        members = self._open_members()
+        spare_cores = len(members) < min(usable_cores(), _MAX_WORKERS_FOR_SPEED)
+        room = _EPISODES_BEFORE_SPREADING if spare_cores else EPISODES_AT_ONCE
+        idlest = min(members, key=lambda member: member.hosting, default=None)
+        return idlest if idlest and idlest.hosting < room else self._start()
+
+    def _start(self) -> _Member:
+        self._members.append(_Member(WorkerProcess(find_browser(self._environ), self._environ)))
+        return self._members[-1]

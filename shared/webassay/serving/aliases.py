@@ -1,0 +1,152 @@
+"""`/sendMessage` and its kin: plain JSON routes that older BrowserGym evaluators' clients call."""
+
+import json
+from collections.abc import AsyncIterator, Awaitable, Callable
+from typing import Any
+from uuid import uuid4
+
+from a2a.server.context import ServerCallContext
+from a2a.server.request_handlers import RequestHandler
+from a2a.server.routes.common import create_event_source_response
+from a2a.types import (
+    Artifact,
+    CancelTaskRequest,
+    GetTaskRequest,
+    Message,
+    Part,
+    Role,
+    SendMessageRequest,
+    Task,
+    TaskArtifactUpdateEvent,
+    TaskState,
+    TaskStatus,
+    TaskStatusUpdateEvent,
+)
+from a2a.utils.errors import A2AError, TaskNotCancelableError, TaskNotFoundError
+from starlette.requests import Request
+from starlette.responses import JSONResponse, Response
+from starlette.routing import Route
+
+from webassay.serving.tasks import ENDED
+from webassay.text import encodable
+from webassay.wire import json_objects
+
+Json = dict[str, Any]
+_SEND_BODY = '{"message": {"parts": [{"kind": "text", "text": "..."}]}}'
+
+
+def alias_routes(handler: RequestHandler) -> list[Route]:
+    async def send(body: Json) -> Response:
+        request = _send_request(body)
+        request.configuration.return_immediately = True
+        return _task_response(await handler.on_message_send(request, ServerCallContext()))
+
+    async def stream(body: Json) -> Response:
+        events = handler.on_message_send_stream(_send_request(body), ServerCallContext())
+        return create_event_source_response(
+            json.dumps(item) async for item in _plain_events(events)
+        )
+
+    async def get(body: Json) -> Response:
+        request = GetTaskRequest(id=_task_id(body))
+        return _task_response(await handler.on_get_task(request, ServerCallContext()))
+
+    async def cancel(body: Json) -> Response:
+        request = CancelTaskRequest(id=_task_id(body))
+        try:
+            return _task_response(await handler.on_cancel_task(request, ServerCallContext()))
+        except TaskNotCancelableError:  # it has ended, and the caller sees how
+            return await get(body)
+
+    answers = {
+        "/sendMessage": send,
+        "/sendMessageStream": stream,
+        "/getTask": get,
+        "/cancelTask": cancel,
+    }
+    return [_route(path, answer) for path, answer in answers.items()]
+
+
+def _route(path: str, answer: Callable[[Json], Awaitable[Response]]) -> Route:
+    async def endpoint(request: Request) -> Response:
+        try:
+            body = await request.json()
+            if not isinstance(body, dict):
+                raise ValueError("it must be a JSON object")
+            return await answer(body)
+        except TaskNotFoundError:
+            return JSONResponse({"error": "No task has that id."}, 404)
+        except (ValueError, A2AError) as problem:
+            return JSONResponse({"error": encodable(f"The body is not valid: {problem}")}, 400)
+
+    return Route(path, endpoint, methods=["POST"])
+
+
+def _task_id(body: Json) -> str:
+    if not isinstance(task_id := body.get("taskId"), str) or not task_id:
+        raise ValueError('it must be like {"taskId": "..."}')
+    return task_id
+
+
+def _send_request(body: Json) -> SendMessageRequest:
+    try:
+        given = body["message"]
+        texts = [
+            json.dumps(p["data"]) if "data" in p else encodable(p["text"]) for p in given["parts"]
+        ]
+        message = Message(
+            role=Role.ROLE_USER,
+            message_id=uuid4().hex,
+            context_id=given.get("contextId"),
+            parts=[Part(text=text) for text in texts],
+        )
+    except (LookupError, TypeError, AttributeError):
+        raise ValueError(f"it must be like {_SEND_BODY}") from None
+    return SendMessageRequest(message=message)
+
+
+async def _plain_events(events: AsyncIterator[object]) -> AsyncIterator[Json]:
+    task = Task()
+    async for event in events:
+        if isinstance(event, Task):
+            task.CopyFrom(event)
+            yield _plain_task(task)
+        elif isinstance(event, TaskArtifactUpdateEvent):
+            task.artifacts.append(event.artifact)
+            yield {"type": "artifact", "artifact": _plain_artifact(event.artifact)}
+        elif isinstance(event, TaskStatusUpdateEvent):
+            changed = event.status.state != task.status.state
+            task.status.CopyFrom(event.status)
+            if changed:
+                yield _plain_task(task)
+            if event.status.state not in ENDED:
+                yield {"type": "log", "message": _said(event.status)}
+
+
+def _task_response(task: object) -> Response:
+    assert isinstance(task, Task), "both services answer every message with a task"
+    return JSONResponse(_plain_task(task))
+
+
+def _plain_task(task: Task) -> Json:
+    state = TaskState.Name(task.status.state).removeprefix("TASK_STATE_").lower()
+    return {
+        "task": {
+            "id": task.id,
+            "status": state.replace("canceled", "cancelled"),
+            "message": _said(task.status),
+            "artifacts": [_plain_artifact(artifact) for artifact in task.artifacts],
+        }
+    }
+
+
+def _plain_artifact(artifact: Artifact) -> Json:
+    data = next(iter(json_objects(artifact.parts)), {})
+    # These clients expect the fields of their one episode at the top.
+    if len(episodes := data.get("episodes", [])) == 1:
+        data = episodes[0] | data
+    return {"name": artifact.name, "mimeType": "application/json", "data": data}
+
+
+def _said(status: TaskStatus) -> str:
+    return "\n".join(part.text for part in status.message.parts)
