@@ -21,8 +21,9 @@ _CHAT_ROLE = """\
 The user talks to you in a chat. Do what their latest message asks, in the light of the earlier \
 ones. They read only what you send with an action, never your reasoning."""
 _ADVICE = """\
-- Name an element by its id: the 12 of `[12]` in the tree, or of `bid="12"` in the HTML. Use only \
-ids on the current page. Text with no id is reached through the element that holds it.
+- Name an element by its id: in square brackets in the tree, or its bid attribute in the HTML. \
+Use only ids on the current page, and prefer them to coordinates. Text with no id is reached \
+through the element that holds it.
 - Do all that the goal asks and no more. Copy its values exactly, with their case and format.
 - Check on the page that your last action worked. If it failed or changed nothing, try another \
 way instead of repeating it.
@@ -92,11 +93,12 @@ def build_prompt(
     page = _page_texts(observation, settings)
 
     def prompt(page_texts: dict[str, str], steps: Sequence[str]) -> Prompt:
+        # The task comes after the page, which may be long enough to bury it.
         sections = {
-            **_task(observation, settings),
-            "Earlier steps": "\n".join(steps),
             **describe_page(observation),
             **{"Accessibility tree": "", "HTML": ""} | page_texts,
+            **_task(observation, settings),
+            "Earlier steps": "\n".join(steps),
             "Error from your last action": clip(observation.last_action_error, 1000),
             f"Step {observation.step + 1} of at most {observation.max_steps}": _QUESTION,
         }
