@@ -1,49 +1,22 @@
-"""Starts white as green does, and calls it with plain HTTP."""
+"""Calls a white server with plain HTTP."""
 
 import json
-import os
-import subprocess
-import sys
 from contextlib import contextmanager
 from uuid import uuid4
 
 import httpx
 
-WHITE = [sys.executable, "-m", "white_service"]
-
-
-def environment(**variables):
-    """This process's environment, less any model that its user has configured."""
-    ours = ("OPENAI_", "WEBASSAY_")
-    return {k: v for k, v in os.environ.items() if not k.startswith(ours)} | variables
+from tests.support.processes import serving
 
 
 @contextmanager
-def white(folder, *arguments, **variables):
-    """A client for a white server that runs in `folder` and logs to `stderr.txt` there."""
-    command = [*WHITE, "--port", "0", "--exit-with-stdin", *arguments]
-    log = folder / "stderr.txt"
+def white(*arguments, **options):
+    """A client for a running `webassay white`, and that server."""
     with (
-        log.open("w") as stderr,
-        subprocess.Popen(
-            command,
-            cwd=folder,
-            env=environment(**variables),
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            stderr=stderr,
-            text=True,
-        ) as process,
+        serving("white", *arguments, **options) as server,
+        httpx.Client(base_url=server.url, timeout=60, trust_env=False) as http,
     ):
-        try:
-            first_line = process.stdout.readline()
-            assert "listening on" in first_line, first_line + log.read_text()
-            with httpx.Client(base_url=first_line.split()[-1], timeout=60, trust_env=False) as http:
-                yield http
-            process.stdin.close()
-            process.wait(timeout=30)
-        finally:
-            process.kill()
+        yield http, server
 
 
 def rpc(http, method, params):

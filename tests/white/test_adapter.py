@@ -19,7 +19,7 @@ AGENTS = Path(__file__).with_name("browsergym_agents.py")
 def parrot(tmp_path_factory):
     folder = tmp_path_factory.mktemp("parrot")
     shutil.copy(AGENTS, folder / "mine.py")
-    with white(folder, "--agent-class", "mine:Parrot") as http:
+    with white("--agent-class", "mine:Parrot", cwd=folder) as (http, _):
         yield http
 
 

@@ -1,12 +1,13 @@
 import subprocess
-import time
+import sys
 from concurrent.futures import ThreadPoolExecutor
 from threading import Barrier
 
 import pytest
 
 from tests.support.model_server import Answer, Failure, model_server
-from tests.white.calling import WHITE, environment, reply_in, rpc, send, white, wishes
+from tests.support.processes import environment, eventually, refusal
+from tests.white.calling import reply_in, rpc, send, white, wishes
 from webassay.serving.agent import MAX_CONTEXTS
 from webassay.wire import STOP_RUN_KEY
 
@@ -15,31 +16,33 @@ KEY = "sk-test-Zq81hGv0LmPw77Xy"
 
 
 @pytest.fixture(scope="module")
-def baseline(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("baseline")
+def baseline():
     empty = dict.fromkeys(["OPENAI_API_KEY", "WEBASSAY_MODEL_NAME", "WEBASSAY_TEMPERATURE"], "")
-    with white(folder, "--a2a-server", PYTHONPROFILEIMPORTTIME="1", **empty) as http:
-        yield http, folder / "stderr.txt"
+    with white("--a2a-server", env=empty | {"PYTHONPROFILEIMPORTTIME": 1}) as running:
+        yield running
 
 
 @pytest.fixture(scope="module")
-def modelled(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("model")
+def modelled():
     with model_server() as server:
-        variables = {"OPENAI_BASE_URL": server.base_url, "WEBASSAY_TEMPERATURE": "0.5"}
-        with white(folder, "--model_name", "gpt-4o", OPENAI_API_KEY=KEY, **variables) as http:
-            yield http, server, folder / "stderr.txt"
+        env = {
+            "OPENAI_API_KEY": KEY,
+            "OPENAI_BASE_URL": server.base_url,
+            "WEBASSAY_TEMPERATURE": 0.5,
+        }
+        with white("--model_name", "gpt-4o", env=env) as (http, agent):
+            yield http, server, agent
 
 
 def test_with_no_model_the_baseline_plays_and_says_so(baseline):
-    http, log = baseline
+    http, agent = baseline
     assert reply_in(send(http, STEP))["usage"]["model"] == "no model (baseline)"
     assert wishes(http)["model"] == "no model (baseline)"
-    assert "No model is configured" in log.read_text()
+    assert "No model is configured" in agent.log
 
 
 def test_the_baseline_imports_neither_openai_nor_browsergym(baseline):
-    imported = {line.split("|")[-1].strip() for line in baseline[1].read_text().splitlines()}
+    imported = {line.split("|")[-1].strip() for line in baseline[1].log.splitlines()}
     assert "uvicorn" in imported
     assert not imported & {"openai", "browsergym"}
 
@@ -99,23 +102,22 @@ def test_cancel_ends_a_step_that_waits_for_the_model(modelled, method, state):
     http, server, _ = modelled
     server.play(Answer("click('1')", delay=600), "click('12')")
     task = send(http, STEP, method, returnImmediately=True)
-    while not server.requests:
-        time.sleep(0.01)
+    eventually(lambda: server.requests)
     assert rpc(http, method, {"id": task["id"]})["status"]["state"] == state
     assert reply_in(send(http, STEP, method))["action"] == "click('12')"
 
 
 def test_a_wrong_key_asks_green_to_stop_and_is_never_shown(modelled):
-    http, server, log = modelled
+    http, server, agent = modelled
     server.play(Failure(401, f"Incorrect API key provided: {KEY}"))
     message = send(http, STEP)["status"]["message"]
     assert message["metadata"][STOP_RUN_KEY] is True
     assert "OPENAI_API_KEY" in message["parts"][0]["text"]
-    assert KEY[-4:] not in str(message) + log.read_text()
+    assert KEY[-4:] not in str(message) + agent.log
 
 
-def test_noop_behind_a_token(tmp_path):
-    with white(tmp_path, "--agent", "noop", WEBASSAY_TOKEN="sesame") as http:
+def test_noop_behind_a_token():
+    with white("--agent", "noop", env={"WEBASSAY_TOKEN": "sesame"}) as (http, _):
         assert http.post("/", json={}).status_code == 401
         http.headers["Authorization"] = "Bearer sesame"
         reply = reply_in(send(http, STEP))
@@ -132,12 +134,21 @@ def test_noop_behind_a_token(tmp_path):
         ("--base-url {url} --no-use-axtree", "Add --use-html"),
     ],
 )
-def test_bad_input_gets_one_line_before_serving(tmp_path, arguments, cure):
+def test_bad_input_gets_one_line_before_serving(arguments, cure):
     with model_server() as server:
-        command = [*WHITE, "--port", "0", *arguments.format(url=server.base_url).split()]
-        done = subprocess.run(
-            command, cwd=tmp_path, env=environment(), capture_output=True, text=True, timeout=60
-        )
-    assert (done.returncode, done.stdout, done.stderr.count("\n")) == (2, "", 1)
-    assert cure in done.stderr
-    assert "hunter2" not in done.stderr
+        message = refusal("white", "--port", 0, *arguments.format(url=server.base_url).split())
+    assert message.count("\n") == 1
+    assert cure in message
+    assert "hunter2" not in message
+
+
+def test_it_ends_when_its_parent_closes_standard_input(tmp_path):
+    command = [sys.executable, "-m", "white_service", "--port", "0", "--exit-with-stdin"]
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+    with subprocess.Popen(command, cwd=tmp_path, env=environment(), **pipes) as process:
+        try:
+            assert b"listening on" in process.stdout.readline()
+            process.stdin.close()
+            process.wait(timeout=60)
+        finally:
+            process.kill()
