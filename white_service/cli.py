@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from webassay.command import CardUrl, Host, Port, run_command, setting
+from webassay.command import CardUrl, Host, Port, Token, Tunnel, run_command, setting
 from webassay.errors import InputError
 
 if TYPE_CHECKING:
@@ -39,10 +39,8 @@ def white(
     host: Host = "127.0.0.1",
     port: Port = 8001,
     card_url: CardUrl = None,
-    token: Annotated[
-        str | None, typer.Option(envvar="WEBASSAY_TOKEN", help="Require this bearer token.")
-    ] = None,
-    tunnel: Annotated[bool, typer.Option("--tunnel", help="Also open a public address.")] = False,
+    token: Token = None,
+    tunnel: Tunnel = False,
     agent: Annotated[
         Kind, typer.Option(help="auto is the model agent given a key or base URL, else baseline.")
     ] = Kind.AUTO,

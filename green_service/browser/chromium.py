@@ -1,15 +1,20 @@
 """A worker's one warm browser."""
 
 import os
+import subprocess
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
+from subprocess import DEVNULL, PIPE
 
+import psutil
 from playwright.sync_api import BrowserContext, ViewportSize
 
 from green_service.browser import cdp, fibers, gym
 from green_service.browser.gateway import Gateway, SiteServer
 from green_service.records.task import Reach
+from webassay.processes import kill_trees
 
 _SWITCHES = [
     # Pages cannot reach this port: all their connections go through a gateway.
@@ -30,7 +35,8 @@ _INHERITED_FAMILIES = ("XDG_", "FONTCONFIG_", "LD_", "DYLD_")
 
 class Chromium:
     def __init__(self, executable: str, scratch: Path, on_exit: Callable[[], None]) -> None:
-        playwright = fibers.start(on_exit)
+        with _trial_start(executable):
+            playwright = fibers.start(on_exit)
         gym.adopt(playwright)
         self.sites = fibers.wait(SiteServer().start())
         # Chromium's own background calls go to a gateway that allows nothing.
@@ -61,6 +67,18 @@ class Chromium:
             timezone_id="UTC",
             proxy={"server": gateway.url},
         )
+
+
+@contextmanager
+def _trial_start(executable: str) -> Iterator[None]:
+    """Playwright waits for minutes on a program that exits at once, as on a missing library."""
+    with subprocess.Popen(
+        [executable, "--version"], stdout=DEVNULL, stderr=PIPE, text=True
+    ) as trial:
+        yield
+        if status := trial.poll():
+            raise RuntimeError(trial.communicate()[1].strip() or f"it exits with status {status}.")
+        kill_trees([] if status == 0 else [psutil.Process(trial.pid)])
 
 
 def _devtools_url(scratch: Path) -> str:

@@ -31,9 +31,15 @@ class SiteServer:
 
     async def start(self) -> Self:
         config = uvicorn.Config(
-            self, port=0, lifespan="off", ws="none", log_config=None, access_log=False,
-            proxy_headers=False, timeout_keep_alive=3600,
-        )  # fmt: skip
+            self,
+            port=0,
+            lifespan="off",
+            ws="none",
+            log_config=None,
+            access_log=False,
+            proxy_headers=False,
+            timeout_keep_alive=3600,
+        )
         config.load()
         server = uvicorn.Server(config)
         server.lifespan = config.lifespan_class(config)

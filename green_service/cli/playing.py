@@ -44,7 +44,7 @@ def start_run(settings: dict[str, Any], out: Path, token: str | None, as_json: b
     episodes = plan_episodes(config, tasks)
 
     async def play() -> tuple[RunFolder, Result]:
-        async with _equipped(choice, token) as (pool, agent):
+        async with _equipped(choice, token, config) as (pool, agent):
             from green_service.runs.preflight import preflight
 
             await preflight(tasks)
@@ -82,7 +82,9 @@ def continue_run(
             status = folder.status.model_copy(update={"state": RunState.FINISHED, "reason": ""})
             folder.write_status(status)
             return folder, folder.write_result(build_result(folder, status))
-        async with _equipped(new_url or plan.agent.url or plan.agent.bundled or {}, token) as (
+        async with _equipped(
+            new_url or plan.agent.url or plan.agent.bundled or {}, token, config
+        ) as (
             pool,
             agent,
         ):
@@ -122,7 +124,7 @@ def _agent_choice(settings: Mapping[str, Any], warnings: list[str]) -> AgentChoi
 
 @asynccontextmanager
 async def _equipped(
-    choice: AgentChoice, token: str | None
+    choice: AgentChoice, token: str | None, config: Config
 ) -> AsyncIterator[tuple[Pool, "RemoteAgent"]]:
     """The browser and the bundled agent start first, and load while the A2A SDK is imported."""
     with closing(Pool(os.environ)) as pool, ExitStack() as stack:
@@ -130,7 +132,7 @@ async def _equipped(
         bundled = (
             None
             if isinstance(choice, str)
-            else stack.enter_context(BundledAgent(choice, os.environ))
+            else stack.enter_context(BundledAgent(choice, config.step_timeout, os.environ))
         )
         from green_service.runs.agents.remote import RemoteAgent
         from green_service.runs.agents.transport import AgentAccess

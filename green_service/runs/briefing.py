@@ -11,11 +11,12 @@ from webassay.prompt import step_text
 from webassay.protocol import Channel, ChatMessage, Observation
 from webassay.text import clip
 
-PAGE_CAP = 120_000
+PAGE_CAP = 100_000
 """Characters, for the tree and for the HTML."""
 _GOAL_CAP = 20_000
 _URL_CAP = 2000
-_NAME_CAP = 300
+_TAB_URL_CAP = 1000
+_NAME_CAP = 200
 _CHAT_CAP = 2000
 _CHAT_MESSAGES = 20
 _NOTICE_ROOM = 200
@@ -43,7 +44,7 @@ class Briefing:
                 ChatMessage(role=m.role, message=clip(m.message, _CHAT_CAP)) for m in chat
             ],
             url=clip(view.url, _URL_CAP),
-            open_pages_urls=[clip(url, _URL_CAP) for url in view.open_pages_urls],
+            open_pages_urls=[clip(url, _TAB_URL_CAP) for url in view.open_pages_urls],
             open_pages_titles=[clip(title, _NAME_CAP) for title in view.open_pages_titles],
             active_page_index=view.active_page_index,
             axtree_txt=window(view.axtree_txt, view, "[{}] ") if "axtree" in self.channels else "",

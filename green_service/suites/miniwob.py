@@ -55,7 +55,7 @@ def _catalogue() -> list[dict[str, str]]:
     """BrowserGym's own list, read as a file: importing its package would take a second."""
     table = "browsergym/experiments/benchmark/metadata/miniwob.csv"
     path = distribution("browsergym-experiments").locate_file(table)
-    return list(csv.DictReader(path.read_text(encoding="utf-8").splitlines()))
+    return list(csv.DictReader(Path(str(path)).read_text("utf-8").splitlines()))
 
 
 def _source(override: str) -> tuple[str, str | None]:

@@ -13,12 +13,16 @@ from webassay.errors import InputError
 class BundledAgent:
     """It starts at once, so that it loads while green does other things."""
 
-    def __init__(self, options: Mapping[str, str], environ: Mapping[str, str]) -> None:
+    def __init__(
+        self, options: Mapping[str, str], step_timeout: float, environ: Mapping[str, str]
+    ) -> None:
         # It holds the user's API key, so nothing else on this machine may call it.
         self.token = secrets.token_urlsafe()
         inherited = {
             k: v for k, v in environ.items() if k not in ("WEBASSAY_CARD_URL", "WEBASSAY_HOST")
         }
+        # It must give up on its provider before green gives up on it, or it would take the blame.
+        inherited.setdefault("WEBASSAY_MODEL_TIMEOUT", str(step_timeout * 0.9))
         flags = [f"--{name.replace('_', '-')}={value}" for name, value in options.items()]
         place = ["--host=127.0.0.1", "--port=0", "--exit-with-stdin"]
         self._process = subprocess.Popen(

@@ -1,0 +1,62 @@
+# Each target does its own set-up: the environment, the packages and a browser.
+VENV ?= .venv
+BIN := $(VENV)/bin
+TASKS ?=
+PYTHON ?= $(shell for python in python3 python3.12 python3.11; do \
+	$$python -c 'import sys; sys.exit(not (3, 11) <= sys.version_info < (3, 13))' 2>/dev/null \
+	&& echo $$python && break; done)
+INSTALL := $(BIN)/python -m pip install --quiet --constraint deploy/constraints.txt --editable
+PYTEST := $(BIN)/pytest --numprocesses 2 --dist loadfile
+
+.PHONY: demo install install-dev build test lint test-green test-llm soak bench-memory constraints
+
+demo: install
+	set -f; $(BIN)/webassay run $(TASKS)
+
+install: $(VENV)/.installed
+	$(BIN)/webassay doctor --install-browser
+
+install-dev: $(VENV)/.installed-dev install
+
+build: $(VENV)/.installed-dev
+	$(BIN)/python -m build
+
+test: lint install-dev
+	$(PYTEST)
+
+lint: $(VENV)/.installed-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+test-green: install-dev
+	$(PYTEST) --ignore tests/white
+
+test-llm: install-dev
+	bash tests/llm/run.sh
+
+soak: install-dev
+	SOAK_EPISODES=500 $(BIN)/pytest --capture=no tests/soak
+
+bench-memory: install-dev
+	$(BIN)/python -m tests.benchmarks.memory
+
+constraints: $(VENV)/.installed-dev
+	$(BIN)/uv pip compile --quiet --universal --python-version 3.11 --all-extras --no-header \
+		--no-annotate --output-file deploy/constraints.txt pyproject.toml
+
+include deploy/deploy.mk
+
+$(BIN)/python:
+	@test -n "$(PYTHON)" || { echo "webassay needs Python 3.11 or 3.12. Install one" \
+		"(for example: uv python install 3.12), or name it: make PYTHON=/path/to/python"; exit 1; }
+	$(PYTHON) -m venv $(VENV) || { rm -rf $(BIN)/python; exit 1; }
+
+$(VENV)/.installed: pyproject.toml deploy/constraints.txt | $(BIN)/python
+	$(INSTALL) .
+	@touch $@
+
+$(VENV)/.installed-dev: pyproject.toml deploy/constraints.txt | $(BIN)/python
+	$(INSTALL) '.[dev]'
+	@touch $@ $(VENV)/.installed

@@ -1,0 +1,209 @@
+import json
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from green_service.actions.moves import MAX_WAIT_MS, read_move
+from green_service.records.task import Reach, Task
+from webassay.actions import SIGNATURES
+from webassay.calls import Call
+
+TASK = Task(
+    name="t",
+    driver="none",
+    actions=[],
+    reach=Reach(origins=["http://localhost:3000"], public=True),
+    attachments={"cv.pdf": "/somewhere/cv.pdf"},
+)
+
+
+def move(*parts, allowed=tuple(SIGNATURES)):
+    return read_move(parts, allowed, TASK)
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        'click("12")',
+        "  click('12');\n",
+        "click(12)",
+        "click(12.0)",
+        "click(bid='12')",
+        "It is the only button.\nclick('12')",
+        "It is the only button.\n`click('12')`",
+        "I will press it. ```click('12')```",
+        "I will press it. ```python click('12')``` Done.",
+        "Press it.\n```python\nclick('12')\n```\nThat should do.",
+        "```\r\n# the button\r\nclick('12')  # here\r\n```",
+        "<think>click('5') is wrong</think><action>click('12')</action>",
+        "<action>\nclick('12')\n</action>",
+        "Earlier I sent\n```\nclick('5')\n```\nso now\n```\nclick('12')\n```",
+        "```click('12')```\nIn Python that is ```print('x')```",
+        '{"action": "click(\'12\')"}',
+        '{"name": "click", "arguments": {"bid": 12.0}}',
+        '{"name": "click", "arguments": "{\\"bid\\": \\"12\\"}"}',
+        '{"action": {"name": "click", "arguments": {"bid": "12", "button": null}}}',
+        'Here:\n```json\n{\n "action": "click(\\"12\\")"\n}\n```',
+        'Sure. <json>{"name": "click", "arguments": {"bid": "12"}}</json>',
+    ],
+)
+def test_every_reply_form_gives_the_same_action(reply):
+    assert (move(reply).written, move(reply).error) == ("click('12')", "")
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        "",
+        'I won\'t click("5")',
+        'Do not click("5")',
+        'click("5") would be a mistake.',
+        'issue #1: click("5")',
+        "click('5')\nOn second thought, no.",
+        "click('5')\nclick('6')",
+        "```\nfill('1', 'a'); click('6')\n```",
+        "click(__import__('os').getpid())",
+        "click('1' + '2')",
+        "noop(inf)",
+        "page.click('5')",
+        "click(" + "[" * 60 + "]" * 60 + ")",
+        '{"action": ' * 5000,
+        '{"reasoning": "no action here"}',
+        "click('" + "x" * 300_000 + "')",
+    ],
+)
+def test_what_is_not_one_call_is_no_action(reply):
+    assert (move(reply).action, move(reply).written) == (None, "")
+    assert move(reply).error
+
+
+@pytest.mark.parametrize(
+    ("reply", "feedback"),
+    [
+        ("clik('1')", "Did you mean 'click'?"),
+        ("click()", "click(bid, button='left'"),
+        ("click('1', bid='2')", "Wrong arguments"),
+        ("click('1', colour='red')", "Wrong arguments"),
+        ("click('\"] , [id')", "an element's id"),
+        ("click('1', button='top')", "'left', 'middle' or 'right'"),
+        ("noop(1e999)", "ordinary size"),
+        ('{"name": "noop", "arguments": {"wait_ms": NaN}}', "ordinary size"),
+        ("scroll('a', 1)", "must be a number"),
+        ("mouse_click(1e9, 1)", "beyond"),
+        ("tab_focus(-1)", "whole number"),
+        (f"keyboard_type('{'x' * 2001}')", "over 2000"),
+        (f"fill('1', '{'x' * 50_001}')", "over 50000"),
+        ("upload_file('1', '/etc/hostname')", "attachments"),
+        ("upload_file('1', ['cv.pdf', '../cv.pdf'])", "attachments"),
+        ("mouse_upload_file(1, 1, '/somewhere/cv.pdf')", "attachments"),
+    ],
+)
+def test_a_refused_action_is_explained(reply, feedback):
+    assert move(reply).action is None
+    assert feedback in move(reply).error
+
+
+@pytest.mark.parametrize(
+    "url",
+    [
+        "javascript:core.endEpisode(1)",
+        " JaVaScRiPt:alert(1)",
+        "java\nscript:alert(1)",
+        "file:///etc/hostname",
+        "view-source:https://example.com",
+        "data:text/html,hi",
+        "chrome://version",
+        "example.com",
+        "http://localhost:8000/",
+        "http://LOCALHOST.:8000/",
+        "http://127.0.0.1:3000/",
+        "http://[::1]:8000/",
+        "http://10.0.0.1/",
+        "http://169.254.169.254/",
+        "http://[::ffff:169.254.169.254]/",
+        "http://localhost:8000\\@example.com/",
+        "http://localhost:3000@localhost:8000/",
+        "http://example.com:99999/",
+    ],
+)
+def test_an_address_outside_the_task_is_refused(url):
+    assert "refused" in move(f"goto({url!r})").error
+
+
+@pytest.mark.parametrize("url", ["http://localhost:3000/a?b=c\\d", "https://bücher.example/"])
+def test_an_address_inside_the_task_is_allowed(url):
+    assert move(f"goto({url!r})").action.arguments == {"url": url}
+
+
+def test_an_action_outside_the_set_is_refused():
+    assert "Use: click, finish" in move("hover('1')", allowed=["click", "finish"]).error
+
+
+def test_a_wait_is_capped():
+    assert move("noop(7000)").action.arguments == {"wait_ms": MAX_WAIT_MS}
+
+
+def test_answer_is_finish():
+    assert move("answer('42')").written == "finish('42')"
+
+
+def test_a_raw_line_break_inside_quotes_is_kept():
+    assert move('finish("a\nb) # c")').action.arguments == {"text": "a\nb) # c"}
+
+
+def test_reasoning_and_usage_are_read_across_parts():
+    read = move("I see one button.", '{"action": "noop()", "usage": {"input_tokens": 7.0}}')
+    assert (read.reasoning, read.usage.input_tokens, read.usage.cost_usd) == (
+        "I see one button.",
+        7,
+        None,
+    )
+    assert move("cli", "ck('1", "2')").written == "click('12')"
+
+
+def test_impossible_usage_is_unknown_and_the_action_stands():
+    read = move('{"action": "noop()", "usage": {"cost_usd": -5}}')
+    assert (read.written, read.usage) == ("noop()", None)
+
+
+TRICKY = st.lists(
+    st.sampled_from(["\n", "'", '"', "\\", ")", "#", "```", "</action>", "😀", "click('9')"])
+    | st.text()
+).map("".join)
+
+
+@given(TRICKY, st.sampled_from(["{}", "So:\n{}", "So ```{}``` it is", "<action>{}</action>"]))
+def test_any_text_arrives_unchanged(text, form):
+    for call in (str(Call("finish", [text])), f"finish({json.dumps(text)})"):
+        assert move(form.format(call)).action.arguments == {"text": text}
+    assert move(json.dumps({"action": str(Call("finish", [text]))})).action.arguments == {
+        "text": text
+    }
+
+
+JSON = st.recursive(
+    st.none() | st.booleans() | st.floats() | st.integers() | st.text(st.characters()),
+    lambda inner: (
+        st.lists(inner, max_size=3)
+        | st.dictionaries(
+            st.sampled_from(["action", "name", "arguments", "usage", "bid", "text", "x"]), inner
+        )
+    ),
+    max_leaves=8,
+)
+JUNK = st.lists(st.sampled_from([*"()[]{}'\"\\,=\n`#1.e", "click", "fill(", "```", "\ud800"])).map(
+    "".join
+)
+CALLS = st.builds(
+    lambda name, arguments: json.dumps({"name": name, "arguments": arguments}),
+    st.sampled_from(list(SIGNATURES)),
+    JSON,
+)
+
+
+@given(JUNK | JSON.map(json.dumps) | CALLS)
+def test_any_reply_gives_an_action_or_feedback_that_can_be_stored(reply):
+    read = move(reply)
+    assert bool(read.action) != bool(read.error)
+    f"{read.reply}{read.reasoning}{read.written}{read.error}".encode()
