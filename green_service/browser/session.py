@@ -64,6 +64,8 @@ class Session:
 
     def step(self, action: Action | None) -> Scene:
         """Carries the action out, if there is one, and looks again."""
+        with suppress(_DialogOpened, Error, CdpError):  # the answer comes after any news of a crash
+            self._unless_dialog(lambda: self._tabs.active.evaluate("() => 0"))
         if self._tabs.crashed:
             raise EnvironmentFault("The page's process died while the agent was thinking.")
         scene = Scene(stop_reason=_ENDING_ACTIONS.get(action.name) if action else None)
@@ -114,6 +116,8 @@ class Session:
         elif action.name == "finish":
             if text:
                 self._say("assistant", text)
+        elif self._tabs.dialog:
+            raise ActionError("A dialog opened first, so the action was not carried out.")
         else:
             self._unless_dialog(lambda: deed.perform(self._with_paths(action)))
 

@@ -45,6 +45,8 @@ def run_command(app: typer.Typer, arguments: Sequence[str], name: str) -> None:
     logging.basicConfig(format="%(asctime)s %(levelname)s %(name)s: %(message)s")
     try:
         _load_dotenv(Path(".env"))
+        # The SDK's old tracing wraps every call, and loads OpenTelemetry to do it.
+        os.environ.setdefault("OTEL_INSTRUMENTATION_A2A_SDK_ENABLED", "false")
         app(with_dashes(arguments), prog_name=name)
     except WebassayError as error:
         print(printable(str(error)), file=sys.stderr)

@@ -64,6 +64,10 @@ def _read_card(response: httpx.Response, url: str) -> AgentCard:
         raise ValueError(f"it is not JSON ({problem}).") from None
     if not isinstance(fields, dict):
         raise ValueError("it is not a JSON object.")
+    for key in ("skills", "supportedInterfaces", "additionalInterfaces"):
+        items = fields.get(key) or []
+        if not isinstance(items, list) or not all(isinstance(item, dict) for item in items):
+            raise ValueError(f"its {key!r} must be a list of objects.")
     card = parse_agent_card(
         {to_camel(k) if "_" in k else k: v for k, v in fields.items() if v is not None}
     )

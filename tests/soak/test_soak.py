@@ -1,0 +1,119 @@
+"""Many episodes while everything goes wrong. `make soak` plays 500, and CI a few."""
+
+import json
+import os
+import random
+import signal
+import time
+from collections import Counter
+from contextlib import suppress
+from zlib import crc32
+
+import httpx
+import psutil
+import pytest
+
+from tests.support.agents import scripted_agent
+from tests.support.callers import request_for, send
+from tests.support.http import DROP, Response
+from tests.support.processes import alive, eventually, result_of, serving, started
+
+EPISODES = int(os.environ.get("SOAK_EPISODES", 30))
+EPISODES_BETWEEN_KILLS = max(8, EPISODES // 20)
+TASKS = [
+    "miniwob.click-button",
+    "miniwob.enter-text",
+    "miniwob.login-user",
+    "miniwob.click-link",
+    "miniwob.click-checkboxes",
+]
+FAULTS = {0: "hang", 1: "HTTP 500", 2: "rubbish"}
+
+
+def fault_for(goal):
+    """By the problem, so that a retry of an episode meets the same agent."""
+    return FAULTS.get(crc32(goal.encode()) % 15)
+
+
+def verdict(episode):
+    return episode["outcome"], episode["reward"], episode["details"]["action_history"]
+
+
+class Storm:
+    def __init__(self, out):
+        self.out, self.seen, self.kills = out, set(), Counter()
+        self.random = random.Random(0)
+
+    def finished(self):
+        return {path: path.stat().st_mtime_ns for path in self.out.glob("*/episodes/*/*/end.json")}
+
+    def scored(self):
+        return len({path.parents[1] for path in self.finished()})
+
+    def rage(self, owner, until):
+        """Kills a worker or a browser every few episodes."""
+        next_kill = self.scored() + EPISODES_BETWEEN_KILLS // 2
+        while owner.process.poll() is None and (scored := self.scored()) < until:
+            with suppress(psutil.Error):
+                self.seen.update(owner.family())
+                part = ("workers.host", "--remote-debugging-pipe")[self.kills.total() % 2]
+                targets = [p for p in owner.members(part) if "--type=" not in " ".join(p.cmdline())]
+                if scored >= next_kill and targets:
+                    self.random.choice(targets).send_signal(signal.SIGKILL)
+                    self.kills[part] += 1
+                    next_kill = self.scored() + EPISODES_BETWEEN_KILLS
+            time.sleep(0.2)
+        owner.process.kill()
+
+
+@pytest.mark.slow
+@pytest.mark.timeout(300 + 3 * EPISODES)
+def test_every_episode_is_scored_once_and_as_in_a_calm_run(baseline, tmp_path):
+    def unreliable_baseline(step):
+        match fault_for(step["goal"]):
+            case "hang":
+                return agent.closing.wait() and ""
+            case "HTTP 500":
+                return Response(status=500)
+            case "rubbish":
+                return "\0 ``` {[(" * 1000
+        if hiccups.random() < 0.05:
+            return hiccups.choice([DROP, Response(status=503)])
+        return Response(relay.post(baseline.url, content=step.request.body).json())
+
+    config = {"tasks": TASKS, "seeds": EPISODES // len(TASKS)}
+    calm = result_of(
+        "run", *TASKS, "--seeds", config["seeds"], "--agent", baseline.url, timeout=None
+    )
+    storm, hiccups, began = Storm(tmp_path), random.Random(0), time.monotonic()
+    with scripted_agent(unreliable_baseline) as agent, httpx.Client(timeout=60) as relay:
+        with serving("green", "--out", tmp_path) as green:
+            send(green, request_for(agent, **config, step_timeout=6), blocking=False)
+            storm.rage(green, until=EPISODES // 3)
+        [run], kept = tmp_path.iterdir(), storm.finished()
+        with started("resume", run) as resuming:
+            storm.rage(resuming, until=EPISODES * 2 // 3)
+        kept |= storm.finished()
+        with started("resume", run) as resuming:
+            storm.rage(resuming, until=float("inf"))
+            assert resuming.process.returncode == 0, resuming.log
+    result = json.loads((run / "result.json").read_text())
+
+    pairs = list(zip(calm["episodes"], result["episodes"], strict=True))
+    assert len({(e["task_name"], e["seed"]) for e in result["episodes"]}) == EPISODES
+    for expected, got in pairs:
+        if fault_for(expected["details"]["goal"]):
+            assert got["outcome"] == "agent_error", got
+        else:
+            assert verdict(got) == verdict(expected), got
+    ends = [(path, json.loads(path.read_text())) for path in storm.finished()]
+    assert set(Counter(path.parents[1] for path, end in ends if not end["retried"]).values()) == {1}
+    assert kept.items() <= storm.finished().items()
+    assert storm.kills.total() >= 2 and result["outcomes"]["agent_error"]
+    eventually(lambda: not alive(storm.seen))
+    print(
+        f"\n{EPISODES} episodes in {time.monotonic() - began:.0f} s; calm run: {calm['score']} passed; "
+        f"outcomes {result['outcomes']}; kills {dict(storm.kills)}; "
+        f"{sum(e['attempts'] > 1 for e in result['episodes'])} episodes played again; "
+        f"{len(storm.seen)} processes seen, none left"
+    )
