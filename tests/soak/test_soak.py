@@ -112,7 +112,7 @@ def test_every_episode_is_scored_once_and_as_in_a_calm_run(baseline, tmp_path):
     assert storm.kills.total() >= 2 and result["outcomes"]["agent_error"]
     eventually(lambda: not alive(storm.seen))
     print(
-        f"\n{EPISODES} episodes in {time.monotonic() - began:.0f} s; calm run: {calm['score']} passed; "
+        f"\n{EPISODES} episodes in {time.monotonic() - began:.0f} s; calm score {calm['score']}; "
         f"outcomes {result['outcomes']}; kills {dict(storm.kills)}; "
         f"{sum(e['attempts'] > 1 for e in result['episodes'])} episodes played again; "
         f"{len(storm.seen)} processes seen, none left"
