@@ -2,9 +2,10 @@
 
 import logging
 from datetime import UTC, datetime
+from statistics import fmean
 
-from green_service.grading import rewards  # noqa: F401  (importing a check registers it)
-from green_service.grading.checks import Check
+from green_service.grading.checks import check_from
+from green_service.grading.checks.logic import all_pass
 from green_service.records.episode import Episode, StopReason
 from green_service.records.task import Spec
 from green_service.records.verdict import Grading, Outcome, Verdict
@@ -21,6 +22,7 @@ _DECIDED_BY_BLAME = {
     StopReason.ENVIRONMENT_FAULT: Outcome.ENVIRONMENT_ERROR,
     StopReason.GRADER_FAILED: Outcome.UNSCORED,
 }
+_OUTCOMES = {True: Outcome.PASSED, False: Outcome.FAILED, None: Outcome.UNSCORED}
 
 
 def grade(episode: Episode) -> Grading:
@@ -29,29 +31,30 @@ def grade(episode: Episode) -> Grading:
         return Grading(graded=now, outcome=blamed)
     verdicts = [_verdict(spec, episode) for spec in episode.task.checks]
     strict_verdicts = [_verdict(spec, episode) for spec in episode.task.strict_checks]
-    outcome = _outcome(verdicts)
-    passed = outcome is Outcome.PASSED
+    passed = all_pass(verdicts)
+    if passed and (episode.task.judge or not verdicts):
+        passed = None
     return Grading(
         graded=now,
-        outcome=outcome,
-        strict_success=passed and all(verdict.passed for verdict in strict_verdicts),
-        reward=min(verdict.score for verdict in verdicts) if passed else 0,
+        outcome=_OUTCOMES[passed],
+        strict_success=bool(passed and all_pass(strict_verdicts)),
+        reward=_reward(verdicts, passed, episode.task.partial_credit),
         verdicts=verdicts,
         strict_verdicts=strict_verdicts,
     )
 
 
-def _outcome(verdicts: list[Verdict]) -> Outcome:
-    if any(verdict.passed is False for verdict in verdicts):
-        return Outcome.FAILED
-    return Outcome.PASSED if verdicts and all(v.passed for v in verdicts) else Outcome.UNSCORED
+def _reward(verdicts: list[Verdict], passed: bool | None, partial_credit: bool) -> float:
+    scores = [verdict.score for verdict in verdicts]
+    if passed is None:
+        return 0
+    return round(fmean(scores), 4) if partial_credit else min(scores) * passed
 
 
 def _verdict(spec: Spec, episode: Episode) -> Verdict:
-    kind = str(spec.get("kind"))
     try:
-        verdict = Check.kinds[kind].model_validate(spec).grade(episode)
+        return check_from(spec).verdict(episode)
     except Exception as error:
+        kind = str(spec.get("kind"))
         logger.exception("The check %r failed on %s", kind, episode.task.name)
-        verdict = Verdict.unknown(f"the check raised {type(error).__name__}")
-    return verdict.model_copy(update={"kind": kind})
+        return Verdict(passed=None, reason=f"the check raised {type(error).__name__}", kind=kind)

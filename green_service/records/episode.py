@@ -1,9 +1,11 @@
 """The record of one attempt at an episode. Grading needs nothing else."""
 
+import json
 from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import datetime
 from enum import StrEnum
+from typing import Any
 
 from pydantic import BaseModel, JsonValue
 
@@ -53,6 +55,8 @@ class Step(BaseModel):
     name: str | None = None
     """The action's name, if it was allowed."""
     arguments: dict[str, JsonValue] = {}
+    cla: dict[str, JsonValue] | None = None
+    """The action, if the agent sent it as one of HUD's CLA objects."""
     target: Element | None = None
     error: str = ""
     usage: Usage | None = None
@@ -69,6 +73,8 @@ class Step(BaseModel):
     reward: float = 0
     probes: dict[str, JsonValue] = {}
     """What was read from the live page for the checks."""
+    probe_blobs: dict[str, Blob] = {}
+    """The same, for large values."""
 
 
 class End(BaseModel):
@@ -89,6 +95,10 @@ class End(BaseModel):
     environment_seconds: float
 
 
+class MissingProbe(Exception):
+    """A check needs something that was not recorded."""
+
+
 @dataclass(frozen=True)
 class Episode:
     task: Task
@@ -99,3 +109,19 @@ class Episode:
     @property
     def last_step(self) -> Step:
         return self.steps[-1]
+
+    @property
+    def answer(self) -> str:
+        """What the agent finished with, or else its last message to the user."""
+        said = (s for s in reversed(self.steps) if s.name in ("finish", "send_msg_to_user"))
+        return next((str(text) for step in said if (text := step.arguments.get("text"))), "")
+
+    def probe(self, name: str, step: Step | None = None) -> Any:
+        """A recorded value, by default at the last step. Raises MissingProbe."""
+        step = step or self.last_step
+        if name in step.probes:
+            return step.probes[name]
+        try:
+            return json.loads(self.read_blob(step.probe_blobs[name]))
+        except (KeyError, OSError, ValueError):
+            raise MissingProbe(f"{name!r} was not recorded") from None

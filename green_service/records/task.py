@@ -1,9 +1,17 @@
 """A task: what to set up, what the agent may do, and how the outcome is judged."""
 
-from pydantic import BaseModel, JsonValue
+from typing import Literal
+
+from pydantic import BaseModel, Field, JsonValue
+
+from green_service.records.access import Access
 
 Spec = dict[str, JsonValue]
 """A check, as its `kind` and its parameters."""
+
+DEFAULT_ACTIONS = ["bid", "coord", "nav", "tab", "chat", "infeas"]
+IMPOSSIBLE = "impossible"
+"""The tag of a task whose right outcome is to report it infeasible."""
 
 
 class Reach(BaseModel):
@@ -15,11 +23,19 @@ class Reach(BaseModel):
     """Whether every public address is allowed too."""
 
 
+class Rubric(BaseModel):
+    id: str
+    requirement: str
+    verification: str = ""
+
+
 class Task(BaseModel):
     name: str
     goal: str | None = None
-    """None when the page draws the goal from the seed."""
-    driver: str
+    """None when it is drawn from the seed."""
+    drawn_by: str | None = None
+    """Names the suite whose `draw(task, seed)` gives the particulars for each seed."""
+    driver: str = "page"
     """Names the module that sets the task up in a worker."""
     setup: dict[str, JsonValue] = {}
     """The driver's parameters."""
@@ -27,14 +43,28 @@ class Task(BaseModel):
     """All must pass for `success`."""
     strict_checks: list[Spec] = []
     """These must pass as well for `strict_success`."""
+    partial_credit: bool = False
+    """Whether the reward is the checks' mean score. Success still needs them all."""
+    judge: Literal["rubrics", "trajectory", "answer", "access"] | None = None
+    """How a model is to judge it. Until one has, it cannot pass."""
+    rubrics: list[Rubric] = []
+    reference_answer: str | None = None
+    solution: list[str] | None = None
+    """An agent's replies that pass the task. An id may be written as the start of its tree row."""
     reach: Reach = Reach()
     needs: list[str] = []
     """Addresses that must answer before a run starts."""
+    shared: str | None = None
+    """Names what the task shares with others. Their episodes never overlap."""
     attachments: dict[str, str] = {}
     """The files that the agent may upload: each one's name, and where it is."""
-    actions: list[str]
+    access: Access | None = Field(default=None, exclude=True, repr=False)
+    access_file: str | None = None
+    """The task file from which a resume reads `access` again."""
+    actions: list[str] = DEFAULT_ACTIONS
     """The published action subsets."""
     max_steps: int = 50
+    episode_timeout: float | None = None
     published_seeds: list[int] = [0]
     tags: list[str] = []
     site: str | None = None

@@ -7,7 +7,7 @@ from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
 from green_service.actions.addresses import endpoint
-from green_service.grading.rewards import RawRewardAtLeast, Rewarded
+from green_service.grading.checks.rewards import RawRewardAtLeast, Rewarded
 from green_service.records.task import Reach, Task
 from webassay.errors import InputError
 

@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from green_service.grading.checks import Check
+from green_service.grading.check import Check
 from green_service.records.episode import Episode
 from green_service.records.verdict import Verdict
 
@@ -29,8 +29,6 @@ class RawRewardAtLeast(Check):
     threshold: float
 
     def grade(self, episode: Episode) -> Verdict:
-        raw = episode.last_step.probes.get("raw_reward")
-        if not isinstance(raw, int | float):
-            return Verdict.unknown("the page's raw reward was not recorded")
+        raw = episode.probe("raw_reward")
         passed = raw >= self.threshold - _ROUNDING
         return Verdict.of(passed, f"the raw reward was {raw:.3g}; strict needs {self.threshold:g}")

@@ -1,0 +1,73 @@
+"""Checks made of other checks. What could not be decided stays undecided through them."""
+
+from functools import cached_property
+from statistics import fmean
+from typing import Literal
+
+from pydantic import Field
+
+from green_service.grading.check import Check
+from green_service.grading.checks import check_from
+from green_service.records.episode import Episode
+from green_service.records.task import Spec
+from green_service.records.verdict import Verdict
+
+
+def all_pass(verdicts: list[Verdict]) -> bool | None:
+    answers = {verdict.passed for verdict in verdicts}
+    return False if False in answers else None if None in answers else True
+
+
+class Combination(Check):
+    checks: list[Spec] = Field(min_length=1)
+
+    @cached_property
+    def parts(self) -> list[Check]:
+        return [check_from(spec) for spec in self.checks]
+
+    def probes(self) -> list[str]:
+        return [probe for part in self.parts for probe in part.probes()]
+
+    def answers(self) -> list[str]:
+        return [answer for part in self.parts for answer in part.answers()]
+
+    def verdicts(self, episode: Episode) -> tuple[list[Verdict], str]:
+        verdicts = [part.verdict(episode) for part in self.parts]
+        return verdicts, "; ".join(verdict.reason for verdict in verdicts)
+
+
+class All(Combination):
+    """Passes when every one does."""
+
+    kind: Literal["all"] = "all"
+
+    def grade(self, episode: Episode) -> Verdict:
+        verdicts, reason = self.verdicts(episode)
+        return Verdict(
+            passed=all_pass(verdicts), score=fmean(v.score for v in verdicts), reason=reason
+        )
+
+
+class AnyOf(Combination):
+    """Passes when at least one does."""
+
+    kind: Literal["any"] = "any"
+
+    def grade(self, episode: Episode) -> Verdict:
+        verdicts, reason = self.verdicts(episode)
+        answers = {verdict.passed for verdict in verdicts}
+        passed = True if True in answers else None if None in answers else False
+        return Verdict(passed=passed, score=max(v.score for v in verdicts), reason=reason)
+
+
+class Not(AnyOf):
+    """Passes when none does."""
+
+    kind: Literal["not"] = "not"  # type: ignore[assignment]
+
+    def answers(self) -> list[str]:
+        return []
+
+    def grade(self, episode: Episode) -> Verdict:
+        inner = super().grade(episode)
+        return inner if inner.passed is None else Verdict.of(not inner.passed, inner.reason)

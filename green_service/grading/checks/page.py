@@ -1,0 +1,129 @@
+"""Checks on the last page: its address, its content and its cookies."""
+
+from hashlib import sha256
+from typing import Annotated, Any, Literal
+from urllib.parse import urlsplit
+
+from pydantic import AliasChoices, BeforeValidator, Field
+
+from green_service.grading.check import Check, Text, Texts, all_found
+from green_service.grading.patterns import Pattern, search
+from green_service.records.episode import Episode
+from green_service.records.verdict import Verdict
+
+
+class UrlContains(Check):
+    """Passes when the final address holds the text."""
+
+    kind: Literal["url_contains"] = "url_contains"
+    text: Text = Field(validation_alias=AliasChoices("text", "substring"))
+
+    def grade(self, episode: Episode) -> Verdict:
+        url = episode.last_step.url
+        return Verdict.of(self.text in url, f"ended on {url}")
+
+
+class UrlMatch(Check):
+    """Passes when the final address is exactly this one. A path alone stands for any origin."""
+
+    kind: Literal["url_match"] = "url_match"
+    url: Text = Field(validation_alias=AliasChoices("url", "expected_url", "target_url"))
+
+    def grade(self, episode: Episode) -> Verdict:
+        wanted, reached = urlsplit(self.url), urlsplit(episode.last_step.url)
+        if not wanted.netloc and self.url.startswith("/"):
+            reached = reached._replace(scheme="", netloc="")
+        # A browser writes the host in lower case, and an empty path as a slash.
+        wanted = wanted._replace(netloc=wanted.netloc.lower(), path=wanted.path or "/")
+        return Verdict.of(wanted == reached, f"ended on {episode.last_step.url}")
+
+
+class PageContains(Check):
+    """Passes when each text is in the final page's visible text, or in its HTML."""
+
+    kind: Literal["page_contains"] = "page_contains"
+    texts: Texts = Field(validation_alias=AliasChoices("texts", "search_terms"))
+    visible_only: bool = False
+
+    def probes(self) -> list[str]:
+        return ["text"] if self.visible_only else ["text", "html"]
+
+    def grade(self, episode: Episode) -> Verdict:
+        forms = [" ".join(episode.probe(probe).split()) for probe in self.probes()]
+        missing = [t for t in self.texts if not any(" ".join(t.split()) in form for form in forms)]
+        return all_found(self.texts, missing, "the page")
+
+
+class OnSelector(Check):
+    selector: Text
+
+    def probes(self) -> list[str]:
+        return [f"selector:{self.selector}"]
+
+    def first_text(self, episode: Episode) -> str | None:
+        """The text, or a field's value, of the first element that matches."""
+        found: str | None = episode.probe(f"selector:{self.selector}")
+        return found
+
+
+class ElementExists(OnSelector):
+    """Passes when the selector matches an element of the final page, visible or not."""
+
+    kind: Literal["element_exists"] = "element_exists"
+
+    def grade(self, episode: Episode) -> Verdict:
+        exists = self.first_text(episode) is not None
+        return Verdict.of(exists, f"{self.selector} matches {'an' if exists else 'no'} element")
+
+
+class TextMatches(OnSelector):
+    """Passes when the pattern is found in the text, or the value, of the first match."""
+
+    kind: Literal["text_matches"] = "text_matches"
+    pattern: Pattern
+
+    def grade(self, episode: Episode) -> Verdict:
+        if (text := self.first_text(episode)) is None:
+            return Verdict.of(False, f"{self.selector} matches no element")
+        return search(self.pattern, text, self.selector)
+
+
+class CookieExists(Check):
+    """Passes when each cookie is set, for any domain."""
+
+    kind: Literal["cookie_exists"] = "cookie_exists"
+    names: Texts = Field(validation_alias=AliasChoices("names", "cookie_names", "cookie_name"))
+
+    def probes(self) -> list[str]:
+        return ["cookies"]
+
+    def grade(self, episode: Episode) -> Verdict:
+        cookies = episode.probe("cookies")
+        return all_found(self.names, [n for n in self.names if n not in cookies], "the browser")
+
+
+def _paired(cookies: Any) -> Any:
+    is_flat = isinstance(cookies, list) and len(cookies) % 2 == 0
+    return dict(zip(map(str, cookies[::2]), cookies[1::2], strict=True)) if is_flat else cookies
+
+
+class CookieMatch(Check):
+    """Passes when each cookie has its value."""
+
+    kind: Literal["cookie_match"] = "cookie_match"
+    cookies: Annotated[dict[str, str], Field(min_length=1), BeforeValidator(_paired)]
+
+    def probes(self) -> list[str]:
+        return ["cookies"]
+
+    def grade(self, episode: Episode) -> Verdict:
+        hashes = episode.probe("cookies")
+        wrong = [
+            n for n, value in self.cookies.items() if cookie_hash(value) not in hashes.get(n, [])
+        ]
+        return all_found(list(self.cookies), wrong, "with the right value, the browser")
+
+
+def cookie_hash(value: str) -> str:
+    """A cookie may be a signed-in session, so the record holds only this."""
+    return sha256(value.encode(errors="replace")).hexdigest()

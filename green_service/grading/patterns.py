@@ -1,0 +1,39 @@
+"""Regular expressions from task files, run within a time limit."""
+
+from math import prod
+from typing import Annotated
+
+import regex
+from pydantic import AfterValidator, Field
+
+from green_service.records.verdict import Verdict
+from webassay.text import clip
+
+SEARCH_SECONDS = 2
+_MAX_REPEATS = 100_000
+
+
+def _compiles(pattern: str) -> str:
+    # The engine unrolls counted repeats as it compiles, where no time limit applies.
+    of_groups = prod(max(1, int(n[:10])) for n in regex.findall(r"\)\s*\{(\d+)", pattern))
+    repeats = of_groups * max(
+        (int(n[:10]) for n in regex.findall(r"[^)]\{(\d+)", pattern)), default=1
+    )
+    if repeats > _MAX_REPEATS:
+        raise ValueError(f"its counted repeats multiply to over {_MAX_REPEATS}")
+    try:
+        regex.compile(pattern)
+    except (regex.error, RecursionError) as error:
+        raise ValueError(f"it is not a regular expression: {error}") from None
+    return pattern
+
+
+Pattern = Annotated[str, Field(min_length=1, max_length=2000), AfterValidator(_compiles)]
+
+
+def search(pattern: str, text: str, where: str) -> Verdict:
+    try:
+        found = regex.search(pattern, text, timeout=SEARCH_SECONDS, concurrent=True)
+    except TimeoutError:
+        return Verdict.unknown(f"the pattern ran for over {SEARCH_SECONDS} s")
+    return Verdict.of(bool(found), f"{where} reads {clip(text, 200)!r}")

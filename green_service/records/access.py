@@ -1,0 +1,72 @@
+"""How a task gets into a private site. None of it is written to a run's folder."""
+
+import re
+from collections.abc import Mapping
+from typing import Literal, Self
+
+from pydantic import BaseModel, ConfigDict
+
+from webassay.errors import InputError
+
+_VARIABLE = re.compile(r"\$\{(\w+)\}")
+# A task file from a stranger must not be able to send these to its own site.
+_OUR_OWN = ("OPENAI_", "WEBASSAY_", "GITHUB_TOKEN")
+
+
+class _Strict(BaseModel):
+    model_config = ConfigDict(extra="forbid", coerce_numbers_to_str=True, hide_input_in_errors=True)
+
+
+class BasicAuth(_Strict):
+    username: str
+    password: str
+
+
+class ResetRequest(_Strict):
+    """Sent before each episode, with the task's headers and basic auth."""
+
+    url: str
+    method: Literal["POST", "GET", "PUT", "DELETE"] = "POST"
+    headers: dict[str, str] = {}
+    body: str = ""
+
+
+class Secret(_Strict):
+    placeholder: str
+    """What the agent sees and types."""
+    value: str
+    hosts: list[str]
+    """Globs. The value is typed only on pages of these hosts."""
+
+
+class Access(_Strict):
+    """Any text in it may name an environment variable, as `${NAME}`."""
+
+    origins: list[str] = []
+    """The only ones that get the headers and basic auth."""
+    basic_auth: BasicAuth | None = None
+    headers: dict[str, str] = {}
+    secrets: list[Secret] = []
+    reset: ResetRequest | None = None
+
+    @property
+    def variables(self) -> set[str]:
+        return set(_VARIABLE.findall(self.model_dump_json()))
+
+    def resolved(self, environ: Mapping[str, str]) -> Self:
+        for name in sorted(self.variables):
+            if name.startswith(_OUR_OWN):
+                raise InputError(f"it may not read {name}. Copy the value to another variable")
+            if not environ.get(name):
+                raise InputError(
+                    f"it needs the environment variable {name}. Set it, or add it to .env"
+                )
+        return self.model_validate(_expanded(self.model_dump(), environ))
+
+
+def _expanded(value: object, environ: Mapping[str, str]) -> object:
+    if isinstance(value, dict):
+        return {key: _expanded(item, environ) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_expanded(item, environ) for item in value]
+    return _VARIABLE.sub(lambda name: environ[name[1]], value) if isinstance(value, str) else value
