@@ -43,8 +43,10 @@ def alias_routes(handler: RequestHandler) -> list[Route]:
 
     async def stream(body: Json) -> Response:
         events = handler.on_message_send_stream(_send_request(body), ServerCallContext())
+        task = await anext(events)  # before the headers go out, so that a refusal can be a 400
+        assert isinstance(task, Task), "both services answer every message with a task"
         return create_event_source_response(
-            json.dumps(item) async for item in _plain_events(events)
+            json.dumps(item) async for item in _plain_events(task, events)
         )
 
     async def get(body: Json) -> Response:
@@ -101,26 +103,27 @@ def _send_request(body: Json) -> SendMessageRequest:
             parts=[Part(text=text) for text in texts],
         )
     except (LookupError, TypeError, AttributeError):
-        raise ValueError(f"it must be like {_SEND_BODY}") from None
+        message = Message()
+    if not message.parts:
+        raise ValueError(f"it must be like {_SEND_BODY}")
     return SendMessageRequest(message=message)
 
 
-async def _plain_events(events: AsyncIterator[object]) -> AsyncIterator[Json]:
-    task = Task()
+async def _plain_events(opened: Task, events: AsyncIterator[object]) -> AsyncIterator[Json]:
+    """These clients expect one fixed order: the task twice, logs, artifacts, the ended task."""
+    task = Task(id=opened.id)
+    for state in (TaskState.TASK_STATE_SUBMITTED, TaskState.TASK_STATE_WORKING):
+        task.status.state = state
+        yield _plain_task(task)
     async for event in events:
-        if isinstance(event, Task):
-            task.CopyFrom(event)
-            yield _plain_task(task)
-        elif isinstance(event, TaskArtifactUpdateEvent):
+        if isinstance(event, TaskArtifactUpdateEvent):
             task.artifacts.append(event.artifact)
             yield {"type": "artifact", "artifact": _plain_artifact(event.artifact)}
         elif isinstance(event, TaskStatusUpdateEvent):
-            changed = event.status.state != task.status.state
             task.status.CopyFrom(event.status)
-            if changed:
-                yield _plain_task(task)
             if event.status.state not in ENDED:
                 yield {"type": "log", "message": _said(event.status)}
+    yield _plain_task(task)
 
 
 def _task_response(task: object) -> Response:
