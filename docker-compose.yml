@@ -1,0 +1,53 @@
+# docker compose up --build --wait
+# docker compose exec green webassay run miniwob.click-test --agent http://white:8001
+#
+# No variable is required, and an empty one counts as unset. docs/deployment.md lists them.
+name: webassay
+
+x-confined: &confined
+  cap_drop: [ALL]
+  security_opt: ["no-new-privileges:true"]
+  restart: unless-stopped
+  # So that an agent or a model on the host has a name, on Linux too.
+  extra_hosts: ["host.docker.internal:host-gateway"]
+
+services:
+  green:
+    <<: *confined
+    build: {context: ., dockerfile: Dockerfile.green}
+    ports: ["127.0.0.1:${GREEN_PORT:-8000}:8000"]
+    volumes: ["results:/results"]
+    environment:
+      WEBASSAY_TOKEN: ${WEBASSAY_TOKEN:-}
+      WEBASSAY_ALLOW_AGENT: ${WEBASSAY_ALLOW_AGENT:-}
+      WEBASSAY_AGENT_TOKEN: ${WEBASSAY_AGENT_TOKEN:-}
+      WEBASSAY_TASKS: ${WEBASSAY_TASKS:-}
+      WEBASSAY_SEEDS: ${WEBASSAY_SEEDS:-}
+      WEBASSAY_MAX_STEPS: ${WEBASSAY_MAX_STEPS:-}
+      WEBASSAY_CONCURRENCY: ${WEBASSAY_CONCURRENCY:-}
+
+  white:
+    <<: *confined
+    build: {context: ., dockerfile: Dockerfile.white}
+    ports: ["127.0.0.1:${WHITE_PORT:-8001}:8001"]
+    environment:
+      # White asks for the token that green is given for its agents.
+      WEBASSAY_TOKEN: ${WEBASSAY_AGENT_TOKEN:-}
+      OPENAI_API_KEY: ${OPENAI_API_KEY:-}
+      OPENAI_BASE_URL: ${OPENAI_BASE_URL:-}
+      WEBASSAY_MODEL_NAME: ${WEBASSAY_MODEL_NAME:-}
+      WEBASSAY_MAX_COST: ${WEBASSAY_MAX_COST:-}
+      WEBASSAY_MAX_TOKENS: ${WEBASSAY_MAX_TOKENS:-}
+
+  # The card follows the Host header, so neither service needs to know the tunnel's address.
+  tunnel:
+    <<: *confined
+    profiles: [tunnel]
+    image: cloudflare/cloudflared:2026.7.3
+    command: [tunnel, --url, "${TUNNEL_ORIGIN:-http://green:8000}"]
+    depends_on:
+      green: {condition: service_healthy}
+      white: {condition: service_healthy}
+
+volumes:
+  results:
