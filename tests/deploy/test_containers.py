@@ -99,7 +99,8 @@ class Checkout:
         return (self.folder / "calls").read_text().splitlines()
 
     def images(self):
-        texts = [path.read_text() for path in self.folder.glob("deploy/agentbeats/*.*[5l]")]
+        names = ("green.json5", "white.json5", "scenario.toml")
+        texts = [(self.folder / "deploy/agentbeats" / name).read_text() for name in names]
         return sorted(re.findall(r'image(?::| =) "(.+?)"', "".join(texts)))
 
 
