@@ -1,0 +1,1 @@
+"""A spreadsheet in the browser, calculated by ironcalc."""
