@@ -71,9 +71,9 @@ class ShopOrders(_OnShop):
     """Passes when exactly these orders were placed, and exactly these were cancelled."""
 
     kind: Literal["shop_orders"] = "shop_orders"
-    placed: list[NewOrder] = []
+    placed: list[NewOrder] = Field(default=[])
     """In the order of placing."""
-    cancelled: list[int] = []
+    cancelled: list[int] = Field(default=[])
 
     def grade(self, episode: Episode) -> Verdict:
         state = episode.probe(_PROBE)
@@ -101,7 +101,7 @@ class ShopAccount(_OnShop):
     """Passes when the account ends with these values, in any case, and the rest as it began."""
 
     kind: Literal["shop_account"] = "shop_account"
-    changes: dict[AccountField, bool | str] = {}
+    changes: dict[AccountField, bool | str] = Field(default={})
     deleted: bool = False
 
     def grade(self, episode: Episode) -> Verdict:
