@@ -35,6 +35,7 @@ def read(tmp_path_factory):
     ("content", "suffix"),
     [
         (PLAIN, ".csv"),
+        (PLAIN.replace("1200.50", "1.20050E+03"), ".csv"),
         (PLAIN.replace("\n", "\r\n").encode("utf-8-sig"), ".csv"),
         (PLAIN.encode("utf-16"), ".CSV"),
         ("sep=;\nID;Name;Price;Rating\n4;Café table;1.200,50;4,5\n;;;\n9;Mug, tin;3;n/a\n", ".csv"),
@@ -52,6 +53,11 @@ def test_a_catalogue_reads_the_same_however_it_was_saved(read, content, suffix):
         (4, "Café table", Decimal("1200.5"), 4.5),
         (9, "Mug, tin", 3, None),
     ]
+
+
+def test_a_category_is_one_in_any_case(read):
+    products = read("name,price,category\nMug,3,Kitchen\nPan,4,KITCHEN\n").products
+    assert {product.category for product in products} == {"Kitchen"}
 
 
 def test_other_values_settle_a_separator_and_prices_give_the_currency(read):

@@ -54,7 +54,7 @@ def read_catalogue(path: Path) -> ShopParams:
             problem = explain(error) if isinstance(error, ValidationError) else error
             raise InputError(f"{path}, {place}: {problem}.") from None
     _refuse_repeats(path, products)
-    return ShopParams(products=list(products.values()), currency=_currency(path, rows))
+    return ShopParams(products=_one_spelling(products.values()), currency=_currency(path, rows))
 
 
 def _product(row: Row, mark: str | None) -> Product:
@@ -152,6 +152,15 @@ def _refuse_repeats(path: Path, products: dict[str, Product]) -> None:
                     f"{path}, {place}: {first} has the same {key[0]}. "
                     "A task must be able to tell products apart, so change one."
                 )
+
+
+def _one_spelling(products: Iterable[Product]) -> list[Product]:
+    """A goal about "Kitchen" would be unfair if "kitchen" were another category."""
+    first: dict[str, str] = {}
+    return [
+        p.model_copy(update={"category": first.setdefault(p.category.casefold(), p.category)})
+        for p in products
+    ]
 
 
 def _currency(path: Path, rows: dict[str, Row]) -> str:

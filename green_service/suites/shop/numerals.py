@@ -7,6 +7,7 @@ from decimal import Decimal
 CURRENCIES = {"$": "$", "€": "€", "£": "£", "¥": "¥", "₹": "₹", "USD": "$", "EUR": "€", "GBP": "£"}
 _CURRENCY = re.compile("|".join(map(re.escape, CURRENCIES)))
 _SPACING = re.compile(r"(?<=\d)[\s'\u2019](?=\d{3}(?!\d))")
+_EXPONENT = re.compile(r"\d(?:[.,]\d{1,20})?[eE][+-]?0?\d")
 _FORMS = {
     mark: re.compile(
         rf"(?:\d{{0,20}}|[1-9]\d{{0,2}}(?:[{group}]\d{{3}}){{1,5}})(?:[{mark}]\d{{1,20}})?"
@@ -43,6 +44,8 @@ def read_number(text: str, mark: str | None) -> Decimal:
 
 def _readings(text: str) -> dict[str, Decimal]:
     digits = _SPACING.sub("", _CURRENCY.sub("", text, count=1).strip())
+    if _EXPONENT.fullmatch(digits):
+        return dict.fromkeys(_FORMS, Decimal(digits.replace(",", ".")))
     return {
         mark: Decimal(re.sub(rf"[^\d{mark}]", "", digits).replace(",", "."))
         for mark, form in _FORMS.items()
