@@ -54,7 +54,7 @@ $(BIN)/python:
 	$(PYTHON) -m venv $(VENV) || { rm -rf $(BIN)/python; exit 1; }
 
 $(VENV)/.installed: pyproject.toml deploy/constraints.txt | $(BIN)/python
-	$(INSTALL) .
+	$(INSTALL) '.[sheets]'
 	@touch $@
 
 $(VENV)/.installed-dev: pyproject.toml deploy/constraints.txt | $(BIN)/python

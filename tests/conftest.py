@@ -1,10 +1,12 @@
+import os
 from contextlib import closing
+from pathlib import Path
 
 import pytest
 from hypothesis import settings
 
 from green_service.workers.pool import Pool
-from tests.support.processes import environment, serving
+from tests.support.processes import ROOT, environment, serving
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -14,6 +16,21 @@ settings.load_profile("seeded")
 async def pool():
     with closing(Pool(environment())) as workers:
         yield workers
+
+
+@pytest.fixture
+async def new_pool():
+    with closing(Pool(environment())) as workers:
+        yield workers
+
+
+@pytest.fixture(scope="session")
+def test_data():
+    """Other projects' real task files, which are kept outside this repository."""
+    folder = Path(os.environ.get("WEBASSAY_TEST_DATA", ROOT / "../shared/data"))
+    if not folder.is_dir():
+        pytest.skip("WEBASSAY_TEST_DATA names no folder of real task files")
+    return folder
 
 
 @pytest.fixture(scope="session")

@@ -26,6 +26,13 @@ def endpoint(url: str) -> Endpoint:
     return parts.hostname.encode("idna").decode(), parts.port or _PORTS[parts.scheme]
 
 
+def origin(url: str) -> str:
+    """As a browser writes it."""
+    (host, port), scheme = endpoint(url), urlsplit(url).scheme
+    host = f"[{host}]" if ":" in host else host
+    return f"{scheme}://{host}" if port == _PORTS[scheme] else f"{scheme}://{host}:{port}"
+
+
 def literal(host: str) -> IPAddress | None:
     """The host as an IP address, if it is written as one."""
     try:
@@ -47,6 +54,13 @@ def is_local_name(host: str) -> bool:
     if address:
         return address.is_loopback or address.is_unspecified
     return host.rstrip(".").rpartition(".")[2] == "localhost"
+
+
+def is_private_host(host: str) -> bool:
+    """Whether its spelling alone shows that the host is not on the public internet."""
+    if address := literal(host):
+        return not address.is_global
+    return "." not in host or host.endswith((".localhost", ".local", ".internal"))
 
 
 def may_reach(reach: Reach, place: Endpoint, address: IPAddress | None) -> bool:

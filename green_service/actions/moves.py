@@ -1,10 +1,11 @@
 """A reply, read and vetted."""
 
+import json
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from green_service.actions import addresses
+from green_service.actions import addresses, cla
 from green_service.records.scene import Action
 from green_service.records.task import Task
 from webassay.actions import SIGNATURES, bind
@@ -12,7 +13,7 @@ from webassay.calls import Call
 from webassay.errors import ActionError
 from webassay.protocol import Usage
 from webassay.replies import ReadReply, read_reply
-from webassay.text import clip
+from webassay.text import clip, encodable
 
 MAX_WAIT_MS = 5000
 _MAX_LIST = 1000
@@ -34,6 +35,7 @@ class Move:
     action: Action | None = None
     """None when there is nothing to carry out, and then `error` says why."""
     error: str = ""
+    cla: dict[str, Any] | None = None
 
 
 def read_move(parts: Sequence[str], allowed: Sequence[str], task: Task) -> Move:
@@ -44,19 +46,43 @@ def read_move(parts: Sequence[str], allowed: Sequence[str], task: Task) -> Move:
         reasoning=clip(reply.reasoning, _MAX_RECORDED),
         usage=reply.usage,
     )
+    if reply.cla:
+        return _cla_move(move, reply.cla, allowed, task)
     if reply.call is None:
         return replace(move, error=clip(reply.problem, 1000))
     try:
-        name, arguments = bind(reply.call, allowed)
-        action = Action(name=name, arguments=_vetted(name, arguments, task))
+        action = _vetted_call(reply.call, allowed, task)
     except ActionError as error:
         return replace(move, written=clip(str(reply.call), 1000), error=clip(str(error), 1000))
     return replace(move, written=_written(action), action=action)
 
 
+def _cla_move(move: Move, fields: dict[str, Any], allowed: Sequence[str], task: Task) -> Move:
+    def vetted(part: Action) -> Action:
+        call = Call(part.name, [], part.arguments)
+        return part.model_copy(update={"arguments": _vetted_call(call, allowed, task).arguments})
+
+    kept = {key: value for key, value in fields.items() if key in cla.FIELDS and value is not None}
+    written = encodable(json.dumps(kept, ensure_ascii=False))
+    try:
+        action = vetted(cla.translate(kept, allowed))
+        action.before, action.after = (
+            list(map(vetted, action.before)),
+            list(map(vetted, action.after)),
+        )
+    except ActionError as error:
+        return replace(move, written=clip(written, 1000), error=clip(str(error), 1000))
+    return replace(move, written=written, action=action, cla=json.loads(written))
+
+
+def _vetted_call(call: Call, allowed: Sequence[str], task: Task) -> Action:
+    name, arguments = bind(call, allowed)
+    return Action(name=name, arguments=_vetted(name, arguments, task))
+
+
 def _read_parts(parts: Sequence[str]) -> ReadReply:
     readings = [read_reply(part) for part in parts[-_MAX_PARTS:]]
-    chosen = next((reading for reading in reversed(readings) if reading.call), None)
+    chosen = next((reading for reading in reversed(readings) if reading.call or reading.cla), None)
     if chosen is None:  # A streamed artifact can split its text anywhere.
         return readings[0] if len(parts) == 1 else read_reply("".join(parts))
     return replace(

@@ -2,14 +2,17 @@
 
 import re
 from collections.abc import Callable
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
 
-from playwright.sync_api import Locator
+from playwright.sync_api import Error, Frame, Locator
+from pydantic import JsonValue
 
 from green_service.browser import gym
 from green_service.browser.cdp import Json
+from green_service.browser.drivers import Driver
 from green_service.browser.scripts import script
 from green_service.browser.tab import Tab
 from green_service.browser.tabs import MAX_TABS, Tabs
@@ -17,6 +20,8 @@ from green_service.records.episode import Element
 from green_service.records.scene import Action
 from webassay.errors import ActionError
 
+_BIDS = "elements => elements.map(element => element.getAttribute('bid'))"
+_TYPED_ARGUMENT = {"fill": "value", "keyboard_type": "text", "keyboard_insert_text": "text"}
 _PATIENT_MS = 5000
 _MAY_NAVIGATE = ("click", "dblclick", "press", "fill", "select_option", "type", "clear", "hover")
 _NEED_A_CLEAR_VIEW = ("click", "dblclick", "hover")
@@ -29,47 +34,124 @@ class Deed:
 
     tabs: Tabs
     tab: Tab
+    driver: Driver
     say: Callable[[str, str], None]
     target: Element | None = None
+    probes: dict[str, JsonValue] = field(default_factory=dict)
 
     def perform(self, action: Action) -> None:
-        arguments, tab = action.arguments, self.tab
+        try:
+            for part in action.before:
+                self._call(part.name, part.arguments)
+            self._perform_main(action)
+        finally:  # These release what was held, so they run whatever happened.
+            for part in action.after:
+                if self.target or part.name != "keyboard_press":
+                    self._call(part.name, part.arguments)
+
+    def _perform_main(self, action: Action) -> None:
+        arguments, tab = dict(action.arguments), self.tab
         if action.name == "new_tab" and len(tab.page.context.pages) >= MAX_TABS:
             raise ActionError(f"At most {MAX_TABS} tabs can be open. Close one first.")
+        if action.selector:
+            arguments["bid"] = self._bid_matching(action.selector)
+            if "button" in arguments:  # BrowserGym's default, an empty list, would lift held keys
+                arguments["modifiers"] = None
+        if action.relative:
+            arguments["x"], arguments["y"] = (
+                arguments["x"] + tab.pointer[0],
+                arguments["y"] + tab.pointer[1],
+            )
+        scale, frame = (
+            gym.scale_factor(tab.page),
+            tab.frames.get(_frame_id(arguments.get("bid", ""))),
+        )
         if "x" in arguments or "from_x" in arguments:
             point = [arguments[axis if axis in arguments else f"from_{axis}"] for axis in "xy"]
-            self._aim({"point": [value / gym.scale_factor(tab.page) for value in point]})
+            self._aim({"point": [value / scale for value in point]})
         elif action.name.startswith("keyboard_"):
-            self._aim({})
+            frame = self._aim_at_focus()
+        if typed := _TYPED_ARGUMENT.get(action.name):
+            arguments[typed] = self.driver.vault.reveal(
+                arguments[typed], frame.url if frame else ""
+            )
+        if (files := arguments.get("file")) is not None:
+            attachments = self.driver.staging.task.attachments
+            arguments["file"] = [
+                attachments[name] for name in ([files] if isinstance(files, str) else files)
+            ]
+        if action.triple:
+            x, y = tab.pointer = arguments["x"], arguments["y"]
+            tab.page.mouse.click(x / scale, y / scale, button=arguments["button"], click_count=3)
+        else:
+            self._call(action.name, arguments)
+
+    def _call(self, name: str, arguments: dict[str, Any]) -> None:
+        if "x" in arguments:
+            self.tab.pointer = arguments["x"], arguments["y"]
         page = gym.perform(
-            action.name,
+            name,
             arguments,
-            tab.page,
+            self.tab.page,
             get_elem_by_bid=self._locate,
             send_message_to_user=partial(self.say, "assistant"),
             report_infeasible_instructions=partial(self.say, "infeasible"),
         )
-        if page is not tab.page:
+        if page is not self.tab.page:
             self.tabs.activate(page)
 
-    def _aim(self, where: Json, prefix: str = "") -> Any:
-        found = self.tab.evaluate(script("target"), where, self.tab.frames.get(prefix))
+    def _find(self, where: Json, frame_id: str = "") -> Any:
+        return self.tab.evaluate(script("target"), where, self.tab.frames.get(frame_id))
+
+    def _aim(self, where: Json, frame_id: str = "") -> Any:
+        """Finds an element. The first that an action touches is recorded as its target."""
+        found = self._find(where, frame_id)
         if found and self.target is None:
             self.target = Element.model_validate(found["element"])
-            scale = gym.scale_factor(self.tab.page)
+            box = [
+                round(edge * gym.scale_factor(self.tab.page), 1) for edge in found["element"]["box"]
+            ]
             # Inside a frame the box is relative to that frame, and so of no use on a screenshot.
-            self.target.box = (
-                None if prefix else [round(n * scale, 1) for n in found["element"]["box"]]
-            )
+            self.target.box = None if frame_id else box
+            for selector in self.driver.target_selectors:
+                with suppress(Error):  # a bad selector leaves its check undecided
+                    bids = self.tab.frames[frame_id].locator(selector).evaluate_all(_BIDS)
+                    self.probes[f"target:{selector}"] = not set(bids).isdisjoint(found["lineage"])
         return found
 
+    def _aim_at_focus(self) -> Frame | None:
+        """Returns the frame that the keys will go to, if it is known."""
+        frame_id = ""
+        while (found := self._find({}, frame_id)) and found["element"]["tag"] in (
+            "iframe",
+            "frame",
+        ):
+            if (
+                len(inner := found["element"]["bid"]) <= len(frame_id)
+                or inner not in self.tab.frames
+            ):
+                return None
+            frame_id = inner
+        self._aim({}, frame_id)
+        return self.tab.frames.get(frame_id)
+
+    def _bid_matching(self, selector: str) -> str:
+        # CSS alone: XPath and Playwright's selectors could search the text of a page's scripts.
+        found = self._find({"selector": selector})
+        if not (found and found["lineage"]):
+            raise ActionError(f"No element matches the selector {selector!r}.")
+        return str(found["lineage"][0])
+
     def _locate(self, _page: object, bid: str, _scroll: bool = False) -> "_PatientLocator":
-        # An id is its frame's id and then a number, or a letter if it is a frame itself.
-        prefix = re.sub(r"(\d+|[a-z][A-Z]*)$", "", bid)
-        frame = self.tab.frames.get(prefix)
-        if not (frame and (found := self._aim({"bid": bid}, prefix))):
+        frame = self.tab.frames.get(frame_id := _frame_id(bid))
+        if not (frame and (found := self._aim({"bid": bid}, frame_id))):
             raise ActionError(f'Could not find element with bid "{bid}"')
         return _PatientLocator(frame.get_by_test_id(bid), found, self.tabs)
+
+
+def _frame_id(bid: str) -> str:
+    """An id is its frame's id and then a number, or a letter if it is a frame itself."""
+    return re.sub(r"(\d+|[a-z][A-Z]*)$", "", bid)
 
 
 class _PatientLocator:

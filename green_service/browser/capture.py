@@ -16,6 +16,7 @@ from green_service.browser import gym
 from green_service.browser.cdp import CdpError, Json
 from green_service.browser.scripts import script
 from green_service.browser.tab import Tab
+from green_service.browser.vault import Vault
 from green_service.records.scene import View
 from webassay.protocol import Channel
 from webassay.text import encodable
@@ -23,7 +24,7 @@ from webassay.text import encodable
 _UNUSED_AX_KEYS = ("chromeRole", "ignoredReasons")
 
 
-def capture(tab: Tab, channels: Set[Channel], goal_object: list[Json]) -> View:
+def capture(tab: Tab, channels: Set[Channel], goal_object: list[Json], vault: Vault) -> View:
     page, geometry = tab.page, bool(channels & {"som", "raw"})
 
     def send(method: str, params: Json) -> Json:
@@ -63,6 +64,7 @@ def capture(tab: Tab, channels: Set[Channel], goal_object: list[Json]) -> View:
         view.pruned_html = gym.html_text(dom)
     properties = gym.element_properties(dom, page) if geometry else {}
     if channels & {"screenshot", "som"}:
+        vault.mask(tab, view.axtree_txt)
         view.screenshot = screenshot(tab)
         view.som = _with_marks(view.screenshot, properties) if "som" in channels else None
     if "raw" in channels:

@@ -7,11 +7,13 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from subprocess import DEVNULL, PIPE
+from typing import Any
 
 import psutil
 from playwright.sync_api import BrowserContext, ViewportSize
 
 from green_service.browser import cdp, fibers, gym
+from green_service.browser.clipboard import Clipboard
 from green_service.browser.gateway import Gateway, SiteServer
 from green_service.records.task import Reach
 from webassay.processes import kill_trees
@@ -52,6 +54,7 @@ class Chromium:
                 if name in _INHERITED or name.startswith(_INHERITED_FAMILIES)
             },
         )
+        self.clipboard = Clipboard(self._browser.new_context)
         self.cdp = fibers.wait(cdp.Connection.open(_devtools_url(scratch)))
         self.cdp.closed.add_done_callback(lambda _: on_exit())
 
@@ -59,13 +62,16 @@ class Chromium:
     def version(self) -> str:
         return self._browser.version
 
-    def new_context(self, gateway: Gateway, viewport: ViewportSize) -> BrowserContext:
+    def new_context(
+        self, gateway: Gateway, viewport: ViewportSize, **options: Any
+    ) -> BrowserContext:
         return self._browser.new_context(
             viewport=viewport,
             # Fixed, so that a score does not depend on the host.
             locale="en-US",
             timezone_id="UTC",
             proxy={"server": gateway.url},
+            **options,
         )
 
 

@@ -3,8 +3,8 @@
 import asyncio
 import logging
 from collections.abc import Callable
-from contextlib import suppress
-from typing import Any, TypeVar
+from contextlib import nullcontext, suppress
+from typing import Any, TypeVar, cast
 
 from playwright.sync_api import BrowserContext, Error
 
@@ -14,6 +14,7 @@ from green_service.browser.acting import Deed
 from green_service.browser.capture import capture
 from green_service.browser.cdp import CdpError, Json
 from green_service.browser.chromium import Chromium
+from green_service.browser.clipboard import uses_clipboard
 from green_service.browser.drivers import Progress, driver_for
 from green_service.browser.gateway import Gateway
 from green_service.browser.scripts import script
@@ -46,21 +47,25 @@ class Session:
         self._goal: list[Json] = []
         self._chat: list[Json] = []
         self._view = View()
+        self._progress = Progress()
         self._interrupted: list[asyncio.Future[Any]] = []
 
     def open(self) -> Scene:
         fibers.wait(self._gateway.start())
-        self._context = self._chromium.new_context(self._gateway, self._driver.viewport)
+        self._context = self._chromium.new_context(
+            self._gateway, self._driver.viewport, **self._driver.context_options
+        )
         self._context.set_default_navigation_timeout(NAVIGATION_SECONDS * 1000)
         self._context.add_init_script(script("activity"))
-        self._tabs = Tabs(self._context, self._chromium.cdp)
+        self._tabs = Tabs(self._context, self._chromium.cdp, self._driver.vault)
         tab = self._tabs.active
         self._goal = self._driver.set_up(tab)
         self._say("user", self._goal_text)
         with suppress(_DialogOpened):
             self._unless_dialog(lambda: self._tabs.settle(tab, paints=0))
+            self._progress = self._read(self._driver.first_progress)
             self._view = self._read(self._capture)
-        return self._scene()
+        return self._scene(Scene())
 
     def step(self, action: Action | None) -> Scene:
         """Carries the action out, if there is one, and looks again."""
@@ -85,24 +90,30 @@ class Session:
 
     def close(self) -> None:
         """Also releases any call that is stuck in this context."""
+        self._driver.close()
         if self._context:
             self._context.close()
             self._gateway.close()
 
     def _act(self, action: Action | None, scene: Scene) -> None:
-        deed = Deed(self._tabs, self._read(lambda tab: tab, despite_dialog=True), self._say)
+        tab = self._read(lambda active: active, despite_dialog=True)
+        deed = Deed(self._tabs, tab, self._driver, self._say)
         self._gateway.refused.clear()
+        self._gateway.unreachable.clear()
         try:
             if action:
                 self._perform(action, deed)
         except (ActionError, Error, CdpError, LookupError, ValueError) as error:
-            scene.error = _feedback(error)
+            scene.error = clip(self._driver.vault.conceal(_feedback(error)), 1000)
         finally:
-            scene.target = deed.target
+            scene.target, scene.probes = deed.target, dict(deed.probes)
         # A wheel event starts its scroll a frame later.
         paints = 3 if action and action.name.startswith("scroll") else 1
         self._unless_dialog(lambda: self._tabs.settle(deed.tab, paints))
-        if self._gateway.refused and (scene.error or deed.tab.page.url.startswith("chrome-error:")):
+        is_error_page = any(page.url.startswith("chrome-error:") for page in tab.page.context.pages)
+        if is_error_page and (down := self._gateway.unreachable & self._driver.lifelines):
+            raise EnvironmentFault("The site {}:{} went down.".format(*min(down)))
+        if self._gateway.refused and (is_error_page or "ERR_SOCKS" in scene.error):
             reach = describe(self._staging.task.reach)
             scene.error = f"That led to an address that was refused. This task allows {reach}."
 
@@ -119,14 +130,10 @@ class Session:
         elif self._tabs.dialog:
             raise ActionError("A dialog opened first, so the action was not carried out.")
         else:
-            self._unless_dialog(lambda: deed.perform(self._with_paths(action)))
-
-    def _with_paths(self, action: Action) -> Action:
-        if (files := action.arguments.get("file")) is None:
-            return action
-        names = [files] if isinstance(files, str) else files
-        paths = [self._staging.task.attachments[name] for name in names]
-        return Action(name=action.name, arguments=action.arguments | {"file": paths})
+            with (
+                self._chromium.clipboard.held_by(self) if uses_clipboard(action) else nullcontext()
+            ):
+                self._unless_dialog(lambda: deed.perform(action))
 
     def _look(self, scene: Scene) -> None:
         try:
@@ -137,14 +144,13 @@ class Session:
             logger.exception("The evaluator of %s failed", self._staging.task.name)
             scene.stop_reason = StopReason.GRADER_FAILED
             progress = Progress(detail=f"The task's evaluator raised {type(error).__name__}.")
-        scene.reward, scene.probes = progress.reward, progress.probes
-        scene.stop_detail = progress.detail
+        self._progress, scene.reward, scene.stop_detail = progress, progress.reward, progress.detail
         if progress.done:
             scene.stop_reason = scene.stop_reason or StopReason.TASK_DONE
         self._view = self._read(self._capture)
 
     def _capture(self, tab: Tab) -> View:
-        return capture(tab, self._staging.channels, self._goal)
+        return capture(tab, self._staging.channels, self._goal, self._driver.vault)
 
     def _read(self, reader: Callable[[Tab], T], *, despite_dialog: bool = False) -> T:
         """Reads the active page, again if it navigates or closes meanwhile."""
@@ -187,17 +193,18 @@ class Session:
     def _say(self, role: str, message: str) -> None:
         self._chat.append({"role": role, "message": message})
 
-    def _scene(self, scene: Scene | None = None) -> Scene:
-        scene = scene or Scene()
-        scene.goal, scene.view = self._goal_text, self._view
-        scene.chat_messages = [ChatMessage.model_validate(said) for said in self._chat]
+    def _scene(self, scene: Scene) -> Scene:
+        # While a dialog is open, these are the previous step's.
+        scene.view, scene.metrics = self._view, self._progress.metrics
+        scene.probes = self._progress.probes | scene.probes
         scene.downloads = self._tabs.take_downloads()
         if dialog := self._tabs.dialog:
             scene.dialog = Dialog(type=dialog.type, message=clip(dialog.message, 5000))
+        scene = cast(Scene, self._driver.vault.conceal(scene))
+        scene.goal = self._goal_text
+        scene.chat_messages = [ChatMessage.model_validate(said) for said in self._chat]
         return scene
 
 
 def _feedback(error: Exception) -> str:
-    return clip(
-        str(error) if isinstance(error, ActionError) else f"{type(error).__name__}: {error}", 1000
-    )
+    return str(error) if isinstance(error, ActionError) else f"{type(error).__name__}: {error}"

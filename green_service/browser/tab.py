@@ -27,6 +27,8 @@ class Tab:
         """By the prefix of their elements' ids, as of the last marking."""
         self.crashed = False
         self.popups_asked = 0
+        self.pointer = (0.0, 0.0)
+        self._headers: dict[str, str] = {}
         self._cdp = cdp
         self._navigating = False
         self._loading: set[str] = set()
@@ -44,6 +46,11 @@ class Tab:
         if frame and frame is not self.page.main_frame:
             return frame.evaluate(function, argument)
         return fibers.wait(self._evaluate(function, argument))
+
+    def add_headers(self, headers: dict[str, str], origins: list[str]) -> None:
+        """Playwright's own would go to every origin, and follow redirects to others."""
+        self._headers = headers
+        self.send("Fetch.enable", {"patterns": [{"urlPattern": f"{own}/*"} for own in origins]})
 
     def settle(self, paints: int = 1) -> None:
         """Waits until the page has done what the last action set going."""
@@ -113,6 +120,11 @@ class Tab:
             case "Page.frameStoppedLoading" | "Page.frameDetached":
                 self._loading.discard(frame)
                 self._navigating &= not is_main
+            case "Fetch.requestPaused":
+                headers = params["request"]["headers"] | self._headers
+                listed = [{"name": name, "value": value} for name, value in headers.items()]
+                resumed = {"requestId": params["requestId"], "headers": listed}
+                fibers.spawn(self.send, "Fetch.continueRequest", resumed)
             case "Inspector.targetCrashed":
                 self.crashed = True
         self._changed.set()

@@ -9,6 +9,7 @@ from playwright.sync_api import BrowserContext, Dialog, Download, Error, Page
 from green_service.browser import fibers
 from green_service.browser.cdp import CdpError, Connection
 from green_service.browser.tab import REQUEST_MS, Tab
+from green_service.browser.vault import Vault
 
 MAX_TABS = 20
 MAX_DOWNLOADS = 50
@@ -16,9 +17,10 @@ MAX_DOWNLOAD_BYTES = 50_000_000
 
 
 class Tabs:
-    def __init__(self, context: BrowserContext, cdp: Connection) -> None:
+    def __init__(self, context: BrowserContext, cdp: Connection, vault: Vault) -> None:
         self._context = context
         self._cdp = cdp
+        self._vault = vault
         self._tabs: dict[Page, Tab] = {}
         self._recent: list[Page] = []
         self._page_opened = asyncio.Event()
@@ -38,6 +40,7 @@ class Tabs:
         if page not in self._tabs:
             self._tabs = {known: tab for known, tab in self._tabs.items() if not known.is_closed()}
             self._tabs[page] = Tab(page, self._cdp)
+            self._add_headers(self._tabs[page])
         return self._tabs[page]
 
     @property
@@ -74,6 +77,14 @@ class Tabs:
         done, pending = fibers.wait(asyncio.wait(self._saving, timeout=REQUEST_MS / 1000))
         self._saving = list(pending)
         return dict(saved.result() for saved in done if not saved.exception())
+
+    def _add_headers(self, tab: Tab) -> None:
+        origins = self._vault.access.origins
+        if self._vault.headers and origins:
+            tab.add_headers(self._vault.headers, origins)
+            # A popup's first request has left by now, without them.
+            if tab.page.url.startswith(("chrome-error:", *(f"{own}/" for own in origins))):
+                tab.page.reload(wait_until="domcontentloaded")
 
     def _on_page(self, page: Page) -> None:
         if len(self._context.pages) > MAX_TABS:

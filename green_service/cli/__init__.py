@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from green_service.cli import doctor, green, run, tasks
+from green_service.cli import audit, doctor, generate, grade, green, login, play, run, tasks
 from webassay.command import new_app, run_command
 
 app = new_app(
@@ -17,6 +17,11 @@ app.command()(run.run)
 app.command()(tasks.tasks)
 app.command()(run.resume)
 app.command()(run.rerun)
+app.command()(grade.grade)
+app.command()(audit.audit)
+app.command()(generate.generate)
+app.command()(play.play)
+app.command()(login.login)
 app.command()(green.green)
 
 

@@ -10,6 +10,7 @@ from uuid import uuid4
 from green_service.actions.moves import read_move
 from green_service.records.config import Config
 from green_service.records.episode import Step
+from green_service.records.plan import EPISODE_SECONDS
 from green_service.records.scene import Scene, Staging
 from green_service.records.task import Task
 from green_service.runs.briefing import Briefing
@@ -64,7 +65,7 @@ async def of_agent(url: str, token: str | None, environ: Mapping[str, str]) -> A
         await pool.browser_version()
         async with (
             pool.environment(staging, _SAMPLE.browser_timeout) as env,
-            agent.conversation(briefing.episode_id, _SAMPLE.step_timeout) as act,
+            agent.conversation(briefing.episode_id, _SAMPLE.step_timeout, staging.task) as act,
         ):
             message = briefing.message(await _first_scene(env), [Step(index=0)])
             asked = monotonic()
@@ -86,10 +87,8 @@ async def of_agent(url: str, token: str | None, environ: Mapping[str, str]) -> A
 
 async def _sample(environ: Mapping[str, str]) -> Staging:
     tasks: list[Task] = Catalogue(environ).choose(_SAMPLE)
-    await preflight(tasks)
-    return Staging(
-        task=tasks[0], seed=0, channels={"axtree"}, episode_timeout=_SAMPLE.episode_timeout
-    )
+    await preflight(tasks, environ)
+    return Staging(task=tasks[0], seed=0, channels={"axtree"}, episode_timeout=EPISODE_SECONDS)
 
 
 async def _first_scene(env: Environment) -> Scene:

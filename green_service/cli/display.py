@@ -40,13 +40,16 @@ def columns(headings: list[str], rows: list[list[str]]) -> None:
     print(*lines[1:], sep="\n")
 
 
-@contextmanager
-def progress(folder: RunFolder, total: int) -> Iterator[Callable[[EpisodeResult], Awaitable[None]]]:
-    """A bar on a terminal, and a line for each episode elsewhere."""
-    plan = folder.plan
-    for warning in plan.warnings:
+def announce(folder: RunFolder, total: int) -> None:
+    for warning in folder.plan.warnings:
         note(f"Warning: {warning}", "yellow")
-    note(f"Playing {counted(total, 'episode')} with {plan.agent.profile.name}, into {folder.path}")
+    agent = folder.plan.agent.profile.name
+    note(f"Playing {counted(total, 'episode')} with {agent}, into {folder.path}")
+
+
+@contextmanager
+def progress(total: int, *, quietly: bool = False) -> Iterator[Callable[[EpisodeResult], Awaitable[None]]]:
+    """A bar on a terminal, and a line for each episode elsewhere."""
     columns = (
         BarColumn(),
         MofNCompleteColumn(),
@@ -58,8 +61,8 @@ def progress(folder: RunFolder, total: int) -> Iterator[Callable[[EpisodeResult]
 
     async def on_episode(episode: EpisodeResult) -> None:
         outcomes[episode.outcome] += 1
-        bar.update(line, advance=1, description=f"{outcomes[Outcome.PASSED]} passed")
-        if bar.disable or episode.outcome in _ERRORS:
+        bar.update(line, advance=1, description="" if quietly else f"{outcomes[Outcome.PASSED]} passed")
+        if not quietly and (bar.disable or episode.outcome in _ERRORS):
             name = f"{episode.task_name} seed {episode.seed}"
             note(f"{outcomes.total()}/{total} {name}: {episode.outcome} {episode.error}".strip())
 
@@ -72,6 +75,9 @@ def show_result(result: Result, path: Path, as_json: bool) -> None:
         print(result.model_dump_json(indent=1))
     else:
         _show_tasks(result.episodes)
+        unjudged = [e for e in result.episodes if e.outcome is Outcome.UNSCORED and e.details.answer]
+        for episode in unjudged[:10]:
+            say(f"{episode.task_name} answered: {episode.details.answer}")
         say(summary(result), "bold")
         usage = result.usage
         if usage.input_tokens is not None or usage.output_tokens is not None:

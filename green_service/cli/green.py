@@ -26,6 +26,12 @@ def green(
         Path | None,
         typer.Option(envvar="WEBASSAY_CONFIG", help="Settings for requests that bring none."),
     ] = None,
+    tasks: Annotated[
+        list[Path] | None,
+        typer.Option(
+            envvar="WEBASSAY_TASK_FILES", help="Offer a task file, or a folder of them, by name."
+        ),
+    ] = None,
     allow_agent: Annotated[
         opt.Names,
         opt.agent(
@@ -60,6 +66,8 @@ def green(
     bare_config = {k: v for k, v in layered({}, config).items() if k not in AGENT_OPTIONS}
     checked, warnings = read_config(bare_config)
     catalogue = Catalogue(os.environ)
+    for path in tasks or []:
+        catalogue.offer(path)
     catalogue.choose(checked)
     try:
         find_browser(os.environ)

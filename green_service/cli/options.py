@@ -29,7 +29,7 @@ Tasks = Annotated[
     typer.Argument(
         metavar="TASK...",
         show_default=False,
-        help="Ids, globs or suites, such as miniwob.click-test, 'miniwob.enter-*' or miniwob.",
+        help="Task files, or ids, globs or suites such as miniwob.click-test, 'miniwob.enter-*' or miniwob.",
     ),
 ]
 TaskIds = Annotated[Names, choosing("Keep only these ids (a comma list).")]
@@ -50,3 +50,8 @@ AgentToken = Annotated[
 Concurrency = Annotated[int | None, playing("Episodes in flight. Default: two for each core.")]
 MaxTokens = Annotated[int | None, playing("Stop, resumably, once the agent has used this many.")]
 MaxCost = Annotated[float | None, playing("Stop, resumably, once the agent has cost this (USD).")]
+Seeds = Annotated[str | None, choosing("A count (seeds 0 to N-1), or 'published'. Default: 1.")]
+Seed = Annotated[list[int] | None, choosing("One seed. Repeat the flag for more.")]
+StorageState = Annotated[
+    Path | None, playing("Load this signed-in state, from `webassay login`, into every episode.")
+]

@@ -3,10 +3,10 @@
 import asyncio
 import os
 import signal
-from collections.abc import AsyncIterator, Coroutine, Mapping
+from collections.abc import AsyncIterator, Callable, Coroutine, Mapping
 from contextlib import ExitStack, asynccontextmanager, closing
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 from urllib.parse import urlsplit
 
 import typer
@@ -16,38 +16,50 @@ from green_service.cli.settings import AGENT_OPTIONS, MODEL_OPTIONS
 from green_service.records.config import Config, read_config
 from green_service.records.plan import INTERRUPTED, PlannedEpisode, RunState
 from green_service.records.result import Result
+from green_service.records.task import Task
+from green_service.runs.agents import Agent
 from green_service.runs.agents.bundled import BundledAgent
+from green_service.runs.agents.scripted import ORACLE, oracle
 from green_service.runs.planning import make_plan, plan_episodes
+from green_service.runs.reruns import restore_access
 from green_service.runs.results import build_result
+from green_service.runs.runner import Runner
 from green_service.runs.store import RunFolder
-from green_service.suites.catalogue import Catalogue
+from green_service.suites.catalogue import drawn
 from green_service.workers.pool import Pool
 from webassay.errors import InputError, WebassayError, did_you_mean
 from webassay.protocol import NO_MODEL
 
-if TYPE_CHECKING:
-    from green_service.runs.agents.remote import RemoteAgent
-
-_BUNDLED = ("auto", "model", "baseline", "noop")
+_BUNDLED = ("auto", "model", "baseline", ORACLE, "noop")
 
 AgentChoice = str | dict[str, str]
 """An address, or the options that start a bundled agent."""
 
 
-def start_run(settings: dict[str, Any], out: Path, token: str | None, as_json: bool) -> None:
+def start_run(
+    settings: dict[str, Any],
+    choose: Callable[[Config], list[Task]],
+    out: Path,
+    token: str | None,
+    as_json: bool,
+) -> None:
     agent_settings = {key: settings[key] for key in AGENT_OPTIONS if key in settings}
     token = token or settings.get("agent_token")
     others = (set(AGENT_OPTIONS) - {"model_name"}) | {"agent_token"}
     config, warnings = read_config({k: v for k, v in settings.items() if k not in others})
     choice = _agent_choice(agent_settings, warnings)
-    tasks = Catalogue(os.environ).choose(config)
+    tasks = choose(config)
+    if choice == {"agent": ORACLE} and (
+        unsolved := [t.name for t in tasks if drawn(t, 0).solution is None]
+    ):
+        raise InputError(f"The oracle follows a task's solution, and {unsolved[0]!r} has none.")
     episodes = plan_episodes(config, tasks)
 
     async def play() -> tuple[RunFolder, Result]:
         async with _equipped(choice, token, config) as (pool, agent):
             from green_service.runs.preflight import preflight
 
-            await preflight(tasks)
+            await preflight(tasks, os.environ)
             version = await pool.browser_version()
             plan = make_plan(
                 config,
@@ -91,7 +103,9 @@ def continue_run(
             from green_service.runs.preflight import preflight
 
             _check_same_agent(folder, agent)
-            await preflight([plan.tasks_by_name[name] for name in {e.task_name for e in due}])
+            tasks = [plan.tasks_by_name[name] for name in dict.fromkeys(e.task_name for e in due)]
+            restore_access(tasks)
+            await preflight(tasks, os.environ)
             if (version := await pool.browser_version()) != plan.versions["browser"]:
                 display.note(
                     f"The browser is now {version}; the run began on {plan.versions['browser']}."
@@ -125,10 +139,13 @@ def _agent_choice(settings: Mapping[str, Any], warnings: list[str]) -> AgentChoi
 @asynccontextmanager
 async def _equipped(
     choice: AgentChoice, token: str | None, config: Config
-) -> AsyncIterator[tuple[Pool, "RemoteAgent"]]:
+) -> AsyncIterator[tuple[Pool, Agent]]:
     """The browser and the bundled agent start first, and load while the A2A SDK is imported."""
     with closing(Pool(os.environ)) as pool, ExitStack() as stack:
         pool.warm_up()
+        if choice == {"agent": ORACLE}:
+            yield pool, oracle()
+            return
         bundled = (
             None
             if isinstance(choice, str)
@@ -158,7 +175,7 @@ def _to_record(options: dict[str, str], model: str | None) -> dict[str, str]:
     return recorded
 
 
-def _check_same_agent(folder: RunFolder, agent: "RemoteAgent") -> None:
+def _check_same_agent(folder: RunFolder, agent: Agent) -> None:
     before, now = folder.plan.agent.profile, agent.record.profile
     if (before.name, before.model) != (now.name, now.model):
         raise InputError(
@@ -167,13 +184,12 @@ def _check_same_agent(folder: RunFolder, agent: "RemoteAgent") -> None:
         )
 
 
-async def _play(folder: RunFolder, agent: "RemoteAgent", pool: Pool, config: Config) -> Result:
-    from green_service.runs.runner import Runner
-
+async def _play(folder: RunFolder, agent: Agent, pool: Pool, config: Config) -> Result:
     runner = Runner(folder, agent, pool, config)
     for stop in (signal.SIGINT, signal.SIGTERM):
         asyncio.get_running_loop().add_signal_handler(stop, runner.stop, INTERRUPTED)
-    with display.progress(folder, runner.remaining) as on_episode:
+    display.announce(folder, runner.remaining)
+    with display.progress(runner.remaining) as on_episode:
         return await runner.run(on_episode)
 
 

@@ -1,5 +1,6 @@
 """`webassay run`, `resume` and `rerun`."""
 
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
@@ -20,10 +21,14 @@ def run(
     site: opt.Site = None,
     split: opt.Split = None,
     limit: opt.Limit = None,
-    seeds: Annotated[
-        str | None, opt.choosing("A count (seeds 0 to N-1), or 'published'. Default: 1.")
+    prompt: Annotated[
+        opt.Names, opt.choosing("Try this goal, ungraded. Repeat the flag for more.")
     ] = None,
-    seed: Annotated[list[int] | None, opt.choosing("One seed. Repeat the flag for more.")] = None,
+    start_url: Annotated[
+        opt.Names, opt.choosing("Where the prompts start: once, or once for each.")
+    ] = None,
+    seeds: opt.Seeds = None,
+    seed: opt.Seed = None,
     repeats: Annotated[int | None, opt.choosing("Plays of each task and seed.")] = None,
     shard_index: Annotated[int | None, opt.choosing("Which shard to play, from 0.")] = None,
     num_shards: Annotated[int | None, opt.choosing("How many shards share the episodes.")] = None,
@@ -33,7 +38,7 @@ def run(
     agent: Annotated[
         str | None,
         opt.agent(
-            "An A2A address, or baseline or noop. Default: the bundled agent, with a model if "
+            "An A2A address, baseline, oracle or noop. Default: the bundled agent, with a model if "
             "OPENAI_API_KEY or OPENAI_BASE_URL is set, and otherwise the baseline."
         ),
     ] = None,
@@ -71,6 +76,7 @@ def run(
     ] = None,
     max_tokens: opt.MaxTokens = None,
     max_cost: opt.MaxCost = None,
+    storage_state: opt.StorageState = None,
     config: Annotated[
         Path | None, typer.Option(help="A YAML, JSON or TOML file of these settings.")
     ] = None,
@@ -79,13 +85,18 @@ def run(
 ) -> None:
     """Evaluate an agent."""
     flags = dict(locals())
+    from green_service.cli.choosing import ADHOC, choose_tasks
     from green_service.cli.playing import start_run
     from green_service.cli.settings import layered
 
     if seed and seeds:
         raise InputError("Give --seeds (a count) or --seed (each seed), not both.")
-    flags |= {"tasks": [*(tasks or []), *(task or [])], "seeds": seed or seeds}
-    start_run(layered(flags, config), out, agent_token, as_json)
+    names = [*(tasks or []), *(task or []), *([ADHOC] if prompt else [])]
+    settings = layered(flags | {"tasks": names, "seeds": seed or seeds}, config)
+    choose = partial(
+        choose_tasks, storage_state=storage_state, prompts=prompt or [], start_urls=start_url or []
+    )
+    start_run(settings, choose, out, agent_token, as_json)
 
 
 NewAddress = Annotated[str | None, opt.agent("The same agent's new address, if it has moved.")]

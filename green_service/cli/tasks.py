@@ -2,6 +2,9 @@
 
 import json
 import os
+from typing import Annotated
+
+import typer
 
 from green_service.cli import options as opt
 from webassay.text import counted
@@ -18,13 +21,21 @@ def tasks(
     split: opt.Split = None,
     limit: opt.Limit = None,
     as_json: opt.Json = False,
+    schema: Annotated[
+        bool, typer.Option("--schema", help="Print the JSON Schema of task files.")
+    ] = False,
 ) -> None:
     """List tasks. This opens no browser and no site."""
     from green_service.cli import display
     from green_service.records.config import read_config
     from green_service.suites.catalogue import Catalogue
 
-    catalogue = Catalogue(os.environ)
+    if schema:
+        from green_service.suites.formats.schema import task_schema
+
+        print(json.dumps(task_schema(), indent=1))
+        return
+    catalogue = Catalogue(os.environ).with_files(tasks or [])
     filters = {"task_ids": task_ids, "exclude": exclude, "tag": tag, "site": site, "split": split}
     config, _ = read_config(filters | {"tasks": tasks or catalogue.suites, "limit": limit})
     chosen = catalogue.choose(config)

@@ -29,6 +29,12 @@ def grade(episode: Episode) -> Grading:
     now = datetime.now(UTC)
     if blamed := _DECIDED_BY_BLAME.get(episode.end.stop_reason):
         return Grading(graded=now, outcome=blamed)
+    if len(episode.steps) != len(episode.end.action_history) + 1:
+        return Grading(
+            graded=now,
+            outcome=Outcome.UNSCORED,
+            verdicts=[Verdict.unknown("its steps are not all on record")],
+        )
     verdicts = [_verdict(spec, episode) for spec in episode.task.checks]
     strict_verdicts = [_verdict(spec, episode) for spec in episode.task.strict_checks]
     passed = all_pass(verdicts)

@@ -56,10 +56,10 @@ class Access(_Strict):
     def resolved(self, environ: Mapping[str, str]) -> Self:
         for name in sorted(self.variables):
             if name.startswith(_OUR_OWN):
-                raise InputError(f"it may not read {name}. Copy the value to another variable")
+                raise InputError(f"it may not read {name}. Copy the value to another variable.")
             if not environ.get(name):
                 raise InputError(
-                    f"it needs the environment variable {name}. Set it, or add it to .env"
+                    f"it needs the environment variable {name}. Set it, or add it to .env."
                 )
         return self.model_validate(_expanded(self.model_dump(), environ))
 

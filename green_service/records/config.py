@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import (
+    AfterValidator,
     BaseModel,
     BeforeValidator,
     ConfigDict,
@@ -48,12 +49,24 @@ def _comma_list(value: Any) -> Any:
     return [word.strip() for item in items for word in item.split(",") if word.strip()]
 
 
+def _known_subsets(subsets: list[str]) -> list[str]:
+    for subset in subsets:
+        if subset not in SUBSETS:
+            raise ValueError(
+                f"no action subset is named {clip(subset, 80)!r}."
+                f"{did_you_mean(subset, SUBSETS)} The subsets: {', '.join(SUBSETS)}"
+            )
+    return subsets
+
+
 Name = Annotated[str, Field(min_length=1, max_length=1000)]
 Names = Annotated[list[Name], Field(max_length=20_000), BeforeValidator(_comma_list)]
 Whole = Annotated[int, BeforeValidator(_no_flag)]
 Count = Annotated[Whole, Field(ge=1, le=MAX_EPISODES)]
 Amount = Annotated[float, Field(gt=0, allow_inf_nan=False), BeforeValidator(_no_flag)]
 Seconds = Annotated[Amount, Field(le=86_400)]
+MaxSteps = Annotated[Whole, Field(ge=1, le=10_000)]
+Subsets = Annotated[Names, Field(min_length=1), AfterValidator(_known_subsets)]
 Seed = Annotated[Whole, Field(ge=0, lt=2**32)]
 
 
@@ -77,15 +90,15 @@ class Config(BaseModel):
         | Literal["published"]
     ) = 1
     repeats: Count = 1
-    max_steps: Annotated[Whole, Field(ge=1, le=10_000)] | None = None
+    max_steps: MaxSteps | None = None
     observe: Annotated[list[Channel], Field(min_length=1), BeforeValidator(_comma_list)] | None = (
         None
     )
-    actions: Annotated[Names, Field(min_length=1)] | None = None
+    actions: Subsets | None = None
     screenshots: bool = True
     concurrency: Annotated[Whole, Field(ge=1, le=1024)] | None = None
     step_timeout: Seconds = 120
-    episode_timeout: Seconds = 1800
+    episode_timeout: Seconds | None = None
     browser_timeout: Seconds = 60
     max_tokens: Annotated[Whole, Field(ge=1)] | None = None
     max_cost: Amount | None = None
@@ -103,17 +116,6 @@ class Config(BaseModel):
             raise ValueError(
                 f'must be a count from 1 to {MAX_EPISODES}, a list of seeds from 0, or "published"'
             ) from None
-
-    @field_validator("actions")
-    @classmethod
-    def _known_subsets(cls, subsets: list[str] | None) -> list[str] | None:
-        for subset in subsets or []:
-            if subset not in SUBSETS:
-                raise ValueError(
-                    f"no action subset is named {clip(subset, 80)!r}."
-                    f"{did_you_mean(subset, SUBSETS)} The subsets: {', '.join(SUBSETS)}"
-                )
-        return subsets
 
     @model_validator(mode="after")
     def _shard_exists(self) -> Self:

@@ -90,9 +90,18 @@ class End(BaseModel):
     action_history: list[str]
     screenshots: list[Blob]
     cum_reward: float
+    answer: str = ""
+    metrics: dict[str, int | float] = {}
+    """What the site counted, such as the shop's operations."""
     usage: Usage
     agent_seconds: float
     environment_seconds: float
+
+
+def final_answer(steps: list[Step]) -> str:
+    """What the agent finished with, or else its last message to the user."""
+    said = (step for step in reversed(steps) if step.name in ("finish", "send_msg_to_user"))
+    return next((str(text) for step in said if (text := step.arguments.get("text"))), "")
 
 
 class MissingProbe(Exception):
@@ -112,9 +121,7 @@ class Episode:
 
     @property
     def answer(self) -> str:
-        """What the agent finished with, or else its last message to the user."""
-        said = (s for s in reversed(self.steps) if s.name in ("finish", "send_msg_to_user"))
-        return next((str(text) for step in said if (text := step.arguments.get("text"))), "")
+        return final_answer(self.steps)
 
     def probe(self, name: str, step: Step | None = None) -> Any:
         """A recorded value, by default at the last step. Raises MissingProbe."""

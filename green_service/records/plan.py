@@ -11,6 +11,7 @@ from green_service.records.task import Task
 from webassay.protocol import AgentProfile, Channel
 
 FORMAT_VERSION = 1
+EPISODE_SECONDS = 1800
 INTERRUPTED = "It was interrupted."
 
 
@@ -57,6 +58,9 @@ class Plan(BaseModel):
 
     def max_steps(self, task: Task) -> int:
         return self.config.max_steps or task.max_steps
+
+    def episode_timeout(self, task: Task) -> float:
+        return self.config.episode_timeout or task.episode_timeout or EPISODE_SECONDS
 
 
 class RunState(StrEnum):

@@ -15,6 +15,8 @@ class Details(BaseModel):
     screenshots: list[str] = []
     """Paths inside the run folder."""
     goal: str = ""
+    answer: str = ""
+    metrics: dict[str, int | float] = {}
     verdicts: list[Verdict] = []
     usage: Usage = Usage()
     agent_seconds: float = 0

@@ -29,6 +29,15 @@ class Action(BaseModel):
 
     name: str
     arguments: dict[str, Any] = {}
+    before: list["Action"] = []
+    """With `after`, the rest of a CLA action that takes several of BrowserGym's."""
+    after: list["Action"] = []
+    selector: str | None = None
+    """CSS. The element that it matches takes the place of `bid`."""
+    relative: bool = False
+    """Whether `x` and `y` are counted from where the pointer is."""
+    triple: bool = False
+    """Makes a double click a triple one."""
 
 
 class View(BaseModel):
@@ -64,5 +73,6 @@ class Scene(BaseModel):
     target: Element | None = None
     reward: float = 0
     probes: dict[str, JsonValue] = {}
+    metrics: dict[str, int | float] = {}
     stop_reason: StopReason | None = None
     stop_detail: str = ""

@@ -25,7 +25,7 @@ class Reach(BaseModel):
 
 class Rubric(BaseModel):
     id: str
-    requirement: str
+    requirement: str = Field(pattern=r"\S")
     verification: str = ""
 
 

@@ -1,13 +1,16 @@
 """Writes an attempt down as it happens."""
 
+import json
 from datetime import UTC, datetime
 
 from green_service.actions.moves import Move
-from green_service.records.episode import Blob, End, Step, StopReason
+from green_service.records.episode import Blob, End, Step, StopReason, final_answer
 from green_service.records.scene import Scene
 from green_service.runs.store import Attempt, RunFolder
 from webassay.protocol import Usage
 from webassay.text import clip
+
+_INLINE_CHARACTERS = 1000
 
 
 class EpisodeLog:
@@ -15,6 +18,7 @@ class EpisodeLog:
         self._folder = folder
         self._attempt = attempt
         self._goal = ""
+        self._metrics: dict[str, int | float] = {}
         self.steps: list[Step] = []
 
     def append(
@@ -27,6 +31,8 @@ class EpisodeLog:
     ) -> None:
         move, view = move or Move(reply=""), scene.view
         keep_screenshot = self._folder.plan.config.screenshots and view.screenshot
+        encoded = {name: json.dumps(value) for name, value in scene.probes.items()}
+        large = {name: text for name, text in encoded.items() if len(text) > _INLINE_CHARACTERS}
         step = Step(
             index=len(self.steps),
             sent=self._text_blob(sent),
@@ -35,6 +41,7 @@ class EpisodeLog:
             action=move.written,
             name=move.action.name if move.action else None,
             arguments=move.action.arguments if move.action else {},
+            cla=move.cla,
             target=scene.target,
             error=move.error or scene.error,
             usage=move.usage,
@@ -50,11 +57,15 @@ class EpisodeLog:
                 n: self._folder.put_blob(body, ".bin") for n, body in scene.downloads.items()
             },
             reward=scene.reward,
-            probes=scene.probes,
+            probes={name: value for name, value in scene.probes.items() if name not in large},
+            probe_blobs={
+                n: self._folder.put_blob(text.encode(), ".json") for n, text in large.items()
+            },
         )
         self._attempt.append(step)
         self.steps.append(step)
         self._goal = scene.goal or self._goal
+        self._metrics = scene.metrics or self._metrics
 
     def end(self, stop_reason: StopReason, detail: str, *, retried: bool) -> End:
         steps = self.steps
@@ -65,6 +76,8 @@ class EpisodeLog:
             retried=retried,
             ended=datetime.now(UTC),
             goal=self._goal,
+            answer=clip(final_answer(steps), 5000),
+            metrics=self._metrics,
             action_history=[clip(step.action, 1000) for step in steps[1:]],
             screenshots=[step.screenshot for step in steps if step.screenshot],
             cum_reward=sum(step.reward for step in steps),

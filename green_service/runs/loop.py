@@ -1,17 +1,13 @@
 """The episode loop. Every task, agent and front end goes through it."""
 
-from collections.abc import Awaitable, Callable, Sequence
 from time import monotonic
 
 from green_service.actions.moves import read_move
 from green_service.records.episode import StopReason
+from green_service.runs.agents import Act
 from green_service.runs.briefing import Briefing
 from green_service.runs.log import EpisodeLog
 from green_service.workers.environment import Environment
-from webassay.protocol import Observation
-
-Act = Callable[[Observation, str], Awaitable[Sequence[str]]]
-"""Sends a step's data and text to the agent, and returns the text of each part of its reply."""
 
 UNUSABLE_IN_A_ROW = 3
 

@@ -1,47 +1,113 @@
-"""Finds what would spoil every episode, before the first one starts."""
+"""Finds what would spoil every episode of a task, before the first one starts."""
 
+import json
+from collections.abc import Mapping
 from pathlib import Path
 
 import httpx
+from pydantic import BaseModel, ValidationError
 
 from green_service.actions.addresses import endpoint, literal, may_reach
+from green_service.records.setup import PageSetup
 from green_service.records.task import Task
-from webassay.errors import InputError
+from green_service.sites import site_class
+from green_service.suites.catalogue import drawn
+from webassay.errors import InputError, explain
 
+MAX_ATTACHMENT_BYTES = 50_000_000
 _SECONDS = 15
 
 
-async def preflight(tasks: list[Task]) -> None:
+class _Stored(BaseModel):
+    name: str
+    value: str
+
+
+class _Origin(BaseModel):
+    localStorage: list[_Stored]
+
+
+class _StorageState(BaseModel):
+    cookies: list[_Stored]
+    origins: list[_Origin] = []
+
+
+async def preflight(tasks: list[Task], environ: Mapping[str, str]) -> None:
+    """Live sites are not called: one that is down is an environment error of its own tasks."""
+    checked: set[str] = set()
     for task in tasks:
-        for name, path in task.attachments.items():
-            if not Path(path).is_file():
-                raise InputError(
-                    f"Task {task.name!r} needs the attachment {name!r}: {path} is missing."
-                )
-    needs = {url: task for task in tasks for url in task.needs}
-    if needs:
-        async with httpx.AsyncClient(timeout=_SECONDS, trust_env=False) as http:
-            for url, task in needs.items():
-                await _check_site(http, url, task)
+        try:
+            _check_files(task, environ)
+            setup = PageSetup.model_validate(drawn(task, 0).setup if task.driver == "page" else {})
+            for name, params in setup.sites.items():
+                if _is_new(json.dumps([name, params]), checked):
+                    site_class(name).preflight(params)
+            if setup.storage_state and _is_new(setup.storage_state, checked):
+                _check_state(setup.storage_state)
+            for url in task.needs:
+                if _is_new(url, checked):
+                    await _check_site(url, task, verify=not setup.self_signed)
+        except InputError as problem:
+            raise InputError(f"Task {task.name!r} cannot be played: {problem}") from None
 
 
-async def _check_site(http: httpx.AsyncClient, url: str, task: Task) -> None:
+def _is_new(key: str, checked: set[str]) -> bool:
+    is_new = key not in checked
+    checked.add(key)
+    return is_new
+
+
+def _check_files(task: Task, environ: Mapping[str, str]) -> None:
+    if task.access:
+        task.access.resolved(environ)
+    for name, path in task.attachments.items():
+        if not Path(path).is_file():
+            raise InputError(f"its attachment {name!r} is missing. Put it at {path}")
+        if Path(path).stat().st_size > MAX_ATTACHMENT_BYTES:
+            raise InputError(f"its attachment {name!r} is over {MAX_ATTACHMENT_BYTES} bytes long.")
+
+
+def _check_state(path: str) -> None:
     try:
-        response = await http.get(url)
-    except httpx.HTTPError as error:
+        _StorageState.model_validate_json(Path(path).read_bytes())
+    except (OSError, ValidationError) as error:
+        problem = error.strerror if isinstance(error, OSError) else explain(error)
         raise InputError(
-            f"Task {task.name!r} needs {url}, which does not answer ({type(error).__name__}). "
-            "Start the site, or correct its address."
+            f"{path} is not a saved browser state ({problem}). Make one with: webassay login URL"
         ) from None
-    if response.next_request:
-        target = str(response.next_request.url)
-        place = endpoint(target)
+
+
+async def _check_site(url: str, task: Task, *, verify: bool) -> None:
+    address = httpx.URL(url)
+    # Browsers treat every name under .localhost as loopback. System resolvers may not.
+    dialled = (
+        address.copy_with(host="localhost") if address.host.endswith(".localhost") else address
+    )
+    try:
+        async with (
+            httpx.AsyncClient(
+                timeout=_SECONDS, trust_env=False, verify=verify and address.scheme == "https"
+            ) as http,
+            http.stream("GET", dialled, headers={"Host": address.netloc.decode()}) as response,
+        ):
+            location = response.headers.get("location") if response.is_redirect else None
+    except httpx.HTTPError as error:
+        if "CERTIFICATE_VERIFY_FAILED" in str(error):
+            raise InputError(
+                f"the certificate of {url} is not trusted. Add 'self_signed: true'."
+            ) from None
+        raise InputError(
+            f"{url} does not answer ({type(error).__name__}). Start the site, or correct its address."
+        ) from None
+    if location and (target := address.join(location)).scheme in ("http", "https"):
+        place = endpoint(str(target))
         if not may_reach(task.reach, place, literal(place[0])):
             raise InputError(
-                f"{url} redirects to {target}, which task {task.name!r} may not open. "
-                "Use the second address in place of the first."
+                f"{url} redirects to {target}, which the task may not open. "
+                "Use the second address in place of the first, or add it to allowed_origins."
             )
-    elif response.status_code == 404 or response.is_server_error:
-        raise InputError(
-            f"Task {task.name!r} needs {url}, which gives HTTP {response.status_code}."
-        )
+    # A private site may hide its pages from a request that lacks the task's credentials.
+    elif response.is_server_error or (
+        response.status_code == 404 and not task.access and not task.setup.get("storage_state")
+    ):
+        raise InputError(f"{url} gives HTTP {response.status_code}.")

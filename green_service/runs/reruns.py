@@ -1,6 +1,9 @@
-"""Chooses the episodes of a run to play again."""
+"""Playing more of a stored run."""
+
+from pathlib import Path
 
 from green_service.records.plan import PlannedEpisode
+from green_service.records.task import Task
 from green_service.records.verdict import Outcome
 from green_service.runs.results import episode_result
 from green_service.runs.store import RunFolder
@@ -30,3 +33,15 @@ def choose_episodes(
             or episode_result(plan, episode, folder.attempts(episode)).outcome in _ERRORS
         )
     ]
+
+
+def restore_access(tasks: list[Task]) -> None:
+    """A plan holds no secrets, so they are read from their task files again."""
+    for file in {task.access_file for task in tasks if task.access_file}:
+        from green_service.suites.formats import load_tasks
+
+        access = {task.name: task.access for task in load_tasks(Path(file))}
+        for task in (task for task in tasks if task.access_file == file):
+            if task.name not in access:
+                raise InputError(f"{file} no longer holds task {task.name!r}, and its secrets.")
+            task.access = access[task.name]

@@ -3,23 +3,24 @@
 import asyncio
 from collections import deque
 from collections.abc import Awaitable, Callable, Sequence
-from contextlib import suppress
+from contextlib import AsyncExitStack, suppress
 from time import monotonic
 from uuid import uuid4
 
 from green_service.grading.episodes import grade
 from green_service.records.config import Config
-from green_service.records.episode import Episode, StopReason
+from green_service.records.episode import End, Episode, StopReason
 from green_service.records.plan import INTERRUPTED, PlannedEpisode, RunState, Status
 from green_service.records.result import EpisodeResult, Result
 from green_service.records.scene import EnvironmentFault, Staging
 from green_service.records.task import Task
-from green_service.runs.agents.remote import AgentFault, RemoteAgent
+from green_service.runs.agents import Act, Agent, AgentFault
 from green_service.runs.briefing import Briefing
 from green_service.runs.log import EpisodeLog
-from green_service.runs.loop import Act, play
+from green_service.runs.loop import play
 from green_service.runs.results import build_result, episode_result, spent_on
 from green_service.runs.store import Attempt, RunFolder
+from green_service.suites.catalogue import drawn
 from green_service.workers.pool import Pool, default_concurrency
 from webassay.actions import names_in
 from webassay.errors import InputError, StopRun
@@ -39,7 +40,7 @@ class Runner:
     """The caller holds the folder's lock."""
 
     def __init__(
-        self, folder: RunFolder, agent: RemoteAgent, pool: Pool, config: Config | None = None
+        self, folder: RunFolder, agent: Agent, pool: Pool, config: Config | None = None
     ) -> None:
         self._folder = folder
         self._plan = folder.plan
@@ -102,27 +103,35 @@ class Runner:
             raise
 
     async def _play_with_retries(self, planned: PlannedEpisode) -> EpisodeResult:
-        task = self._plan.tasks_by_name[planned.task_name]
+        task = drawn(self._plan.tasks_by_name[planned.task_name], planned.seed)
         for tries in range(1, ATTEMPTS + 1):
-            self._check_limits()
-            attempt = self._folder.new_attempt(planned)
-            log = EpisodeLog(self._folder, attempt)
-            self._playing.add(log)
-            try:
-                stop_reason, detail = await self._play(task, planned.seed, log)
-            finally:
-                self._playing.remove(log)
-                self._spent = Usage.total([self._spent, *(step.usage for step in log.steps)])
-            retry = stop_reason is StopReason.ENVIRONMENT_FAULT and tries < ATTEMPTS
-            end = log.end(stop_reason, detail, retried=retry)
-            episode = Episode(task, log.steps, end, self._folder.read_blob)
-            await _conclude(attempt, episode)
-            if not retry:
+            if not (await self._attempt(planned, task, may_retry=tries < ATTEMPTS)).retried:
                 break
             await asyncio.sleep(0.5 * tries)
         return episode_result(self._plan, planned, self._folder.attempts(planned))
 
-    async def _play(self, task: Task, seed: int, log: EpisodeLog) -> tuple[StopReason, str]:
+    async def _attempt(self, planned: PlannedEpisode, task: Task, *, may_retry: bool) -> End:
+        self._check_limits()
+        attempt = self._folder.new_attempt(planned)
+        if self._plan.tasks_by_name[planned.task_name].drawn_by:
+            attempt.keep_task(task)
+        log = EpisodeLog(self._folder, attempt)
+        self._playing.add(log)
+        # The end is written before the teardown, so that a stop during it loses nothing.
+        async with AsyncExitStack() as teardown:
+            try:
+                stop_reason, detail = await self._play(task, planned.seed, log, teardown)
+            finally:
+                self._playing.remove(log)
+                self._spent = Usage.total([self._spent, *(step.usage for step in log.steps)])
+            retry = may_retry and stop_reason is StopReason.ENVIRONMENT_FAULT
+            end = log.end(stop_reason, detail, retried=retry)
+            await _conclude(attempt, Episode(task, log.steps, end, self._folder.read_blob))
+        return end
+
+    async def _play(
+        self, task: Task, seed: int, log: EpisodeLog, teardown: AsyncExitStack
+    ) -> tuple[StopReason, str]:
         plan, config = self._plan, self._config
         actions = names_in(plan.actions or task.actions)
         briefing = Briefing(uuid4().hex, task, plan.max_steps(task), plan.observe, actions)
@@ -131,14 +140,15 @@ class Runner:
             task=task,
             seed=seed,
             channels=evidence.union(plan.observe),
-            episode_timeout=config.episode_timeout,
+            episode_timeout=plan.episode_timeout(task),
         )
+        enter = teardown.enter_async_context
         try:
-            async with (
-                self._pool.environment(staging, config.browser_timeout) as env,
-                self._agent.conversation(briefing.episode_id, config.step_timeout) as act,
-                asyncio.timeout(config.episode_timeout),
-            ):
+            env = await enter(self._pool.environment(staging, config.browser_timeout))
+            act = await enter(
+                self._agent.conversation(briefing.episode_id, config.step_timeout, task)
+            )
+            async with asyncio.timeout(staging.episode_timeout):
                 return await play(env, self._within_limits(act), log, briefing)
         except AgentFault as fault:
             return fault.stop_reason, str(fault)
@@ -147,7 +157,7 @@ class Runner:
         except TimeoutError:
             # Before its first observation, the agent has done nothing to be blamed for.
             blame = StopReason.EPISODE_TIMEOUT if log.steps else StopReason.ENVIRONMENT_FAULT
-            return blame, f"The episode took over {config.episode_timeout:g} s."
+            return blame, f"The episode took over {staging.episode_timeout:g} s."
 
     def _within_limits(self, act: Act) -> Act:
         async def limited(observation: Observation, text: str) -> Sequence[str]:

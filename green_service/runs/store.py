@@ -1,5 +1,6 @@
 """A run's folder. docs/results.md describes its layout."""
 
+import fcntl
 import hashlib
 import json
 import os
@@ -23,6 +24,7 @@ from green_service.records.plan import (
     Status,
 )
 from green_service.records.result import Result
+from green_service.records.task import Task
 from green_service.records.verdict import Grading
 from webassay.errors import InputError, did_you_mean, explain
 
@@ -64,6 +66,10 @@ class Attempt:
     def __init__(self, number: int, path: Path) -> None:
         self.number = number
         self.path = path
+
+    def keep_task(self, task: Task) -> None:
+        """The particulars that the seed gave, which a later release might draw differently."""
+        write_atomically(self.path / "task.json", task)
 
     def append(self, step: Step) -> None:
         with (self.path / "steps.jsonl").open("ab") as file:
@@ -168,10 +174,12 @@ class RunFolder:
     @property
     def is_being_written(self) -> bool:
         try:
-            with FileLock(self.path / ".lock", blocking=False):
-                return False
-        except OSError as error:  # a folder that cannot be locked cannot be written either
-            return isinstance(error, Timeout)
+            with (self.path / ".lock").open("rb") as lock:
+                # Shared, so that two readers do not take each other for a writer.
+                fcntl.flock(lock, fcntl.LOCK_SH | fcntl.LOCK_NB)
+        except OSError as error:
+            return isinstance(error, BlockingIOError)
+        return False
 
     @property
     def status(self) -> Status:
@@ -213,7 +221,10 @@ class RunFolder:
         return [e for e in self.plan.episodes if not standing(self.attempts(e)[-1:])]
 
     def episode(self, planned: PlannedEpisode, attempt: Attempt, end: End) -> Episode:
-        task = self.plan.tasks_by_name[planned.task_name]
+        task = (
+            read_record(attempt.path / "task.json", Task)
+            or self.plan.tasks_by_name[planned.task_name]
+        )
         return Episode(task, attempt.steps(), end, self.read_blob)
 
     def put_blob(self, content: bytes, suffix: str) -> Blob:

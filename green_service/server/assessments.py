@@ -23,7 +23,7 @@ from green_service.runs.store import RunFolder
 from green_service.server.outcomes import RESULT_ARTIFACT, ending, result_parts
 from green_service.server.requests import EXAMPLE, Request, read_request
 from green_service.suites.catalogue import Catalogue
-from green_service.workers.pool import Pool
+from green_service.workers.pool import Pool, default_concurrency
 from webassay.errors import InputError
 from webassay.serving.tasks import open_task, updater_for
 from webassay.text import encodable
@@ -120,7 +120,7 @@ class Assessments(AgentExecutor):
             raise InputError(f"{error}\nAn example request: {EXAMPLE}") from None
         access = AgentAccess(request.agent_token or rules.access.token, rules.access.allowed_hosts)
         agent = await RemoteAgent.connect(request.agent_url, access)
-        await preflight(tasks)
+        await preflight(tasks, self._catalogue.environ)
         plan = make_plan(
             request.config,
             tasks,
@@ -136,8 +136,8 @@ class Assessments(AgentExecutor):
     def _within_rules(self, request: Request) -> Request:
         most = self._rules.max_concurrency
         if (request.config.concurrency or 0) > most:
-            request.config.concurrency = most
             request.warnings.append(f"Lowered concurrency to {most}, this server's limit.")
+        request.config.concurrency = min(request.config.concurrency or default_concurrency(), most)
         return request
 
     async def _run_in_turn(self, job: _Job, runner: Runner, run_id: str) -> Result:

@@ -1,6 +1,5 @@
 """Reads an assessment request out of an A2A message."""
 
-import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -38,8 +37,8 @@ def read_request(parts: Sequence[Part], bare_config: Mapping[str, Any]) -> Reque
     }
     values.pop("assessment_config", None)
     token = values.pop("agent_token", None)
-    if token is not None and not (isinstance(token, str) and re.fullmatch(r"[!-~]{1,4096}", token)):
-        raise InputError("agent_token must be a string of visible ASCII characters.")
+    if not isinstance(token, str | None):
+        raise InputError("agent_token must be a string.")
     # AgentBeats adds these to every request, however bare.
     is_bare = values.keys() <= {"shard_index", "num_shards", "num_instances"}
     config, warnings = read_config(bare_config if is_bare else {}, values)

@@ -43,6 +43,9 @@ class Site(ABC):
     def state(self) -> JsonValue:
         """What checks see. It is recorded after every step, and no route may reveal it."""
 
+    def close(self) -> None:  # noqa: B027
+        """Releases whatever the site holds, when its episode is over."""
+
 
 def site_url(name: str) -> str:
     return f"http://{name}.localhost"

@@ -1,34 +1,69 @@
-"""Chooses tasks by id, glob or suite, and narrows the choice."""
+"""Chooses tasks by id, glob, suite or file, and narrows the choice."""
 
-from collections.abc import Mapping
+import os
+from collections.abc import Iterable, Mapping
 from fnmatch import fnmatchcase
 from importlib import import_module
+from pathlib import Path
+from typing import Self
 
 from green_service.records.config import Config
 from green_service.records.task import Task
 from webassay.errors import InputError, did_you_mean
 from webassay.text import clip
 
-SUITES = {"miniwob": "green_service.suites.miniwob"}
+SUITES = {
+    "miniwob": "green_service.suites.miniwob",
+    "shop": "green_service.suites.shop",
+    "sheets": "green_service.suites.sheets",
+}
+FILE_SUFFIXES = (".yaml", ".yml", ".json", ".jsonl", ".ndjson", ".toml")
+
+
+def drawn(task: Task, seed: int) -> Task:
+    """The task with its particulars for this seed."""
+    if task.drawn_by is None:
+        return task
+    particular: Task = import_module(SUITES[task.drawn_by]).draw(task, seed)
+    return particular
 
 
 class Catalogue:
-    """The tasks on offer. A suite is loaded when it is first named."""
+    """The tasks on offer. It opens only the files that it is handed, never one that is chosen."""
 
     def __init__(self, environ: Mapping[str, str]) -> None:
-        self._environ = environ
+        self.environ = environ
         self._loaded: dict[str, dict[str, Task]] = {}
+        self._added: list[str] = []
 
     @property
     def suites(self) -> list[str]:
-        return list(SUITES)
+        return [*self._added, *SUITES]
+
+    def add(self, suite: str, tasks: Iterable[Task]) -> None:
+        if suite in self.suites:
+            raise InputError(f"Two suites are named {suite!r}. Rename the file.")
+        self._loaded[suite] = {task.name: task for task in tasks}
+        self._added.append(suite)
+
+    def with_files(self, names: Iterable[str]) -> Self:
+        """For the command line: each name that is a file or a folder of them becomes a suite."""
+        for name in dict.fromkeys(names):
+            is_file = name.lower().endswith(FILE_SUFFIXES) or "/" in name or os.path.isfile(name)  # noqa: PTH113
+            if is_file and name not in SUITES:
+                self.add(name, _unique(task for _, tasks in _read(Path(name)) for task in tasks))
+        return self
+
+    def offer(self, path: Path) -> None:
+        """For a server: a file, or each file of a folder, becomes a suite under its stem."""
+        for file, tasks in _read(path):
+            self.add(file.stem, tasks)
+        _unique(task for suite in self._added for task in self._loaded[suite].values())
 
     def choose(self, config: Config) -> list[Task]:
         """Raises InputError rather than choose nothing."""
-        named = {
-            task.name: task for name in dict.fromkeys(config.tasks) for task in self._find(name)
-        }
-        tasks = _narrow(list(named.values()), config)
+        named = _unique(task for name in dict.fromkeys(config.tasks) for task in self._find(name))
+        tasks = _narrow(named, config)
         if not tasks:
             raise InputError(
                 f"The filters leave none of the {len(named)} tasks named. "
@@ -38,7 +73,7 @@ class Catalogue:
 
     def _suite(self, suite: str) -> dict[str, Task]:
         if suite not in self._loaded:
-            tasks = import_module(SUITES[suite]).tasks(self._environ)
+            tasks = import_module(SUITES[suite]).tasks(self.environ)
             self._loaded[suite] = {task.name: task for task in tasks}
         return self._loaded[suite]
 
@@ -46,17 +81,35 @@ class Catalogue:
         if name in self.suites:
             return list(self._suite(name).values())
         prefix = name.partition(".")[0]
-        suites = [prefix] if prefix in self.suites else self.suites
+        suites = [*self._added, prefix] if prefix in SUITES else self.suites
+        if exact := next((self._suite(s)[name] for s in suites if name in self._suite(s)), None):
+            return [exact]
         known = {task.name: task for suite in suites for task in self._suite(suite).values()}
-        if name in known:
-            return [known[name]]
         if matches := [task for task in known.values() if fnmatchcase(task.name, name)]:
             return matches
-        listing = f"webassay tasks {prefix}" if prefix in self.suites else "webassay tasks"
+        listing = f"webassay tasks {prefix}" if prefix in SUITES else "webassay tasks"
         raise InputError(
             f"No task named {clip(name, 200)!r}.{did_you_mean(name, [*known, *self.suites])} "
             f"List them: {listing}"
         )
+
+
+def _read(path: Path) -> list[tuple[Path, list[Task]]]:
+    from green_service.suites.formats import load_tasks
+
+    if not os.path.isdir(path):  # noqa: PTH112  (Path.is_dir raises on long names)
+        return [(path, load_tasks(path))]
+    if not (files := sorted(f for f in path.iterdir() if f.suffix.lower() in FILE_SUFFIXES)):
+        raise InputError(f"{path} holds no task file ({', '.join(FILE_SUFFIXES)}).")
+    return [(file, load_tasks(file)) for file in files]
+
+
+def _unique(tasks: Iterable[Task]) -> list[Task]:
+    by_name: dict[str, Task] = {}
+    for task in tasks:
+        if (known := by_name.setdefault(task.name, task)) is not task and known != task:
+            raise InputError(f"Two different tasks have the id {task.name!r}. Give each its own.")
+    return list(by_name.values())
 
 
 def spellings(task_name: str) -> tuple[str, str]:

@@ -1,7 +1,9 @@
 """Reads a JSON, JSON Lines, YAML or TOML file, however it was saved."""
 
 import codecs
+import json
 import tomllib
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -22,7 +24,28 @@ _BOMS = {
 
 
 class _Loader(getattr(yaml, "CSafeLoader", yaml.SafeLoader)):  # type: ignore[misc]
-    pass
+    """Reads `no`, `007`, `1.10`, `12:30` and dates as the text that they are written as."""
+
+    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> Any:
+        seen = set()
+        for key, _ in node.value:
+            if isinstance(key, yaml.ScalarNode) and key.value != "<<":
+                if key.value in seen:
+                    problem = f"the key {key.value[:80]!r} is given twice"
+                    raise yaml.MarkedYAMLError(problem=problem, problem_mark=key.start_mark)
+                seen.add(key.value)
+        return super().construct_mapping(node, deep)
+
+
+def _plain_value(_: yaml.SafeLoader, node: yaml.ScalarNode) -> Any:
+    with suppress(ValueError):
+        if json.dumps(value := json.loads(node.value.lower())) == node.value.lower():
+            return value
+    return node.value
+
+
+for _tag in ("bool", "int", "float", "timestamp", "value"):
+    _Loader.add_constructor(f"tag:yaml.org,2002:{_tag}", _plain_value)
 
 
 def read_text(path: Path) -> str:

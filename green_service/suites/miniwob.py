@@ -6,7 +6,7 @@ from importlib.metadata import distribution
 from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
-from green_service.actions.addresses import endpoint
+from green_service.actions.addresses import endpoint, origin
 from green_service.grading.checks.rewards import RawRewardAtLeast, Rewarded
 from green_service.records.task import Reach, Task
 from webassay.errors import InputError
@@ -28,7 +28,6 @@ def tasks(environ: Mapping[str, str]) -> list[Task]:
     from numpy.random import RandomState
 
     base_url, pages = _source(environ.get("MINIWOB_URL", "").strip())
-    origin = "/".join(base_url.split("/")[:3])
     # BrowserGym writes its bound as `2 ^ 32`, which is 34, and draws for each task in this order.
     draws = RandomState(42)
     return [
@@ -38,7 +37,7 @@ def tasks(environ: Mapping[str, str]) -> list[Task]:
             setup={"base_url": base_url, "pages": pages},
             checks=[Rewarded().spec()],
             strict_checks=[RawRewardAtLeast(threshold=STRICT_THRESHOLDS.get(name, 1)).spec()],
-            reach=Reach(origins=[origin]),
+            reach=Reach(origins=[origin(base_url)]),
             needs=[] if base_url == BUNDLED_URL else [f"{base_url}click-test.html"],
             actions=["miniwob_all"],
             max_steps=10,

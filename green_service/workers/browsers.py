@@ -25,7 +25,7 @@ _PLAYWRIGHT_BUILDS = (
 )
 
 
-def find_browser(environ: Mapping[str, str]) -> str:
+def find_browser(environ: Mapping[str, str], *, windowed: bool = False) -> str:
     path = environ.get("PATH")
     if chosen := environ.get("WEBASSAY_BROWSER"):
         if found := shutil.which(Path(chosen).expanduser(), path=path):
@@ -36,8 +36,11 @@ def find_browser(environ: Mapping[str, str]) -> str:
         )
     # The headless shell needs half the CPU of the full browser.
     for candidate in ("chromium-headless-shell", *_playwright_builds(environ), *_SYSTEM):
-        if found := shutil.which(candidate, path=path):
+        found = shutil.which(candidate, path=path)
+        if found and not (windowed and "headless" in candidate):
             return found
+    if windowed:
+        raise InputError("No browser that can open a window was found. Install Chromium or Chrome.")
     raise InputError(
         "No browser was found. Install one with: webassay doctor --install-browser "
         "(or set WEBASSAY_BROWSER to a Chromium or Chrome)."

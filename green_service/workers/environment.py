@@ -7,7 +7,8 @@ from green_service.records.episode import StopReason
 from green_service.records.scene import Action, EnvironmentFault, Scene, Staging
 from green_service.workers.process import WorkerProcess
 
-_CLOSE_SECONDS = 15
+_GRACE_SECONDS = 4
+_CLOSE_SECONDS = 10
 _episode_ids = count()
 
 
@@ -20,35 +21,45 @@ class Environment:
 
     async def reset(self) -> Scene:
         try:
-            return await self._call("open", self._staging)
+            async with asyncio.timeout(self._timeout):
+                scene: Scene = await self._worker.call("open", self._id, self._staging)
+            return scene
         except TimeoutError:
             return _faulted(f"The task took over {self._timeout:g} s to set up.")
         except EnvironmentFault as fault:
             return _faulted(f"The task could not be set up: {fault}")
 
     async def step(self, action: Action | None) -> Scene:
+        stepping = asyncio.ensure_future(self._worker.call("step", self._id, action))
         try:
-            return await self._call("step", action)
+            await asyncio.wait([stepping], timeout=self._timeout)
+            if not stepping.done():
+                # The page is to blame only if its worker and browser are sound. A worker that has
+                # just woken from a stall gets a moment to finish.
+                await asyncio.wait_for(self._worker.call("ping"), _GRACE_SECONDS)
+                await asyncio.wait([stepping], timeout=_GRACE_SECONDS)
+            if stepping.done():
+                scene: Scene = stepping.result()
+                return scene
         except EnvironmentFault as fault:
             return _faulted(str(fault))
         except TimeoutError:
-            await self.close()
-        # A worker that could still close the page was sound, so it was the page that hung.
-        if not self._worker.alive:
             return _faulted("The browser or its worker stopped answering.")
+        finally:
+            stepping.cancel()
+            stepping.add_done_callback(lambda done: done.cancelled() or done.exception())
         detail = f"The page did not answer within {self._timeout:g} s."
         return Scene(stop_reason=StopReason.PAGE_HUNG, stop_detail=detail)
 
     async def close(self) -> None:
+        """It goes on even if the caller is canceled, so that no context is left open."""
+        await asyncio.shield(self._close())
+
+    async def _close(self) -> None:
         try:
             await asyncio.wait_for(self._worker.call("close", self._id), _CLOSE_SECONDS)
         except (TimeoutError, EnvironmentFault):
             self._worker.kill()
-
-    async def _call(self, method: str, argument: object) -> Scene:
-        async with asyncio.timeout(self._timeout):
-            scene: Scene = await self._worker.call(method, self._id, argument)
-        return scene
 
 
 def _faulted(detail: str) -> Scene:

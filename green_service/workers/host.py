@@ -32,6 +32,9 @@ class Host:
         self._chromium = chromium
         self._sessions: dict[int, Session] = {}
 
+    def ping(self) -> None:
+        fibers.wait(self._chromium.cdp.send("Browser.getVersion"))
+
     def open(self, episode: int, staging: Staging) -> Scene:
         session = self._sessions[episode] = Session(self._chromium, staging)
         try:

@@ -1,7 +1,9 @@
 """Spreads episodes over workers, and replaces the workers that die or grow old."""
 
+import asyncio
+from collections import defaultdict
 from collections.abc import AsyncIterator, Mapping
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, nullcontext
 from dataclasses import dataclass
 
 from green_service.records.scene import EnvironmentFault, Staging
@@ -38,6 +40,7 @@ class Pool:
     def __init__(self, environ: Mapping[str, str]) -> None:
         self._environ = environ
         self._members: list[_Member] = []
+        self._turns: dict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
 
     def warm_up(self) -> WorkerProcess:
         """Starts a worker, unless there is one, without waiting for it."""
@@ -59,6 +62,13 @@ class Pool:
 
     @asynccontextmanager
     async def environment(self, staging: Staging, timeout: float) -> AsyncIterator[Environment]:
+        """Waits its turn, if the task's site is shared."""
+        turn = self._turns[staging.task.shared] if staging.task.shared else nullcontext()
+        async with turn, self._hosted(staging, timeout) as environment:
+            yield environment
+
+    @asynccontextmanager
+    async def _hosted(self, staging: Staging, timeout: float) -> AsyncIterator[Environment]:
         member = self._choose()
         member.hosting += 1
         member.hosted += 1

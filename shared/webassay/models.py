@@ -246,10 +246,10 @@ class ChatModel:
     def _too_slow(self) -> WebassayError:
         self._timeouts_in_a_row += 1
         problem = f"{self.settings.model_name!r} gave no answer in {self.settings.timeout:g} s"
-        if self._timeouts_in_a_row < _MAX_TIMEOUTS_IN_A_ROW:
+        if self._has_answered and self._timeouts_in_a_row < _MAX_TIMEOUTS_IN_A_ROW:
             return ModelError(f"{problem}.")
         return StopRun(
-            f"{problem}, several times in a row. Lower --concurrency, "
+            f"{problem}, and seems to be down or overloaded. Lower --concurrency, "
             "or raise both WEBASSAY_MODEL_TIMEOUT and --step-timeout."
         )
 

@@ -66,7 +66,7 @@ class Observation(BaseModel):
     """JSON: `axtree_object`, `dom_object`, `extra_element_properties` and `goal_object`."""
 
 
-Tokens = Annotated[int, Field(ge=0, le=10**12)]
+Tokens = Annotated[int, Field(ge=0)]
 
 
 class Usage(BaseModel):
@@ -75,7 +75,7 @@ class Usage(BaseModel):
     model: str | None = Field(default=None, max_length=200)
     input_tokens: Tokens | None = None
     output_tokens: Tokens | None = None
-    cost_usd: float | None = Field(default=None, ge=0, le=10**9, allow_inf_nan=False)
+    cost_usd: float | None = Field(default=None, ge=0, allow_inf_nan=False)
 
     @classmethod
     def total(cls, usages: Iterable["Usage | None"]) -> "Usage":

@@ -15,6 +15,7 @@ from webassay.text import load_json, nests_too_deep
 
 MAX_REPLY_CHARACTERS = 200_000
 _MAX_FALSE_STARTS = 100
+_MAX_USAGE = 10**10
 _HOW = "End your reply with one call in a fence, such as ```click('12')```."
 
 # An action opens a line, a fence or a tag, and is the last thing before one closes.
@@ -36,6 +37,8 @@ class ReadReply:
     problem: str = ""
     reasoning: str = ""
     usage: Usage | None = None
+    cla: dict[str, Any] | None = None
+    """The reply, if it is one of HUD's action objects."""
 
 
 def read_reply(text: str) -> ReadReply:
@@ -65,7 +68,9 @@ def _is_action(name: str) -> bool:
 
 
 def _looks_meant(reply: ReadReply) -> bool:
-    return _is_action(reply.call.name) if reply.call else reply.problem.startswith("Send one")
+    if reply.call:
+        return _is_action(reply.call.name)
+    return bool(reply.cla) or reply.problem.startswith("Send one")
 
 
 def _read_at(text: str, start: int) -> tuple[ReadReply | None, int]:
@@ -96,20 +101,27 @@ def _from_json(fields: dict[str, Any]) -> ReadReply:
         reply = _json_action(fields)
     except NoAction as error:
         reply = ReadReply(problem=str(error))
-    try:
-        usage = Usage.model_validate(fields["usage"])
-    except (KeyError, ValidationError):
-        usage = None
     reasoning = fields.get("reasoning") or fields.get("thought")
     if isinstance(reasoning, str):
         reply = replace(reply, reasoning=reasoning)
-    return replace(reply, usage=usage)
+    return replace(reply, usage=_plausible(fields.get("usage")))
+
+
+def _plausible(reported: Any) -> Usage | None:
+    try:
+        usage = Usage.model_validate(reported)
+    except ValidationError:
+        return None
+    amounts = (usage.input_tokens, usage.output_tokens, usage.cost_usd)
+    return usage if all((amount or 0) <= _MAX_USAGE for amount in amounts) else None
 
 
 def _json_action(fields: dict[str, Any]) -> ReadReply:
     action = fields.get("action", fields.get("name", fields.get("tool")))
-    if isinstance(action, dict):
+    if isinstance(action, dict) and fields.get("type") != "custom":
         return _json_action(action)
+    if isinstance(fields.get("type"), str) and (action is None or fields["type"] == "custom"):
+        return ReadReply(cla=fields, problem=_HOW)
     if not isinstance(action, str):
         raise NoAction('The JSON needs an "action", as in {"action": "click(\'12\')"}.')
     if not action.isidentifier():

@@ -148,3 +148,28 @@ async def test_a_careful_hand_reaches_the_strict_threshold(pool):
         await hand.do(f"mouse_click({round(left + x)}, {round(top + y)})")
         scene = await hand.click("button")
         assert scene.probes["raw_reward"] >= STRICT_THRESHOLDS["miniwob.find-midpoint"]
+
+
+async def test_markup_typed_into_the_terminal_does_not_run(pool):
+    async with playing(pool, "miniwob.terminal") as hand:
+        await hand.do("mouse_click(100, 200)")
+        await hand.do("keyboard_type('<img src=x onerror=core.endEpisode(1)>')")
+        scene = await hand.do("keyboard_press('Enter')")
+        assert "image" in hand.tree
+        assert (scene.reward, scene.stop_reason) == (0, None)
+
+
+async def test_each_episode_has_a_clipboard_of_its_own(new_pool):
+    pool = new_pool  # Its first two episodes share a browser.
+    async with (
+        playing(pool, "miniwob.copy-paste", 0) as one,
+        playing(pool, "miniwob.copy-paste", 1) as two,
+    ):
+        for hand in (one, two):
+            await hand.click("textbox '' value")
+            for keys in ("Control+a", "Control+c"):
+                await hand.do(f"keyboard_press('{keys}')")
+        for hand in (one, two):
+            await hand.click("textbox ''\\n")
+            await hand.do("keyboard_press('Control+v')")
+            assert (await hand.click("button")).reward == 1

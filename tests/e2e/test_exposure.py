@@ -139,3 +139,20 @@ def test_a_full_server_refuses_at_once_and_a_queued_assessment_gets_its_turn():
         result = result_in(eventually(lambda: ended(green, queued[1])))
     assert (result["score"], len(agent.steps)) == (1, 1)
     assert result["warnings"] == ["Lowered concurrency to 2, this server's limit."]
+
+
+def test_errors_give_away_no_exception_text_and_log_no_token(green):
+    broken = {"role": "user", "parts": [{"kind": "data", "data": {"agent_token": "hunter2"}}]}
+    refused = rpc(green, "message/send", {"message": broken})
+    assert refused["error"]["code"] == -32602 and "hunter2" not in f"{refused}{green.log}"
+    failed = rpc(green, "tasks/get", {"id": "x", "historyLength": 10**30})["error"]
+    assert failed == {"code": -32603, "message": "Internal error. The server's log has more."}
+
+
+def test_a_message_cannot_ride_on_a_running_task(green):
+    with scripted_agent(lambda _: agent.closing.wait() and "") as agent:
+        running = send(green, request_for(agent, tasks=CLICK), blocking=False)
+        second = sending(request_for(agent, tasks=CLICK))
+        second["message"]["taskId"] = running["id"]
+        assert "Leave out taskId" in rpc(green, "message/send", second)["error"]["message"]
+        rpc(green, "tasks/cancel", {"id": running["id"]})

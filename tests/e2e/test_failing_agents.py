@@ -173,3 +173,23 @@ def test_the_doctor_plays_a_step_and_explains_a_bad_reply():
     assert (
         unwell.returncode == 1 and "holds no action" in unwell.stdout and "maybe" in unwell.stdout
     )
+
+
+def test_a_dead_route_or_a_refused_token_stops_the_run_at_once(green):
+    for status, cure in ((403, "agent_token"), (404, "Its card sends callers to")):
+        with scripted_agent(lambda _, status=status: Response(status=status)) as agent:
+            result = assess(green, agent, seeds=3, concurrency=1)
+        assert (result["state"], result["outcomes"]["canceled"]) == ("stopped", 3)
+        assert cure in result["reason"]
+
+
+def test_an_agent_with_one_task_may_repeat_its_action(green):
+    with scripted_agent(lambda _: task("input-required", artifact=["noop(0)"])) as agent:
+        assert endings(assess(green, agent, max_steps=4)) == [("failed", "step_limit")]
+
+
+def test_absurd_usage_cannot_break_the_totals(green):
+    with scripted_agent(
+        lambda _: message({"action": "noop(0)", "usage": {"cost_usd": 9e9}})
+    ) as agent:
+        assert assess(green, agent, max_steps=2)["usage"]["cost_usd"] == 18e9

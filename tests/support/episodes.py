@@ -1,11 +1,18 @@
 """Plays one episode by hand, in a real worker."""
 
+import asyncio
 from contextlib import asynccontextmanager
+from pathlib import Path
 
 from green_service.actions.moves import read_move
 from green_service.records.config import Config
 from green_service.records.scene import Staging
+from green_service.runs.agents.scripted import oracle
+from green_service.runs.planning import make_plan, plan_episodes
+from green_service.runs.runner import Runner
+from green_service.runs.store import RunFolder
 from green_service.suites.catalogue import Catalogue
+from green_service.suites.formats import native
 from tests.support.agents import bid_of
 from webassay.actions import SIGNATURES
 
@@ -15,6 +22,15 @@ _CATALOGUE = Catalogue({})
 def task_named(name):
     [task] = _CATALOGUE.choose(Config(tasks=[name]))
     return task
+
+
+def task_from(folder=Path(), **fields):
+    """A task in the native format."""
+    return native.build("t", {"goal": "Do it."} | fields, folder / "tasks.yaml")
+
+
+def page_task(html, **fields):
+    return task_from(setup=[{"load_html_content": html}], **fields)
 
 
 class Hand:
@@ -48,3 +64,17 @@ async def playing(pool, task, seed=0, channels=("axtree",), timeout=90, episode_
         scene = await env.reset()
         assert not scene.stop_reason, scene.stop_detail
         yield Hand(env, task, scene)
+
+
+async def scored(pool, tasks, out, agent=None, **settings):
+    """The result of a whole run in this process, by default with the oracle."""
+    agent, config = agent or oracle(), Config(**settings)
+    plan = make_plan(
+        config,
+        tasks,
+        plan_episodes(config, tasks),
+        agent=agent.record,
+        browser_version="",
+        warnings=[],
+    )
+    return await Runner(RunFolder.create(out, plan), agent, pool).run(lambda _: asyncio.sleep(0))

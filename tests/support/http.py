@@ -62,11 +62,13 @@ class _Server(ThreadingHTTPServer):
 
 
 @contextmanager
-def http_server(answer, port=0):
+def http_server(answer, port=0, tls=None):
     """Yields the server, with its `url`, the `requests` it got, and `closing`, to wait on."""
     with _Server(("127.0.0.1", port), _Handler) as server:
         server.answer, server.requests, server.closing = answer, [], threading.Event()
-        server.url = f"http://127.0.0.1:{server.server_port}"
+        server.url = f"{'https' if tls else 'http'}://127.0.0.1:{server.server_port}"
+        if tls:
+            server.socket = tls.wrap_socket(server.socket, True, do_handshake_on_connect=False)
         threading.Thread(target=server.serve_forever, args=[0.02], daemon=True).start()
         try:
             yield server
@@ -75,11 +77,11 @@ def http_server(answer, port=0):
             server.shutdown()
 
 
-def site(pages, port=0):
+def site(pages, **options):
     """Serves a page, or a function of the request, at each path."""
 
     def answer(request):
         page = pages.get(request.path.partition("?")[0], Response("Not found", 404))
         return page(request) if callable(page) else page
 
-    return http_server(answer, port)
+    return http_server(answer, **options)

@@ -16,7 +16,14 @@ import psutil
 
 ROOT = Path(__file__).parents[2]
 COMMAND = str(Path(sys.executable).with_name("webassay"))
-_NOT_INHERITED = ("OPENAI_", "WEBASSAY_", "MINIWOB_", "BENCHMARK_", "PYTEST_")
+_NOT_INHERITED = (
+    "OPENAI_",
+    "WEBASSAY_",
+    "MINIWOB_",
+    "BENCHMARK_",
+    "PYTEST_",
+    "PYTHONDONTWRITEBYTECODE",
+)
 
 
 def environment(**more):

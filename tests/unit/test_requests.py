@@ -89,7 +89,7 @@ def test_the_operators_config_serves_bare_requests_only():
             ("step_timeout", float("nan")),
             ("tasks", []),
             ("shard_index", 1),
-            ("agent_token", "a\nb"),
+            ("agent_token", 5),
             ("concurrency", 10**6),
         ]
     ],

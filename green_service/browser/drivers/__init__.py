@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, field
 from importlib import import_module
+from typing import Any
 
 from playwright.sync_api import ViewportSize
 from pydantic import JsonValue
@@ -11,6 +12,7 @@ from starlette.types import ASGIApp
 from green_service.actions.addresses import Endpoint
 from green_service.browser.cdp import Json
 from green_service.browser.tab import Tab
+from green_service.browser.vault import Vault
 from green_service.records.scene import Staging
 
 
@@ -22,6 +24,7 @@ class Progress:
     done: bool = False
     detail: str = ""
     probes: dict[str, JsonValue] = field(default_factory=dict)
+    metrics: dict[str, int | float] = field(default_factory=dict)
 
 
 class Driver(ABC):
@@ -30,6 +33,11 @@ class Driver(ABC):
         self.viewport = ViewportSize(width=1280, height=720)
         self.sites: dict[Endpoint, ASGIApp] = {}
         """Apps to serve to this episode alone."""
+        self.lifelines: set[Endpoint] = set()
+        """If one of these goes down, the environment has failed."""
+        self.context_options: dict[str, Any] = {}
+        self.target_selectors: list[str] = []
+        self.vault = Vault(None, None)
 
     @abstractmethod
     def set_up(self, tab: Tab) -> list[Json]:
@@ -37,6 +45,13 @@ class Driver(ABC):
 
     @abstractmethod
     def progress(self, tab: Tab, chat: list[Json]) -> Progress: ...
+
+    def first_progress(self, tab: Tab) -> Progress:
+        """Before any action. A benchmark's evaluator is not asked then."""
+        return Progress()
+
+    def close(self) -> None:  # noqa: B027
+        """Releases what `set_up` took."""
 
 
 def driver_for(staging: Staging) -> Driver:

@@ -17,6 +17,14 @@ _CLASSES = {task.get_task_id(): task for task in ALL_MINIWOB_TASKS}
 # Located without importing the package, which would import Selenium.
 _PAGES = str(distribution("miniwob").locate_file("miniwob/html"))
 _SEEDED = "Symbol.for('webassay.seeded')"
+# The terminal page puts typed text into its markup, where it could end the episode with a reward.
+# A policy outlives its element, which is removed so that element ids stay BrowserGym's.
+_SEAL = f"""() => {{
+  window[{_SEEDED}] = true;
+  const policy = document.createElement("meta");
+  Object.assign(policy, {{ httpEquiv: "Content-Security-Policy", content: "script-src 'none'" }});
+  document.head.appendChild(policy).remove();
+}}"""
 
 
 class MiniwobDriver(Driver):
@@ -36,7 +44,7 @@ class MiniwobDriver(Driver):
     def set_up(self, tab: Tab) -> list[Json]:
         self._tab = tab
         goal, _ = self._task.setup(tab.page)
-        tab.evaluate(f"() => {{ window[{_SEEDED}] = true; }}")
+        tab.evaluate(_SEAL)
         return [{"type": "text", "text": goal}]
 
     def progress(self, tab: Tab, chat: list[Json]) -> Progress:

@@ -1,7 +1,8 @@
-// Describes the element that an action is about to touch: by its id, by a point, or the focused one.
-({ bid, point }) => {
+// Describes the element that an action is about to touch: by its id, a CSS selector or a point,
+// or else the focused one.
+({ bid, selector, point }) => {
   const find = (root) => {
-    const found = root.querySelector(`[bid="${bid}"]`);
+    const found = root.querySelector(selector ?? `[bid="${bid}"]`);
     if (found) return found;
     for (const { shadowRoot } of root.querySelectorAll("*")) {
       const inside = shadowRoot && find(shadowRoot);
@@ -17,14 +18,17 @@
     return element;
   };
   const at = (x, y) => deepest((root) => root.elementFromPoint(x, y));
-  const element = bid ? find(document) : point ? at(...point) : deepest((root) => root.activeElement);
+  const element = bid || selector ? find(document) : point ? at(...point) : deepest((root) => root.activeElement);
   if (!element) return null;
 
   const { x, y, width, height } = element.getBoundingClientRect();
   const above = at(x + width / 2, y + height / 2);
   const isButton = ["submit", "button", "reset"].includes(element.type);
   const text = element.innerText || element.getAttribute("aria-label") || (isButton && element.value);
+  const lineage = [];
+  for (let node = element; node; node = node.parentNode ?? node.host) lineage.push(node.getAttribute?.("bid"));
   return {
+    lineage: lineage.filter(Boolean),
     element: {
       bid: element.getAttribute("bid") ?? "",
       tag: element.localName,

@@ -44,9 +44,11 @@ class PageContains(Check):
     kind: Literal["page_contains"] = "page_contains"
     texts: Texts = Field(validation_alias=AliasChoices("texts", "search_terms"))
     visible_only: bool = False
+    in_fields: bool = False
+    """Also count the values of text fields. An agent can then pass by typing the text."""
 
     def probes(self) -> list[str]:
-        return ["text"] if self.visible_only else ["text", "html"]
+        return ["text"] + ["html"] * (not self.visible_only) + ["fields"] * self.in_fields
 
     def grade(self, episode: Episode) -> Verdict:
         forms = [" ".join(episode.probe(probe).split()) for probe in self.probes()]

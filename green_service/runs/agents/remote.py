@@ -21,8 +21,10 @@ from a2a.types import (
 )
 from google.protobuf.json_format import MessageToDict
 
+from green_service.records import task as tasks
 from green_service.records.episode import StopReason
 from green_service.records.plan import AgentRecord
+from green_service.runs.agents import Act, AgentFault
 from green_service.runs.agents.card import base_url, fetch_card, read_profile
 from green_service.runs.agents.transport import (
     AgentAccess,
@@ -30,7 +32,6 @@ from green_service.runs.agents.transport import (
     check_agent_url,
     guarded_client,
 )
-from green_service.runs.loop import Act
 from webassay.errors import InputError, StopRun, WebassayError
 from webassay.protocol import Observation
 from webassay.text import clip
@@ -43,19 +44,12 @@ _ANSWERED = (TaskState.TASK_STATE_COMPLETED, TaskState.TASK_STATE_INPUT_REQUIRED
 _CANCEL_SECONDS = 2
 
 
-class AgentFault(WebassayError):
-    """The agent failed this episode."""
-
-    def __init__(self, stop_reason: StopReason, detail: str) -> None:
-        super().__init__(detail)
-        self.stop_reason = stop_reason
-
-
 class RemoteAgent:
     def __init__(self, url: str, access: AgentAccess, card: AgentCard) -> None:
         self.url = url
         self.access = access
         self.card = card
+        self.has_answered = False
         self.record = AgentRecord(url=url, profile=read_profile(card), card=MessageToDict(card))
 
     @classmethod
@@ -65,8 +59,18 @@ class RemoteAgent:
         url = base_url(url)
         return cls(url, access, await fetch_card(url, access))
 
+    async def is_gone(self) -> bool:
+        """An agent whose card still answers is there, and is failing one step in particular."""
+        try:
+            await fetch_card(self.url, self.access)
+        except InputError:
+            return True
+        return False
+
     @asynccontextmanager
-    async def conversation(self, context_id: str, timeout: float) -> AsyncIterator[Act]:
+    async def conversation(
+        self, context_id: str, timeout: float, task: tasks.Task
+    ) -> AsyncIterator[Act]:
         """One episode's context, on a connection of its own."""
         async with guarded_client(self.url, self.access) as http:
             config = ClientConfig(
@@ -109,13 +113,15 @@ class _Conversation:
             message.task_id, message.context_id = self._task.id, self._task.context_id
         try:
             async with asyncio.timeout(self._timeout):
-                return await self._exchange(message)
+                parts = await self._exchange(message)
         except TimeoutError:
             raise await self._blame_for_silence() from None
         except (AgentFault, StopRun):
             raise
         except Exception as error:  # The SDK lets many kinds through when a reply is malformed.
-            raise self._blame_for(error) from None
+            raise await self._blame_for(error) from None
+        self._agent.has_answered = True
+        return parts
 
     async def cancel_unanswered(self) -> None:
         if self._task and self._task.status.state in _BUSY:
@@ -141,7 +147,9 @@ class _Conversation:
             return self._texts(answer)
         self._task, pauses = answer, _growing_pauses(0.02, 1)
         poll = GetTaskRequest(id=answer.id, history_length=0)
-        while self._task.status.state in _BUSY or self._task == earlier:
+        # Without blocking, the first answer may show the task as it was before this message.
+        stale = earlier if how.return_immediately else None
+        while self._task.status.state in _BUSY or self._task == stale:
             await asyncio.sleep(next(pauses))
             self._task = await self._persistently(lambda: self._client.get_task(poll))
         return self._read(self._task, earlier)
@@ -164,7 +172,8 @@ class _Conversation:
         if task.status.state in _ANSWERED:
             # A task that lasts for several steps keeps the artifacts of the earlier ones.
             fresh = [a for a in task.artifacts if not earlier or a not in earlier.artifacts]
-            return status + [self._scrubbed(part_text(part)) for a in fresh for part in a.parts]
+            read = fresh if fresh or status else task.artifacts[-1:]  # the same action, again
+            return status + [self._scrubbed(part_text(part)) for a in read for part in a.parts]
         said = clip(" ".join(status), 600) or "It gave no reason."
         if MessageToDict(task.status.message.metadata).get(STOP_RUN_KEY) is True:
             raise StopRun(said)
@@ -182,20 +191,21 @@ class _Conversation:
         if self._obstacle is None:
             return AgentFault(StopReason.AGENT_TIMEOUT, f"No reply within {self._timeout:g} s.")
         problem = f"for {self._timeout:g} s ({self._obstacle})"
-        try:
-            # An agent whose card still answers is there, and is failing this step in particular.
-            await fetch_card(self._agent.url, self._agent.access)
-        except InputError:
+        if await self._agent.is_gone():
             return StopRun(f"The agent at {self._agent.url} is gone: unreachable {problem}.")
         return AgentFault(StopReason.AGENT_TIMEOUT, f"The agent took no message {problem}.")
 
-    def _blame_for(self, error: Exception) -> WebassayError:
-        detail = self._scrubbed(clip(str(error), 500)) or type(error).__name__
+    async def _blame_for(self, error: Exception) -> WebassayError:
+        agent, detail = self._agent, self._scrubbed(clip(str(error), 500)) or type(error).__name__
         if isinstance(cause := error.__cause__, httpx.HTTPStatusError):
-            detail = f"HTTP {cause.response.status_code}"
-            if cause.response.status_code == 401:
+            status = cause.response.status_code
+            detail, said = f"HTTP {status}", f"The agent at {agent.url} answered HTTP {status}."
+            if status == 401 or (status == 403 and not agent.has_answered):
+                return StopRun(f"{said} Give its token as agent_token (--agent-token).")
+            if status in (404, 405) and not agent.has_answered:
                 return StopRun(
-                    f"The agent at {self._agent.url} answered HTTP 401. "
-                    "Give its token as agent_token (--agent-token)."
+                    f"{said} Its card sends callers to {cause.request.url}: correct that."
                 )
+            if await agent.is_gone():
+                return StopRun(f"{said} Its card is gone too.")
         return AgentFault(StopReason.AGENT_FAILED, f"The agent's server failed: {detail}")

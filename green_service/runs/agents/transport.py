@@ -1,11 +1,12 @@
 """HTTP to an address that a stranger may have chosen."""
 
 import asyncio
+import re
 import socket
 import ssl
 from collections.abc import Iterable
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 from functools import cache
 from typing import Any
@@ -39,9 +40,13 @@ class Unavailable(WebassayError):
 
 @dataclass(frozen=True)
 class AgentAccess:
-    token: str | None = None
+    token: str | None = field(default=None, repr=False)
     allowed_hosts: tuple[str, ...] = ()
     """The operator's patterns, each `host` or `host:port`. With none, any host is allowed."""
+
+    def __post_init__(self) -> None:
+        if self.token and not re.fullmatch(r"\s*[!-~]{1,4096}\s*", str(self.token)):
+            raise InputError("The agent's token must be one word of visible ASCII characters.")
 
     def check_host(self, host: str, port: int) -> None:
         forms = (host, f"{host}:{port}")
@@ -114,7 +119,7 @@ class _VettingBackend(httpcore.AnyIOBackend):
 class _Transport(httpx.AsyncBaseTransport):
     def __init__(self, url: str, access: AgentAccess) -> None:
         self._home = httpx.URL(url)
-        self._token = access.token
+        self._token = str(access.token or "").strip()
         self._pool = httpcore.AsyncConnectionPool(
             ssl_context=_ssl_context(), network_backend=_VettingBackend(access), keepalive_expiry=4
         )

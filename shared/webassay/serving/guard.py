@@ -8,6 +8,7 @@ from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from webassay.serving.card import CARD_PATHS
+from webassay.serving.discretion import without_exception_text
 from webassay.text import MAX_NESTING, nests_too_deep
 
 _OPEN_PATHS = (*CARD_PATHS, "/health")
@@ -41,7 +42,7 @@ class Guard:
         async def replay() -> Message:
             return unread.pop() if unread else await receive()
 
-        return await self._app(scope, replay, send)
+        return await self._app(scope, replay, without_exception_text(send))
 
     def _check_token(self, request: Request) -> None:
         if not self._token or request.scope["path"] in _OPEN_PATHS:

@@ -25,7 +25,9 @@ from starlette.types import ASGIApp
 from webassay.errors import InputError
 from webassay.serving.aliases import alias_routes
 from webassay.serving.card import card_at, card_routes, require_bearer_token
+from webassay.serving.discretion import keep_values_out_of_the_log
 from webassay.serving.guard import Guard
+from webassay.serving.tasks import NewTasksOnly
 from webassay.serving.tunnel import quick_tunnel
 
 
@@ -50,6 +52,7 @@ class Service:
 def serve(service: Service, settings: ServerSettings) -> None:
     """Serves until SIGINT or SIGTERM. The first line of standard output ends with the address."""
     _check_card_url(settings)
+    keep_values_out_of_the_log()
     with _listen(settings.host, settings.port) as listener, ExitStack() as stack:
         own_url, card_url = _own_url(listener), settings.card_url
         if settings.tunnel:
@@ -81,7 +84,10 @@ def _app(service: Service, token: str | None, card_url: str | None, own_url: str
     if token:
         require_bearer_token(service.card)
     handler = DefaultRequestHandler(
-        service.executor, service.tasks, card_at(service.card, card_url or own_url)
+        service.executor,
+        service.tasks,
+        card_at(service.card, card_url or own_url),
+        request_context_builder=NewTasksOnly(),
     )
 
     @asynccontextmanager

@@ -1,12 +1,14 @@
 """A2A tasks in bounded memory."""
 
 from collections import OrderedDict
+from typing import Any
 
-from a2a.server.agent_execution import RequestContext
+from a2a.server.agent_execution import RequestContext, SimpleRequestContextBuilder
 from a2a.server.context import ServerCallContext
 from a2a.server.events import EventQueue
 from a2a.server.tasks import InMemoryTaskStore, TaskStore, TaskUpdater
 from a2a.types import ListTasksRequest, ListTasksResponse, Role, Task, TaskState, TaskStatus
+from a2a.utils.errors import UnsupportedOperationError
 
 ENDED = (
     TaskState.TASK_STATE_COMPLETED,
@@ -30,6 +32,17 @@ async def open_task(context: RequestContext, queue: EventQueue) -> TaskUpdater:
         Task(id=context.task_id, context_id=context.context_id, status=status)
     )
     return updater_for(context, queue)
+
+
+class NewTasksOnly(SimpleRequestContextBuilder):
+    """The SDK would queue a message that names a running task, outside all our limits."""
+
+    async def build(self, *args: Any, **options: Any) -> RequestContext:
+        if options.get("task_id"):
+            raise UnsupportedOperationError(
+                "Each message starts a task of its own. Leave out taskId."
+            )
+        return await super().build(*args, **options)
 
 
 class BoundedTaskStore(TaskStore):

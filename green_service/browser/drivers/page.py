@@ -1,0 +1,118 @@
+"""Plays a task that is data: set-up steps on any site, and the probes of its checks."""
+
+import asyncio
+from typing import Any
+
+import httpx
+from playwright.sync_api import Error, ViewportSize
+
+from green_service.actions.addresses import endpoint, origin
+from green_service.browser import fibers
+from green_service.browser.cdp import Json
+from green_service.browser.drivers import Driver, Progress
+from green_service.browser.probes import read_probes
+from green_service.browser.tab import Tab
+from green_service.browser.vault import Vault
+from green_service.grading.checks import check_from
+from green_service.records import setup as steps
+from green_service.records.access import ResetRequest
+from green_service.records.scene import EnvironmentFault, Staging
+from green_service.sites import Site, site_class, site_url
+
+_STEP_MS = 10_000
+
+
+class PageDriver(Driver):
+    def __init__(self, staging: Staging) -> None:
+        super().__init__(staging)
+        task, self._setup = staging.task, steps.PageSetup.model_validate(staging.task.setup)
+        self.viewport = ViewportSize(
+            width=self._setup.viewport.width, height=self._setup.viewport.height
+        )
+        self.vault = Vault(task.access, self._setup.storage_state)
+        self.context_options = {
+            "storage_state": self._setup.storage_state,
+            "ignore_https_errors": self._setup.self_signed,
+        }
+        wanted = [probe for spec in task.checks for probe in check_from(spec).probes()]
+        self._probes = list(
+            dict.fromkeys([*wanted, *(f"site:{name}" for name in self._setup.sites)])
+        )
+        self.target_selectors = [
+            p.removeprefix("target:") for p in self._probes if p.startswith("target:")
+        ]
+        self._urls = [step.url for step in self._setup.steps if isinstance(step, steps.Goto)]
+        self.lifelines = set(map(endpoint, self._urls))
+        self._served: dict[str, Site] = {}
+
+    def set_up(self, tab: Tab) -> list[Json]:
+        for name, params in self._setup.sites.items():
+            self._served[name] = fibers.wait(asyncio.to_thread(site_class(name), params))
+            self.sites[endpoint(site_url(name))] = self._served[name].app
+        if reset := self.vault.access.reset:
+            fibers.wait(self._reset(reset))
+        for step in self._setup.steps:
+            try:
+                self._take(step, tab)
+            except Error as error:
+                raise EnvironmentFault(
+                    self.vault.conceal(f"{step.kind}: {error.message}")
+                ) from None
+        return [{"type": "text", "text": self.staging.task.goal}]
+
+    def first_progress(self, tab: Tab) -> Progress:
+        return self.progress(tab, [])
+
+    def progress(self, tab: Tab, chat: list[Json]) -> Progress:
+        probes = read_probes(self._probes, tab, self._served)
+        states: list[Any] = [probes[f"site:{name}"] for name in self._served]
+        reported = (state.get("metrics", {}) for state in states if isinstance(state, dict))
+        return Progress(probes=probes, metrics={k: v for some in reported for k, v in some.items()})
+
+    def close(self) -> None:
+        for site in self._served.values():
+            site.close()
+
+    def _take(self, step: steps.SetupStep, tab: Tab) -> None:
+        page = tab.page
+        match step:
+            case steps.Goto():
+                response = page.goto(step.url, wait_until="domcontentloaded")
+                if response and response.status in (502, 503, 504):
+                    raise EnvironmentFault(f"{step.url} answered HTTP {response.status}.")
+            case steps.SetCookies():
+                here = page.url if page.url.startswith("http") else next(iter(self._urls), "")
+                page.context.add_cookies([_placed(cookie, here) for cookie in step.cookies])
+            case steps.ClearCookies():
+                page.context.clear_cookies()
+            case steps.ClickElement():
+                page.locator(step.selector).first.click(timeout=_STEP_MS)
+                tab.settle()
+            case steps.TypeText():
+                text = self.vault.reveal(step.text, page.url)
+                page.locator(step.selector).first.fill(text, timeout=_STEP_MS)
+            case steps.WaitForElement():
+                page.locator(step.selector).first.wait_for(timeout=step.timeout_ms)
+
+    async def _reset(self, reset: ResetRequest) -> None:
+        own = self.vault.headers if origin(reset.url) in self.vault.access.origins else {}
+        verify = reset.url.startswith("https:") and not self._setup.self_signed
+        try:
+            async with httpx.AsyncClient(verify=verify, timeout=None, trust_env=False) as http:
+                response = await http.request(
+                    reset.method, reset.url, headers=own | reset.headers, content=reset.body
+                )
+        except httpx.HTTPError as error:
+            raise EnvironmentFault(f"Its reset request failed ({type(error).__name__}).") from None
+        if response.is_error:
+            raise EnvironmentFault(f"Its reset request got HTTP {response.status_code}.")
+
+
+def _placed(cookie: steps.Cookie, page_url: str) -> Any:
+    fields = cookie.model_dump(exclude_none=True)
+    if cookie.url:
+        return fields
+    return {"domain": endpoint(page_url)[0] if not cookie.domain else "", "path": "/"} | fields
+
+
+DRIVER = PageDriver

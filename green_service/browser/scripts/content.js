@@ -1,0 +1,26 @@
+// A frame's "text", "fields" or "html", for checks.
+(kind) => {
+  const roots = [document];
+  for (const root of roots) {
+    for (const { shadowRoot } of root.querySelectorAll("*")) if (shadowRoot) roots.push(shadowRoot);
+  }
+  const typed = "textarea, input:not([type=submit], [type=button], [type=radio], [type=checkbox], [type=hidden])";
+  if (kind === "fields") {
+    return roots.flatMap((root) => [...root.querySelectorAll(typed)].map(({ value }) => value)).join("\n");
+  }
+  if (kind === "text") {
+    const tops = roots.flatMap((root) => (root.body ? [root.body] : [...root.children]));
+    const shown = tops.filter((top) => top.checkVisibility());
+    return shown.map((top) => top.innerText ?? top.textContent).join("\n");
+  }
+
+  // The markup as the site made it: without the ids, and the values that marking copies into it.
+  const copy = document.implementation.createHTMLDocument().importNode(document.documentElement, true);
+  for (const element of [copy, ...copy.querySelectorAll("[bid]")]) {
+    for (const name of ["bid", "browsergym_visibility_ratio", "browsergym_set_of_marks"]) {
+      element.removeAttribute(name);
+    }
+    if (element.matches(`${typed}, select, li, button[value=""]`)) element.removeAttribute("value");
+  }
+  return copy.outerHTML;
+}

@@ -1,0 +1,19 @@
+"""Grades a run again from its record."""
+
+from green_service.grading.episodes import grade
+from green_service.records.result import Result
+from green_service.runs.results import build_result
+from green_service.runs.store import RunFolder, standing
+
+
+def regrade(folder: RunFolder) -> tuple[Result, int]:
+    """The new result, and how many outcomes changed."""
+    status, changed = folder.current_status(), 0
+    with folder.writing():
+        for planned in folder.plan.episodes:
+            attempt = standing(folder.attempts(planned))
+            if attempt and attempt.end:
+                before, now = attempt.grading, grade(folder.episode(planned, attempt, attempt.end))
+                attempt.add_grading(now)
+                changed += before is None or before.outcome is not now.outcome
+        return folder.write_result(build_result(folder, status)), changed

@@ -1,0 +1,55 @@
+"""The list of tasks in a file, whichever format its entries have."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from pydantic import ValidationError
+
+from green_service.records.config import MAX_EPISODES
+from green_service.records.task import Task
+from webassay.errors import InputError, explain
+from webassay.text import clip
+
+Fields = dict[str, Any]
+
+
+def entries(document: Any) -> list[Any]:
+    """A file holds a list of tasks, an object with such a list under `tasks`, or one task."""
+    listed = document.get("tasks", [document]) if isinstance(document, dict) else document
+    return listed if isinstance(listed, list) else [listed]
+
+
+def first_has(document: Any, *keys: str) -> bool:
+    first = next(iter(entries(document)), None)
+    return isinstance(first, dict) and any(key in first for key in keys)
+
+
+def read_entries(
+    document: Any, path: Path, id_key: str, build: Callable[[str, Fields], Task]
+) -> list[Task]:
+    listed, tasks = entries(document), []
+    if not 0 < len(listed) <= MAX_EPISODES:
+        raise InputError(f"it holds {len(listed)} tasks. A file needs from 1 to {MAX_EPISODES}.")
+    for index, fields in enumerate(listed):
+        name = f"{path.stem}.{index}"
+        try:
+            if not isinstance(fields, dict):
+                raise ValueError("a task must be an object, with at least a goal")
+            given = {key: value for key, value in fields.items() if value is not None}
+            name = _checked_id(given[id_key], id_key) if id_key in given else name
+            tasks.append(build(name, given))
+        except ValueError as error:
+            problem = explain(error) if isinstance(error, ValidationError) else str(error)
+            ending = "" if problem.endswith((".", "?")) else "."
+            raise InputError(f"task {name!r}: {clip(problem, 1000)}{ending}") from None
+    return tasks
+
+
+def _checked_id(given: Any, key: str) -> str:
+    name = str(given).strip()
+    if type(given) not in (str, int, float) or not (0 < len(name) <= 200 and name.isprintable()):
+        raise ValueError(f"{key}: must be one line of 1 to 200 characters")
+    if name in (".", "..") or "/" in name or "\\" in name:
+        raise ValueError(f"{key}: {name!r} looks like a path, and must hold no slash")
+    return name
