@@ -8,7 +8,7 @@ PYTHON ?= $(shell for python in python3 python3.12 python3.11; do \
 INSTALL := $(BIN)/python -m pip install --quiet --constraint deploy/constraints.txt --editable
 PYTEST := $(BIN)/pytest --numprocesses 2 --dist loadfile
 
-.PHONY: demo install install-dev build test lint test-green test-llm soak bench-memory constraints
+.PHONY: demo install install-dev build test lint test-green test-llm soak parity bench bench-memory constraints
 
 demo: install
 	set -f; $(BIN)/webassay run $(TASKS)
@@ -38,6 +38,12 @@ test-llm: install-dev
 
 soak: install-dev
 	SOAK_EPISODES=500 $(BIN)/pytest --capture=no tests/soak
+
+parity: install-dev
+	PARITY_TASKS=all $(BIN)/pytest --capture=no tests/parity
+
+bench: install-dev
+	$(BIN)/python -m tests.benchmarks.speed
 
 bench-memory: install-dev
 	$(BIN)/python -m tests.benchmarks.memory

@@ -22,6 +22,10 @@ from webassay.errors import ActionError
 
 _BIDS = "elements => elements.map(element => element.getAttribute('bid'))"
 _TYPED_ARGUMENT = {"fill": "value", "keyboard_type": "text", "keyboard_insert_text": "text"}
+_DROP_DOWN_ADVICE = (
+    "A drop-down's options cannot be clicked. Use select_option('{}', 'the option') if it is "
+    "allowed. Otherwise open the list, type the option, and press Enter."
+)
 _PATIENT_MS = 5000
 _MAY_NAVIGATE = ("click", "dblclick", "press", "fill", "select_option", "type", "clear", "hover")
 _NEED_A_CLEAR_VIEW = ("click", "dblclick", "hover")
@@ -38,6 +42,8 @@ class Deed:
     say: Callable[[str, str], None]
     target: Element | None = None
     probes: dict[str, JsonValue] = field(default_factory=dict)
+    advice: str = ""
+    """Feedback for an action that cannot do what it seems meant to, with or without an error."""
 
     def perform(self, action: Action) -> None:
         try:
@@ -107,6 +113,8 @@ class Deed:
         """Finds an element. The first that an action touches is recorded as its target."""
         found = self._find(where, frame_id)
         if found and self.target is None:
+            if found["dropDown"]:
+                self.advice = _DROP_DOWN_ADVICE.format(found["dropDown"])
             self.target = Element.model_validate(found["element"])
             box = [
                 round(edge * gym.scale_factor(self.tab.page), 1) for edge in found["element"]["box"]

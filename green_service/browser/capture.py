@@ -3,6 +3,7 @@
 import base64
 import io
 import json
+import re
 from collections.abc import Set
 from contextlib import suppress
 from functools import cache
@@ -48,7 +49,7 @@ def capture(tab: Tab, channels: Set[Channel], goal_object: list[Json], vault: Va
     if not facts["marked"]:
         raise CdpError("The page navigated while it was being read")
 
-    pages = page.context.pages
+    pages = [other for other in page.context.pages if other.url or other is page]
     view = View(
         url=page.url,
         open_pages_urls=[other.url for other in pages],
@@ -59,6 +60,12 @@ def capture(tab: Tab, channels: Set[Channel], goal_object: list[Json], vault: Va
         viewport_position=facts["position"],
         axtree_txt=encodable(gym.axtree_text(axtree)),
     )
+    listed = set(re.findall(r"(?m)^\t*\[(\w+)\] ", view.axtree_txt)) if facts["controls"] else set()
+    view.unlisted_controls = [
+        encodable(f"[{bid}] {name!r} in {around!r}")
+        for bid, name, around in facts["controls"]
+        if bid not in listed
+    ]
     if "html" in channels:
         dom["strings"] = [encodable(string) for string in dom["strings"]]
         view.pruned_html = gym.html_text(dom)
@@ -108,7 +115,8 @@ def _unmark(tab: Tab) -> Any:
     focused = facts[""]["focused"]
     for _ in facts:
         focused = facts[focused]["focused"] if focused and focused in facts else focused
-    return facts[""] | {"focused": focused}
+    controls = [control for of_frame in facts.values() for control in of_frame["controls"]]
+    return facts[""] | {"focused": focused, "controls": controls}
 
 
 def screenshot(tab: Tab) -> bytes:

@@ -15,6 +15,7 @@ from browsergym.core.constants import BROWSERGYM_ID_ATTRIBUTE
 from browsergym.utils import obs
 from playwright.sync_api import Page, Playwright
 
+from green_service.browser import markup
 from green_service.browser.cdp import Json
 
 Send = Callable[[str, Json], Json]
@@ -29,6 +30,8 @@ def adopt(playwright: Playwright) -> None:
     """Some benchmarks' tasks ask BrowserGym for its Playwright, which must be ours."""
     core._set_global_playwright(playwright)
     playwright.selectors.set_test_id_attribute(BROWSERGYM_ID_ATTRIBUTE)
+    # Its flattening ends by having Beautiful Soup indent the text, which is most of its time.
+    obs.BeautifulSoup = lambda html, _: SimpleNamespace(prettify=lambda: markup.indented(html))
 
 
 def scale_factor(page: Page) -> float:
@@ -73,7 +76,7 @@ def axtree_text(axtree: Json) -> str:
 
 
 def html_text(dom: Json) -> str:
-    return str(obs.prune_html(obs.flatten_dom_to_str(dom)))
+    return markup.pruned(obs.flatten_dom_to_str(dom))
 
 
 def draw_marks(image: Any, properties: Json) -> Any:

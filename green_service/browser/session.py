@@ -60,6 +60,7 @@ class Session:
         self._tabs = Tabs(self._context, self._chromium.cdp, self._driver.vault)
         tab = self._tabs.active
         self._goal = self._driver.set_up(tab)
+        self._tabs.setting_up = False
         self._say("user", self._goal_text)
         with suppress(_DialogOpened):
             self._unless_dialog(lambda: self._tabs.settle(tab, paints=0))
@@ -81,6 +82,7 @@ class Session:
                 self._act(action, scene)
                 self._look(scene)
         except (Error, CdpError):
+            logger.debug("The page could not be read", exc_info=True)
             # A dead browser fails this call, and then the fault is not the page's.
             fibers.wait(self._chromium.cdp.send("Browser.getVersion"))
             scene.stop_reason = StopReason.PAGE_CRASHED
@@ -107,8 +109,11 @@ class Session:
             scene.error = clip(self._driver.vault.conceal(_feedback(error)), 1000)
         finally:
             scene.target, scene.probes = deed.target, dict(deed.probes)
+        scene.error = deed.advice or scene.error
         # A wheel event starts its scroll a frame later.
         paints = 3 if action and action.name.startswith("scroll") else 1
+        if self._driver.keeps_stock_waits or self._staging.stock_waits:
+            fibers.wait(asyncio.sleep(self._driver.stock_wait_seconds))
         self._unless_dialog(lambda: self._tabs.settle(deed.tab, paints))
         is_error_page = any(page.url.startswith("chrome-error:") for page in tab.page.context.pages)
         if is_error_page and (down := self._gateway.unreachable & self._driver.lifelines):

@@ -29,6 +29,7 @@ class Tabs:
         self.dialog: Dialog | None = None
         self.dialog_opened = asyncio.Event()
         self.dialogs_seen = 0
+        self.setting_up = True
         context.on("page", self._on_page)
         context.on("dialog", self._on_dialog)
 
@@ -91,19 +92,28 @@ class Tabs:
             fibers.spawn(page.close)
             return
         page.on("download", self._on_download)
-        self.activate(page)
+        if page.url:
+            self.activate(page)
+            self._page_opened.set()
+        else:
+            fibers.spawn(self._close_empty, page)
+
+    def _close_empty(self, page: Page) -> None:
+        """A popup that leads to a file never gets a document, and a real browser closes it."""
+        with suppress(Error):
+            page.wait_for_event("download", timeout=1000).path()
+        page.close()
         self._page_opened.set()
 
     def _on_dialog(self, dialog: Dialog) -> None:
-        if self.dialog:  # from another tab; the agent can answer only one
-            fibers.spawn(dialog.dismiss)
+        if self.setting_up or self.dialog:  # The agent can answer only one, and not yet in set-up.
+            fibers.spawn(dialog.accept if self.setting_up else dialog.dismiss)
             return
         self.dialog = dialog
         self.dialogs_seen += 1
         self.dialog_opened.set()
 
     def _on_download(self, download: Download) -> None:
-        self._page_opened.set()  # a link with a target may lead to a file in place of a page
         self._download_count += 1
         if self._download_count > MAX_DOWNLOADS:
             fibers.spawn(download.cancel)

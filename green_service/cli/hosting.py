@@ -22,7 +22,7 @@ from green_service.records.verdict import Grading, Outcome
 from green_service.sites import Site, site_class, site_url
 from webassay.errors import InputError
 from webassay.protocol import Usage
-from webassay.serving.server import _listen, _own_url
+from webassay.serving.server import listen, url_of
 from webassay.text import clip
 
 _INFEASIBLE = "infeasible"
@@ -101,10 +101,10 @@ def host_task(task: Task, host: str, port: int) -> None:
     home = site_url(name)
     opened = [s.url for s in setup.steps if isinstance(s, Goto) and s.url.startswith(f"{home}/")]
     path = opened[-1].removeprefix(home) if opened else "/"
-    with _listen(host, port) as listener, closing(site_class(name)(params)) as site:
+    with listen(host, port) as listener, closing(site_class(name)(params)) as site:
         game = Game(task, name, site)
         greeting = (
-            f"{task.name} is ready at {_own_url(listener)}{path}\n"
+            f"{task.name} is ready at {url_of(listener)}{path}\n"
             f"Goal: {task.goal}\n"
             f"This ends when the goal is met, or on Ctrl+C. To give an answer, type it here and "
             f"press Enter. If the task cannot be done, type: {_INFEASIBLE}"

@@ -64,6 +64,10 @@ def run(
     screenshots: Annotated[
         bool | None, opt.playing("Keep a screenshot of each step. Default: yes.")
     ] = None,
+    stock_waits: Annotated[
+        bool | None,
+        opt.playing("Also sleep after each action, as BrowserGym does.", "--stock-waits"),
+    ] = None,
     concurrency: opt.Concurrency = None,
     step_timeout: Annotated[
         float | None, opt.playing("Seconds for one reply. Default: 120.")

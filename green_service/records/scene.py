@@ -22,6 +22,7 @@ class Staging(BaseModel):
     channels: set[Channel]
     """What to capture, for the agent or as evidence."""
     episode_timeout: float
+    stock_waits: bool = False
 
 
 class Action(BaseModel):
@@ -50,6 +51,8 @@ class View(BaseModel):
     focused_element_bid: str = ""
     axtree_txt: str = ""
     pruned_html: str = ""
+    unlisted_controls: list[str] = []
+    """A line for each clickable element that has no row in the tree."""
     viewport_bids: list[str] = []
     """Elements in the middle of the viewport, so that a cut can keep that part of the page."""
     viewport_position: float = 0

@@ -19,6 +19,7 @@ _TAB_URL_CAP = 1000
 _NAME_CAP = 200
 _CHAT_CAP = 2000
 _CHAT_MESSAGES = 20
+_CONTROLS = 100
 _NOTICE_ROOM = 200
 _INLINE_DATA = re.compile(r"(data:[\w/+.;=-]{0,100},)[^\"'\s]{200,}+")
 
@@ -62,9 +63,9 @@ class Briefing:
             som=view.som,
             raw=view.raw,
         )
-        return observation, step_text(
-            observation, [(step.action, step.error) for step in steps[1:]]
-        )
+        history = [(step.action, step.error) for step in steps[1:]]
+        controls = view.unlisted_controls[:_CONTROLS] if "axtree" in self.channels else []
+        return observation, step_text(observation, history, controls)
 
 
 def window(page: str, view: View, id_form: str) -> str:

@@ -140,6 +140,7 @@ class Runner:
             task=task,
             seed=seed,
             channels=evidence.union(plan.observe),
+            stock_waits=config.stock_waits,
             episode_timeout=plan.episode_timeout(task),
         )
         enter = teardown.enter_async_context

@@ -250,3 +250,25 @@ def test_the_doctor_checks_the_install():
     assert "A MiniWoB page opens" in webassay("doctor").stdout
     broken = webassay("doctor", env={"WEBASSAY_BROWSER": "/no"})
     assert broken.returncode == 1 and "FAIL  WEBASSAY_BROWSER" in broken.stdout
+
+
+def test_observations_do_not_depend_on_the_host_or_on_concurrency(tmp_path):
+    script = "document.write(new Date(0), (1234.5).toLocaleString(), navigator.language, '<input type=date>')"
+    task = {"goal": "Look.", "setup": ["load_html_content", f"<script>{script}</script>"]}
+    (tmp_path / "t.json").write_text(json.dumps(task))
+
+    def seen(concurrency, **env):
+        with scripted_agent(lambda _: "finish()") as agent:
+            flags = ["--agent", agent.url, "--concurrency", concurrency]
+            result_of(
+                "run",
+                tmp_path / "t.json",
+                "miniwob.enter-time",
+                "miniwob.choose-date",
+                *flags,
+                env=env,
+            )
+        return sorted(step.text for step in agent.steps)
+
+    abroad = {"TZ": "Asia/Tokyo", "LANG": "de_DE.UTF-8", "LC_ALL": "de_DE.UTF-8", "LANGUAGE": "de"}
+    assert seen(1) == seen(3, **abroad)

@@ -28,6 +28,11 @@ class Progress:
 
 
 class Driver(ABC):
+    keeps_stock_waits = True
+    """A benchmark gives up BrowserGym's fixed waits only once `make parity` covers it."""
+    stock_wait_seconds = 1.5
+    """BrowserGym's delay before an observation, and the task's slow motion."""
+
     def __init__(self, staging: Staging) -> None:
         self.staging = staging
         self.viewport = ViewportSize(width=1280, height=720)

@@ -28,6 +28,9 @@ _SEAL = f"""() => {{
 
 
 class MiniwobDriver(Driver):
+    keeps_stock_waits = False
+    stock_wait_seconds = 0.6
+
     def __init__(self, staging: Staging) -> None:
         super().__init__(staging)
         setup = staging.task.setup

@@ -23,6 +23,8 @@ _STEP_MS = 10_000
 
 
 class PageDriver(Driver):
+    keeps_stock_waits = False
+
     def __init__(self, staging: Staging) -> None:
         super().__init__(staging)
         task, self._setup = staging.task, steps.PageSetup.model_validate(staging.task.setup)

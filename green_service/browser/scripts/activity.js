@@ -56,6 +56,12 @@
   });
   addEventListener("scroll", () => (lastMovement = now()), { capture: true, passive: true });
 
+  const clickable = new WeakSet();
+  wrap(EventTarget.prototype, "addEventListener", (native, target, args) => {
+    if (target && ["click", "mousedown", "mouseup"].includes(args[0])) clickable.add(target);
+    return Reflect.apply(native, target, args);
+  });
+
   const pause = (ms) => new Promise((resolve) => setTimeout.call(window, resolve, ms));
   // A hidden frame never paints, hence the timer.
   const painted = () => new Promise((resolve) => {
@@ -87,5 +93,5 @@
     }
   }
 
-  Object.defineProperty(window, key, { value: { settled, painted } });
+  Object.defineProperty(window, key, { value: { settled, painted, clickable } });
 })();

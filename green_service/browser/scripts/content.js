@@ -14,6 +14,7 @@
     return shown.map((top) => top.innerText ?? top.textContent).join("\n");
   }
 
+  if (!document.documentElement) return "";
   // The markup as the site made it: without the ids, and the values that marking copies into it.
   const copy = document.implementation.createHTMLDocument().importNode(document.documentElement, true);
   for (const element of [copy, ...copy.querySelectorAll("[bid]")]) {

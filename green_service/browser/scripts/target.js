@@ -27,7 +27,11 @@
   const text = element.innerText || element.getAttribute("aria-label") || (isButton && element.value);
   const lineage = [];
   for (let node = element; node; node = node.parentNode ?? node.host) lineage.push(node.getAttribute?.("bid"));
+  // A drop-down's options are drawn outside the page, where no click can reach them.
+  const isOpen = CSS.supports("selector(:open)") ? "select:open" : "select:focus";
+  const list = element.matches("option") ? element.closest("select") : point && document.querySelector(isOpen);
   return {
+    dropDown: list && list !== element && !list.multiple && list.size < 2 ? list.getAttribute("bid") : null,
     lineage: lineage.filter(Boolean),
     element: {
       bid: element.getAttribute("bid") ?? "",

@@ -19,8 +19,25 @@
     if (node === caret?.startContainer) before = total + caret.startOffset;
     if (!["script", "style"].includes(node.parentNode.localName)) total += node.length;
   }
-  const scrolled = scrollY / Math.max(1, document.documentElement.scrollHeight - innerHeight);
+  const scrolled = scrollY / Math.max(1, (document.documentElement?.scrollHeight ?? 0) - innerHeight);
+
+  // Elements that act as controls without saying so, which the tree shows as plain text.
+  const listening = window[Symbol.for("webassay.activity")]?.clickable;
+  const hasPointer = (element) => element && getComputedStyle(element).cursor === "pointer";
+  const brief = (text) => `${text ?? ""}`.replace(/\s+/g, " ").trim().slice(0, 60);
+  const controls = [];
+  for (const element of document.querySelectorAll("body :is(div, span, p, i, b, img, svg, a:not([href]))[bid]")) {
+    if (!(element.onclick || listening?.has(element) || (hasPointer(element) && !hasPointer(element.parentElement)))) continue;
+    const { top, width, height } = element.getBoundingClientRect();
+    if (!width || !height || Math.abs(top) > 3 * innerHeight || element.closest("[aria-hidden=true]")) continue;
+    const text = brief(element.innerText);
+    let around = element.parentElement;
+    while (around.parentElement && brief(around.textContent).length <= text.length + 8) around = around.parentElement;
+    const name = text || brief(element.title || element.getAttribute("class"));
+    if (controls.push([element.getAttribute("bid"), name, brief(around.innerText)]) >= 200) break;
+  }
   return {
+    controls,
     marked: "browsergym_elem_counter" in window,
     title: document.title,
     focused: focused?.getAttribute("bid") ?? "",

@@ -53,8 +53,8 @@ def serve(service: Service, settings: ServerSettings) -> None:
     """Serves until SIGINT or SIGTERM. The first line of standard output ends with the address."""
     _check_card_url(settings)
     keep_values_out_of_the_log()
-    with _listen(settings.host, settings.port) as listener, ExitStack() as stack:
-        own_url, card_url = _own_url(listener), settings.card_url
+    with listen(settings.host, settings.port) as listener, ExitStack() as stack:
+        own_url, card_url = url_of(listener), settings.card_url
         if settings.tunnel:
             card_url = stack.enter_context(quick_tunnel(own_url))
         app = _app(service, settings.token, card_url, own_url)
@@ -123,7 +123,7 @@ def _check_card_url(settings: ServerSettings) -> None:
     raise InputError("--card-url must be a whole address, such as https://agent.example.com")
 
 
-def _listen(host: str, port: int) -> socket.socket:
+def listen(host: str, port: int) -> socket.socket:
     family = socket.AF_INET6 if ":" in host else socket.AF_INET
     try:
         listener = socket.create_server((host, port), family=family, backlog=2048)
@@ -138,7 +138,7 @@ def _listen(host: str, port: int) -> socket.socket:
     return listener
 
 
-def _own_url(listener: socket.socket) -> str:
+def url_of(listener: socket.socket) -> str:
     host, port = listener.getsockname()[:2]
     host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host)
     return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
