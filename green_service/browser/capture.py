@@ -1,5 +1,6 @@
 """Reads a page into a View, taking only the parts that were asked for."""
 
+import asyncio
 import base64
 import io
 import json
@@ -13,7 +14,7 @@ import numpy
 from PIL import Image
 from playwright.sync_api import Error, Frame
 
-from green_service.browser import gym
+from green_service.browser import fibers, gym
 from green_service.browser.cdp import CdpError, Json
 from green_service.browser.scripts import script
 from green_service.browser.tab import Tab
@@ -22,6 +23,7 @@ from green_service.records.scene import View
 from webassay.protocol import Channel
 from webassay.text import encodable
 
+_SCREENSHOT_SECONDS = 20
 _UNUSED_AX_KEYS = ("chromeRole", "ignoredReasons")
 
 
@@ -73,7 +75,8 @@ def capture(tab: Tab, channels: Set[Channel], goal_object: list[Json], vault: Va
     if channels & {"screenshot", "som"}:
         vault.mask(tab, view.axtree_txt)
         view.screenshot = screenshot(tab)
-        view.som = _with_marks(view.screenshot, properties) if "som" in channels else None
+    if "som" in channels and view.screenshot:
+        view.som = _with_marks(view.screenshot, properties)
     if "raw" in channels:
         view.raw = _raw(axtree, dom, properties, goal_object)
     return view
@@ -119,7 +122,7 @@ def _unmark(tab: Tab) -> Any:
     return facts[""] | {"focused": focused, "controls": controls}
 
 
-def screenshot(tab: Tab) -> bytes:
+def screenshot(tab: Tab) -> bytes | None:
     """As BrowserGym takes it, but left as PNG: it decodes the image to an array."""
     scale, viewport = gym.scale_factor(tab.page), tab.page.viewport_size
 
@@ -129,9 +132,13 @@ def screenshot(tab: Tab) -> bytes:
             tab.send("Emulation.setDeviceMetricsOverride", metrics)
 
     draw_at(scale)
-    png = tab.send("Page.captureScreenshot", {"format": "png"})["data"]
-    draw_at(1)
-    return base64.b64decode(png)
+    try:
+        taking = fibers.spawn(tab.send, "Page.captureScreenshot", {"format": "png"})
+        return base64.b64decode(fibers.wait(asyncio.wait_for(taking, _SCREENSHOT_SECONDS))["data"])
+    except TimeoutError:  # A page that is still waiting for its styles has never been painted.
+        return None
+    finally:
+        draw_at(1)
 
 
 def _with_marks(png: bytes, properties: Json) -> bytes:

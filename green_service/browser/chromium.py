@@ -15,7 +15,6 @@ from playwright.sync_api import BrowserContext, ViewportSize
 from green_service.browser import cdp, fibers, gym
 from green_service.browser.clipboard import Clipboard
 from green_service.browser.gateway import Gateway, SiteServer
-from green_service.records.task import Reach
 from webassay.processes import kill_trees
 
 _SWITCHES = [
@@ -42,7 +41,7 @@ class Chromium:
         gym.adopt(playwright)
         self.sites = fibers.wait(SiteServer().start())
         # Chromium's own background calls go to a gateway that allows nothing.
-        closed_gateway = fibers.wait(Gateway(Reach(), {}, self.sites).start())
+        closed_gateway = fibers.wait(Gateway(self.sites).start())
         self._browser = playwright.chromium.launch(
             executable_path=executable,
             args=_SWITCHES,

@@ -64,9 +64,9 @@ class SiteServer:
 
 
 class Gateway:
-    def __init__(self, reach: Reach, sites: Mapping[Endpoint, ASGIApp], server: SiteServer) -> None:
-        self._reach = reach
-        self._sites = sites
+    def __init__(self, server: SiteServer) -> None:
+        self.reach = Reach()
+        self.sites: Mapping[Endpoint, ASGIApp] = {}
         self._site_server = server
         self._writers: set[asyncio.StreamWriter] = set()
         self.refused: set[Endpoint] = set()
@@ -113,9 +113,9 @@ class Gateway:
         return None
 
     async def _connect(self, place: Endpoint) -> _Streams | None:
-        if app := self._sites.get(place):
+        if app := self.sites.get(place):
             return await self._site_server.connect(app)
-        if not may_reach(self._reach, place, literal(place[0])):
+        if not may_reach(self.reach, place, literal(place[0])):
             return None
         # Browsers treat every name under .localhost as loopback. System resolvers may not.
         name = "localhost" if place[0].endswith(".localhost") else place[0]
@@ -123,7 +123,7 @@ class Gateway:
         # The vetted address is the one dialled, so a name cannot change its answer in between.
         addresses = [str(entry[4][0]) for entry in found]
         allowed = [
-            address for address in addresses if may_reach(self._reach, place, literal(address))
+            address for address in addresses if may_reach(self.reach, place, literal(address))
         ]
         if not allowed:
             return None

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from contextlib import nullcontext, suppress
 from typing import Any, TypeVar, cast
 
-from playwright.sync_api import BrowserContext, Error
+from playwright.sync_api import Error
 
 from green_service.actions.addresses import describe
 from green_service.browser import fibers
@@ -16,10 +16,8 @@ from green_service.browser.cdp import CdpError, Json
 from green_service.browser.chromium import Chromium
 from green_service.browser.clipboard import uses_clipboard
 from green_service.browser.drivers import Progress, driver_for
-from green_service.browser.gateway import Gateway
-from green_service.browser.scripts import script
-from green_service.browser.tab import NAVIGATION_SECONDS, Tab
-from green_service.browser.tabs import Tabs
+from green_service.browser.stages import Stage, Stages
+from green_service.browser.tab import Tab
 from green_service.records.episode import StopReason
 from green_service.records.scene import Action, EnvironmentFault, Scene, Staging, View
 from webassay.errors import ActionError
@@ -38,12 +36,12 @@ class _DialogOpened(Exception):
 
 
 class Session:
-    def __init__(self, chromium: Chromium, staging: Staging) -> None:
+    def __init__(self, chromium: Chromium, stages: Stages, staging: Staging) -> None:
         self._chromium = chromium
+        self._stages = stages
         self._staging = staging
         self._driver = driver_for(staging)
-        self._gateway = Gateway(staging.task.reach, self._driver.sites, chromium.sites)
-        self._context: BrowserContext | None = None
+        self._stage: Stage | None = None
         self._goal: list[Json] = []
         self._chat: list[Json] = []
         self._view = View()
@@ -51,13 +49,11 @@ class Session:
         self._interrupted: list[asyncio.Future[Any]] = []
 
     def open(self) -> Scene:
-        fibers.wait(self._gateway.start())
-        self._context = self._chromium.new_context(
-            self._gateway, self._driver.viewport, **self._driver.context_options
-        )
-        self._context.set_default_navigation_timeout(NAVIGATION_SECONDS * 1000)
-        self._context.add_init_script(script("activity"))
-        self._tabs = Tabs(self._context, self._chromium.cdp, self._driver.vault)
+        driver = self._driver
+        self._stage = self._stages.take(driver.viewport, driver.context_options)
+        self._gateway, self._tabs = self._stage.gateway, self._stage.tabs
+        self._gateway.reach, self._gateway.sites = self._staging.task.reach, driver.sites
+        self._tabs.send_headers(driver.vault.headers, driver.vault.access.origins)
         tab = self._tabs.active
         self._goal = self._driver.set_up(tab)
         self._tabs.setting_up = False
@@ -66,6 +62,7 @@ class Session:
             self._unless_dialog(lambda: self._tabs.settle(tab, paints=0))
             self._progress = self._read(self._driver.first_progress)
             self._view = self._read(self._capture)
+        self._stages.prepare(driver.viewport)
         return self._scene(Scene())
 
     def step(self, action: Action | None) -> Scene:
@@ -93,9 +90,8 @@ class Session:
     def close(self) -> None:
         """Also releases any call that is stuck in this context."""
         self._driver.close()
-        if self._context:
-            self._context.close()
-            self._gateway.close()
+        if self._stage:
+            self._stage.close()
 
     def _act(self, action: Action | None, scene: Scene) -> None:
         tab = self._read(lambda active: active, despite_dialog=True)

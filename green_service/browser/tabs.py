@@ -9,7 +9,6 @@ from playwright.sync_api import BrowserContext, Dialog, Download, Error, Page
 from green_service.browser import fibers
 from green_service.browser.cdp import CdpError, Connection
 from green_service.browser.tab import REQUEST_MS, Tab
-from green_service.browser.vault import Vault
 
 MAX_TABS = 20
 MAX_DOWNLOADS = 50
@@ -17,10 +16,11 @@ MAX_DOWNLOAD_BYTES = 50_000_000
 
 
 class Tabs:
-    def __init__(self, context: BrowserContext, cdp: Connection, vault: Vault) -> None:
+    def __init__(self, context: BrowserContext, cdp: Connection) -> None:
         self._context = context
         self._cdp = cdp
-        self._vault = vault
+        self._headers: dict[str, str] = {}
+        self._origins: list[str] = []
         self._tabs: dict[Page, Tab] = {}
         self._recent: list[Page] = []
         self._page_opened = asyncio.Event()
@@ -47,6 +47,10 @@ class Tabs:
     @property
     def crashed(self) -> bool:
         return any(tab.crashed for tab in self._tabs.values())
+
+    def send_headers(self, headers: dict[str, str], origins: list[str]) -> None:
+        tab, self._headers, self._origins = self.active, headers, origins
+        self._add_headers(tab)
 
     def activate(self, page: Page) -> None:
         self._recent = [*(other for other in self._recent if other is not page), page]
@@ -80,9 +84,8 @@ class Tabs:
         return dict(saved.result() for saved in done if not saved.exception())
 
     def _add_headers(self, tab: Tab) -> None:
-        origins = self._vault.access.origins
-        if self._vault.headers and origins:
-            tab.add_headers(self._vault.headers, origins)
+        if self._headers and (origins := self._origins):
+            tab.add_headers(self._headers, origins)
             # A popup's first request has left by now, without them.
             if tab.page.url.startswith(("chrome-error:", *(f"{own}/" for own in origins))):
                 tab.page.reload(wait_until="domcontentloaded")
@@ -92,18 +95,14 @@ class Tabs:
             fibers.spawn(page.close)
             return
         page.on("download", self._on_download)
-        if page.url:
-            self.activate(page)
-            self._page_opened.set()
-        else:
-            fibers.spawn(self._close_empty, page)
 
-    def _close_empty(self, page: Page) -> None:
-        """A popup that leads to a file never gets a document, and a real browser closes it."""
-        with suppress(Error):
-            page.wait_for_event("download", timeout=1000).path()
-        page.close()
-        self._page_opened.set()
+        def on_navigated(_: object = None) -> None:
+            if page.url and page not in self._recent:  # With no address, it has no document yet.
+                self.activate(page)
+                self._page_opened.set()
+
+        page.on("framenavigated", on_navigated)
+        on_navigated()
 
     def _on_dialog(self, dialog: Dialog) -> None:
         if self.setting_up or self.dialog:  # The agent can answer only one, and not yet in set-up.
@@ -119,6 +118,9 @@ class Tabs:
             fibers.spawn(download.cancel)
         else:
             self._saving.append(fibers.spawn(_saved, download))
+        if not download.page.url:  # a popup that led to a file, which a real browser closes
+            download.page.close()
+            self._page_opened.set()
 
 
 def _saved(download: Download) -> tuple[str, bytes]:

@@ -19,6 +19,7 @@ import psutil
 from green_service.browser import fibers
 from green_service.browser.chromium import Chromium
 from green_service.browser.session import Session
+from green_service.browser.stages import Stages
 from green_service.records.scene import Action, Scene, Staging
 from green_service.workers.frames import GREETING, frame, read_frame
 from webassay.processes import kill_trees
@@ -30,13 +31,14 @@ class Host:
 
     def __init__(self, chromium: Chromium) -> None:
         self._chromium = chromium
+        self._stages = Stages(chromium)
         self._sessions: dict[int, Session] = {}
 
     def ping(self) -> None:
         fibers.wait(self._chromium.cdp.send("Browser.getVersion"))
 
     def open(self, episode: int, staging: Staging) -> Scene:
-        session = self._sessions[episode] = Session(self._chromium, staging)
+        session = self._sessions[episode] = Session(self._chromium, self._stages, staging)
         try:
             return session.open()
         finally:

@@ -25,9 +25,9 @@ def solve(goal, tree):
         return f"click('{section}')"
     if "starts with" in goal:
         if empty_box:
-            return f"fill('{empty_box}', '{quoted[0]}', True)"
+            return f"fill('{empty_box}', '{quoted[0]}', enable_autocomplete_menu=True)"
         ending = quoted[1] if len(quoted) > 1 else ""
-        if item := find(rf"listitem ''\n.*\n\s*StaticText '{quoted[0]}[^']*{ending}'"):
+        if item := find(rf"listitem ''\s*StaticText '{quoted[0]}[^']*{ending}'"):
             return f"click('{item}')"
     if (date := re.search(r"(\d\d)/(\d\d)/", goal)) and empty_box:
         if not find("link 'Prev"):
