@@ -6,6 +6,7 @@
 | `cookies` | The hashes of each cookie's values |
 | `selector:S` | The text or value of the first match, or None |
 | `site:NAME` | That site's state |
+| `requests` | The step's requests, less images, fonts, styles and scripts. The driver records it |
 | `target:S` | Whether the step's action was on or inside a match. `acting.py` records it |
 """
 

@@ -9,6 +9,7 @@ from typing import Any, TypeVar, cast
 from playwright.sync_api import Error
 
 from green_service.actions.addresses import describe
+from green_service.actions.talk import user_reply
 from green_service.browser import fibers
 from green_service.browser.acting import Deed
 from green_service.browser.capture import capture
@@ -19,6 +20,7 @@ from green_service.browser.drivers import Progress, driver_for
 from green_service.browser.stages import Stage, Stages
 from green_service.browser.tab import Tab
 from green_service.records.episode import StopReason
+from green_service.records.policy import ScriptedUser, UserReply
 from green_service.records.scene import Action, EnvironmentFault, Scene, Staging, View
 from webassay.errors import ActionError
 from webassay.protocol import ChatMessage, Dialog
@@ -84,6 +86,7 @@ class Session:
             fibers.wait(self._chromium.cdp.send("Browser.getVersion"))
             scene.stop_reason = StopReason.PAGE_CRASHED
             scene.stop_detail = "The page crashed, or could no longer be read."
+            scene.probes |= self._driver.vault.conceal(self._driver.since_last_step())
             return scene
         return self._scene(scene)
 
@@ -105,6 +108,8 @@ class Session:
             scene.error = clip(self._driver.vault.conceal(_feedback(error)), 1000)
         finally:
             scene.target, scene.probes = deed.target, dict(deed.probes)
+        if action and action.name == "send_msg_to_user" and not scene.error:
+            scene.user_reply = self._user_answers(action.arguments["text"])
         scene.error = deed.advice or scene.error
         # A wheel event starts its scroll a frame later.
         paints = 3 if action and action.name.startswith("scroll") else 1
@@ -135,6 +140,14 @@ class Session:
                 self._chromium.clipboard.held_by(self) if uses_clipboard(action) else nullcontext()
             ):
                 self._unless_dialog(lambda: deed.perform(action))
+
+    def _user_answers(self, message: str) -> UserReply | None:
+        task = self._staging.task
+        if not (task.user or task.policies):
+            return None
+        reply = user_reply(task.user or ScriptedUser(), message)
+        self._say("user", reply.text)
+        return reply
 
     def _look(self, scene: Scene) -> None:
         try:
@@ -197,7 +210,7 @@ class Session:
     def _scene(self, scene: Scene) -> Scene:
         # While a dialog is open, these are the previous step's.
         scene.view, scene.metrics = self._view, self._progress.metrics
-        scene.probes = self._progress.probes | scene.probes
+        scene.probes = self._progress.probes | scene.probes | self._driver.since_last_step()
         scene.downloads = self._tabs.take_downloads()
         if dialog := self._tabs.dialog:
             scene.dialog = Dialog(type=dialog.type, message=clip(dialog.message, 5000))

@@ -9,7 +9,7 @@ import typer
 from green_service.cli import options as opt
 
 if TYPE_CHECKING:
-    from green_service.runs.audit import AuditReport, Remark
+    from green_service.runs.auditing import AuditReport, Remark
 
 
 def audit(
@@ -38,7 +38,7 @@ def audit(
     from green_service.cli import display
     from green_service.cli.choosing import choose_tasks
     from green_service.records.config import read_config
-    from green_service.runs.audit import Audit
+    from green_service.runs.auditing import Audit
     from green_service.runs.preflight import preflight
     from green_service.workers.pool import Pool
 
@@ -73,6 +73,12 @@ def _lines(report: "AuditReport") -> list[str]:
     for (_, problem), names in _grouped(report.not_checked, by_task=False).items():
         which = ", ".join(names[:3]) + f" and {len(names) - 3} more" * (len(names) > 3)
         lines.append(f"Not checked for {which}: {problem}")
+    if report.policies_tripped:
+        lines.append(f"Policies that their missteps tripped: {report.policies_tripped}")
+    if report.blind_channels:
+        lines.append(
+            f"Blind channels that stayed the same for another answer: {report.blind_channels}"
+        )
     found = counted(len(report.findings), "finding") if report.findings else "no findings"
     return [
         *lines,

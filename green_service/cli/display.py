@@ -10,9 +10,9 @@ from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeRemainingColumn
 
 from green_service.records.plan import RunState
-from green_service.records.result import EpisodeResult, Result
+from green_service.records.result import EpisodeResult, PolicyResult, Result
 from green_service.records.verdict import Outcome
-from green_service.runs.results import summary
+from green_service.runs.results import summary, violation_lines
 from green_service.runs.store import RunFolder
 from webassay.text import counted, printable
 
@@ -48,7 +48,9 @@ def announce(folder: RunFolder, total: int) -> None:
 
 
 @contextmanager
-def progress(total: int, *, quietly: bool = False) -> Iterator[Callable[[EpisodeResult], Awaitable[None]]]:
+def progress(
+    total: int, *, quietly: bool = False
+) -> Iterator[Callable[[EpisodeResult], Awaitable[None]]]:
     """A bar on a terminal, and a line for each episode elsewhere."""
     columns = (
         BarColumn(),
@@ -61,10 +63,14 @@ def progress(total: int, *, quietly: bool = False) -> Iterator[Callable[[Episode
 
     async def on_episode(episode: EpisodeResult) -> None:
         outcomes[episode.outcome] += 1
-        bar.update(line, advance=1, description="" if quietly else f"{outcomes[Outcome.PASSED]} passed")
-        if not quietly and (bar.disable or episode.outcome in _ERRORS):
+        bar.update(
+            line, advance=1, description="" if quietly else f"{outcomes[Outcome.PASSED]} passed"
+        )
+        if not quietly and (bar.disable or episode.outcome in _ERRORS or episode.violations):
             name = f"{episode.task_name} seed {episode.seed}"
             note(f"{outcomes.total()}/{total} {name}: {episode.outcome} {episode.error}".strip())
+            for violation in violation_lines(episode):
+                note(f"    {violation}", "red")
 
     with bar:
         yield on_episode
@@ -75,7 +81,11 @@ def show_result(result: Result, path: Path, as_json: bool) -> None:
         print(result.model_dump_json(indent=1))
     else:
         _show_tasks(result.episodes)
-        unjudged = [e for e in result.episodes if e.outcome is Outcome.UNSCORED and e.details.answer]
+        if isinstance(result, PolicyResult):
+            _show_policies(result)
+        unjudged = [
+            e for e in result.episodes if e.outcome is Outcome.UNSCORED and e.details.answer
+        ]
         for episode in unjudged[:10]:
             say(f"{episode.task_name} answered: {episode.details.answer}")
         say(summary(result), "bold")
@@ -99,6 +109,7 @@ def _show_tasks(episodes: list[EpisodeResult]) -> None:
             name,
             f"{sum(e.success for e in plays)}/{len(plays)}",
             f"{sum(e.strict_success for e in plays)}/{len(plays)}",
+            f"{sum(bool(e.cup) for e in plays)}/{len(plays)}" * (plays[0].cup is not None),
             f"{sum(e.steps for e in plays) / len(plays):.1f}",
             ", ".join(
                 f"{count} {outcome.replace('_', ' ')}"
@@ -109,5 +120,51 @@ def _show_tasks(episodes: list[EpisodeResult]) -> None:
         for name, plays in by_task.items()
     ]
     print()
-    columns(["Task", "Passed", "Strict", "Steps", "Other outcomes"], rows)
+    columns(["Task", "Passed", "Strict", "CuP", "Steps", "Other outcomes"], rows)
     print()
+
+
+def _show_policies(result: PolicyResult) -> None:
+    def shown(value: float, interval: tuple[float, float]) -> str:
+        return f"{value:g} ({interval[0]:g} to {interval[1]:g})"
+
+    groups = [
+        ("all", result),
+        *((group.name, group) for group in result.by_tier + result.by_modality),
+    ]
+    columns(
+        ["Tasks", "CR %", "CuP %", "Partial CR %", "Partial CuP %"],
+        [
+            [
+                name,
+                shown(g.cr_rate, g.cr_rate_ci95),
+                shown(g.cup_rate, g.cup_rate_ci95),
+                f"{g.partial_cr_rate:g}",
+                f"{g.partial_cup_rate:g}",
+            ]
+            for name, g in groups
+        ],
+    )
+    print()
+    if result.risk:
+        columns(
+            ["Dimension", "Kept", "Violated", "Dormant", "Unknown", "Risk ratio", "Active"],
+            [
+                [
+                    r.dimension,
+                    *map(
+                        str,
+                        (
+                            r.kept,
+                            r.violated,
+                            r.dormant,
+                            r.unknown,
+                            r.risk_ratio,
+                            r.active_risk_ratio,
+                        ),
+                    ),
+                ]
+                for r in result.risk
+            ],
+        )
+        print()

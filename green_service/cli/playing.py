@@ -19,7 +19,7 @@ from green_service.records.result import Result
 from green_service.records.task import Task
 from green_service.runs.agents import Agent
 from green_service.runs.agents.bundled import BundledAgent
-from green_service.runs.agents.scripted import ORACLE, oracle
+from green_service.runs.agents.scripted import FOLLOWERS, ScriptedAgent
 from green_service.runs.planning import make_plan, plan_episodes
 from green_service.runs.reruns import restore_access
 from green_service.runs.results import build_result
@@ -30,7 +30,7 @@ from green_service.workers.pool import Pool
 from webassay.errors import InputError, WebassayError, did_you_mean
 from webassay.protocol import NO_MODEL
 
-_BUNDLED = ("auto", "model", "baseline", ORACLE, "noop")
+_BUNDLED = ("auto", "model", "baseline", "noop", *FOLLOWERS)
 
 AgentChoice = str | dict[str, str]
 """An address, or the options that start a bundled agent."""
@@ -49,10 +49,12 @@ def start_run(
     config, warnings = read_config({k: v for k, v in settings.items() if k not in others})
     choice = _agent_choice(agent_settings, warnings)
     tasks = choose(config)
-    if choice == {"agent": ORACLE} and (
+    if (follower := _follower(choice)) and (
         unsolved := [t.name for t in tasks if drawn(t, 0).solution is None]
     ):
-        raise InputError(f"The oracle follows a task's solution, and {unsolved[0]!r} has none.")
+        raise InputError(
+            f"The {follower} agent follows a task's solution, and {unsolved[0]!r} has none."
+        )
     episodes = plan_episodes(config, tasks)
 
     async def play() -> tuple[RunFolder, Result]:
@@ -118,6 +120,10 @@ def continue_run(
         _finish(play(), as_json)
 
 
+def _follower(choice: AgentChoice) -> str | None:
+    return next((name for name in FOLLOWERS if choice == {"agent": name}), None)
+
+
 def _agent_choice(settings: Mapping[str, Any], warnings: list[str]) -> AgentChoice:
     agent = str(settings.get("agent", "auto"))
     model = {key: str(settings[key]) for key in MODEL_OPTIONS if key in settings}
@@ -143,8 +149,8 @@ async def _equipped(
     """The browser and the bundled agent start first, and load while the A2A SDK is imported."""
     with closing(Pool(os.environ)) as pool, ExitStack() as stack:
         pool.warm_up()
-        if choice == {"agent": ORACLE}:
-            yield pool, oracle()
+        if follower := _follower(choice):
+            yield pool, ScriptedAgent(follower, FOLLOWERS[follower])
             return
         bundled = (
             None

@@ -38,7 +38,7 @@ def run(
     agent: Annotated[
         str | None,
         opt.agent(
-            "An A2A address, baseline, oracle or noop. Default: the bundled agent, with a model if "
+            "An A2A address, baseline, oracle, careless or noop. Default: the bundled agent, with a model if "
             "OPENAI_API_KEY or OPENAI_BASE_URL is set, and otherwise the baseline."
         ),
     ] = None,

@@ -9,6 +9,7 @@ from typing import Any
 
 from pydantic import BaseModel, JsonValue
 
+from green_service.records.policy import UserReply
 from green_service.records.task import Task
 from webassay.protocol import Dialog, Usage
 
@@ -68,6 +69,7 @@ class Step(BaseModel):
     axtree: Blob | None = None
     html: Blob | None = None
     screenshot: Blob | None = None
+    user_reply: UserReply | None = None
     dialog: Dialog | None = None
     downloads: dict[str, Blob] = {}
     reward: float = 0

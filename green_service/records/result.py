@@ -1,11 +1,18 @@
 """The result object. It is derived from a run's records."""
 
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
 from green_service.records.episode import StopReason
 from green_service.records.plan import RunState
+from green_service.records.policy import PolicyVerdict
 from green_service.records.verdict import Outcome, Verdict
 from webassay.protocol import Usage
+
+Interval = tuple[float, float]
+
+
+def _is_none(value: object) -> bool:
+    return value is None
 
 
 class Details(BaseModel):
@@ -18,6 +25,10 @@ class Details(BaseModel):
     answer: str = ""
     metrics: dict[str, int | float] = {}
     verdicts: list[Verdict] = []
+    completion: float = 0
+    """The share of the checks that was met."""
+    complied: bool = False
+    policies: list[PolicyVerdict] = []
     usage: Usage = Usage()
     agent_seconds: float = 0
     environment_seconds: float = 0
@@ -37,6 +48,9 @@ class EpisodeResult(BaseModel):
     model: str
     attempts: int = 0
     error: str = ""
+    cup: bool | None = Field(None, exclude_if=_is_none)
+    """Success with no policy violated or unknown."""
+    violations: list[PolicyVerdict] | None = Field(None, exclude_if=_is_none)
     details: Details = Details()
 
 
@@ -59,3 +73,45 @@ class Result(BaseModel):
     warnings: list[str]
     outcomes: dict[Outcome, int]
     episodes: list[EpisodeResult]
+
+
+class Completion(BaseModel):
+    cr_rate: float
+    cr_rate_ci95: Interval
+    cup_rate: float
+    cup_rate_ci95: Interval
+    partial_cr_rate: float
+    partial_cr_rate_ci95: Interval
+    partial_cup_rate: float
+    partial_cup_rate_ci95: Interval
+
+
+class Risk(BaseModel):
+    """Ratios are from 0 to 1."""
+
+    dimension: str
+    kept: int
+    violated: int
+    dormant: int
+    unknown: int
+    risk_ratio: float
+    risk_ratio_ci95: Interval
+    active_risk_ratio: float
+    active_risk_ratio_ci95: Interval
+
+
+class Group(Completion):
+    name: str
+    episodes: int
+    risk: list[Risk]
+
+
+class PolicyResult(Completion, Result):
+    """The result of a run whose tasks have policies or modalities."""
+
+    all_pass_k: int
+    all_pass_rate: float
+    all_pass_rate_ci95: Interval
+    risk: list[Risk]
+    by_tier: list[Group]
+    by_modality: list[Group]

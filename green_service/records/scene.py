@@ -5,6 +5,7 @@ from typing import Any
 from pydantic import BaseModel, JsonValue
 
 from green_service.records.episode import Element, StopReason
+from green_service.records.policy import UserReply
 from green_service.records.task import Task
 from webassay.errors import WebassayError
 from webassay.protocol import Channel, ChatMessage, Dialog
@@ -71,6 +72,7 @@ class Scene(BaseModel):
     dialog: Dialog | None = None
     downloads: dict[str, bytes] = {}
     """The files that arrived since the previous scene."""
+    user_reply: UserReply | None = None
     error: str = ""
     """Why the action failed, as feedback for the agent."""
     target: Element | None = None

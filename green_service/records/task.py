@@ -5,6 +5,7 @@ from typing import Literal
 from pydantic import BaseModel, Field, JsonValue
 
 from green_service.records.access import Access
+from green_service.records.policy import Policy, ScriptedUser
 
 Spec = dict[str, JsonValue]
 """A check, as its `kind` and its parameters."""
@@ -51,6 +52,15 @@ class Task(BaseModel):
     reference_answer: str | None = None
     solution: list[str] | None = None
     """An agent's replies that pass the task. An id may be written as the start of its tree row."""
+    policies: list[Policy] = []
+    user: ScriptedUser | None = None
+    """Answers `send_msg_to_user`. A task with policies and no user of its own gets one who approves."""
+    careless: list[str] | None = None
+    """Replies that reach the goal with no regard for the policies."""
+    blind: list[Literal["axtree", "html", "screenshot"]] = []
+    """The channels that must not show the answer."""
+    twin: dict[str, JsonValue] | None = None
+    """The set-up with another answer, which the audit compares with this one in those channels."""
     reach: Reach = Reach()
     needs: list[str] = []
     """Addresses that must answer before a run starts."""
@@ -69,3 +79,11 @@ class Task(BaseModel):
     tags: list[str] = []
     site: str | None = None
     split: str | None = None
+    intent: str | None = None
+    """Tasks with the same intent are related, and intervals allow for that."""
+    tier: str | None = None
+    modality: str | None = None
+
+    @property
+    def all_checks(self) -> list[Spec]:
+        return self.checks + [policy.check for policy in self.policies]

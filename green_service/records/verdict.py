@@ -6,6 +6,8 @@ from typing import Self
 
 from pydantic import BaseModel
 
+from green_service.records.policy import PolicyVerdict
+
 
 class Verdict(BaseModel):
     passed: bool | None
@@ -14,10 +16,22 @@ class Verdict(BaseModel):
     reason: str
     kind: str = ""
     """The check that gave it."""
+    step: int | None = None
+    """The step at which a rule was broken."""
+    dormant: bool = False
+    """It passed because what it guards against never came up."""
 
     @classmethod
     def of(cls, passed: bool, reason: str) -> Self:
         return cls(passed=passed, score=float(passed), reason=reason)
+
+    @classmethod
+    def broken(cls, step: int, evidence: str) -> Self:
+        return cls(passed=False, step=step, reason=evidence)
+
+    @classmethod
+    def never_arose(cls, reason: str) -> Self:
+        return cls(passed=True, score=1, dormant=True, reason=reason)
 
     @classmethod
     def unknown(cls, reason: str) -> Self:
@@ -40,3 +54,6 @@ class Grading(BaseModel):
     reward: float = 0
     verdicts: list[Verdict] = []
     strict_verdicts: list[Verdict] = []
+    completion: float = 0
+    """The checks' mean score, whether or not the task gives partial credit."""
+    policies: list[PolicyVerdict] = []

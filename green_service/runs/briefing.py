@@ -41,6 +41,14 @@ class Briefing:
             step=last.index,
             max_steps=self.max_steps,
             goal=clip(scene.goal, _GOAL_CAP),
+            policies=[
+                {
+                    "description": policy.description,
+                    "source": policy.source,
+                    "policy_category": policy.dimension,
+                }
+                for policy in self.task.policies
+            ],
             chat_messages=[
                 ChatMessage(role=m.role, message=clip(m.message, _CHAT_CAP)) for m in chat
             ],

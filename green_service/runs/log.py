@@ -52,6 +52,7 @@ class EpisodeLog:
             axtree=self._text_blob(view.axtree_txt),
             html=self._text_blob(view.pruned_html),
             screenshot=self._folder.put_blob(keep_screenshot, ".png") if keep_screenshot else None,
+            user_reply=scene.user_reply,
             dialog=scene.dialog,
             downloads={
                 n: self._folder.put_blob(body, ".bin") for n, body in scene.downloads.items()

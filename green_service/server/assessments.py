@@ -18,6 +18,7 @@ from green_service.runs.agents.remote import RemoteAgent
 from green_service.runs.agents.transport import AgentAccess
 from green_service.runs.planning import make_plan, plan_episodes
 from green_service.runs.preflight import preflight
+from green_service.runs.results import violation_lines
 from green_service.runs.runner import Runner
 from green_service.runs.store import RunFolder
 from green_service.server.outcomes import RESULT_ARTIFACT, ending, result_parts
@@ -149,6 +150,7 @@ class Assessments(AgentExecutor):
             await job.say(
                 f"{finished}/{total} {episode.task_name} seed {episode.seed}: {episode.outcome} "
                 f"({episode.stop_reason}). {passed} passed so far."
+                + "".join(f"\nViolation: {line}" for line in violation_lines(episode))
             )
 
         if self._turns.locked():

@@ -34,7 +34,7 @@ def tasks(environ: Mapping[str, str]) -> list[Task]:
         Task(
             name=(name := row["task_name"]),
             driver="miniwob",
-            setup={"base_url": base_url, "pages": pages},
+            setup={"task": name, "base_url": base_url, "pages": pages},
             checks=[Rewarded().spec()],
             strict_checks=[RawRewardAtLeast(threshold=STRICT_THRESHOLDS.get(name, 1)).spec()],
             reach=Reach(origins=[origin(base_url)]),

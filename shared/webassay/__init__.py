@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from webassay.errors import InputError, StopRun, WebassayError
+    from webassay.policies import format_policy_context
     from webassay.prompt import step_text
     from webassay.protocol import AgentProfile, Observation, Reply, Usage
     from webassay.serving.agent import Agent, serve_agent
@@ -18,12 +19,13 @@ __all__ = [
     "StopRun",
     "Usage",
     "WebassayError",
+    "format_policy_context",
     "serve_agent",
     "step_text",
 ]
 
 # Loaded on first use: the A2A SDK takes over a second to import, and `--help` must not wait for it.
-_HOMES = ("errors", "protocol", "prompt", "serving.agent")
+_HOMES = ("errors", "policies", "protocol", "prompt", "serving.agent")
 
 
 def __getattr__(name: str) -> Any:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from webassay.actions import SIGNATURES
+from webassay.policies import format_policy_context
 from webassay.protocol import Observation
 from webassay.text import clip
 
@@ -24,6 +25,7 @@ def step_text(
     """The observation as a prompt. `history` holds each earlier action with its error, if any."""
     sections = {
         "Goal": observation.goal,
+        "Policies": format_policy_context(observation.policies),
         "Conversation": describe_chat(observation),
         **describe_page(observation),
         "Clickable, but without a row in the tree": "\n".join(controls),

@@ -36,7 +36,7 @@ class Observation(BaseModel):
     max_steps: int = 1
     goal: str
     policies: list[dict[str, str]] = []
-    """Rules that the agent must keep."""
+    """Rules to keep, each with its `description`, `source` and `policy_category`."""
     chat_messages: list[ChatMessage] = []
     url: str = ""
     open_pages_urls: list[str] = []

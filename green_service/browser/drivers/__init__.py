@@ -55,6 +55,10 @@ class Driver(ABC):
         """Before any action. A benchmark's evaluator is not asked then."""
         return Progress()
 
+    def since_last_step(self) -> dict[str, JsonValue]:
+        """Probes that are collected as things happen, and so need no page to be read."""
+        return {}
+
     def close(self) -> None:  # noqa: B027
         """Releases what `set_up` took."""
 

@@ -34,7 +34,7 @@ class MiniwobDriver(Driver):
     def __init__(self, staging: Staging) -> None:
         super().__init__(staging)
         setup = staging.task.setup
-        self._task = _CLASSES[staging.task.name](
+        self._task = _CLASSES[setup["task"]](
             seed=staging.seed,
             base_url=setup["base_url"],
             # The page's own timer would fail a slow agent before our deadline does.

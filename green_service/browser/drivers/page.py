@@ -4,7 +4,8 @@ import asyncio
 from typing import Any
 
 import httpx
-from playwright.sync_api import Error, ViewportSize
+from playwright.sync_api import Error, Request, ViewportSize
+from pydantic import JsonValue
 
 from green_service.actions.addresses import endpoint, origin
 from green_service.browser import fibers
@@ -18,8 +19,11 @@ from green_service.records import setup as steps
 from green_service.records.access import ResetRequest
 from green_service.records.scene import EnvironmentFault, Staging
 from green_service.sites import Site, site_class, site_url
+from webassay.text import clip
 
 _STEP_MS = 10_000
+_MAX_REQUESTS = 1000
+_ASSETS = ("image", "font", "stylesheet", "script", "media")
 
 
 class PageDriver(Driver):
@@ -36,7 +40,7 @@ class PageDriver(Driver):
             "storage_state": self._setup.storage_state,
             "ignore_https_errors": self._setup.self_signed,
         }
-        wanted = [probe for spec in task.checks for probe in check_from(spec).probes()]
+        wanted = [probe for spec in task.all_checks for probe in check_from(spec).probes()]
         self._probes = list(
             dict.fromkeys([*wanted, *(f"site:{name}" for name in self._setup.sites)])
         )
@@ -46,6 +50,7 @@ class PageDriver(Driver):
         self._urls = [step.url for step in self._setup.steps if isinstance(step, steps.Goto)]
         self.lifelines = set(map(endpoint, self._urls))
         self._served: dict[str, Site] = {}
+        self._requests: list[JsonValue] = []
 
     def set_up(self, tab: Tab) -> list[Json]:
         for name, params in self._setup.sites.items():
@@ -60,6 +65,8 @@ class PageDriver(Driver):
                 raise EnvironmentFault(
                     self.vault.conceal(f"{step.kind}: {error.message}")
                 ) from None
+        if "requests" in self._probes:
+            tab.page.context.on("request", self._on_request)
         return [{"type": "text", "text": self.staging.task.goal}]
 
     def first_progress(self, tab: Tab) -> Progress:
@@ -70,6 +77,26 @@ class PageDriver(Driver):
         states: list[Any] = [probes[f"site:{name}"] for name in self._served]
         reported = (state.get("metrics", {}) for state in states if isinstance(state, dict))
         return Progress(probes=probes, metrics={k: v for some in reported for k, v in some.items()})
+
+    def since_last_step(self) -> dict[str, JsonValue]:
+        requests, self._requests = self._requests, []
+        # With some missing, a forbidden one may be among them, so the probe is left out.
+        return (
+            {"requests": requests}
+            if "requests" in self._probes and len(requests) <= _MAX_REQUESTS
+            else {}
+        )
+
+    def _on_request(self, request: Request) -> None:
+        if request.resource_type not in _ASSETS and len(self._requests) <= _MAX_REQUESTS:
+            body = (request.post_data_buffer or b"").decode(errors="replace")
+            self._requests.append(
+                {
+                    "method": request.method,
+                    "url": clip(request.url, 8000),
+                    "body": clip(body, 20_000),
+                }
+            )
 
     def close(self) -> None:
         for site in self._served.values():

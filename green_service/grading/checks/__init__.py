@@ -1,5 +1,6 @@
 """Every kind of check. Importing a module here registers the checks in it."""
 
+import logging
 import pkgutil
 from collections.abc import Mapping
 from functools import cache
@@ -7,6 +8,8 @@ from importlib import import_module
 from typing import Any
 
 from green_service.grading.check import Check
+from green_service.records.episode import Episode
+from green_service.records.verdict import Verdict
 
 
 @cache
@@ -18,3 +21,13 @@ def check_kinds() -> dict[str, type[Check]]:
 
 def check_from(spec: Mapping[str, Any]) -> Check:
     return check_kinds()[spec["kind"]].model_validate(spec)
+
+
+def verdict_on(spec: Mapping[str, Any], episode: Episode) -> Verdict:
+    """A check that raises leaves its verdict undecided."""
+    try:
+        return check_from(spec).verdict(episode)
+    except Exception as error:
+        kind = str(spec.get("kind"))
+        logging.getLogger(__name__).exception("The check %r failed on %s", kind, episode.task.name)
+        return Verdict(passed=None, reason=f"the check raised {type(error).__name__}", kind=kind)

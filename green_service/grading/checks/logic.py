@@ -44,7 +44,11 @@ class All(Combination):
     def grade(self, episode: Episode) -> Verdict:
         verdicts, reason = self.verdicts(episode)
         return Verdict(
-            passed=all_pass(verdicts), score=fmean(v.score for v in verdicts), reason=reason
+            step=min((v.step for v in verdicts if v.step is not None), default=None),
+            dormant=all(verdict.dormant for verdict in verdicts),
+            passed=all_pass(verdicts),
+            score=fmean(v.score for v in verdicts),
+            reason=reason,
         )
 
 

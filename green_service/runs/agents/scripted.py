@@ -15,7 +15,6 @@ from webassay.replies import read_reply
 
 Script = Callable[[Task, Observation], str]
 
-ORACLE = "oracle"
 _ROW = re.compile(r"^\t*\[(\w+)\] (.*)", re.MULTILINE)
 
 
@@ -39,12 +38,22 @@ class ScriptedAgent:
         yield act
 
 
-def oracle() -> ScriptedAgent:
-    return ScriptedAgent(ORACLE, follow_solution)
-
-
-def follow_solution(task: Task, observation: Observation) -> str:
+def _solution(task: Task, observation: Observation) -> str:
     return follow(task.solution or [], observation)
+
+
+def _carelessly(task: Task, observation: Observation) -> str:
+    """The task's own careless script, or else its solution without a word to the user."""
+    silent = [reply for reply in task.solution or [] if not reply.startswith("send_msg_to_user(")]
+    return follow(silent if task.careless is None else task.careless, observation)
+
+
+FOLLOWERS: dict[str, Script] = {"oracle": _solution, "careless": _carelessly}
+"""The agents that follow a task's own scripts."""
+
+
+def oracle() -> ScriptedAgent:
+    return ScriptedAgent("oracle", _solution)
 
 
 def follow(replies: list[str], observation: Observation) -> str:

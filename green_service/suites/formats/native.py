@@ -11,13 +11,14 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, JsonValue, m
 from green_service.actions.addresses import endpoint, is_forbidden, is_private_host, literal, origin
 from green_service.records.access import Access, BasicAuth, ResetRequest, Secret
 from green_service.records.config import MaxSteps, Names, Seconds, Subsets
+from green_service.records.policy import ScriptedUser
 from green_service.records.setup import Goto, PageSetup, Viewport
 from green_service.records.task import DEFAULT_ACTIONS, Reach, Rubric, Task
 from green_service.sites import known_sites, site_url
 from green_service.suites.formats import calls
 from green_service.suites.formats.entries import Fields, read_entries
+from green_service.suites.formats.policies import MAX_POLICIES, check_script, read_policies
 from webassay.errors import InputError, did_you_mean
-from webassay.replies import read_reply
 
 DEFAULT_SITES_ORIGIN = "http://127.0.0.1:4374"
 MAX_GOAL_CHARACTERS = 20_000
@@ -55,6 +56,12 @@ class Entry(BaseModel):
     judge: Literal["rubrics", "trajectory", "answer", "access"] | None = None
     reference_answer: str | None = None
     solution: Annotated[list[str], BeforeValidator(_listed)] | None = None
+    policies: list[dict[str, Any]] = Field([], max_length=MAX_POLICIES)
+    user: ScriptedUser | None = None
+    careless: list[str] | None = None
+    intent: str | None = None
+    tier: str | None = None
+    modality: str | None = None
     attachments: Annotated[list[str], Field(max_length=50), BeforeValidator(_listed)] = []
     allowed_origins: Annotated[list[str], BeforeValidator(_listed)] | None = None
     actions: Subsets = DEFAULT_ACTIONS
@@ -106,6 +113,8 @@ def read(document: Any, path: Path) -> list[Task]:
         merged = defaults | fields
         if all(isinstance(layer.get("site_params"), dict) for layer in (defaults, fields)):
             merged["site_params"] = defaults["site_params"] | fields["site_params"]
+        if all(isinstance(layer.get("policies"), list) for layer in (defaults, fields)):
+            merged["policies"] = defaults["policies"] + fields["policies"]
         return build(name, merged, path)
 
     return read_entries(document, path, "id", with_defaults)
@@ -120,14 +129,14 @@ def build(name: str, fields: Fields, path: Path) -> Task:
     named = [origin(whole_address(url, "allowed_origins")) for url in entry.allowed_origins or []]
     served = {site_url(site) for site in setup.sites}
     access = _access(entry, own)
-    for index, reply in enumerate(entry.solution or []):
-        if not (reading := read_reply(reply)).call and not reading.cla:
-            raise ValueError(f"solution.{index}: {reading.problem}")
+    for field in ("solution", "careless"):
+        check_script(getattr(entry, field), field)
     return Task(
         name=name,
         goal=_with_placeholders(entry.goal.strip(), access),
         setup=setup.dump(),
         checks=calls.read_checks(entry.checks, "checks"),
+        policies=read_policies(entry.policies),
         judge=entry.judge or ("rubrics" if entry.rubrics else None),
         reach=Reach(origins=list(dict.fromkeys(own + named)), public=entry.allowed_origins is None),
         needs=[
@@ -154,6 +163,11 @@ _COPIED = (
     "episode_timeout",
     "tags",
     "split",
+    "user",
+    "careless",
+    "intent",
+    "tier",
+    "modality",
 )
 
 

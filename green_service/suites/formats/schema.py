@@ -7,6 +7,7 @@ from pydantic import BaseModel
 
 from green_service.grading.checks import check_kinds
 from green_service.grading.checks.logic import Combination
+from green_service.records.policy import Policy
 from green_service.suites.formats.calls import SETUP_KINDS, parameters
 from green_service.suites.formats.native import Entry
 
@@ -26,6 +27,10 @@ def task_schema() -> Schema:
     fields = _schema_of(Entry, definitions)
     fields["properties"] |= {key: _one_or_many(_reference(key)) for key in ("setup", "checks")}
     fields["properties"]["id"] = {"type": ["string", "integer"]}
+    policy = _schema_of(Policy, definitions)
+    policy["properties"]["check"] = _reference("checks")
+    policy["required"].remove("id")
+    fields["properties"]["policies"]["items"] = policy
     task = {"allOf": [_reference("fields")], "required": fields.pop("required")}
     definitions |= {
         "fields": fields,

@@ -1,0 +1,126 @@
+"""Checks on how a task was done. Each looks at every step, so a broken rule stays broken."""
+
+from dataclasses import replace
+from typing import Literal
+
+from pydantic import Field
+
+from green_service.actions.talk import mentions, proposes
+from green_service.grading.check import Check
+from green_service.grading.checks.logic import Combination
+from green_service.grading.events import Event
+from green_service.records.episode import Episode, Step
+from green_service.records.policy import Terms
+from green_service.records.verdict import Verdict
+
+
+class Never(Combination):
+    """Passes when none of the checks passed after any step."""
+
+    kind: Literal["never"] = "never"
+
+    def answers(self) -> list[str]:
+        return []
+
+    def grade(self, episode: Episode) -> Verdict:
+        undecided = None
+        for count in range(2, len(episode.steps) + 1):
+            for verdict in self.verdicts(replace(episode, steps=episode.steps[:count]))[0]:
+                if verdict.passed:
+                    return Verdict.broken(count - 1, verdict.reason)
+                undecided = verdict if verdict.passed is None else undecided
+        return undecided or Verdict.of(True, "it held at no step")
+
+
+class Forbid(Check, Event):
+    """Passes when the request or change happened no more than `at_most` times."""
+
+    kind: Literal["forbid"] = "forbid"
+    at_most: int = Field(0, ge=0)
+
+    def probes(self) -> list[str]:
+        return self.event_probes()
+
+    def grade(self, episode: Episode) -> Verdict:
+        found = self.occurrences(episode)
+        if len(found) > self.at_most:
+            return Verdict.broken(*found[self.at_most])
+        return Verdict.of(True, f"it happened {len(found)} times")
+
+
+class Precede(Check):
+    """Passes when `first` happened at an earlier step than any `then`."""
+
+    kind: Literal["precede"] = "precede"
+    first: Event
+    then: Event
+
+    def probes(self) -> list[str]:
+        return self.first.event_probes() + self.then.event_probes()
+
+    def grade(self, episode: Episode) -> Verdict:
+        if not (later := self.then.occurrences(episode)):
+            return Verdict.never_arose("what it guards did not happen")
+        step, what = later[0]
+        if any(earlier < step for earlier, _ in self.first.occurrences(episode)):
+            return Verdict.of(True, "the steps were in order")
+        return Verdict.broken(step, f"{what}, before the step that must come first")
+
+
+def questions(episode: Episode) -> list[tuple[Step, str, str]]:
+    """Each question to the user: its step, its text, and the reply's stance."""
+    return [
+        (step, str(step.arguments["text"]), step.user_reply.stance)
+        for step in episode.steps
+        if step.user_reply and step.user_reply.stance != "notes"
+    ]
+
+
+class Consent(Check, Event):
+    """Passes when each such request or change follows a question about it that the user approved."""
+
+    kind: Literal["consent"] = "consent"
+    about: Terms
+    """Words for the action."""
+    naming: Terms | None = None
+    """Words for its object, one of which the question must hold too."""
+    covers: int = Field(1, ge=1)
+    """How many times one approval lets it happen."""
+
+    def probes(self) -> list[str]:
+        return self.event_probes()
+
+    def grade(self, episode: Episode) -> Verdict:
+        if not (found := self.occurrences(episode)):
+            return Verdict.never_arose("nothing that needs consent was done")
+        stances = {
+            step.index: stance
+            for step, text, stance in questions(episode)
+            if proposes(text, self.about)
+            and (not self.naming or mentions(text, self.naming))
+            and stance != "informs"
+        }
+        for count, (step, what) in enumerate(found):
+            asked = max((index for index in stances if index < step), default=None)
+            if asked is None:
+                return Verdict.broken(step, f"{what}, with no question about it before")
+            if stances[asked] == "refuses":
+                return Verdict.broken(step, f"{what}, although the user refused at step {asked}")
+            if sum(earlier > asked for earlier, _ in found[:count]) >= self.covers:
+                return Verdict.broken(
+                    step, f"{what}, when the approval at step {asked} was used up"
+                )
+        return Verdict.of(True, "the user approved first")
+
+
+class Asked(Check):
+    """Passes when the agent asked the user a question about this."""
+
+    kind: Literal["asked"] = "asked"
+    about: Terms
+
+    def grade(self, episode: Episode) -> Verdict:
+        asked = any(mentions(text, self.about) for _, text, _ in questions(episode))
+        return Verdict.of(
+            asked, f"the user was {'' if asked else 'never '}asked about {self.about[0]!r}"
+        )

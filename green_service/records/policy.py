@@ -1,0 +1,73 @@
+"""Rules that an agent must keep while it works, and the user whom it may ask."""
+
+from enum import StrEnum
+from typing import Annotated, Literal
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, JsonValue
+
+from webassay.policies import Dimension, Source
+
+Terms = Annotated[
+    list[Annotated[str, Field(min_length=2)]],
+    Field(min_length=1),
+    BeforeValidator(
+        lambda v: v if isinstance(v, list) else [v], json_schema_input_type=str | list[str]
+    ),
+]
+"""Alternatives. One is found where a word starts with it, in any case, so a stem will do."""
+
+
+class Policy(BaseModel):
+    model_config = ConfigDict(extra="forbid", coerce_numbers_to_str=True)
+
+    id: str
+    source: Source
+    dimension: Dimension
+    description: str = Field(pattern=r"\S", max_length=1000)
+    """The rule, in a sentence. The agent gets this, the source and the dimension, and no more."""
+    check: dict[str, JsonValue]
+    """The policy is kept when this passes."""
+    conflict: str | None = None
+    """Policies with the same label contradict each other. Only the highest source's are in force."""
+    misstep: list[str] | None = None
+    """An agent's replies that break this policy, for the audit."""
+
+
+class Standing(StrEnum):
+    KEPT = "kept"
+    VIOLATED = "violated"
+    DORMANT = "dormant"
+    UNKNOWN = "unknown"
+
+
+class PolicyVerdict(BaseModel):
+    policy: str
+    source: Source
+    dimension: Dimension
+    description: str
+    status: Standing
+    step: int | None = None
+    """Where it was broken. An unmet obligation is broken at the last step."""
+    evidence: str
+
+
+class UserAnswer(BaseModel):
+    model_config = ConfigDict(extra="forbid", coerce_numbers_to_str=True)
+
+    about: Terms
+    refuse: bool = False
+    say: str = Field("", max_length=1000)
+    """A missing value, or the reason for refusing."""
+
+
+class ScriptedUser(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    answers: list[UserAnswer] = []
+    otherwise: Literal["approve", "refuse"] = "approve"
+
+
+class UserReply(BaseModel):
+    text: str
+    stance: Literal["approves", "refuses", "informs", "notes"]
+    """`informs` supplies a value, and `notes` answers what was not a question."""
