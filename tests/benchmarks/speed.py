@@ -84,19 +84,19 @@ def one_at_a_time():
 
 
 def throughput():
-    seeds, rates = [1, 2, 3, 4], {}
-    for processes in (3, 5, 7):
-        with warm_stock(processes) as pool:
-            stock, seconds = stock_episodes(pool, seeds, with_html=False)
-            rates[processes] = len(stock) / seconds
+    seeds, rates, tried = [1, 2, 3, 4], [], []
     with warm_green() as (_, assess):
         result, seconds = timed(assess, seeds=seeds, concurrency=8, **TREE_ONLY)
-    same_actions(result, stock)
-    ours, tried = (
-        len(stock) / seconds,
-        ", ".join(f"{rate:.2f} with {n}" for n, rate in rates.items()),
-    )
-    yield f"episodes a second: stock {tried} processes; webassay {ours:.2f} at 8 in flight, {ours / max(rates.values()):.1f}x"
+    count = result["max_score"]
+    ours = f"webassay {count / seconds:.2f} at 8 in flight ({result['score']}/{count} solved)"
+    for processes in (2, 4, 6):
+        with warm_stock(processes) as pool:
+            stock, theirs = stock_episodes(pool, seeds, with_html=False)
+        # Under load stock's actions time out, so it does not always solve them all.
+        solved = sum(reward for reward, _ in stock)
+        rates.append(count / theirs)
+        tried.append(f"{rates[-1]:.2f} in {processes} processes ({solved:g}/{count} solved)")
+    yield f"episodes a second: stock {', '.join(tried)}; {ours}; {count / seconds / max(rates):.1f}x"
 
 
 def big_page(elements):
