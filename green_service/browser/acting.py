@@ -125,6 +125,9 @@ class Deed:
                 with suppress(Error):  # a bad selector leaves its check undecided
                     bids = self.tab.frames[frame_id].locator(selector).evaluate_all(_BIDS)
                     self.probes[f"target:{selector}"] = not set(bids).isdisjoint(found["lineage"])
+                    if self.target.submits is not None:
+                        submitter = set(found["submitterLineage"])
+                        self.probes[f"submitter:{selector}"] = not submitter.isdisjoint(bids)
         return found
 
     def _aim_at_focus(self) -> Frame | None:

@@ -8,8 +8,12 @@
 | `site:NAME` | That site's state |
 | `requests` | The step's requests, less images, fonts, styles and scripts. The driver records it |
 | `target:S` | Whether the step's action was on or inside a match. `acting.py` records it |
+| `submitter:S` | The same, for the default button of that field's form. It comes with `target:S` |
+| `notices` | The page's HTTP error status, main heading and alerts, or all its text if that is short |
+| `locator:[URL, L]` | What a WebArena-style locator reads, or None. The driver reads a URL other than `last` |
 """
 
+import json
 from collections import defaultdict
 from collections.abc import Mapping
 from contextlib import suppress
@@ -17,6 +21,7 @@ from contextlib import suppress
 from playwright.sync_api import Error
 from pydantic import JsonValue
 
+from green_service.browser.locators import read_locator
 from green_service.browser.scripts import script
 from green_service.browser.tab import Tab
 from green_service.grading.checks.page import cookie_hash
@@ -38,6 +43,14 @@ def read_probes(names: list[str], tab: Tab, sites: Mapping[str, Site]) -> dict[s
             values[name] = _cookies(tab)
         elif kind == "site" and argument in sites:
             values[name] = sites[argument].state()
+        elif kind == "notices":
+            values[name] = encodable(tab.page.evaluate(script("notices")))
+        elif kind == "locator" and (where := json.loads(argument))[0] == "last":
+            try:
+                values[name] = read_locator(tab.page, where[1])
+            except Error as error:
+                if "SyntaxError" not in error.message:
+                    raise
         elif kind == "selector":
             try:
                 text = tab.page.locator(argument).evaluate_all(_FIRST_TEXT)

@@ -41,6 +41,12 @@ class Element(BaseModel):
     text: str = ""
     box: list[float] | None = None
     """Left, top, width and height, in the screenshot's pixels."""
+    names: list[str] = []
+    """What it, or the control that it is part of, is called: text, label, title, placeholder."""
+    editable: bool = False
+    submits: str | None = None
+    """For a field in which Enter submits a form, the name of that form's default button."""
+    in_dialog: bool = False
 
 
 class Step(BaseModel):

@@ -25,19 +25,36 @@
   const above = at(x + width / 2, y + height / 2);
   const isButton = ["submit", "button", "reset"].includes(element.type);
   const text = element.innerText || element.getAttribute("aria-label") || (isButton && element.value);
-  const lineage = [];
-  for (let node = element; node; node = node.parentNode ?? node.host) lineage.push(node.getAttribute?.("bid"));
+  const lineage = (node) => (node ? [node.getAttribute?.("bid"), ...lineage(node.parentNode ?? node.host)] : []);
+  const names = (node) => {
+    const isField = node.matches("input, select, textarea") && !["submit", "button", "reset"].includes(node.type);
+    const labels = [...(node.labels ?? [])].map((label) => label.innerText);
+    const written = isField ? [node.placeholder, node.name.replace(/[_\W]+/g, " ")] : [node.innerText || node.value];
+    const pictured = node.querySelector("img[alt]")?.alt;
+    const all = [...labels, ...written, node.getAttribute("aria-label"), node.title, node.alt, pictured];
+    return all.map((name) => `${name ?? ""}`.trim().slice(0, 120)).filter(Boolean);
+  };
+  const control = element.closest("button, a, summary, input, select, textarea, [role=button], [role=menuitem], [role=link]");
+  const isInput = element.matches("input") && !isButton && !["image", "file"].includes(element.type);
+  const form = isInput ? element.form : null;
+  const submitter = form && [...form.elements].find((field) => field.type === "submit");
   // A drop-down's options are drawn outside the page, where no click can reach them.
   const isOpen = CSS.supports("selector(:open)") ? "select:open" : "select:focus";
   const list = element.matches("option") ? element.closest("select") : point && document.querySelector(isOpen);
   return {
     dropDown: list && list !== element && !list.multiple && list.size < 2 ? list.getAttribute("bid") : null,
-    lineage: lineage.filter(Boolean),
+    lineage: lineage(element).filter(Boolean),
+    submitterLineage: lineage(submitter).filter(Boolean),
     element: {
       bid: element.getAttribute("bid") ?? "",
       tag: element.localName,
       text: `${text || element.labels?.[0]?.innerText || element.title || ""}`.trim().slice(0, 300),
       box: [x, y, width, height],
+      names: control ? names(control) : [],
+      editable: Boolean(element.isContentEditable) || element.matches("textarea") ||
+        (isInput && !["checkbox", "radio"].includes(element.type)),
+      submits: form ? ((submitter && names(submitter)[0]) ?? "") : null,
+      in_dialog: Boolean(element.closest("dialog, [role=dialog], [role=alertdialog], .modal")),
     },
     usable: width > 0 && height > 0 && !element.matches(":disabled") &&
       getComputedStyle(element).visibility === "visible",
