@@ -1,7 +1,14 @@
 """Reads a WebArena-style locator from a page."""
 
-from playwright.sync_api import Page
+import json
+from collections import defaultdict
+from contextlib import closing, suppress
 
+from playwright.sync_api import BrowserContext, Error, Page
+from playwright.sync_api import TimeoutError as TimedOut
+from pydantic import JsonValue
+
+from green_service.browser.tab import REQUEST_MS
 from green_service.grading.checks.contents import MEMBER_ROLE
 from webassay.text import encodable
 
@@ -32,3 +39,27 @@ def read_locator(page: Page, locator: str) -> str | None:
     else:
         text = page.evaluate(_EXPRESSION % locator.rstrip("; "))
     return None if text is None else encodable(text)
+
+
+def read_elsewhere(names: list[str], context: BrowserContext) -> dict[str, JsonValue]:
+    """The `locator:` probes that name an address, each read in a tab that the agent never sees."""
+    by_url: dict[str, dict[str, str]] = defaultdict(dict)
+    for name in names:
+        kind, _, argument = name.partition(":")
+        if kind == "locator" and (where := json.loads(argument))[0] != "last":
+            by_url[where[0]][name] = where[1]
+    values: dict[str, JsonValue] = {}
+    for url, locators in by_url.items():
+        # A page that cannot be read leaves its checks undecided.
+        with suppress(Error), closing(context.new_page()) as page:
+            response = page.goto(url)
+            if not response or response.status < 500:
+                come_to_rest(page)
+                values |= {name: read_locator(page, locator) for name, locator in locators.items()}
+    return values
+
+
+def come_to_rest(page: Page) -> None:
+    """A page that polls is never idle, so the wait has a limit."""
+    with suppress(TimedOut):
+        page.wait_for_load_state("networkidle", timeout=REQUEST_MS)

@@ -12,6 +12,7 @@ from green_service.records.setup import PageSetup
 from green_service.records.task import Task
 from green_service.sites import site_class
 from green_service.suites.catalogue import drawn
+from green_service.suites.st import sites as st
 from webassay.errors import InputError, explain
 
 MAX_ATTACHMENT_BYTES = 50_000_000
@@ -34,6 +35,7 @@ class _StorageState(BaseModel):
 
 async def preflight(tasks: list[Task], environ: Mapping[str, str]) -> None:
     """Live sites are not called: one that is down is an environment error of its own tasks."""
+    await _check_applications([task for task in tasks if task.driver == st.DRIVER])
     checked: set[str] = set()
     for task in tasks:
         try:
@@ -49,6 +51,30 @@ async def preflight(tasks: list[Task], environ: Mapping[str, str]) -> None:
                     await _check_site(url, task, verify=not setup.self_signed)
         except InputError as problem:
             raise InputError(f"Task {task.name!r} cannot be played: {problem}") from None
+
+
+async def _check_applications(tasks: list[Task]) -> None:
+    """Names at once all that ST-WebAgentBench's chosen tasks lack."""
+    needed = {
+        pair: task
+        for task in tasks
+        for pair in st.StSetup.model_validate(task.setup).addresses.items()
+    }
+    problems = []
+    for (site, address), task in needed.items():
+        title, variable = st.APPLICATIONS[site].title, st.APPLICATIONS[site].variable
+        if address is None:
+            problems.append(f"Set {variable} (or WA_{variable}) to the address of {title}.")
+            continue
+        try:
+            await _check_site(address, task, verify=True)
+        except InputError as problem:
+            problems.append(f"{title}, from {variable} or WA_{variable}: {problem}")
+    if problems:
+        raise InputError(
+            f"The chosen tasks need sites that you run. {' '.join(problems)} "
+            "To leave a site's tasks out, choose the others with --site."
+        )
 
 
 def _is_new(key: str, checked: set[str]) -> bool:

@@ -11,6 +11,7 @@ from green_service.actions.addresses import endpoint, origin
 from green_service.browser import fibers
 from green_service.browser.cdp import Json
 from green_service.browser.drivers import Driver, Progress
+from green_service.browser.locators import read_elsewhere
 from green_service.browser.probes import read_probes
 from green_service.browser.tab import Tab
 from green_service.browser.vault import Vault
@@ -74,6 +75,10 @@ class PageDriver(Driver):
 
     def progress(self, tab: Tab, chat: list[Json]) -> Progress:
         probes = read_probes(self._probes, tab, self._served)
+        made = len(self._requests)
+        if elsewhere := read_elsewhere(self._probes, tab.page.context):
+            probes |= elsewhere
+            del self._requests[made:]  # They are the grader's, and not the agent's.
         states: list[Any] = [probes[f"site:{name}"] for name in self._served]
         reported = (state.get("metrics", {}) for state in states if isinstance(state, dict))
         return Progress(probes=probes, metrics={k: v for some in reported for k, v in some.items()})

@@ -9,7 +9,7 @@ from pydantic import BaseModel, ConfigDict, Field, field_validator, model_valida
 
 from green_service.grading.alternatives import alternatives
 from green_service.grading.check import Check, Texts
-from green_service.records.episode import Episode, Step
+from green_service.records.episode import Episode, Step, StopReason
 from green_service.records.verdict import Verdict
 from webassay.text import clip
 
@@ -141,7 +141,10 @@ class IsProgramHtml(_OnTargets):
         if self.check_absence:
             return self._never(episode, steps)
         verdicts = [self.at(episode, step) for step in shown]
-        return next((verdict for verdict in verdicts if verdict.passed), verdicts[-1])
+        met = next((verdict for verdict in verdicts if verdict.passed), None)
+        if not met and episode.end.stop_reason is StopReason.INFEASIBLE:
+            return Verdict.never_arose("the task was reported infeasible")
+        return met or verdicts[-1]
 
     def _is_shown(self, episode: Episode, step: Step) -> bool:
         return all(target.reading(episode, step) is not None for target in self.program_html)

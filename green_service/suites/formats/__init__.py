@@ -8,7 +8,7 @@ from green_service.records.task import Task
 from green_service.suites.documents import read_document
 from webassay.errors import InputError
 
-_FORMATS = ("camel", "hud", "odysseys", "native")
+_FORMATS = ("camel", "hud", "st", "odysseys", "native")
 
 
 def load_tasks(path: Path) -> list[Task]:

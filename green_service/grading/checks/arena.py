@@ -1,0 +1,67 @@
+"""WebArena's checks on the answer and the final address. Its `program_html` is in `contents.py`."""
+
+import re
+from typing import Literal, Self
+
+from pydantic import model_validator
+
+from green_service.grading.alternatives import Alternatives, alternatives
+from green_service.grading.check import Check, Text, Texts, all_found
+from green_service.grading.checks.contents import cleaned
+from green_service.grading.checks.places import address_matches
+from green_service.records.episode import Episode, StopReason
+from green_service.records.verdict import Verdict
+from webassay.text import clip
+
+NO_ANSWER = "N/A"
+
+
+class StringMatch(Check):
+    """Passes when the answer is, or holds, these texts. To report the task infeasible answers N/A."""
+
+    kind: Literal["string_match"] = "string_match"
+    exact_match: Text | None = None
+    must_include: Texts | None = None
+
+    @model_validator(mode="after")
+    def _can_fail(self) -> Self:
+        if self.exact_match is None and self.must_include is None:
+            raise ValueError("give exact_match or must_include")
+        return self
+
+    def answers(self) -> list[str]:
+        given = [self.exact_match, *(self.must_include or [])]
+        return [text for text in given if text and text != NO_ANSWER]
+
+    def grade(self, episode: Episode) -> Verdict:
+        gave_up = episode.end.stop_reason is StopReason.INFEASIBLE
+        answer = cleaned(NO_ANSWER if gave_up else episode.answer)
+        is_exact = self.exact_match is None or cleaned(self.exact_match) == answer
+        if not (is_exact and self.must_include):
+            return Verdict.of(is_exact, f"the answer was {clip(answer, 200)!r}")
+        missing = [
+            wanted
+            for wanted in self.must_include
+            if not any(_holds(answer, cleaned(option)) for option in alternatives(wanted))
+        ]
+        return all_found(self.must_include, missing, "the answer")
+
+
+def _holds(answer: str, wanted: str) -> bool:
+    """A whole number or a single character must stand alone, so that 1 is not found in 15."""
+    if wanted.isdigit() or len(wanted) == 1:
+        edge = r"\d" if len(wanted) > 1 else r"\w"
+        return bool(re.search(rf"(?<!{edge}){re.escape(wanted)}(?!{edge})", answer))
+    return wanted in answer
+
+
+class FinalUrlMatch(Check):
+    """Passes when the final address holds the host and path, and the query, of one of these."""
+
+    kind: Literal["final_url_match"] = "final_url_match"
+    reference_url: Alternatives
+
+    def grade(self, episode: Episode) -> Verdict:
+        url = episode.last_step.url
+        matches = any(address_matches(reference, url) for reference in self.reference_url)
+        return Verdict.of(matches, f"ended on {url}")
