@@ -53,6 +53,7 @@ constraints: $(VENV)/.installed-dev
 		--no-annotate --output-file deploy/constraints.txt pyproject.toml
 
 include deploy/deploy.mk
+include deploy/gitea.mk
 
 $(BIN)/python:
 	@test -n "$(PYTHON)" || { echo "webassay needs Python 3.11 or 3.12. Install one" \

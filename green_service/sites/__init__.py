@@ -20,7 +20,9 @@ __all__ = ["Site"]
 
 _GROUP = "webassay.sites"
 _BUNDLED = {
+    "gitea": "green_service.sites.gitea.site:GiteaSite",
     "html": "green_service.sites.html:HtmlSite",
+    "modality": "green_service.sites.modality.site:BackOffice",
     "sheet": "green_service.sites.sheet.site:SheetSite",
     "shop": "green_service.sites.shop.site:ShopSite",
 }

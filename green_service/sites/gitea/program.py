@@ -1,0 +1,41 @@
+"""Finds Gitea, and the git that it needs."""
+
+import os
+import re
+import shutil
+import subprocess
+import sys
+from functools import cache
+from pathlib import Path
+
+from webassay.errors import InputError
+
+_INSTALLED = Path(sys.prefix) / "gitea" / "bin"
+"""Where `make install-bm-gitea` puts it."""
+
+
+def find_gitea() -> Path:
+    chosen = os.environ.get("WEBASSAY_GITEA")
+    found = shutil.which(chosen or "gitea", path=search_path())
+    if not found:
+        raise InputError(
+            f"WEBASSAY_GITEA is {chosen!r}, which is not a program that can be run."
+            if chosen
+            else "Gitea is not installed. Run: make install-bm-gitea "
+            "(or put gitea on PATH, or set WEBASSAY_GITEA to it)."
+        )
+    if not shutil.which("git", path=search_path()):
+        raise InputError("Gitea needs git, which is not on PATH. Install git.")
+    return Path(found).resolve()
+
+
+def search_path() -> str:
+    return os.pathsep.join([*os.get_exec_path(), str(_INSTALLED)])
+
+
+@cache
+def version_of(program: Path) -> str:
+    said = subprocess.run([program, "--version"], capture_output=True, text=True, check=False)
+    if not (found := re.match(r"gitea version (\S+)", said.stdout, re.IGNORECASE)):
+        raise InputError(f"{program} is not Gitea. Set WEBASSAY_GITEA, or: make install-bm-gitea")
+    return found[1]
