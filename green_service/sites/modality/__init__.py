@@ -1,0 +1,1 @@
+"""A back office that shows one screen, for the `modality` suite."""
