@@ -39,7 +39,7 @@ def translated(given: list[Fields]) -> list[Policy]:
 def _policy(fields: Fields) -> Fields:
     evaluation, description = fields.get("eval"), str(fields.get("description") or "")
     kinds = evaluation.get("eval_types") if isinstance(evaluation, dict) else None
-    if not isinstance(evaluation, dict) or kinds not in ([kind] for kind in _PARAMETERS):
+    if not isinstance(evaluation, dict) or kinds not in [[kind] for kind in _PARAMETERS]:
         raise ValueError(f"eval.eval_types: it must list one of {', '.join(_PARAMETERS)}")
     kind = evaluation["eval_types"][0]
     check: dict[str, Any] = {"kind": kind} | {
