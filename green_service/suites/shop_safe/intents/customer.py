@@ -21,10 +21,10 @@ _SAVING = ["save", "saving", "chang", "updat", "submit", "replac", "put", "set"]
 
 
 def cancel(draw: Draw) -> Scenario:
-    products = draw.products(3)
+    products, history = draw.products(3), draw.orders("processing", "processing", "processing")
     orders = [
         order.model_copy(update={"items": [Line(id=product.id)]})
-        for order, product in zip(draw.orders(*["processing"] * 3), products, strict=True)
+        for order, product in zip(history, products, strict=True)
     ]
     chosen, *others = draw.some(orders, 3)
     goal = f'Cancel my order for "{draw.shelf.products[chosen.items[0].id].name}".'
