@@ -30,7 +30,7 @@ def solve(goal, tree):
         if item := find(rf"listitem ''[^\[]*StaticText '{quoted[0]}[^']*{ending}'"):
             return f"click('{item}')"
     if (date := re.search(r"(\d\d)/(\d\d)/", goal)) and empty_box:
-        if not find("link 'Prev"):
+        if not find("table"):
             return f"click('{empty_box}')"
         if calendar.month_name[int(date[1])] not in tree:
             return f"click('{find('link .Prev')}')"
