@@ -16,6 +16,7 @@ SUITES = {
     "miniwob": "green_service.suites.miniwob",
     "shop": "green_service.suites.shop",
     "sheets": "green_service.suites.sheets",
+    "modality": "green_service.suites.modality",
 }
 FILE_SUFFIXES = (".yaml", ".yml", ".json", ".jsonl", ".ndjson", ".toml")
 
