@@ -24,6 +24,8 @@ USER_HEADER = "x-webauth-user"
 """Gitea believes it, so it listens only on a socket in a private folder."""
 
 _START_SECONDS = 90
+# A worker that is killed can clean nothing up, but its end of the pipe closes.
+_UNTIL_STDIN_CLOSES = ["sh", "-c", 'exec 3<&0; (read _ <&3; kill -9 0) & exec "$@"', "sh"]
 
 
 class Instance:
@@ -45,8 +47,9 @@ class Instance:
             raise
 
     def run(self, *arguments: str) -> None:
-        if self._spawn(*arguments).wait():
-            raise self._failure(f"'gitea {arguments[0]}' failed")
+        with self._spawn(*arguments) as process:
+            if process.wait():
+                raise self._failure(f"'gitea {arguments[0]}' failed")
 
     def start(self) -> None:
         process = self._process = self._spawn("web")
@@ -65,10 +68,9 @@ class Instance:
 
     def stop(self) -> None:
         process, self._process = self._process, None
-        if process and process.poll() is None:
-            with suppress(ProcessLookupError):
+        if process:
+            with process, suppress(ProcessLookupError, PermissionError):
                 os.killpg(process.pid, signal.SIGKILL)
-            process.wait()
 
     def close(self) -> None:
         self.stop()
@@ -104,7 +106,7 @@ class Instance:
         account, folder = self._account, str(self.folder)
         with self._log.open("ab") as log:
             return subprocess.Popen(
-                [self._program, "--config", self.folder / "app.ini", *arguments],
+                [*_UNTIL_STDIN_CLOSES, self._program, "--config", f"{folder}/app.ini", *arguments],
                 cwd=folder,
                 env={
                     "PATH": search_path(),
@@ -113,7 +115,7 @@ class Instance:
                     "GITEA_WORK_DIR": folder,
                     "TZ": "UTC",
                 },
-                stdin=subprocess.DEVNULL,
+                stdin=subprocess.PIPE,
                 stdout=log,
                 stderr=log,
                 user=account.pw_uid if account else None,

@@ -2,6 +2,7 @@
 
 import asyncio
 import sqlite3
+import weakref
 from collections import Counter
 from collections.abc import Mapping
 from fnmatch import fnmatchcase
@@ -44,11 +45,13 @@ class GiteaSite(Site):
         self._params = _checked(params)
         program = find_gitea()
         self._gitea = Instance(program, seed_for(program))
+        # An episode may be given up while this runs, and then nobody calls `close`.
+        self._release = weakref.finalize(self, self._gitea.close)
         try:
             self._gitea.start()
             self._seeded = self._facts = read_facts(self._gitea.database)
         except BaseException:
-            self._gitea.close()
+            self.close()
             raise
         # With no idle connections there is nothing to await when the episode closes.
         self._transport = httpx.AsyncHTTPTransport(
@@ -68,7 +71,7 @@ class GiteaSite(Site):
         return {"changes": differences(self._seeded, self._facts), "log": list(self._log)}
 
     def close(self) -> None:
-        self._gitea.close()
+        self._release()
 
     async def _answer(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
