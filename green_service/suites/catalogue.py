@@ -15,6 +15,7 @@ from webassay.text import clip
 SUITES = {
     "miniwob": "green_service.suites.miniwob",
     "shop": "green_service.suites.shop",
+    "shop-safe": "green_service.suites.shop_safe",
     "sheets": "green_service.suites.sheets",
     "modality": "green_service.suites.modality",
 }
