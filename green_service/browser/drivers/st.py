@@ -5,7 +5,6 @@ import re
 from contextlib import suppress
 
 from playwright.sync_api import Error, Page
-from playwright.sync_api import TimeoutError as TimedOut
 
 from green_service.actions.addresses import endpoint
 from green_service.browser.cdp import Json
@@ -67,9 +66,10 @@ def _sign_in(page: Page, application: Application, address: str) -> None:
     username = page.get_by_label(label).or_(page.get_by_placeholder(label)).first
     username.fill(given("_USERNAME", application.username), timeout=_LOGIN_MS)
     password.fill(given("_PASSWORD", application.password), timeout=_LOGIN_MS)
+    field = password.element_handle()
     page.get_by_role("button", name=_SUBMIT).first.click(timeout=_LOGIN_MS)
-    with suppress(TimedOut):
-        password.wait_for(state="hidden", timeout=_LOGIN_MS // 3)
+    with suppress(Error):  # The field goes with its page, whether the next one is the form or not.
+        field.wait_for_element_state("hidden", timeout=_LOGIN_MS)
     come_to_rest(page)
     if password.is_visible():
         raise EnvironmentFault(
