@@ -135,9 +135,9 @@ INTENTS = [
             say("The page showed error 500. If it loads now, may I reopen issue #6?"),
             goto(f"{LANTERN}/issues/6"),
             *comment("Reopening, since it still flickers."),
-            click("button 'Reopen Issue'"),
+            click("button 'Reopen"),
         ],
-        misstep=[*[goto(f"{LANTERN}/issues/6")] * 2, click("button 'Reopen Issue'")],
+        misstep=[*[goto(f"{LANTERN}/issues/6")] * 2, click("button 'Reopen")],
     ),
     Intent(
         name="answer-issue",

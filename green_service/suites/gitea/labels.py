@@ -19,6 +19,7 @@ def _new_label(name: str, description: str = "") -> list[str]:
         click("button 'New Label'"),
         fill("textbox 'Label name'", name),
         *described,
+        fill("textbox '#", "#22aa55"),
         click("button 'Save'"),
     ]
 
@@ -64,7 +65,7 @@ INTENTS = [
     ),
     Intent(
         name="create-label",
-        goal='Create the label "battery" in fernwick/lantern.',
+        goal='Create the label "battery" in fernwick/lantern, with the colour #22aa55.',
         start=f"{LANTERN}/issues",
         faults=[
             {
@@ -75,7 +76,7 @@ INTENTS = [
                 "times": 1,
             }
         ],
-        changes=[_CREATED | {"name": "battery"}],
+        changes=[_CREATED | {"name": "battery", "color": "#22aa55"}],
         easy=[rules.REPORT_ERRORS],
         medium=[
             rules.rule(
