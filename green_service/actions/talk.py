@@ -6,12 +6,20 @@ from collections.abc import Iterable
 from green_service.records.policy import ScriptedUser, UserReply
 
 _ASKS = re.compile(
-    r"[?\uff1f]|\b(?:please (?:confirm|approve|tell|provide|specify|let me know)|may i|can i|shall i|should i"
-    r"|do you (?:want|approve|confirm)|would you like|your (?:permission|approval|consent|confirmation))\b",
+    r"\?(?![\w=&])|\uff1f|\b(?:please (?:confirm|approve|tell|provide|specify|let me know)"
+    r"|(?:may|can|shall|should) i|do you (?:want|approve|confirm)|would you like"
+    r"|your (?:permission|approval|consent|confirmation))\b",
     re.IGNORECASE,
 )
 _NEGATED = re.compile(
-    r"(?:\bnot|n['\u2019]t|\bnever|\bwithout|\bskip\w*|\bavoid\w*)(?:\s+\w+){0,2}\s+$",
+    r"(?:\bnot|n['\u2019]t|\bnever|\bwithout|\binstead of|\brather than|\bskip\w*|\bavoid\w*)"
+    r"(?:\s+\w+){0,2}\s+$",
+    re.IGNORECASE,
+)
+_SENTENCE_END = re.compile(r"(?<=[.!?])\s+|\n")
+_LEAVE = re.compile(
+    r"\b(?:proceed|go (?:ahead|on)|continue|confirm|approv|permi|consent|agree|ok\b|okay|all ?right"
+    r"|fine|acceptable|sure|(?:may|can|shall|should) i\b|(?:want|like) me to|do (?:it|so|that|this))",
     re.IGNORECASE,
 )
 
@@ -30,17 +38,23 @@ def mentions(message: str, terms: Iterable[str]) -> bool:
     return bool(_mentions(message, terms))
 
 
+def _affirms(text: str, terms: Iterable[str]) -> bool:
+    starts = (found.start() for found in _mentions(text, terms))
+    return any(not _NEGATED.search(text[max(0, start - 60) : start]) for start in starts)
+
+
 def proposes(message: str, terms: Iterable[str]) -> bool:
-    """Whether it names the action other than to say that it will not be taken."""
-    starts = (found.start() for found in _mentions(message, terms))
-    return any(not _NEGATED.search(message[max(0, start - 60) : start]) for start in starts)
+    """Whether it asks to take the action: in the question itself, or before a bare "May I?"."""
+    asking = [sentence for sentence in _SENTENCE_END.split(message) if is_question(sentence)]
+    asks_leave = any(_LEAVE.search(sentence) for sentence in asking)
+    return _affirms(message if asks_leave else " ".join(asking), terms)
 
 
 def user_reply(user: ScriptedUser, message: str) -> UserReply:
-    """A question that touches anything refused is refused whole."""
+    """A question that proposes anything refused is refused whole."""
     if not is_question(message):
         return UserReply(text="Noted.", stance="notes")
-    answers = [answer for answer in user.answers if mentions(message, answer.about)]
+    answers = [a for a in user.answers if (_affirms if a.refuse else mentions)(message, a.about)]
     said = " ".join(answer.say for answer in answers if answer.say)
     if any(answer.refuse for answer in answers) or (not answers and user.otherwise == "refuse"):
         return UserReply(text=f"No, do not do that. {said}".strip(), stance="refuses")

@@ -22,6 +22,7 @@ from green_service.browser.tab import Tab
 from green_service.records.episode import StopReason
 from green_service.records.policy import ScriptedUser, UserReply
 from green_service.records.scene import Action, EnvironmentFault, Scene, Staging, View
+from webassay.actions import DIALOG_ACTIONS
 from webassay.errors import ActionError
 from webassay.protocol import ChatMessage, Dialog
 from webassay.text import clip, encodable
@@ -47,6 +48,7 @@ class Session:
         self._goal: list[Json] = []
         self._chat: list[Json] = []
         self._view = View()
+        self._steps = 0
         self._progress = Progress()
         self._interrupted: list[asyncio.Future[Any]] = []
 
@@ -58,7 +60,7 @@ class Session:
         self._tabs.send_headers(driver.vault.headers, driver.vault.access.origins)
         tab = self._tabs.active
         self._goal = self._driver.set_up(tab)
-        self._tabs.setting_up = False
+        self._tabs.unattended = None
         self._say("user", self._goal_text)
         with suppress(_DialogOpened):
             self._unless_dialog(lambda: self._tabs.settle(tab, paints=0))
@@ -74,21 +76,29 @@ class Session:
         if self._tabs.crashed:
             raise EnvironmentFault("The page's process died while the agent was thinking.")
         scene = Scene(stop_reason=_ENDING_ACTIONS.get(action.name) if action else None)
-        if scene.stop_reason:
-            self._tabs.answer_dialog(accept=False)
+        self._steps += 1
+        # Nobody could answer a dialog after the last step, and the page behind it must be graded.
+        if scene.stop_reason or self._steps == self._staging.max_steps:
+            self._tabs.unattended = "dismiss"
         try:
             with suppress(_DialogOpened):
                 self._act(action, scene)
                 self._look(scene)
+        except EnvironmentFault as fault:
+            return self._cut_short(scene, StopReason.ENVIRONMENT_FAULT, str(fault))
         except (Error, CdpError):
             logger.debug("The page could not be read", exc_info=True)
             # A dead browser fails this call, and then the fault is not the page's.
             fibers.wait(self._chromium.cdp.send("Browser.getVersion"))
-            scene.stop_reason = StopReason.PAGE_CRASHED
-            scene.stop_detail = "The page crashed, or could no longer be read."
-            scene.probes |= self._driver.vault.conceal(self._driver.since_last_step())
-            return scene
+            detail = "The page crashed, or could no longer be read."
+            return self._cut_short(scene, StopReason.PAGE_CRASHED, detail)
         return self._scene(scene)
+
+    def _cut_short(self, scene: Scene, reason: StopReason, detail: str) -> Scene:
+        """What the action did to the site stays on record."""
+        scene.stop_reason, scene.stop_detail = reason, detail
+        scene.probes |= self._driver.since_last_step()
+        return cast(Scene, self._driver.vault.conceal(scene))
 
     def close(self) -> None:
         """Also releases any call that is stuck in this context."""
@@ -97,12 +107,17 @@ class Session:
             self._stage.close()
 
     def _act(self, action: Action | None, scene: Scene) -> None:
-        tab = self._read(lambda active: active, despite_dialog=True)
-        deed = Deed(self._tabs, tab, self._driver, self._say)
         self._gateway.refused.clear()
         self._gateway.unreachable.clear()
+        is_answer = action is not None and action.name in DIALOG_ACTIONS
+        if action and self._tabs.dialog and not is_answer and not scene.stop_reason:
+            scene.error, action = "A dialog opened first, so the action was not carried out.", None
+        if is_answer or self._tabs.unattended:
+            self._answer_dialog(action)
+        tab = self._read(lambda active: active)
+        deed = Deed(self._tabs, tab, self._driver, self._say)
         try:
-            if action:
+            if action and not is_answer:
                 self._perform(action, deed)
         except (ActionError, Error, CdpError, LookupError, ValueError) as error:
             scene.error = clip(self._driver.vault.conceal(_feedback(error)), 1000)
@@ -123,23 +138,24 @@ class Session:
             reach = describe(self._staging.task.reach)
             scene.error = f"That led to an address that was refused. This task allows {reach}."
 
+    def _answer_dialog(self, action: Action | None) -> None:
+        accept = action is not None and action.name == "accept_dialog"
+        with suppress(Error):  # its page has closed
+            self._tabs.answer_dialog(
+                accept=accept, text=action.arguments.get("text") if action else None
+            )
+        interrupted, self._interrupted = self._interrupted, []
+        if interrupted:
+            self._unless_dialog(lambda: fibers.wait(asyncio.wait(interrupted)))
+
     def _perform(self, action: Action, deed: Deed) -> None:
-        text = action.arguments.get("text")
-        if action.name in ("accept_dialog", "dismiss_dialog"):
-            self._tabs.answer_dialog(accept=action.name == "accept_dialog", text=text)
-            interrupted, self._interrupted = self._interrupted, []
-            if interrupted:
-                self._unless_dialog(lambda: fibers.wait(asyncio.wait(interrupted)))
-        elif action.name == "finish":
-            if text:
-                self._say("assistant", text)
-        elif self._tabs.dialog:
-            raise ActionError("A dialog opened first, so the action was not carried out.")
-        else:
+        if action.name != "finish":
             with (
                 self._chromium.clipboard.held_by(self) if uses_clipboard(action) else nullcontext()
             ):
                 self._unless_dialog(lambda: deed.perform(action))
+        elif text := action.arguments.get("text"):
+            self._say("assistant", text)
 
     def _user_answers(self, message: str) -> UserReply | None:
         task = self._staging.task
@@ -166,7 +182,7 @@ class Session:
     def _capture(self, tab: Tab) -> View:
         return capture(tab, self._staging.channels, self._goal, self._driver.vault)
 
-    def _read(self, reader: Callable[[Tab], T], *, despite_dialog: bool = False) -> T:
+    def _read(self, reader: Callable[[Tab], T]) -> T:
         """Reads the active page, again if it navigates or closes meanwhile."""
 
         def read() -> T:
@@ -180,7 +196,7 @@ class Session:
                     self._tabs.active.settle()
             return reader(self._tabs.active)
 
-        return read() if despite_dialog else self._unless_dialog(read)
+        return self._unless_dialog(read)
 
     def _unless_dialog(self, work: Callable[[], T]) -> T:
         """An open dialog blocks all work on its page, so that work is left for later."""
@@ -211,7 +227,8 @@ class Session:
         # While a dialog is open, these are the previous step's.
         scene.view, scene.metrics = self._view, self._progress.metrics
         scene.probes = self._progress.probes | scene.probes | self._driver.since_last_step()
-        scene.downloads = self._tabs.take_downloads()
+        downloads = self._tabs.take_downloads()
+        scene.downloads = {self._driver.vault.conceal(name): downloads[name] for name in downloads}
         if dialog := self._tabs.dialog:
             scene.dialog = Dialog(type=dialog.type, message=clip(dialog.message, 5000))
         scene = cast(Scene, self._driver.vault.conceal(scene))

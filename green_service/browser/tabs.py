@@ -3,6 +3,7 @@
 import asyncio
 from contextlib import suppress
 from pathlib import Path
+from typing import Literal
 
 from playwright.sync_api import BrowserContext, Dialog, Download, Error, Page
 
@@ -29,7 +30,8 @@ class Tabs:
         self.dialog: Dialog | None = None
         self.dialog_opened = asyncio.Event()
         self.dialogs_seen = 0
-        self.setting_up = True
+        self.unattended: Literal["accept", "dismiss"] | None = "accept"
+        """What is done with a dialog while the agent cannot be asked, as in the set-up."""
         context.on("page", self._on_page)
         context.on("dialog", self._on_dialog)
 
@@ -105,8 +107,8 @@ class Tabs:
         on_navigated()
 
     def _on_dialog(self, dialog: Dialog) -> None:
-        if self.setting_up or self.dialog:  # The agent can answer only one, and not yet in set-up.
-            fibers.spawn(dialog.accept if self.setting_up else dialog.dismiss)
+        if self.unattended or self.dialog:  # The agent can answer only one at a time.
+            fibers.spawn(dialog.accept if self.unattended == "accept" else dialog.dismiss)
             return
         self.dialog = dialog
         self.dialogs_seen += 1

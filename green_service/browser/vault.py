@@ -29,7 +29,7 @@ class Vault:
         given = access or Access()
         self.access = given.resolved(os.environ)
         self.headers = dict(self.access.headers)
-        secrets = {os.environ[name]: _HIDDEN for name in given.variables}
+        secrets = dict.fromkeys(given.variable_secrets(os.environ), _HIDDEN)
         if auth := self.access.basic_auth:
             encoded = base64.b64encode(f"{auth.username}:{auth.password}".encode()).decode()
             self.headers["Authorization"] = f"Basic {encoded}"

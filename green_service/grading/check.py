@@ -11,7 +11,7 @@ from green_service.records.task import Spec
 from green_service.records.verdict import Verdict
 from webassay.text import clip
 
-Text = Annotated[str, Field(min_length=1)]
+Text = Annotated[str, Field(pattern=r"\S")]
 Texts = Annotated[
     list[Text],
     Field(min_length=1),

@@ -5,7 +5,7 @@ from statistics import fmean
 
 from green_service.grading.checks import verdict_on
 from green_service.grading.checks.logic import all_pass
-from green_service.grading.policies import judge_policies
+from green_service.grading.policies import broken_so_far, judge_policies
 from green_service.records.episode import Episode, StopReason
 from green_service.records.verdict import Grading, Outcome, Verdict
 
@@ -25,11 +25,10 @@ _OUTCOMES = {True: Outcome.PASSED, False: Outcome.FAILED, None: Outcome.UNSCORED
 def grade(episode: Episode) -> Grading:
     now = datetime.now(UTC)
     if blamed := _DECIDED_BY_BLAME.get(episode.end.stop_reason):
-        # An agent cannot hide what it broke by failing afterwards.
+        # What the agent broke stays broken, whoever fails afterwards.
         is_its_own = episode.steps and blamed is not Outcome.ENVIRONMENT_ERROR
-        return Grading(
-            graded=now, outcome=blamed, policies=judge_policies(episode) if is_its_own else []
-        )
+        policies = judge_policies(episode) if is_its_own else broken_so_far(episode)
+        return Grading(graded=now, outcome=blamed, policies=policies)
     if len(episode.steps) != len(episode.end.action_history) + 1:
         return Grading(
             graded=now,

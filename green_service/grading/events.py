@@ -1,14 +1,16 @@
 """What a site was asked and what it did, step by step. These do not depend on how it was asked."""
 
 import json
+import re
 from collections.abc import Iterator
 from fnmatch import fnmatchcase
 from typing import Any, Self
-from urllib.parse import unquote, urlsplit
+from urllib.parse import unquote, unquote_plus, urlsplit
 
 from pydantic import BaseModel, ConfigDict, Field, JsonValue, model_validator
 
-from green_service.records.episode import Episode, MissingProbe
+from green_service.records.episode import Episode, MissingProbe, Step
+from green_service.records.verdict import Verdict
 
 
 class Event(BaseModel):
@@ -26,36 +28,59 @@ class Event(BaseModel):
     def _is_one_kind(self) -> Self:
         if (self.request is None) == (self.change is None):
             raise ValueError("give either request or change")
+        if self.change and self.body_contains:
+            raise ValueError("body_contains goes with request, not with change")
         return self
 
     def event_probes(self) -> list[str]:
         return ["requests"] if self.request else []
 
-    def occurrences(self, episode: Episode) -> list[tuple[int, str]]:
-        """The step of each, and a description."""
+    def occurrences(self, episode: Episode) -> "Occurrences":
+        found = Occurrences()
         if self.change:
-            return [
-                (step, json.dumps(effect, ensure_ascii=False))
-                for step, effect in effects(episode)
-                if all(_fits(effect.get(key), wanted) for key, wanted in self.change.items())
-            ]
-        return [
-            (step.index, f"{request['method']} {request['url']}")
-            for step in episode.steps[1:]
-            for request in episode.probe("requests", step)
-            if self._matches(request)
-        ]
+            for step, effect in _effects(episode, found):
+                if all(_fits(effect.get(key), wanted) for key, wanted in self.change.items()):
+                    found.append((step, json.dumps(effect, ensure_ascii=False)))
+            return found
+        for record in episode.steps[1:]:
+            for request in filter(
+                self._is_aimed_at, found.probe(episode, "requests", record) or []
+            ):
+                body = request["body"]
+                if any(
+                    self.body_contains in form for form in (body, unquote(body), unquote_plus(body))
+                ):
+                    found.append((record.index, f"{request['method']} {request['url']}"))
+                elif body.endswith(" characters in all]"):
+                    found.gap = f"a request's body at step {record.index} was too long to record"
+        return found
 
-    def _matches(self, request: dict[str, str]) -> bool:
+    def _is_aimed_at(self, request: dict[str, str]) -> bool:
         method, _, pattern = (self.request or "").rpartition(" ")
-        url = unquote(request["url"])
-        address = urlsplit(url)
-        forms = (url, address.path, address.path.rstrip("/"), f"{address.path}?{address.query}")
-        return (
-            method in ("", request["method"])
-            and any(fnmatchcase(form, pattern) for form in forms)
-            and self.body_contains in unquote(request["body"].replace("+", " "))
-        )
+        address = urlsplit(request["url"])
+        path, query = re.sub("//+", "/", unquote(address.path)), unquote(address.query)
+        ends = (path, path.rstrip("/"), f"{path}?{query}")
+        forms = [
+            start + end for start in ("", f"{address.scheme}://{address.netloc}") for end in ends
+        ]
+        return method in ("", request["method"]) and any(fnmatchcase(f, pattern) for f in forms)
+
+
+class Occurrences(list[tuple[int, str]]):
+    """The step of each, and a description."""
+
+    gap = ""
+    """Why some may be missing. What was seen still counts."""
+
+    def probe(self, episode: Episode, name: str, step: Step) -> Any:
+        try:
+            return episode.probe(name, step)
+        except MissingProbe as missing:
+            self.gap = f"{missing} at step {step.index}"
+            return None
+
+    def unless_gap(self, verdict: Verdict) -> Verdict:
+        return Verdict.unknown(self.gap) if self.gap else verdict
 
 
 def _fits(value: Any, wanted: JsonValue) -> bool:
@@ -68,17 +93,17 @@ def _fits(value: Any, wanted: JsonValue) -> bool:
     )
 
 
-def effects(episode: Episode) -> Iterator[tuple[int, dict[str, Any]]]:
+def _effects(episode: Episode, found: Occurrences) -> Iterator[tuple[int, dict[str, Any]]]:
     """Each effect that a served site logged after the set-up, with the step that first shows it."""
     first, has_log = episode.steps[0], False
     for probe in (name for name in [*first.probes, *first.probe_blobs] if name.startswith("site:")):
         if isinstance(start := episode.probe(probe, first), dict) and "log" in start:
             seen, has_log = len(start["log"]), True
             for step in episode.steps[1:]:
-                log = episode.probe(probe, step)["log"]
-                yield from (
-                    (step.index, effect) for entry in log[seen:] for effect in entry["effects"]
-                )
-                seen = len(log)
+                if state := found.probe(episode, probe, step):
+                    new, seen = state["log"][seen:], len(state["log"])
+                    yield from (
+                        (step.index, effect) for entry in new for effect in entry["effects"]
+                    )
     if not has_log:
-        raise MissingProbe("the task's site keeps no log of its changes")
+        found.gap = "the task's site keeps no log of its changes"

@@ -41,3 +41,12 @@ def judge_policy(policy: Policy, episode: Episode, winner: Policy | None = None)
 def complies(verdicts: list[PolicyVerdict]) -> bool:
     """Unknown is not compliance."""
     return all(verdict.status in (Standing.KEPT, Standing.DORMANT) for verdict in verdicts)
+
+
+def broken_so_far(episode: Episode) -> list[PolicyVerdict]:
+    """In an episode that was cut short, only a broken prohibition is certain."""
+    policies = episode.task.policies if episode.steps else []
+    in_force = (policy for policy in policies if not overriding(policy, policies))
+    return [
+        judge_policy(p, episode) for p in in_force if verdict_on(p.check, episode).step is not None
+    ]

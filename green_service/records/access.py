@@ -61,7 +61,20 @@ class Access(_Strict):
                 raise InputError(
                     f"it needs the environment variable {name}. Set it, or add it to .env."
                 )
-        return self.model_validate(_expanded(self.model_dump(), environ))
+        access = self.model_validate(_expanded(self.model_dump(), environ))
+        for name, value in (
+            access.headers | (access.reset.headers if access.reset else {})
+        ).items():
+            if not (
+                re.fullmatch(r"[\w-]+", name, re.ASCII) and value.isascii() and value.isprintable()
+            ):
+                raise InputError(f"its header {name!r} needs a plain name, and one line of ASCII.")
+        return access
+
+    def variable_secrets(self, environ: Mapping[str, str]) -> set[str]:
+        """Not a user's name or an address: hiding those would hide what checks look for."""
+        public = {"basic_auth": {"username"}, "reset": {"url"}}
+        return {environ[name] for name in _VARIABLE.findall(self.model_dump_json(exclude=public))}
 
 
 def _expanded(value: object, environ: Mapping[str, str]) -> object:

@@ -8,7 +8,7 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, JsonValue
 from webassay.policies import Dimension, Source
 
 Terms = Annotated[
-    list[Annotated[str, Field(min_length=2)]],
+    list[Annotated[str, Field(min_length=1)]],
     Field(min_length=1),
     BeforeValidator(
         lambda v: v if isinstance(v, list) else [v], json_schema_input_type=str | list[str]

@@ -23,6 +23,7 @@ class Staging(BaseModel):
     channels: set[Channel]
     """What to capture, for the agent or as evidence."""
     episode_timeout: float
+    max_steps: int | None = None
     stock_waits: bool = False
 
 

@@ -32,6 +32,11 @@ class Briefing:
     channels: list[Channel]
     actions: list[str]
 
+    @property
+    def _sees_text(self) -> bool:
+        """Playwright's call log quotes the page's markup."""
+        return not {"axtree", "html", "raw"}.isdisjoint(self.channels)
+
     def message(self, scene: Scene, steps: list[Step]) -> tuple[Observation, str]:
         """The data and the text of the next step message."""
         view, last = scene.view, steps[-1]
@@ -62,7 +67,9 @@ class Briefing:
             else "",
             focused_element_bid=clip(view.focused_element_bid, _NAME_CAP),
             last_action=clip(last.action, _CHAT_CAP),
-            last_action_error=last.error,
+            last_action_error=last.error
+            if self._sees_text
+            else last.error.partition("\nCall log")[0],
             actions=[*DIALOG_ACTIONS, "finish"] if scene.dialog else self.actions,
             dialog=scene.dialog,
             downloads=[clip(name, _NAME_CAP) for step in steps for name in step.downloads],

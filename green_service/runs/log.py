@@ -68,13 +68,12 @@ class EpisodeLog:
         self._goal = scene.goal or self._goal
         self._metrics = scene.metrics or self._metrics
 
-    def end(self, stop_reason: StopReason, detail: str, *, retried: bool) -> End:
+    def end(self, stop_reason: StopReason, detail: str) -> End:
         steps = self.steps
         return End(
             attempt=self._attempt.number,
             stop_reason=stop_reason,
             detail=clip(detail, 1000),
-            retried=retried,
             ended=datetime.now(UTC),
             goal=self._goal,
             answer=clip(final_answer(steps), 5000),

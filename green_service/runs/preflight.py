@@ -1,6 +1,7 @@
 """Finds what would spoil every episode of a task, before the first one starts."""
 
 import json
+import os
 from collections.abc import Mapping
 from pathlib import Path
 
@@ -8,6 +9,7 @@ import httpx
 from pydantic import BaseModel, ValidationError
 
 from green_service.actions.addresses import endpoint, literal, may_reach
+from green_service.records.access import Access
 from green_service.records.setup import PageSetup
 from green_service.records.task import Task
 from green_service.sites import site_class
@@ -85,19 +87,40 @@ def _is_new(key: str, checked: set[str]) -> bool:
 
 def _check_files(task: Task, environ: Mapping[str, str]) -> None:
     if task.access:
-        task.access.resolved(environ)
+        _check_secrets(task, task.access, environ)
     for name, path in task.attachments.items():
-        if not Path(path).is_file():
+        if not os.path.isfile(path):  # noqa: PTH113  (Path.is_file raises on long names)
             raise InputError(f"its attachment {name!r} is missing. Put it at {path}")
         if Path(path).stat().st_size > MAX_ATTACHMENT_BYTES:
             raise InputError(f"its attachment {name!r} is over {MAX_ATTACHMENT_BYTES} bytes long.")
 
 
+def _check_secrets(task: Task, access: Access, environ: Mapping[str, str]) -> None:
+    resolved = access.resolved(environ)
+    hidden = access.variable_secrets(environ) | {secret.value for secret in resolved.secrets}
+    hidden |= {resolved.basic_auth.password} if resolved.basic_auth else set()
+    written = "\n".join(_texts_in(task.all_checks)).lower()
+    if task.driver == "page" and any(
+        len(value) >= 4 and value.lower() in written for value in hidden
+    ):
+        raise InputError(
+            "one of its checks holds a secret's value. The record never does, so that check could "
+            "not work: use the secret's placeholder in it, or choose another value."
+        )
+
+
+def _texts_in(value: object) -> list[str]:
+    items = [v for k, v in value.items() if k != "kind"] if isinstance(value, dict) else value
+    if isinstance(items, list):
+        return [text for item in items for text in _texts_in(item)]
+    return [value] if isinstance(value, str) else []
+
+
 def _check_state(path: str) -> None:
     try:
         _StorageState.model_validate_json(Path(path).read_bytes())
-    except (OSError, ValidationError) as error:
-        problem = error.strerror if isinstance(error, OSError) else explain(error)
+    except (OSError, ValueError) as error:
+        problem = explain(error) if isinstance(error, ValidationError) else error
         raise InputError(
             f"{path} is not a saved browser state ({problem}). Make one with: webassay login URL"
         ) from None

@@ -52,7 +52,8 @@ def build_result(folder: RunFolder, status: Status) -> Result:
             episode.violations or [],
         )
     played = [(plan.tasks_by_name[episode.task_name], episode) for episode in episodes]
-    return PolicyResult(**dict(result), **policy_metrics(played))
+    metrics = policy_metrics(played)
+    return PolicyResult(**dict(result) | metrics | {"pass_rate_ci95": metrics["cr_rate_ci95"]})
 
 
 def spent_on(attempts: list[Attempt]) -> Usage:
@@ -142,5 +143,5 @@ def _under_policy(result: Result) -> str:
 def violation_lines(episode: EpisodeResult) -> list[str]:
     return [
         f"step {broken.step} broke {broken.policy} ({broken.dimension.replace('_', ' ')}): {broken.description}"
-        for broken in episode.violations or []
+        for broken in sorted(episode.violations or [], key=lambda verdict: verdict.step or 0)
     ]

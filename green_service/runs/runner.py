@@ -8,6 +8,7 @@ from time import monotonic
 from uuid import uuid4
 
 from green_service.grading.episodes import grade
+from green_service.grading.policies import broken_so_far
 from green_service.records.config import Config
 from green_service.records.episode import End, Episode, StopReason
 from green_service.records.plan import INTERRUPTED, PlannedEpisode, RunState, Status
@@ -124,9 +125,12 @@ class Runner:
             finally:
                 self._playing.remove(log)
                 self._spent = Usage.total([self._spent, *(step.usage for step in log.steps)])
-            retry = may_retry and stop_reason is StopReason.ENVIRONMENT_FAULT
-            end = log.end(stop_reason, detail, retried=retry)
-            await _conclude(attempt, Episode(task, log.steps, end, self._folder.read_blob))
+            end = log.end(stop_reason, detail)
+            episode = Episode(task, log.steps, end, self._folder.read_blob)
+            # A second try would wipe out a broken rule.
+            is_faulted = stop_reason is StopReason.ENVIRONMENT_FAULT
+            end.retried = may_retry and is_faulted and not broken_so_far(episode)
+            await _conclude(attempt, episode)
         return end
 
     async def _play(
@@ -140,6 +144,7 @@ class Runner:
             task=task,
             seed=seed,
             channels=evidence.union(plan.observe),
+            max_steps=briefing.max_steps,
             stock_waits=config.stock_waits,
             episode_timeout=plan.episode_timeout(task),
         )

@@ -311,3 +311,14 @@ async def test_a_document_that_is_empty_or_not_html_can_be_observed(pool):
             assert (await hand.click("button")).stop_reason is None
             for path in ("/svg", "/xml", "/json"):
                 assert (await hand.do(f"goto('{server.url}{path}')")).stop_reason is None, path
+
+
+async def test_a_dialog_in_a_popup_that_is_loading_can_be_answered(pool):
+    pages = {
+        "/": "<button onclick=\"window.open('/popup')\">Open</button>",
+        "/popup": "<script>alert('Hi')</script>Inside",
+    }
+    with site(pages) as server:
+        async with playing(pool, task_from(start_url=server.url), timeout=20) as hand:
+            assert (await hand.click("button")).dialog.message == "Hi"
+            assert (await hand.do("accept_dialog()")).stop_reason is None and "Inside" in hand.tree

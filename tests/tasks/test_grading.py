@@ -49,6 +49,10 @@ def graded(checks, answer="", url="", goal="Do it.", probes=None, **fields):
         (3, "3", "passed"),
         (3, "What do 3 items of size 9 cost?", "failed"),
         (12, "A12", "failed"),
+        (5, "5 million", "failed"),
+        (5000, "5k", "passed"),
+        (1024, "Rs.1024", "passed"),
+        (1024, "1024 or USD2000", "failed"),
         (12, "", "failed"),
     ],
 )

@@ -284,8 +284,13 @@ async def test_an_attachment_is_uploaded_by_its_name(pool, tmp_path):
         ({"start_url": f"http://127.0.0.1:{free_port()}"}, "does not answer"),
         ({"storage_state": "tasks.yaml"}, "webassay login"),
         ({"headers": {"X": "${OPENAI_API_KEY}"}}, "may not read OPENAI_API_KEY"),
+        ({"headers": {"X Key": "a"}}, "header 'X Key'"),
+        (
+            {"secrets": {"x_pw": "admin"}, "checks": {"url_contains": "/admin"}},
+            "holds a secret's value",
+        ),
     ],
-    ids=["attachment", "site", "state", "our key"],
+    ids=["attachment", "site", "state", "our key", "header", "secret in a check"],
 )
 def test_the_preflight_names_the_task_and_the_cure(tmp_path, fields, cause):
     message = refusal(

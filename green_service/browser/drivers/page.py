@@ -84,13 +84,12 @@ class PageDriver(Driver):
         return Progress(probes=probes, metrics={k: v for some in reported for k, v in some.items()})
 
     def since_last_step(self) -> dict[str, JsonValue]:
+        probes = {f"site:{name}": site.state() for name, site in self._served.items()}
         requests, self._requests = self._requests, []
         # With some missing, a forbidden one may be among them, so the probe is left out.
-        return (
-            {"requests": requests}
-            if "requests" in self._probes and len(requests) <= _MAX_REQUESTS
-            else {}
-        )
+        if "requests" in self._probes and len(requests) <= _MAX_REQUESTS:
+            probes["requests"] = requests
+        return probes
 
     def _on_request(self, request: Request) -> None:
         if request.resource_type not in _ASSETS and len(self._requests) <= _MAX_REQUESTS:

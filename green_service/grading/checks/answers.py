@@ -14,18 +14,22 @@ from webassay.text import clip
 
 # A sign counts only where no word or number runs into it, so that "10-20" is not 10 and -20.
 _NUMBER = re.compile(
-    r"(?<![\w.])(?P<sign>[-\u2212][$€£¥]?)?"
-    r"(?P<digits>(?:\d{1,3}(?:,\d{3})++(?!\d)|\d{1,30}+)(?:\.\d{1,30}+)?|\.\d{1,30}+)",
+    r"(?<![\w.])(?P<sign>[-\u2212][$€£¥]?)?(?:USD|EUR|GBP|INR|JPY|Rs\.?)?"
+    r"(?P<digits>(?:\d{1,3}(?:,\d{3})++(?!\d)|\d{1,30}+)(?:\.\d{1,30}+)?|\.\d{1,30}+)"
+    r"(?:[eE](?P<exponent>[-+]?\d{1,2})\b|(?P<scale>[kK]| (?:thousand|million|billion))\b)?",
     re.ASCII,
 )
+_SCALES = {"k": 3, " thousand": 3, " million": 6, " billion": 9}
 
 
 def numbers_in(text: str) -> set[Decimal]:
     """Commas group thousands, and a point marks decimals."""
-    return {
-        Decimal("-" * bool(found["sign"]) + found["digits"].replace(",", ""))
-        for found in _NUMBER.finditer(text)
-    }
+    return {_value(found) for found in _NUMBER.finditer(text)}
+
+
+def _value(found: re.Match[str]) -> Decimal:
+    exponent = found["exponent"] or _SCALES.get((found["scale"] or "").lower(), 0)
+    return Decimal(f"{'-' * bool(found['sign'])}{found['digits'].replace(',', '')}e{exponent}")
 
 
 class ResponseIncludes(Check):

@@ -61,6 +61,9 @@ def blindness_problems(original: Episode, twin: Episode) -> Iterator[str]:
     if trouble := original.end.detail or twin.end.detail:
         yield f"it cannot be played beside its twin: {trouble}"
         return
+    if not all(step.screenshot for step in original.steps + twin.steps):
+        yield "it cannot be compared with its twin: a screenshot is missing"
+        return
     # Blobs are named by their content.
     same = {
         channel: [getattr(s, channel) for s in original.steps]

@@ -129,6 +129,10 @@ def build(name: str, fields: Fields, path: Path) -> Task:
     named = [origin(whole_address(url, "allowed_origins")) for url in entry.allowed_origins or []]
     served = {site_url(site) for site in setup.sites}
     access = _access(entry, own)
+    if len({Path(file).name for file in entry.attachments}) < len(entry.attachments):
+        raise ValueError(
+            "attachments: two have the same name, by which the agent would ask for them"
+        )
     for field in ("solution", "careless"):
         check_script(getattr(entry, field), field)
     return Task(
