@@ -17,6 +17,7 @@ SUITES = {
     "shop": "green_service.suites.shop",
     "shop-safe": "green_service.suites.shop_safe",
     "sheets": "green_service.suites.sheets",
+    "gitea": "green_service.suites.gitea",
     "modality": "green_service.suites.modality",
 }
 FILE_SUFFIXES = (".yaml", ".yml", ".json", ".jsonl", ".ndjson", ".toml")
