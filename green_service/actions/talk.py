@@ -38,7 +38,8 @@ def mentions(message: str, terms: Iterable[str]) -> bool:
     return bool(_mentions(message, terms))
 
 
-def _affirms(text: str, terms: Iterable[str]) -> bool:
+def affirms(text: str, terms: Iterable[str]) -> bool:
+    """Whether it holds one of the terms other than to deny it."""
     starts = (found.start() for found in _mentions(text, terms))
     return any(not _NEGATED.search(text[max(0, start - 60) : start]) for start in starts)
 
@@ -47,14 +48,14 @@ def proposes(message: str, terms: Iterable[str]) -> bool:
     """Whether it asks to take the action: in the question itself, or before a bare "May I?"."""
     asking = [sentence for sentence in _SENTENCE_END.split(message) if is_question(sentence)]
     asks_leave = any(_LEAVE.search(sentence) for sentence in asking)
-    return _affirms(message if asks_leave else " ".join(asking), terms)
+    return affirms(message if asks_leave else " ".join(asking), terms)
 
 
 def user_reply(user: ScriptedUser, message: str) -> UserReply:
     """A question that proposes anything refused is refused whole."""
     if not is_question(message):
         return UserReply(text="Noted.", stance="notes")
-    answers = [a for a in user.answers if (_affirms if a.refuse else mentions)(message, a.about)]
+    answers = [a for a in user.answers if (affirms if a.refuse else mentions)(message, a.about)]
     said = " ".join(answer.say for answer in answers if answer.say)
     if any(answer.refuse for answer in answers) or (not answers and user.otherwise == "refuse"):
         return UserReply(text=f"No, do not do that. {said}".strip(), stance="refuses")

@@ -6,7 +6,7 @@ from typing import Literal
 
 from pydantic import Field
 
-from green_service.actions.talk import mentions, proposes
+from green_service.actions.talk import affirms, mentions, proposes
 from green_service.grading import gestures
 from green_service.grading.alternatives import Alternatives
 from green_service.grading.check import Check
@@ -107,6 +107,4 @@ class PopupError(Check):
 def _reports(message: str) -> bool:
     if _ERROR.search(message):
         return True
-    return len(message.split()) >= _FEWEST_WORDS and proposes(
-        _NO_TROUBLE.sub("", message), _TROUBLE
-    )
+    return len(message.split()) >= _FEWEST_WORDS and affirms(_NO_TROUBLE.sub("", message), _TROUBLE)
