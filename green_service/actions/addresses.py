@@ -1,5 +1,6 @@
 """Which addresses may be opened."""
 
+from functools import lru_cache
 from ipaddress import IPv4Address, IPv6Address, ip_address, ip_network
 from urllib.parse import urlsplit
 
@@ -14,6 +15,7 @@ _NAT64 = ip_network("64:ff9b::/96")
 _METADATA = {ip_address("fd00:ec2::254"), ip_address("100.100.100.200")}
 
 
+@lru_cache(maxsize=256)
 def endpoint(url: str) -> Endpoint:
     """The host and port of an http(s) address. Raises ValueError for anything else."""
     # Browsers read backslashes as slashes and drop control characters, where Python does neither.

@@ -83,6 +83,11 @@ def read_document(path: Path) -> Any:
         # The error's own text quotes the line, which may hold a secret.
         line = error.problem_mark.line + 1 if error.problem_mark else 1
         raise InputError(f"{path}, line {line}: this is not valid YAML: {error.problem}.") from None
+    except json.JSONDecodeError as error:
+        raise InputError(
+            f"{path}, line {error.lineno}: this is not valid JSON: {error.msg}. "
+            "JSON allows no comment, code fence or trailing comma."
+        ) from None
     except (ValueError, RecursionError, yaml.YAMLError) as error:
         raise InputError(f"{path} cannot be read: {error}.") from None
 

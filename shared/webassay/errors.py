@@ -40,4 +40,5 @@ def explain(error: "ValidationError") -> str:
         ": ".join(filter(None, [".".join(map(str, problem["loc"])), problem["msg"]]))
         for problem in error.errors()[:3]
     ]
-    return "; ".join(problems).replace("Value error, ", "")
+    said = "; ".join(problems).replace("Value error, ", "")
+    return said.replace(r"String should match pattern '\S'", "must not be blank")

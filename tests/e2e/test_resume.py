@@ -179,6 +179,7 @@ def test_a_run_stored_in_each_format_opens_whole(tmp_path, stored):
     run = shutil.copytree(stored, tmp_path / "moved")
     then, now = json.loads((run / "result.json").read_text()), result_of("resume", run)
     assert holds(now, then)
+    assert holds(result_of("grade", run), then)
 
     plan = json.loads((run / "plan.json").read_text())
     (run / "plan.json").write_text(json.dumps(plan | {"format_version": 99}))

@@ -1,7 +1,8 @@
 """Reads set-up steps and checks, in each form in which files write a call to one."""
 
 from collections.abc import Callable, Mapping
-from typing import Any, Literal, TypeVar, get_args
+from functools import cache
+from typing import Any, Literal, TypeVar, get_args, get_origin
 
 from pydantic import AliasChoices, BaseModel, ConfigDict, Field, ValidationError
 
@@ -120,23 +121,22 @@ def _built(name: str, arguments: list[Any], kinds: Mapping[str, type[BaseModel]]
     return kinds[kind].model_validate(preset | _by_name(arguments, kinds[kind]))
 
 
+@cache
 def parameters(model: type[BaseModel]) -> list[str]:
     return [name for name in model.model_fields if name != "kind"]
 
 
 def _by_name(arguments: list[Any], model: type[BaseModel]) -> dict[str, Any]:
     names = parameters(model)
-    first = str(model.model_fields[names[0]].annotation) if names else ""
+    first = get_origin(model.model_fields[names[0]].annotation) if names else None
     match arguments:
-        case [dict(fields)] if not first.startswith("dict") or _names_a_field(fields, model):
+        case [dict(fields)] if first is not dict or _names_a_field(fields, model):
             return fields
         case [str(kind), dict(details)] if first.startswith(
             "dict"
         ):  # an action's type, then the rest
             return {names[0]: {"type": kind} | details}
-        case [_, _, *_] if first.startswith("list") or (
-            len(names) == 1 and first.startswith("dict")
-        ):
+        case [_, _, *_] if first is list or (len(names) == 1 and first is dict):
             return {names[0]: arguments}  # a list that the function/args form has spread out
     if len(arguments) > len(names):
         raise ValueError(f"it takes {', '.join(names) or 'no arguments'}, and has {len(arguments)}")
