@@ -120,8 +120,8 @@ def summary(result: Result) -> str:
         for outcome, count in result.outcomes.items()
         if count and outcome is not Outcome.PASSED
     ]
-    said_already = NO_MODEL in result.agent and result.model.startswith(NO_MODEL)
-    model = "" if said_already else f" (model: {result.model})"
+    label = NO_MODEL if result.model.startswith(NO_MODEL) else f"model: {result.model}"
+    model = "" if label in result.agent else f" ({label})"
     sentences = [
         f"{result.agent}{model} passed {result.score} of {result.max_score} "
         f"episodes: {result.pass_rate}% (95% interval {low} to {high}; "

@@ -82,7 +82,9 @@ def read_document(path: Path) -> Any:
     except yaml.MarkedYAMLError as error:
         # The error's own text quotes the line, which may hold a secret.
         line = error.problem_mark.line + 1 if error.problem_mark else 1
-        raise InputError(f"{path}, line {line}: this is not valid YAML: {error.problem}.") from None
+        hint = " Indent with spaces, and leave out code fences." * ("token" in str(error.problem))
+        problem = f"this is not valid YAML: {error.problem}.{hint}"
+        raise InputError(f"{path}, line {line}: {problem}") from None
     except json.JSONDecodeError as error:
         raise InputError(
             f"{path}, line {error.lineno}: this is not valid JSON: {error.msg}. "

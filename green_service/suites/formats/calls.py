@@ -132,9 +132,7 @@ def _by_name(arguments: list[Any], model: type[BaseModel]) -> dict[str, Any]:
     match arguments:
         case [dict(fields)] if first is not dict or _names_a_field(fields, model):
             return fields
-        case [str(kind), dict(details)] if first.startswith(
-            "dict"
-        ):  # an action's type, then the rest
+        case [str(kind), dict(details)] if first is dict:  # an action's type, then the rest
             return {names[0]: {"type": kind} | details}
         case [_, _, *_] if first is list or (len(names) == 1 and first is dict):
             return {names[0]: arguments}  # a list that the function/args form has spread out
