@@ -8,6 +8,7 @@ from functools import partial
 from typing import Any
 
 from playwright.sync_api import Error, Frame, Locator
+from playwright.sync_api import TimeoutError as PlaywrightTimeout
 from pydantic import JsonValue
 
 from green_service.browser import gym
@@ -27,7 +28,10 @@ _DROP_DOWN_ADVICE = (
     "allowed. Otherwise open the list, type the option, and press Enter."
 )
 _PATIENT_MS = 5000
-_MAY_NAVIGATE = ("click", "dblclick", "press", "fill", "select_option", "type", "clear", "hover")
+# Settling waits for navigations. A click must wait for them too: Playwright otherwise skips its
+# check that the click landed, and a click that was intercepted would vanish without an error.
+_LEAVE_WAITING_TO_US = ("press", "fill", "select_option", "type", "clear")
+_LANDED = re.compile(r"(waiting for scheduled navigations to finish|navigated to .*)\s*\Z")
 _NEED_A_CLEAR_VIEW = ("click", "dblclick", "hover")
 _NEED_TO_WRITE = ("fill", "clear")
 
@@ -184,9 +188,14 @@ class _PatientLocator:
                 return None  # The first try worked: it opened a dialog, and timed out behind it.
             if options.get("force") or self._is_ready(method):
                 options["timeout"] = _PATIENT_MS
-            if method in _MAY_NAVIGATE:
-                options["no_wait_after"] = True  # settling waits, and does not count it as failure
-            return getattr(self._locator, method)(*args, **options)
+            if method in _LEAVE_WAITING_TO_US:
+                options["no_wait_after"] = True
+            try:
+                return getattr(self._locator, method)(*args, **options)
+            except PlaywrightTimeout as timeout:
+                if not _LANDED.search(timeout.message):  # otherwise only the next page is slow
+                    raise
+                return None
 
         return call
 

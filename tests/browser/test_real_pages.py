@@ -322,3 +322,24 @@ async def test_a_dialog_in_a_popup_that_is_loading_can_be_answered(pool):
         async with playing(pool, task_from(start_url=server.url), timeout=20) as hand:
             assert (await hand.click("button")).dialog.message == "Hi"
             assert (await hand.do("accept_dialog()")).stop_reason is None and "Inside" in hand.tree
+
+
+async def test_a_click_on_what_hovering_covers_does_not_vanish(pool):
+    cover = "<div id=cover hidden style='position: fixed; inset: 0' onclick=\"this.before('Landed')\"></div>"
+    async with playing(
+        pool, page_task(f"<button onmousemove='cover.hidden = false'>Go</button>{cover}")
+    ) as hand:
+        await hand.click("button")
+        assert "Landed" in hand.tree
+
+
+async def test_a_form_whose_answer_is_slower_than_the_click_is_sent_once(pool):
+    pages = {
+        "/": "<form method=post action=/pay><button>Pay</button></form>",
+        "/pay": lambda _: time.sleep(6) or "Paid",
+    }
+    with site(pages) as server:
+        async with playing(pool, task_from(start_url=server.url)) as hand:
+            await hand.click("button")
+            assert "Paid" in hand.tree and not hand.error
+    assert [request.method for request in server.requests].count("POST") == 1

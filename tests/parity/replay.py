@@ -1,6 +1,7 @@
 """Replays actions in stock BrowserGym. These functions run in processes of their own."""
 
 import logging
+from types import SimpleNamespace
 
 
 def start():
@@ -10,8 +11,18 @@ def start():
 
     logging.disable(logging.WARNING)
     stock.start()
-    # On its Playwright, stock's screenshot resets the viewport, which moves every later coordinate.
-    env.extract_screenshot = lambda page: None
+    take_screenshot = env.extract_screenshot
+
+    # On stock's Playwright, detaching resets the viewport, which moves every later coordinate.
+    def without_detaching(page):
+        session = SimpleNamespace(send=page.context.new_cdp_session(page).send, detach=lambda: None)
+        context = SimpleNamespace(new_cdp_session=lambda _: session)
+        scale, viewport = page._bgym_scale_factor, page.viewport_size
+        return take_screenshot(
+            SimpleNamespace(context=context, viewport_size=viewport, _bgym_scale_factor=scale)
+        )
+
+    env.extract_screenshot = without_detaching
 
 
 def replay(task_name, seed, actions):

@@ -27,7 +27,7 @@ SAMPLE = ["use-autocomplete", "click-collapsible", "click-checkboxes", "drag-ite
 CHOSEN = os.environ.get("PARITY_TASKS", ",".join(SAMPLE))
 NAMES = [t.name for t in miniwob.tasks({}) if CHOSEN == "all" or t.name[8:] in CHOSEN.split(",")]
 ASPECTS = ("goal", "tree", "html", "reward", "end")
-TEXT_DIFFERS = set()
+TEXT_DIFFERS = {"miniwob.terminal"}  # Its cursor blinks, and the engines look at different times.
 
 
 def solving(hand):
@@ -103,7 +103,7 @@ def first_difference(ours, stock):
 @pytest.mark.slow
 @pytest.mark.timeout(300 + 30 * len(NAMES))
 async def test_rewards_endings_and_text_agree_with_stock(pool):
-    loop, slots, found = asyncio.get_running_loop(), asyncio.Semaphore(2), defaultdict(list)
+    loop, slots, found = asyncio.get_running_loop(), asyncio.Semaphore(4), defaultdict(list)
 
     async def compare(name, seed, player):
         async with slots:
@@ -122,7 +122,7 @@ async def test_rewards_endings_and_text_agree_with_stock(pool):
         if differing(ours, traces[-1]):
             print(name, actions, first_difference(ours, traces[-1]))
 
-    with ProcessPoolExecutor(2, get_context("spawn"), replay.start) as processes:
+    with ProcessPoolExecutor(3, get_context("spawn"), replay.start) as processes:
         await asyncio.gather(
             *(compare(name, *way) for name in NAMES for way in ((1, solving), (2, wandering)))
         )

@@ -25,6 +25,10 @@ ACTIONS = HighLevelActionSet(
 class _Pages(SimpleHTTPRequestHandler):
     protocol_version, disable_nagle_algorithm = "HTTP/1.1", True
 
+    def guess_type(self, path):
+        """One page names no encoding, and is garbled unless its server does."""
+        return f"{super().guess_type(path)}; charset=utf-8"
+
     def log_message(self, *_):
         pass
 

@@ -145,6 +145,11 @@ async def test_one_refused_prompt_does_not_stop_the_run(script):
 async def test_a_slow_answer_fails_its_step_and_several_stop_the_run():
     with model_server(Answer("Late", delay=60)) as server:
         model = model_at(server.base_url, timeout=0.1)
+        with pytest.raises(StopRun, match="gave no answer"):  # It has never answered.
+            await model.complete(HELLO)
+        server.play("On time")
+        await model.complete(HELLO, seconds=60)
+        server.play(Answer("Late", delay=60))
         for expected in (ModelError, ModelError, StopRun):
             with pytest.raises(expected, match="gave no answer"):
                 await model.complete(HELLO)
