@@ -45,7 +45,7 @@ def capture(tab: Tab, channels: Set[Channel], goal_object: list[Json], vault: Va
     try:
         _mark(tab, page.main_frame, "", geometry)
         axtree = gym.extract_axtree(send)
-        dom = gym.extract_dom(send) if geometry or "html" in channels else {}
+        dom = gym.extract_dom(send, geometry=geometry) if geometry or "html" in channels else {}
     finally:
         facts = _unmark(tab)
     if not facts["marked"]:

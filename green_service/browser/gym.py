@@ -62,8 +62,10 @@ def extract_axtree(send: Send) -> Any:
     return observation.extract_merged_axtree(_page_speaking(send))
 
 
-def extract_dom(send: Send) -> Any:
-    return observation.extract_dom_snapshot(_page_speaking(send))
+def extract_dom(send: Send, *, geometry: bool) -> Any:
+    return observation.extract_dom_snapshot(
+        _page_speaking(send), include_dom_rects=geometry, include_paint_order=geometry
+    )
 
 
 def element_properties(dom: Json, page: Page) -> Any:
