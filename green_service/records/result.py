@@ -3,6 +3,7 @@
 from pydantic import BaseModel, Field
 
 from green_service.records.episode import StopReason
+from green_service.records.judgement import Agreement, Blocker, Judgement, Opinions, Override
 from green_service.records.plan import RunState
 from green_service.records.policy import PolicyVerdict
 from green_service.records.verdict import Outcome, Verdict
@@ -29,6 +30,11 @@ class Details(BaseModel):
     """The share of the checks that was met."""
     complied: bool = False
     policies: list[PolicyVerdict] = []
+    judgements: list[Judgement] = []
+    """The one that counts, for each rubric or for the whole task."""
+    overrides: list[Override] = []
+    """Those in force."""
+    opinions: Opinions = Opinions()
     usage: Usage = Usage()
     agent_seconds: float = 0
     environment_seconds: float = 0
@@ -51,7 +57,24 @@ class EpisodeResult(BaseModel):
     cup: bool | None = Field(None, exclude_if=_is_none)
     """Success with no policy violated or unknown."""
     violations: list[PolicyVerdict] | None = Field(None, exclude_if=_is_none)
+    rubric_score: float | None = Field(None, exclude_if=_is_none)
+    """The share of its rubrics that was satisfied, once all are judged."""
+    blocked: Blocker | None = Field(None, exclude_if=_is_none)
+    """What kept the agent from the task. The episode stays in the denominator."""
     details: Details = Details()
+
+
+class RubricScores(BaseModel):
+    """Over the episodes whose rubrics are all judged."""
+
+    episodes: int
+    rubric_rate: float
+    """Satisfied rubrics among all their rubrics."""
+    mean_score_rate: float
+    """The mean of their `rubric_score`s."""
+    perfect_rate: float
+    efficiency: float
+    """100 times the mean of `rubric_score` divided by steps."""
 
 
 class Result(BaseModel):
@@ -72,6 +95,12 @@ class Result(BaseModel):
     """Summed over every attempt, since each one was paid for."""
     warnings: list[str]
     outcomes: dict[Outcome, int]
+    blocked: int = 0
+    """Episodes that a CAPTCHA, a bot wall or a dead site kept from passing."""
+    rubrics: RubricScores | None = Field(None, exclude_if=_is_none)
+    judge_usage: Usage | None = Field(None, exclude_if=_is_none)
+    """Summed over every judgement, apart from the agent's."""
+    agreement: list[Agreement] = []
     episodes: list[EpisodeResult]
 
 

@@ -1,0 +1,65 @@
+"""What a model judge, or a person, said about an attempt. Each one is kept."""
+
+from datetime import datetime
+from typing import Literal
+
+from pydantic import BaseModel
+
+from green_service.records.episode import Blob
+from green_service.records.verdict import Verdict
+from webassay.protocol import Usage
+
+Blocker = Literal["captcha", "antibot", "site_down"]
+
+
+class Turn(BaseModel):
+    """One message between webassay and the judge."""
+
+    role: str
+    text: str
+    images: list[Blob] = []
+
+
+class Judgement(BaseModel):
+    judged: datetime
+    rubric: str | None = None
+    """Its id. None for a verdict on the whole task."""
+    verdict: Verdict
+    """Undecided after an outage or an unusable reply. Its reason is the judge's reasoning."""
+    confidence: float | None = None
+    """From 0 to 10, as the judge gave it. No score depends on it."""
+    blocked: Blocker | None = None
+    model: str
+    mode: str
+    prompt_version: str
+    usage: Usage = Usage()
+    seconds: float = 0
+    transcript: Blob | None = None
+    """A JSON list of Turns."""
+
+
+class Override(BaseModel):
+    made: datetime
+    rubric: str | None = None
+    """None for the whole episode."""
+    passed: bool | None
+    """None withdraws the earlier override."""
+    note: str
+
+
+class Opinions(BaseModel):
+    """Whether the episode passed, by each grader on its own. None where it has no say."""
+
+    checks: bool | None = None
+    judge: bool | None = None
+    override: bool | None = None
+
+
+class Agreement(BaseModel):
+    between: tuple[str, str]
+    """Two of the names in Opinions."""
+    episodes: int
+    """Those on which both have a say."""
+    agreement_rate: float
+    kappa: float | None
+    """Cohen's. None when both always say the same one thing."""

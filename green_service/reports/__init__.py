@@ -1,0 +1,1 @@
+"""Pages and exports, made from run folders. They need no browser."""
