@@ -7,7 +7,18 @@ from typing import Annotated
 
 import typer
 
-from green_service.cli import audit, doctor, generate, grade, green, login, play, run, tasks
+from green_service.cli import (
+    audit,
+    compare,
+    doctor,
+    generate,
+    grade,
+    green,
+    login,
+    play,
+    run,
+    tasks,
+)
 from webassay.command import new_app, run_command
 
 app = new_app(
@@ -18,6 +29,7 @@ app.command()(tasks.tasks)
 app.command()(run.resume)
 app.command()(run.rerun)
 app.command()(grade.grade)
+app.command()(compare.compare)
 app.command()(audit.audit)
 app.command()(generate.generate)
 app.command()(play.play)

@@ -1,10 +1,16 @@
 """Rates, from 0 to 100, and their intervals."""
 
-from collections import defaultdict
-from math import sqrt
+from collections import Counter, defaultdict
+from math import comb, sqrt
 from statistics import NormalDist, fmean
 
+Scores = list[tuple[str, float]]
+"""Each with the name of its cluster."""
+
 _Z = NormalDist().inv_cdf(0.975)
+# The evidence needed before a cluster's scores count separately. It keeps 249 of 250 from getting
+# a far narrower interval than 250 of 250, which says nothing about how clusters differ.
+_DOUBT = 0.08
 
 
 def rate(successes: float, total: int) -> float:
@@ -20,20 +26,49 @@ def wilson_interval(successes: float, total: float) -> tuple[float, float]:
     return round(100 * max(0.0, centre - radius), 1), round(100 * min(1.0, centre + radius), 1)
 
 
-def clustered_interval(scores: list[tuple[str, float]]) -> tuple[float, float]:
-    """Wilson's interval for the mean of scores from 0 to 1, each given with its cluster.
-
-    It is taken at the number of independent scores that would vary as much as these clusters do:
-    at least the number of clusters, and at most the number of scores.
-    """
+def clustered_interval(scores: Scores) -> tuple[float, float]:
+    """Wilson's interval for the mean of scores from 0 to 1, at their effective size."""
     if not scores:
         return wilson_interval(0, 0)
-    total, mean = len(scores), fmean(score for _, score in scores)
+    mean = fmean(score for _, score in scores)
+    size = effective_size(scores, mean * (1 - mean))
+    return wilson_interval(mean * size, size)
+
+
+def effective_size(scores: Scores, variance: float) -> float:
+    """How many independent scores, each of that variance, would tell as much as these.
+
+    It lies between the number of clusters (less, if their sizes differ) and the number of scores.
+    The scores of a lone cluster count in full, since a claim is then about that cluster.
+    """
+    total, sizes = len(scores), Counter(cluster for cluster, _ in scores)
+    if len(sizes) in (1, total):
+        return total
+    mean = fmean(score for _, score in scores)
     deviations: dict[str, float] = defaultdict(float)
     for cluster, score in scores:
         deviations[cluster] += score - mean
-    effective: float = len(deviations)
-    if len(deviations) > 1 and 0 < mean < 1:
-        variance = sum(d**2 for d in deviations.values()) / total**2 * effective / (effective - 1)
-        effective = min(total, max(effective, mean * (1 - mean) / variance)) if variance else total
-    return wilson_interval(mean * effective, effective)
+    clusters = total**2 / sum(size**2 for size in sizes.values())
+    between = sum(d**2 for d in deviations.values()) * (clusters / total) ** 2
+    # A spread that was measured on few clusters is itself uncertain.
+    between *= clusters / (clusters - 1) * (_student(clusters - 1) / _Z) ** 2
+    share = (between + _DOUBT) / (clusters * variance + _DOUBT)
+    return min(total, clusters / min(1, share))
+
+
+def _student(freedom: float) -> float:
+    """The 97.5% point of Student's t, by its Cornish-Fisher series."""
+    terms = (_Z, 2.3723, 2.8225, 2.5558, 1.5895)
+    return sum(term / freedom**power for power, term in enumerate(terms))
+
+
+def pass_at_k(plays: int, passes: int, k: int) -> float:
+    """The chance, from 0 to 1, that at least one of k plays passes. Unbiased."""
+    return 1 - pass_hat_k(plays, plays - passes, k)
+
+
+def pass_hat_k(plays: int, passes: int, k: int) -> float:
+    """The chance, from 0 to 1, that all of k plays pass. Unbiased."""
+    if not (1 <= k <= plays and 0 <= passes <= plays):
+        raise ValueError(f"k must be from 1 to the {plays} plays, and passes from 0 to them")
+    return comb(passes, k) / comb(plays, k)

@@ -1,0 +1,27 @@
+"""Where output may be written."""
+
+import os
+from pathlib import Path
+
+from webassay.errors import InputError
+
+_RECORDS = {"plan.json", "status.json", "result.json", ".lock", "episodes", "blobs"}
+
+
+def check_output(output: Path, *, is_folder: bool = False) -> None:
+    """Raises InputError unless writing there leaves every run's records as they are."""
+    target = Path(os.path.realpath(output))
+    try:
+        for path in (target, *target.parents):
+            if path.name.lower() in _RECORDS and (path.parent / "plan.json").is_file():
+                raise InputError(
+                    f"{output} is part of the record of the run in {path.parent}. "
+                    "Choose another --output."
+                )
+        if is_folder and (target / "plan.json").is_file():
+            raise InputError(f"{output} is a run's own folder. Choose another --output.")
+        if target.exists() and target.is_dir() != is_folder:
+            found, needed = ("file", "folder") if is_folder else ("folder", "file")
+            raise InputError(f"{output} is a {found}, and --output must name a {needed}.")
+    except OSError as error:
+        raise InputError(f"Cannot write {output}: {error.strerror}.") from None
