@@ -11,11 +11,14 @@ from green_service.cli import (
     audit,
     compare,
     doctor,
+    export,
     generate,
     grade,
     green,
+    judge,
     login,
     play,
+    report,
     run,
     tasks,
 )
@@ -29,7 +32,11 @@ app.command()(tasks.tasks)
 app.command()(run.resume)
 app.command()(run.rerun)
 app.command()(grade.grade)
+app.command()(judge.judge)
+app.command()(judge.override)
+app.command()(report.report)
 app.command()(compare.compare)
+app.command()(export.export)
 app.command()(audit.audit)
 app.command()(generate.generate)
 app.command()(play.play)

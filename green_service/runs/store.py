@@ -201,7 +201,9 @@ class RunFolder:
         return result
 
     def attempts(self, episode: PlannedEpisode) -> list[Attempt]:
-        return [Attempt(*found) for found in _numbered(self._folder(episode), r"attempt-(\d+)")]
+        return [
+            Attempt(*found) for found in _numbered(self.episode_path(episode), r"attempt-(\d+)")
+        ]
 
     def reopen(self, episode: PlannedEpisode) -> None:
         """Makes a finished episode due again, on disk, so that a rerun can be resumed too."""
@@ -212,7 +214,7 @@ class RunFolder:
         if attempts and not any(attempts[-1].path.iterdir()):  # it was opened, and never begun
             return Attempt(attempts[-1].number, attempts[-1].path)
         number = attempts[-1].number + 1 if attempts else 1
-        attempt = Attempt(number, self._folder(episode) / f"attempt-{number}")
+        attempt = Attempt(number, self.episode_path(episode) / f"attempt-{number}")
         attempt.path.mkdir(parents=True)
         return attempt
 
@@ -234,11 +236,18 @@ class RunFolder:
             write_atomically(self.path / blob, content)
         return blob
 
-    def read_blob(self, blob: Blob) -> bytes:
-        if not re.fullmatch(r"blobs/\w\w/\w+\.\w+", blob):
+    def blob_path(self, blob: Blob) -> Path:
+        """A folder from a stranger may name, or link to, a file of this machine's."""
+        path = self.path / blob
+        if not re.fullmatch(r"blobs/\w\w/\w+\.\w+", blob) or any(
+            part.is_symlink() for part in (path, path.parent, path.parent.parent)
+        ):
             raise FileNotFoundError(blob)
-        return (self.path / blob).read_bytes()
+        return path
 
-    def _folder(self, episode: PlannedEpisode) -> Path:
+    def read_blob(self, blob: Blob) -> bytes:
+        return self.blob_path(blob).read_bytes()
+
+    def episode_path(self, episode: PlannedEpisode) -> Path:
         name = re.sub(r"[^A-Za-z0-9._-]+", "_", episode.task_name)[:80]
         return self.path / "episodes" / f"{episode.index:05d}-{name}-seed{episode.seed}"

@@ -1,0 +1,121 @@
+"""What a report plots, beyond the result's own figures."""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from statistics import fmean
+
+from green_service.grading.metrics import clustered_interval, pass_at_k, pass_hat_k, rate
+from green_service.records.plan import Plan
+from green_service.records.result import EpisodeResult, Interval, Result
+from green_service.records.task import Task
+from green_service.records.verdict import Outcome
+
+BLOCKED = "blocked"
+KINDS = (*list(Outcome)[:2], BLOCKED, *list(Outcome)[2:])
+_MAX_K = 10
+
+Played = list[tuple[Task, EpisodeResult]]
+
+
+def kind_of(episode: EpisodeResult) -> str:
+    """Its outcome, with blocked episodes apart from real failures."""
+    return BLOCKED if episode.blocked and not episode.success else episode.outcome
+
+
+def seconds_of(episode: EpisodeResult) -> float:
+    return episode.details.agent_seconds + episode.details.environment_seconds
+
+
+def marks_of(episode: EpisodeResult) -> list[str]:
+    """What makes an episode worth a look."""
+    opinions = set(episode.details.opinions.model_dump().values()) - {None}
+    marks = {
+        "broke a policy": bool(episode.violations),
+        "not strict": episode.success and not episode.strict_success,
+        "overridden": bool(episode.details.overrides),
+        "graders disagree": len(opinions) > 1,
+        "played again": episode.attempts > 1,
+    }
+    return [mark for mark, holds in marks.items() if holds]
+
+
+@dataclass(frozen=True)
+class Bar:
+    name: str
+    passed: int
+    episodes: int
+    rate: float
+    interval: Interval
+    steps: float
+    rubric_rate: float | None
+
+
+@dataclass(frozen=True)
+class Tries:
+    k: int
+    any_rate: float
+    all_rate: float
+
+
+class Figures:
+    def __init__(self, plan: Plan, result: Result) -> None:
+        played = [(plan.tasks_by_name[e.task_name], e) for e in result.episodes]
+        ended = [e for e in result.episodes if e.outcome is not Outcome.CANCELED]
+        counts = Counter(map(kind_of, result.episodes))
+        self.kinds = {kind: counts[kind] for kind in KINDS if counts[kind]}
+        self.stop_reasons = Counter(e.stop_reason for e in ended if not e.success).most_common()
+        self.tasks = _bars(played, lambda task: [task.name])
+        groupings = {
+            "By category": _bars(played, lambda task: task.tags),
+            "By site": _bars(played, lambda task: [task.site]),
+            "By tier": _bars(played, lambda task: [task.tier]),
+            "By modality": _bars(played, lambda task: [task.modality]),
+        }
+        self.groups = {
+            title: bars
+            for title, bars in groupings.items()
+            if bars and not (title == "By site" and len(bars) == 1)
+        }
+        self.tries = _tries(self.tasks)
+        self.ended = len(ended)
+        self.agent_seconds = sum(e.details.agent_seconds for e in ended)
+        self.environment_seconds = sum(e.details.environment_seconds for e in ended)
+        self.steps = sum(e.steps for e in ended)
+        times = sorted(map(seconds_of, ended)) or [0]
+        self.median_seconds, self.p90_seconds = (times[int(len(times) * q)] for q in (0.5, 0.9))
+
+
+def _bars(played: Played, names_of: Callable[[Task], Iterable[str | None]]) -> list[Bar]:
+    groups: dict[str, Played] = defaultdict(list)
+    for task, episode in played:
+        for name in filter(None, names_of(task)):
+            groups[name].append((task, episode))
+    return [_bar(name, group) for name, group in groups.items()]
+
+
+def _bar(name: str, played: Played) -> Bar:
+    passed = sum(e.success for _, e in played)
+    rubric_scores = [e.rubric_score for _, e in played if e.rubric_score is not None]
+    return Bar(
+        name=name,
+        passed=passed,
+        episodes=len(played),
+        rate=rate(passed, len(played)),
+        interval=clustered_interval([(t.intent or t.name, float(e.success)) for t, e in played]),
+        steps=fmean(e.steps for _, e in played),
+        rubric_rate=rate(sum(rubric_scores), len(rubric_scores)) if rubric_scores else None,
+    )
+
+
+def _tries(tasks: list[Bar]) -> list[Tries]:
+    """Each seed and repeat of a task is one try at it."""
+    most = min((task.episodes for task in tasks), default=0)
+    return [
+        Tries(
+            k,
+            rate(sum(pass_at_k(t.episodes, t.passed, k) for t in tasks), len(tasks)),
+            rate(sum(pass_hat_k(t.episodes, t.passed, k) for t in tasks), len(tasks)),
+        )
+        for k in range(1, min(most, _MAX_K) + 1)
+    ]
