@@ -19,6 +19,7 @@ from green_service.browser.clipboard import uses_clipboard
 from green_service.browser.drivers import Progress, driver_for
 from green_service.browser.stages import Stage, Stages
 from green_service.browser.tab import Tab
+from green_service.browser.tracing import Trace
 from green_service.records.episode import StopReason
 from green_service.records.policy import ScriptedUser, UserReply
 from green_service.records.scene import Action, EnvironmentFault, Scene, Staging, View
@@ -45,6 +46,7 @@ class Session:
         self._staging = staging
         self._driver = driver_for(staging)
         self._stage: Stage | None = None
+        self._trace: Trace | None = None
         self._goal: list[Json] = []
         self._chat: list[Json] = []
         self._view = View()
@@ -58,6 +60,8 @@ class Session:
         self._gateway, self._tabs = self._stage.gateway, self._stage.tabs
         self._gateway.reach, self._gateway.sites = self._staging.task.reach, driver.sites
         self._tabs.send_headers(driver.vault.headers, driver.vault.access.origins)
+        if self._staging.trace:
+            self._trace = Trace(self._stage.context, self._staging.task.name, driver.vault)
         tab = self._tabs.active
         self._goal = self._driver.set_up(tab)
         self._tabs.unattended = None
@@ -99,6 +103,11 @@ class Session:
         scene.stop_reason, scene.stop_detail = reason, detail
         scene.probes |= self._driver.since_last_step()
         return cast(Scene, self._driver.vault.conceal(scene))
+
+    def trace(self) -> bytes:
+        if not self._trace:
+            raise EnvironmentFault("The episode ended before its trace began.")
+        return self._trace.take()
 
     def close(self) -> None:
         """Also releases any call that is stuck in this context."""

@@ -46,6 +46,10 @@ class Vault:
             re.compile("|".join(map(re.escape, forms)), re.IGNORECASE) if forms else None
         )
 
+    @property
+    def hides_something(self) -> bool:
+        return bool(self._values or self.headers or self.access.secrets)
+
     def reveal(self, text: str, url: str) -> str:
         """The text with the placeholders that are meant for that page filled in."""
         host = urlsplit(url).hostname or ""

@@ -25,6 +25,7 @@ class Staging(BaseModel):
     episode_timeout: float
     max_steps: int | None = None
     stock_waits: bool = False
+    trace: bool = False
 
 
 class Action(BaseModel):

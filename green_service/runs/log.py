@@ -16,7 +16,7 @@ _INLINE_CHARACTERS = 1000
 class EpisodeLog:
     def __init__(self, folder: RunFolder, attempt: Attempt) -> None:
         self._folder = folder
-        self._attempt = attempt
+        self.attempt = attempt
         self._goal = ""
         self._metrics: dict[str, int | float] = {}
         self.steps: list[Step] = []
@@ -63,7 +63,7 @@ class EpisodeLog:
                 n: self._folder.put_blob(text.encode(), ".json") for n, text in large.items()
             },
         )
-        self._attempt.append(step)
+        self.attempt.append(step)
         self.steps.append(step)
         self._goal = scene.goal or self._goal
         self._metrics = scene.metrics or self._metrics
@@ -71,7 +71,7 @@ class EpisodeLog:
     def end(self, stop_reason: StopReason, detail: str) -> End:
         steps = self.steps
         return End(
-            attempt=self._attempt.number,
+            attempt=self.attempt.number,
             stop_reason=stop_reason,
             detail=clip(detail, 1000),
             ended=datetime.now(UTC),

@@ -11,6 +11,7 @@ from uuid import uuid4
 from green_service.records.config import MAX_EPISODES, Config
 from green_service.records.plan import AgentRecord, Plan, PlannedEpisode
 from green_service.records.task import Task
+from green_service.runs.tracing import trace_warnings
 from webassay.errors import InputError
 from webassay.protocol import NO_MODEL
 
@@ -83,7 +84,7 @@ def make_plan(
         actions=config.actions or agent.profile.actions or None,
         versions={name: version(name) for name in _RECORDED_PACKAGES}
         | {"python": platform.python_version(), "browser": browser_version},
-        warnings=warnings,
+        warnings=warnings + trace_warnings(config, tasks),
         tasks=tasks,
         task_hashes={task.name: task_hash(task) for task in tasks},
         episodes=episodes,

@@ -21,6 +21,7 @@ from green_service.runs.log import EpisodeLog
 from green_service.runs.loop import play
 from green_service.runs.results import build_result, episode_result, spent_on
 from green_service.runs.store import Attempt, RunFolder
+from green_service.runs.tracing import is_private, keeping_trace
 from green_service.suites.catalogue import drawn
 from green_service.workers.pool import Pool, default_concurrency
 from webassay.actions import names_in
@@ -146,11 +147,14 @@ class Runner:
             channels=evidence.union(plan.observe),
             max_steps=briefing.max_steps,
             stock_waits=config.stock_waits,
+            trace=config.trace and not is_private(task),
             episode_timeout=plan.episode_timeout(task),
         )
         enter = teardown.enter_async_context
         try:
             env = await enter(self._pool.environment(staging, config.browser_timeout))
+            if staging.trace:
+                await enter(keeping_trace(env, log.attempt.path))
             act = await enter(
                 self._agent.conversation(briefing.episode_id, config.step_timeout, task)
             )

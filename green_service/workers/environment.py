@@ -9,6 +9,7 @@ from green_service.workers.process import WorkerProcess
 
 _GRACE_SECONDS = 4
 _CLOSE_SECONDS = 10
+_TRACE_SECONDS = 30
 _episode_ids = count()
 
 
@@ -50,6 +51,15 @@ class Environment:
             stepping.add_done_callback(lambda done: done.cancelled() or done.exception())
         detail = f"The page did not answer within {self._timeout:g} s."
         return Scene(stop_reason=StopReason.PAGE_HUNG, stop_detail=detail)
+
+    async def trace(self) -> bytes:
+        """Playwright's trace.zip, which ends the tracing. Raises EnvironmentFault."""
+        try:
+            async with asyncio.timeout(_TRACE_SECONDS):
+                archive: bytes = await self._worker.call("trace", self._id)
+        except TimeoutError:
+            raise EnvironmentFault(f"It took over {_TRACE_SECONDS} s to pack.") from None
+        return archive
 
     async def close(self) -> None:
         """It goes on even if the caller is canceled, so that no context is left open."""

@@ -48,6 +48,11 @@ class Host:
     def step(self, episode: int, action: Action | None) -> Scene:
         return self._sessions[episode].step(action)
 
+    def trace(self, episode: int) -> bytes:
+        if episode not in self._sessions:
+            raise LookupError("The episode was never set up.")
+        return self._sessions[episode].trace()
+
     def close(self, episode: int) -> None:
         if session := self._sessions.pop(episode, None):
             session.close()

@@ -16,6 +16,8 @@ EPISODES_AT_ONCE = 32
 """The most that one worker hosts."""
 _EPISODES_BEFORE_SPREADING = 2
 _EPISODES_IN_A_LIFE = 500
+# Playwright keeps a trace's raw files until its browser exits.
+_WEAR_OF_A_TRACE = 10
 _MAX_WORKERS_FOR_SPEED = 8
 
 
@@ -71,7 +73,7 @@ class Pool:
     async def _hosted(self, staging: Staging, timeout: float) -> AsyncIterator[Environment]:
         member = self._choose()
         member.hosting += 1
-        member.hosted += 1
+        member.hosted += _WEAR_OF_A_TRACE if staging.trace else 1
         environment = Environment(member.worker, staging, timeout)
         try:
             await member.worker.ready()
