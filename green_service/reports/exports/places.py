@@ -1,8 +1,10 @@
-"""Where output may be written."""
+"""Where output may be written, and how."""
 
 import os
 from pathlib import Path
 
+from green_service.reports.exports.reading import Play, Reading
+from green_service.runs.store import write_atomically
 from webassay.errors import InputError
 
 _RECORDS = {"plan.json", "status.json", "result.json", ".lock", "episodes", "blobs"}
@@ -25,3 +27,29 @@ def check_output(output: Path, *, is_folder: bool = False) -> None:
             raise InputError(f"{output} is a {found}, and --output must name a {needed}.")
     except OSError as error:
         raise InputError(f"Cannot write {output}: {error.strerror}.") from None
+
+
+def write_file(output: Path, content: bytes) -> None:
+    if output.exists() and not output.is_file():  # a pipe or a device, which must stay one
+        output.write_bytes(content)
+    else:
+        write_atomically(output.resolve(), content)
+
+
+def episode_folder(output: Path, play: Play) -> Path:
+    """A task may be named after a run that lies in the same place."""
+    check_output(output / play.name, is_folder=True)
+    return output / play.name
+
+
+def write_screenshots(run: Reading, play: Play, folder: Path) -> dict[int, str]:
+    """Returns the file's name for each step that has one."""
+    folder.mkdir(parents=True, exist_ok=True)
+    for earlier in folder.glob("step-*.png"):  # An earlier export's attempt may have been longer.
+        earlier.unlink()
+    names = {}
+    for step in play.steps:
+        if image := run.blob(play, step.screenshot):
+            names[step.index] = f"step-{step.index:04d}.png"
+            (folder / names[step.index]).write_bytes(image)
+    return names

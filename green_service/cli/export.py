@@ -1,0 +1,49 @@
+"""`webassay export`."""
+
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from green_service.cli import options as opt
+from webassay.errors import InputError
+
+
+def export(
+    run: opt.Run,
+    name: Annotated[
+        str,
+        typer.Option(
+            "--format", metavar="FORMAT", help="atif, online-mind2web, csv, junit or gallery."
+        ),
+    ],
+    output: Annotated[
+        Path | None,
+        typer.Option(
+            metavar="PATH",
+            help="A file, a folder, or - for standard output. Default: exports/ in the run's folder.",
+        ),
+    ] = None,
+    out: opt.Out = Path("results"),
+) -> None:
+    """Write a run in another tool's format."""
+    from tempfile import TemporaryDirectory
+
+    from green_service.cli import display
+    from green_service.reports.exports import export_run, format_named
+    from green_service.runs.store import RunFolder
+
+    chosen, folder = format_named(name), RunFolder.find(run, out)
+    if output != Path("-"):
+        path, warnings = export_run(folder, name, output)
+        display.say(f"The export is in {path}")
+    elif chosen.is_folder:
+        raise InputError(f"{name} is a folder, so it cannot go to standard output. Name a folder.")
+    else:
+        with TemporaryDirectory() as scratch:
+            path, warnings = export_run(folder, name, Path(scratch, chosen.default_name))
+            sys.stdout.buffer.write(path.read_bytes())
+            sys.stdout.buffer.flush()
+    for warning in warnings:
+        display.note(f"Warning: {warning}", "yellow")

@@ -1,0 +1,94 @@
+"""The Agent Trajectory Interchange Format, v1.8: a folder for each episode."""
+
+from pathlib import Path
+from typing import Any
+
+from pydantic_core import to_json
+
+from green_service.records.episode import Step
+from green_service.records.verdict import Outcome
+from green_service.reports.exports.places import episode_folder, write_screenshots
+from green_service.reports.exports.reading import Play, Reading
+from green_service.runs.store import write_atomically
+from webassay.protocol import Usage
+
+Json = dict[str, Any]
+_REPEATED = {"action_history", "screenshots", "goal", "usage", "n_steps"}
+
+
+def write(run: Reading, output: Path) -> None:
+    for play in run.plays():
+        folder = episode_folder(output, play)
+        images = write_screenshots(run, play, folder / "images")
+        pages = [_page(run, play, step, images.get(step.index)) for step in play.steps]
+        write_atomically(
+            folder / "trajectory.json", to_json(_trajectory(run, play, pages), indent=1)
+        )
+
+
+def _trajectory(run: Reading, play: Play, pages: list[list[Json]]) -> Json:
+    agent, usage = run.folder.plan.agent, Usage.total(step.usage for step in play.steps)
+    steps = [{"source": "user", "message": [_text(play.goal), *pages[0]]}]
+    for step, page in zip(play.steps[1:], pages[1:], strict=True):
+        steps.append(_agent_step(step, page))
+        if step.user_reply:
+            steps.append({"source": "user", "message": step.user_reply.text})
+    return _known(
+        schema_version="ATIF-v1.8",
+        session_id=f"{run.result.run_id}/{play.name}",
+        agent={
+            "name": agent.profile.name,
+            "version": str(agent.card.get("version") or "unknown"),
+            "model_name": play.result.model,
+        },
+        steps=[{"step_id": number} | step for number, step in enumerate(steps, 1)],
+        notes="The episode did not finish." if play.result.outcome is Outcome.CANCELED else None,
+        final_metrics={f"total_{name}": value for name, value in _metrics(usage).items()}
+        | {"total_steps": len(steps)},
+        extra=play.result.model_dump(mode="json", exclude={"details": _REPEATED}),
+    )
+
+
+def _agent_step(step: Step, page: list[Json]) -> Json:
+    # A reply that was refused called nothing, and its feedback answers no call.
+    call_id = f"call-{step.index}" if step.name else None
+    call = {"tool_call_id": call_id, "function_name": step.name, "arguments": step.arguments}
+    content = [_text(f"Error: {step.error}"), *page] if step.error else page
+    return _known(
+        source="agent",
+        message=step.reply,
+        reasoning_content=step.reasoning or None,
+        model_name=step.usage.model if step.usage else None,
+        tool_calls=[call] if call_id else None,
+        observation={"results": [_known(source_call_id=call_id, content=content or None)]},
+        metrics=_metrics(step.usage or Usage()) or None,
+        extra=step.model_dump(
+            mode="json",
+            include={"action", "url", "error", "target", "dialog", "reward"}
+            | {"agent_seconds", "environment_seconds"},
+            exclude_defaults=True,
+        ),
+    )
+
+
+def _page(run: Reading, play: Play, step: Step, image: str | None) -> list[Json]:
+    tree = run.blob(play, step.axtree)
+    parts = [_text(tree.decode(errors="replace"))] if tree else []
+    source = {"media_type": "image/png", "path": f"images/{image}"}
+    return [*parts, {"type": "image", "source": source}] if image else parts
+
+
+def _metrics(usage: Usage) -> Json:
+    return _known(
+        prompt_tokens=usage.input_tokens,
+        completion_tokens=usage.output_tokens,
+        cost_usd=usage.cost_usd,
+    )
+
+
+def _text(text: str) -> Json:
+    return {"type": "text", "text": text}
+
+
+def _known(**fields: Any) -> Json:
+    return {name: value for name, value in fields.items() if value is not None}
