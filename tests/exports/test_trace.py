@@ -3,8 +3,8 @@ from zipfile import ZipFile
 
 import pytest
 
-from green_service.records.scene import EnvironmentFault, Staging
-from green_service.runs.tracing import is_private
+from green_service.records.scene import Staging
+from green_service.runs.tracing import is_private, keeping_trace
 from tests.support.episodes import page_task, scored, task_from
 
 PAGE = "<input aria-label=Name><button onclick=\"if (confirm('Sure?')) this.after('Saved')\">Save</button>"
@@ -37,13 +37,13 @@ async def test_a_task_with_secrets_is_played_without_one(pool, tmp_path):
     assert not list(tmp_path.rglob("trace.zip"))
 
 
-async def test_the_worker_itself_refuses_to_trace_secrets(pool):
+async def test_the_worker_itself_refuses_to_trace_secrets_and_the_reason_is_kept(pool, tmp_path):
     task = page_task(PAGE, secrets={"x_pin": "open-sesame"})
     staging = Staging(task=task, seed=0, channels={"axtree"}, episode_timeout=600, trace=True)
-    async with pool.environment(staging, 90) as env:
-        await env.reset()
-        with pytest.raises(EnvironmentFault, match="secrets"):
-            await env.trace()
+    async with pool.environment(staging, 90) as env, keeping_trace(env, tmp_path):
+        assert not (await env.reset()).stop_reason
+    assert [file.name for file in tmp_path.iterdir()] == ["no-trace.txt"]
+    assert "secrets" in (tmp_path / "no-trace.txt").read_text()
 
 
 @pytest.mark.parametrize(
