@@ -9,11 +9,13 @@ from pathlib import Path
 from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeRemainingColumn
 
-from green_service.records.plan import RunState
+from green_service.records.judgement import Judgement
+from green_service.records.plan import PlannedEpisode, RunState
 from green_service.records.result import EpisodeResult, PolicyResult, Result
 from green_service.records.verdict import Outcome
 from green_service.runs.results import summary, violation_lines
 from green_service.runs.store import RunFolder
+from webassay.protocol import Usage
 from webassay.text import counted, printable
 
 _out = Console(markup=False, highlight=False, emoji=False)
@@ -47,18 +49,22 @@ def announce(folder: RunFolder, total: int) -> None:
     note(f"Playing {counted(total, 'episode')} with {agent}, into {folder.path}")
 
 
-@contextmanager
-def progress(
-    total: int, *, quietly: bool = False
-) -> Iterator[Callable[[EpisodeResult], Awaitable[None]]]:
-    """A bar on a terminal, and a line for each episode elsewhere."""
+def _bar() -> Progress:
     columns = (
         BarColumn(),
         MofNCompleteColumn(),
         TextColumn("{task.description}"),
         TimeRemainingColumn(),
     )
-    bar = Progress(*columns, console=_err, transient=True, disable=not _err.is_terminal)
+    return Progress(*columns, console=_err, transient=True, disable=not _err.is_terminal)
+
+
+@contextmanager
+def progress(
+    total: int, *, quietly: bool = False
+) -> Iterator[Callable[[EpisodeResult], Awaitable[None]]]:
+    """A bar on a terminal, and a line for each episode elsewhere."""
+    bar = _bar()
     line, outcomes = bar.add_task("", total=total), Counter[Outcome]()
 
     async def on_episode(episode: EpisodeResult) -> None:
@@ -76,6 +82,23 @@ def progress(
         yield on_episode
 
 
+@contextmanager
+def judging_progress(total: int) -> Iterator[Callable[[PlannedEpisode, Judgement], None]]:
+    bar = _bar()
+    line = bar.add_task("judged", total=total)
+
+    def on_judgement(planned: PlannedEpisode, judgement: Judgement) -> None:
+        bar.advance(line)
+        verdict = judgement.verdict
+        if bar.disable or verdict.passed is None:
+            name = f"{planned.task_name} seed {planned.seed} {judgement.rubric or ''}".rstrip()
+            said = {True: "satisfied", False: "not satisfied", None: f"undecided. {verdict.reason}"}
+            note(f"{bar.tasks[0].completed:.0f}/{total} {name}: {said[verdict.passed]}")
+
+    with bar:
+        yield on_judgement
+
+
 def show_result(result: Result, path: Path, as_json: bool) -> None:
     if as_json:
         print(result.model_dump_json(indent=1))
@@ -89,15 +112,48 @@ def show_result(result: Result, path: Path, as_json: bool) -> None:
         for episode in unjudged[:10]:
             say(f"{episode.task_name} answered: {episode.details.answer}")
         say(summary(result), "bold")
-        usage = result.usage
-        if usage.input_tokens is not None or usage.output_tokens is not None:
-            tokens = f"{usage.input_tokens or 0} in, {usage.output_tokens or 0} out"
-            cost = "unknown" if usage.cost_usd is None else f"${usage.cost_usd:.4f}"
-            say(f"Tokens: {tokens}. Cost: {cost}.")
+        _show_judging(result)
+        _show_usage("Tokens", result.usage)
+        _show_usage("The judge's tokens", result.judge_usage or Usage())
         say(f"The record is in {path}")
+    _suggest_judging(result.episodes, path)
     if result.state is not RunState.FINISHED:
         note(f"Stopped early. {result.reason}", "yellow")
         note(f"Finish it with: webassay resume {shlex.quote(str(path))}")
+
+
+def _show_usage(label: str, usage: Usage) -> None:
+    if usage.input_tokens is not None or usage.output_tokens is not None:
+        tokens = f"{usage.input_tokens or 0} in, {usage.output_tokens or 0} out"
+        cost = "unknown" if usage.cost_usd is None else f"${usage.cost_usd:.4f}"
+        say(f"{label}: {tokens}. Cost: {cost}.")
+
+
+def _show_judging(result: Result) -> None:
+    if rubrics := result.rubrics:
+        say(
+            f"Rubrics, over {counted(rubrics.episodes, 'episode')}: {rubrics.rubric_rate:g}% "
+            f"satisfied, mean score {rubrics.mean_score_rate:g}%, {rubrics.perfect_rate:g}% "
+            f"perfect, efficiency {rubrics.efficiency:g}."
+        )
+    for agreement in result.agreement:
+        kappa = "undefined" if agreement.kappa is None else f"{agreement.kappa:.2f}"
+        say(
+            f"Agreement of {' and '.join(agreement.between)}: {agreement.agreement_rate:g}% of "
+            f"{counted(agreement.episodes, 'episode')} (Cohen's kappa {kappa})."
+        )
+
+
+def _suggest_judging(episodes: list[EpisodeResult], path: Path) -> None:
+    if waiting := [episode for episode in episodes if episode.details.unjudged]:
+        has_errors = any(j.verdict.passed is None for e in waiting for j in e.details.judgements)
+        command = f"webassay judge {shlex.quote(str(path))}{' --rejudge-errors' * has_errors}"
+        note(f"A judge has yet to decide {counted(len(waiting), 'episode')}. Run: {command}")
+
+
+def _rubric_score(plays: list[EpisodeResult]) -> str:
+    scores = [play.rubric_score for play in plays if play.rubric_score is not None]
+    return f"{sum(scores) / len(scores):.0%}" if scores else ""
 
 
 def _show_tasks(episodes: list[EpisodeResult]) -> None:
@@ -110,17 +166,25 @@ def _show_tasks(episodes: list[EpisodeResult]) -> None:
             f"{sum(e.success for e in plays)}/{len(plays)}",
             f"{sum(e.strict_success for e in plays)}/{len(plays)}",
             f"{sum(bool(e.cup) for e in plays)}/{len(plays)}" * (plays[0].cup is not None),
+            _rubric_score(plays),
             f"{sum(e.steps for e in plays) / len(plays):.1f}",
             ", ".join(
                 f"{count} {outcome.replace('_', ' ')}"
                 for outcome, count in Counter(e.outcome for e in plays).items()
                 if outcome not in (Outcome.PASSED, Outcome.FAILED)
             ),
+            ", ".join(
+                f"{count} {blocker.replace('_', ' ')}"
+                for blocker, count in Counter(e.blocked for e in plays).items()
+                if blocker
+            ),
         ]
         for name, plays in by_task.items()
     ]
     print()
-    columns(["Task", "Passed", "Strict", "CuP", "Steps", "Other outcomes"], rows)
+    columns(
+        ["Task", "Passed", "Strict", "CuP", "Rubrics", "Steps", "Other outcomes", "Blocked"], rows
+    )
     print()
 
 

@@ -22,6 +22,10 @@ def playing(help: str, *names: str) -> Any:
     return _in("Playing", help, *names)
 
 
+def judging(help: str, *names: str) -> Any:
+    return _in("The judge", help, *names)
+
+
 Names = list[str] | None
 
 Tasks = Annotated[
@@ -54,4 +58,23 @@ Seeds = Annotated[str | None, choosing("A count (seeds 0 to N-1), or 'published'
 Seed = Annotated[list[int] | None, choosing("One seed. Repeat the flag for more.")]
 StorageState = Annotated[
     Path | None, playing("Load this signed-in state, from `webassay login`, into every episode.")
+]
+JudgeModel = Annotated[str | None, judging("The judge's model. Default: gpt-4o.")]
+JudgeBaseUrl = Annotated[
+    str | None, judging("Its OpenAI-compatible endpoint. Default: OPENAI_BASE_URL.")
+]
+JudgeApiKey = Annotated[
+    str | None,
+    judging("Its key. Default: WEBASSAY_JUDGE_API_KEY, or OPENAI_API_KEY at its own endpoint."),
+]
+JudgeMode = Annotated[
+    str | None, judging("For rubrics: single (one request; the default) or agent (with tools).")
+]
+JudgeImages = Annotated[
+    int | None, judging("The most screenshots in a request; 0 for a text model. Default: 12.")
+]
+JudgeTimeout = Annotated[float | None, judging("Seconds for one answer. Default: 120.")]
+FailUnder = Annotated[
+    float | None,
+    typer.Option(metavar="RATE", help="Exit with 1 if the pass rate (0 to 100) is below this."),
 ]

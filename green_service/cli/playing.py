@@ -12,8 +12,10 @@ from urllib.parse import urlsplit
 import typer
 
 from green_service.cli import display
-from green_service.cli.settings import AGENT_OPTIONS, MODEL_OPTIONS
+from green_service.cli.judging import conclude, endpoint_from, judge_played, read_scoring
+from green_service.cli.settings import AGENT_OPTIONS, MODEL_OPTIONS, SCORING_OPTIONS
 from green_service.records.config import Config, read_config
+from green_service.records.judgement import JudgingStatus
 from green_service.records.plan import INTERRUPTED, PlannedEpisode, RunState
 from green_service.records.result import Result
 from green_service.records.task import Task
@@ -27,6 +29,7 @@ from green_service.runs.runner import Runner
 from green_service.runs.store import RunFolder
 from green_service.suites.catalogue import drawn
 from green_service.workers.pool import Pool
+from webassay.command import setting
 from webassay.errors import InputError, WebassayError, did_you_mean
 from webassay.protocol import NO_MODEL
 
@@ -34,6 +37,7 @@ _BUNDLED = ("auto", "model", "baseline", "noop", *FOLLOWERS)
 
 AgentChoice = str | dict[str, str]
 """An address, or the options that start a bundled agent."""
+Ending = tuple[RunFolder, Result, JudgingStatus | None]
 
 
 def start_run(
@@ -45,9 +49,11 @@ def start_run(
 ) -> None:
     agent_settings = {key: settings[key] for key in AGENT_OPTIONS if key in settings}
     token = token or settings.get("agent_token")
-    others = (set(AGENT_OPTIONS) - {"model_name"}) | {"agent_token"}
+    others = (set(AGENT_OPTIONS) - {"model_name"}) | {"agent_token", *SCORING_OPTIONS}
     config, warnings = read_config({k: v for k, v in settings.items() if k not in others})
     choice = _agent_choice(agent_settings, warnings)
+    scoring = read_scoring(settings)
+    judge = endpoint_from(settings) if scoring.auto_judge else None
     tasks = choose(config)
     if (follower := _follower(choice)) and (
         unsolved := [t.name for t in tasks if drawn(t, 0).solution is None]
@@ -57,7 +63,9 @@ def start_run(
         )
     episodes = plan_episodes(config, tasks)
 
-    async def play() -> tuple[RunFolder, Result]:
+    async def play(lock: ExitStack) -> Ending:
+        if judge:
+            await judge.check()
         async with _equipped(choice, token, config) as (pool, agent):
             from green_service.runs.preflight import preflight
 
@@ -71,11 +79,14 @@ def start_run(
                 browser_version=version,
                 warnings=warnings,
             )
+            plan.judge = judge.to_record if judge else None
             folder = RunFolder.create(out, plan)
-            with folder.writing():
-                return folder, await _play(folder, agent, pool, config)
+            lock.enter_context(folder.writing())
+            result = await _play(folder, agent, pool, config)
+        return folder, *await judge_played(folder, judge, result)
 
-    _finish(play(), as_json)
+    with ExitStack() as lock:
+        _finish(play(lock), as_json, scoring.fail_under)
 
 
 def continue_run(
@@ -84,18 +95,26 @@ def continue_run(
     changes: Mapping[str, Any],
     new_url: str | None,
     token: str | None,
+    judge_key: str | None,
     as_json: bool,
 ) -> None:
     """Plays what is unfinished, and the episodes in `again`."""
     plan = folder.plan
     config, _ = read_config(plan.config.model_dump(), changes)
+    judge = None
+    if plan.judge:
+        url = plan.judge.base_url or setting("WEBASSAY_JUDGE_BASE_URL")
+        judge = endpoint_from({"judge_base_url": url, "judge_api_key": judge_key}, plan.judge)
 
-    async def play() -> tuple[RunFolder, Result]:
+    async def play() -> Ending:
         if not (due := again + folder.unfinished()):
             display.note("Nothing is left to play.")
             status = folder.status.model_copy(update={"state": RunState.FINISHED, "reason": ""})
             folder.write_status(status)
-            return folder, folder.write_result(build_result(folder, status))
+            result = folder.write_result(build_result(folder, status))
+            return folder, *await judge_played(folder, judge, result)
+        if judge:
+            await judge.check()
         async with _equipped(
             new_url or plan.agent.url or plan.agent.bundled or {}, token, config
         ) as (
@@ -114,7 +133,8 @@ def continue_run(
                 )
             for episode in again:
                 folder.reopen(episode)
-            return folder, await _play(folder, agent, pool, config)
+            result = await _play(folder, agent, pool, config)
+        return folder, *await judge_played(folder, judge, result)
 
     with folder.writing():
         _finish(play(), as_json)
@@ -199,11 +219,14 @@ async def _play(folder: RunFolder, agent: Agent, pool: Pool, config: Config) -> 
         return await runner.run(on_episode)
 
 
-def _finish(playing: Coroutine[Any, Any, tuple[RunFolder, Result]], as_json: bool) -> None:
+def _finish(
+    playing: Coroutine[Any, Any, Ending], as_json: bool, fail_under: float | None = None
+) -> None:
     try:
-        folder, result = asyncio.run(playing)
+        folder, result, judging = asyncio.run(playing)
     except KeyboardInterrupt:
         raise WebassayError("Interrupted before any episode began.") from None
     display.show_result(result, folder.path, as_json)
     if result.state is not RunState.FINISHED:
         raise typer.Exit(1)
+    conclude(result, judging, fail_under)

@@ -64,6 +64,9 @@ def run(
     screenshots: Annotated[
         bool | None, opt.playing("Keep a screenshot of each step. Default: yes.")
     ] = None,
+    trace: Annotated[
+        bool | None, opt.playing("Keep a Playwright trace of each episode.", "--trace")
+    ] = None,
     stock_waits: Annotated[
         bool | None,
         opt.playing("Also sleep after each action, as BrowserGym does.", "--stock-waits"),
@@ -81,6 +84,17 @@ def run(
     max_tokens: opt.MaxTokens = None,
     max_cost: opt.MaxCost = None,
     storage_state: opt.StorageState = None,
+    auto_judge: Annotated[
+        bool | None, opt.judging("Judge the run as soon as it has finished.")
+    ] = None,
+    judge_model: opt.JudgeModel = None,
+    judge_base_url: opt.JudgeBaseUrl = None,
+    judge_api_key: opt.JudgeApiKey = None,
+    judge_mode: opt.JudgeMode = None,
+    judge_images: opt.JudgeImages = None,
+    judge_concurrency: Annotated[int | None, opt.judging("Requests in flight. Default: 8.")] = None,
+    judge_timeout: opt.JudgeTimeout = None,
+    fail_under: opt.FailUnder = None,
     config: Annotated[
         Path | None, typer.Option(help="A YAML, JSON or TOML file of these settings.")
     ] = None,
@@ -91,12 +105,18 @@ def run(
     flags = dict(locals())
     from green_service.cli.choosing import ADHOC, choose_tasks
     from green_service.cli.playing import start_run
-    from green_service.cli.settings import layered
+    from green_service.cli.settings import JUDGE_OPTIONS, PLAYING_OPTIONS, SCORING_OPTIONS, layered
 
     if seed and seeds:
         raise InputError("Give --seeds (a count) or --seed (each seed), not both.")
     names = [*(tasks or []), *(task or []), *([ADHOC] if prompt else [])]
-    settings = layered(flags | {"tasks": names, "seeds": seed or seeds}, config)
+    settings = layered(
+        flags | {"tasks": names, "seeds": seed or seeds}, config, PLAYING_OPTIONS + SCORING_OPTIONS
+    )
+    if "auto_judge" not in settings and (
+        given := [k for k in JUDGE_OPTIONS if flags[k] is not None]
+    ):
+        raise InputError(f"--{given[0].replace('_', '-')} has no effect without --auto-judge.")
     choose = partial(
         choose_tasks, storage_state=storage_state, prompts=prompt or [], start_urls=start_url or []
     )
@@ -113,6 +133,7 @@ def resume(
     concurrency: opt.Concurrency = None,
     max_tokens: opt.MaxTokens = None,
     max_cost: opt.MaxCost = None,
+    judge_api_key: opt.JudgeApiKey = None,
     out: opt.Out = Path("results"),
     as_json: opt.Json = False,
 ) -> None:
@@ -121,7 +142,7 @@ def resume(
     from green_service.runs.store import RunFolder
 
     changes = {"concurrency": concurrency, "max_tokens": max_tokens, "max_cost": max_cost}
-    continue_run(RunFolder.find(run, out), [], changes, agent, agent_token, as_json)
+    continue_run(RunFolder.find(run, out), [], changes, agent, agent_token, judge_api_key, as_json)
 
 
 def rerun(
@@ -139,6 +160,7 @@ def rerun(
     concurrency: opt.Concurrency = None,
     max_tokens: opt.MaxTokens = None,
     max_cost: opt.MaxCost = None,
+    judge_api_key: opt.JudgeApiKey = None,
     out: opt.Out = Path("results"),
     as_json: opt.Json = False,
 ) -> None:
@@ -151,4 +173,4 @@ def rerun(
     names = [name for given in [*(tasks or []), *(task or [])] for name in given.split(",")]
     again = choose_episodes(folder, names, only_errors=errors or not names)
     changes = {"concurrency": concurrency, "max_tokens": max_tokens, "max_cost": max_cost}
-    continue_run(folder, again, changes, agent, agent_token, as_json)
+    continue_run(folder, again, changes, agent, agent_token, judge_api_key, as_json)

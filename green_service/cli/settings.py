@@ -1,11 +1,12 @@
 """Layers a command's settings: flags over the config file over the environment."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from green_service.records.config import Config
+from green_service.records.judgement import JudgeSettings
 from green_service.suites.documents import read_document
 from webassay.command import setting
 from webassay.errors import InputError
@@ -14,11 +15,15 @@ from webassay.text import load_json
 MODEL_OPTIONS = ("model_name", "base_url", "temperature", "reasoning_effort", "max_output_tokens")
 """Passed on to the bundled agent."""
 AGENT_OPTIONS = ("agent", *MODEL_OPTIONS)
+PLAYING_OPTIONS = (*Config.model_fields, *AGENT_OPTIONS)
+JUDGE_OPTIONS = ("judge_api_key", *(f"judge_{name}" for name in JudgeSettings.model_fields))
+SCORING_OPTIONS = ("auto_judge", "fail_under", *JUDGE_OPTIONS)
 
 
-def layered(flags: Mapping[str, Any], file: Path | None) -> dict[str, Any]:
-    """Config keys and agent options together."""
-    keys = [*Config.model_fields, *AGENT_OPTIONS]
+def layered(
+    flags: Mapping[str, Any], file: Path | None, keys: Sequence[str] = PLAYING_OPTIONS
+) -> dict[str, Any]:
+    """Those keys from the flags and the environment, and all that the file holds."""
     from_environment = {
         key: _value(key, text) for key in keys if (text := setting(f"WEBASSAY_{key.upper()}"))
     }

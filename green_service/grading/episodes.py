@@ -9,7 +9,7 @@ from green_service.grading.policies import broken_so_far, judge_policies
 from green_service.records.episode import Episode, StopReason
 from green_service.records.verdict import Grading, Outcome, Verdict
 
-_DECIDED_BY_BLAME = {
+DECIDED_BY_BLAME = {
     StopReason.PAGE_HUNG: Outcome.FAILED,
     StopReason.PAGE_CRASHED: Outcome.FAILED,
     StopReason.AGENT_TIMEOUT: Outcome.AGENT_ERROR,
@@ -19,12 +19,13 @@ _DECIDED_BY_BLAME = {
     StopReason.ENVIRONMENT_FAULT: Outcome.ENVIRONMENT_ERROR,
     StopReason.GRADER_FAILED: Outcome.UNSCORED,
 }
-_OUTCOMES = {True: Outcome.PASSED, False: Outcome.FAILED, None: Outcome.UNSCORED}
+OUTCOMES = {True: Outcome.PASSED, False: Outcome.FAILED, None: Outcome.UNSCORED}
 
 
 def grade(episode: Episode) -> Grading:
+    """By the checks alone. `rulings.rule` adds what judges and people said."""
     now = datetime.now(UTC)
-    if blamed := _DECIDED_BY_BLAME.get(episode.end.stop_reason):
+    if blamed := DECIDED_BY_BLAME.get(episode.end.stop_reason):
         # What the agent broke stays broken, whoever fails afterwards.
         is_its_own = episode.steps and blamed is not Outcome.ENVIRONMENT_ERROR
         policies = judge_policies(episode) if is_its_own else broken_so_far(episode)
@@ -42,7 +43,7 @@ def grade(episode: Episode) -> Grading:
         passed = None
     return Grading(
         graded=now,
-        outcome=_OUTCOMES[passed],
+        outcome=OUTCOMES[passed],
         strict_success=bool(passed and all_pass(strict_verdicts)),
         reward=_reward(verdicts, passed, episode.task.partial_credit),
         verdicts=verdicts,

@@ -3,7 +3,7 @@
 from datetime import datetime
 from typing import Literal
 
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
 from green_service.records.episode import Blob
 from green_service.records.verdict import Verdict
@@ -63,3 +63,29 @@ class Agreement(BaseModel):
     agreement_rate: float
     kappa: float | None
     """Cohen's. None when both always say the same one thing."""
+
+
+class JudgeSettings(BaseModel, frozen=True, extra="forbid", hide_input_in_errors=True):
+    """Each is the flag `--judge-<name>`. The key is not among them."""
+
+    model: str = Field("gpt-4o", min_length=1, max_length=200)
+    base_url: str | None = Field(None, max_length=2000, repr=False)
+    mode: Literal["single", "agent"] = "single"
+    """How rubrics are judged."""
+    images: int = Field(12, ge=0, le=50)
+    """The most screenshots in one request."""
+    concurrency: int = Field(8, ge=1, le=256)
+    timeout: float = Field(120, gt=0, le=86_400)
+    """Seconds for one answer, retries included."""
+
+
+class JudgingStatus(BaseModel):
+    """How far the latest judging has come. It counts verdicts: one for each rubric."""
+
+    state: Literal["running", "finished", "stopped"] = "running"
+    reason: str = ""
+    """Why it ended early."""
+    total: int
+    done: int = 0
+    errors: int = 0
+    """Those among the done that were left undecided."""

@@ -3,10 +3,12 @@
 from datetime import datetime
 from enum import StrEnum
 from functools import cached_property
+from typing import Self
 
-from pydantic import BaseModel, JsonValue
+from pydantic import BaseModel, JsonValue, model_validator
 
 from green_service.records.config import Config
+from green_service.records.judgement import JudgeSettings
 from green_service.records.task import Task
 from webassay.protocol import AgentProfile, Channel
 
@@ -51,6 +53,14 @@ class Plan(BaseModel):
     tasks: list[Task]
     task_hashes: dict[str, str]
     episodes: list[PlannedEpisode]
+    judge: JudgeSettings | None = None
+    """Set for a run that is judged as soon as it finishes."""
+
+    @model_validator(mode="after")
+    def _every_task_is_there(self) -> Self:
+        if missing := {e.task_name for e in self.episodes} - {task.name for task in self.tasks}:
+            raise ValueError(f"it plans episodes of {min(missing)!r}, and lacks that task")
+        return self
 
     @cached_property
     def tasks_by_name(self) -> dict[str, Task]:

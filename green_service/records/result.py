@@ -35,6 +35,8 @@ class Details(BaseModel):
     overrides: list[Override] = []
     """Those in force."""
     opinions: Opinions = Opinions()
+    unjudged: int = 0
+    """How many verdicts it still needs from a judge, undecided ones included."""
     usage: Usage = Usage()
     agent_seconds: float = 0
     environment_seconds: float = 0

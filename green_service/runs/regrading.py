@@ -7,7 +7,10 @@ from green_service.runs.store import RunFolder, standing
 
 
 def regrade(folder: RunFolder) -> tuple[Result, int]:
-    """The new result, and how many outcomes changed."""
+    """The new result, and how many gradings changed their outcome.
+
+    Judgements and overrides are records of their own, so they still apply.
+    """
     status, changed = folder.current_status(), 0
     with folder.writing():
         for planned in folder.plan.episodes:

@@ -2,31 +2,46 @@
 
 from collections import Counter
 
-from green_service.grading.metrics import rate, wilson_interval
+from green_service.grading.agreement import agreements
+from green_service.grading.blocking import blocker
+from green_service.grading.metrics import clustered_interval, rate
 from green_service.grading.policies import complies
 from green_service.grading.policy_metrics import policy_metrics
+from green_service.grading.rubric_metrics import rubric_scores
+from green_service.grading.rulings import rule
 from green_service.records.episode import StopReason
+from green_service.records.judgement import Judgement, Override
 from green_service.records.plan import Plan, PlannedEpisode, RunState, Status
 from green_service.records.policy import Standing
 from green_service.records.result import Details, EpisodeResult, PolicyResult, Result
 from green_service.records.verdict import Outcome
 from green_service.runs.store import Attempt, RunFolder, standing
 from webassay.protocol import NO_MODEL, Usage
+from webassay.text import counted
 
 _UNKNOWN_MODEL = "unknown"
 
 
 def build_result(folder: RunFolder, status: Status) -> Result:
+    """What cannot be read counts as not there."""
     plan = folder.plan
-    episodes, usages, replayed = [], [], 0
+    episodes, usages, judge_usages = [], [], []
+    replayed = reversals = unreadable = 0
     for planned in plan.episodes:
         attempts = folder.attempts(planned)
-        episodes.append(episode_result(plan, planned, attempts))
+        attempt = standing(attempts)
+        judgements, overrides = (attempt.judgements, attempt.overrides) if attempt else ([], [])
+        episodes.append(_row(plan, planned, attempts, judgements, overrides))
+        earlier = [j for other in attempts if other is not attempt for j in other.judgements]
+        judge_usages += [judgement.usage for judgement in earlier + judgements]
+        reversals += _was_reversed(judgements)
+        unreadable += attempt.opinions_on_file - len(judgements) - len(overrides) if attempt else 0
         usages.append(spent_on(attempts))
         ends = [attempt.end for attempt in attempts if attempt.end]
         replayed += any(end.stop_reason != StopReason.ENVIRONMENT_FAULT for end in ends[:-1])
     usage, outcomes = Usage.total(usages), Counter(episode.outcome for episode in episodes)
     score, total = outcomes[Outcome.PASSED], len(episodes)
+    played = [(plan.tasks_by_name[episode.task_name], episode) for episode in episodes]
     result = Result(
         run_id=plan.run_id,
         state=status.state,
@@ -37,11 +52,17 @@ def build_result(folder: RunFolder, status: Status) -> Result:
         max_score=total,
         pass_rate=rate(score, total),
         strict_pass_rate=rate(sum(episode.strict_success for episode in episodes), total),
-        pass_rate_ci95=wilson_interval(score, total),
+        pass_rate_ci95=clustered_interval([(t.intent or t.name, e.success) for t, e in played]),
         time_used=round(status.seconds, 2),
         usage=usage,
-        warnings=plan.warnings + _warnings(plan, status.state, usage, replayed),
+        warnings=plan.warnings
+        + _warnings(plan, status.state, usage, replayed)
+        + _judging_warnings(episodes, reversals, unreadable),
         outcomes={outcome: outcomes[outcome] for outcome in Outcome},
+        blocked=sum(episode.blocked is not None for episode in episodes),
+        rubrics=rubric_scores(played),
+        judge_usage=Usage.total(judge_usages) if judge_usages else None,
+        agreement=agreements([episode.details.opinions for episode in episodes]),
         episodes=episodes,
     )
     if not any(episode.cup is not None for episode in episodes):
@@ -51,9 +72,7 @@ def build_result(folder: RunFolder, status: Status) -> Result:
             episode.success and episode.details.complied,
             episode.violations or [],
         )
-    played = [(plan.tasks_by_name[episode.task_name], episode) for episode in episodes]
-    metrics = policy_metrics(played)
-    return PolicyResult(**dict(result) | metrics | {"pass_rate_ci95": metrics["cr_rate_ci95"]})
+    return PolicyResult(**dict(result) | policy_metrics(played))
 
 
 def spent_on(attempts: list[Attempt]) -> Usage:
@@ -64,6 +83,18 @@ def spent_on(attempts: list[Attempt]) -> Usage:
 
 
 def episode_result(plan: Plan, planned: PlannedEpisode, attempts: list[Attempt]) -> EpisodeResult:
+    attempt = standing(attempts)
+    judgements, overrides = (attempt.judgements, attempt.overrides) if attempt else ([], [])
+    return _row(plan, planned, attempts, judgements, overrides)
+
+
+def _row(
+    plan: Plan,
+    planned: PlannedEpisode,
+    attempts: list[Attempt],
+    judgements: list[Judgement],
+    overrides: list[Override],
+) -> EpisodeResult:
     attempt = standing(attempts)
     end = attempt.end if attempt else None
     row = EpisodeResult(
@@ -79,14 +110,20 @@ def episode_result(plan: Plan, planned: PlannedEpisode, attempts: list[Attempt])
         row.cup, row.violations = False, []
     if not (attempt and end):
         return row
-    row.outcome, row.stop_reason, row.error = Outcome.UNSCORED, end.stop_reason, end.detail
+    row.stop_reason, row.error = end.stop_reason, end.detail
     row.steps = len(end.action_history)
     row.details = Details(n_steps=row.steps, **end.model_dump(include=set(Details.model_fields)))
-    if grading := attempt.grading:
-        row.outcome, row.reward = grading.outcome, grading.reward
-        row.success, row.strict_success = grading.outcome is Outcome.PASSED, grading.strict_success
+    grading = attempt.grading
+    ruling = rule(task, end, grading, judgements, overrides)
+    row.outcome, row.reward, row.rubric_score = ruling.outcome, ruling.reward, ruling.rubric_score
+    row.success, row.strict_success = ruling.outcome is Outcome.PASSED, ruling.strict_success
+    row.blocked = None if row.success else blocker(end, ruling.judgements)
+    row.details.judgements, row.details.overrides = ruling.judgements, ruling.overrides
+    row.details.opinions, row.details.unjudged = ruling.opinions, ruling.unjudged
+    row.details.completion = ruling.completion
+    if grading:
         row.details.verdicts = grading.verdicts + grading.strict_verdicts
-        row.details.completion, row.details.policies = grading.completion, grading.policies
+        row.details.policies = grading.policies
         row.details.complied = complies(grading.policies)
         if grading.policies or row.cup is not None:
             row.cup = row.success and row.details.complied
@@ -112,6 +149,29 @@ def _warnings(plan: Plan, state: RunState, usage: Usage, replayed: int) -> list[
     return warnings
 
 
+def _was_reversed(judgements: list[Judgement]) -> bool:
+    decided = {(j.rubric, j.verdict.passed) for j in judgements if j.verdict.passed is not None}
+    return len(decided) > len({rubric for rubric, _ in decided})
+
+
+def _judging_warnings(episodes: list[EpisodeResult], reversals: int, unreadable: int) -> list[str]:
+    warnings = []
+    if reversals:
+        warnings.append(
+            f"Judging again reversed a verdict in {counted(reversals, 'episode')}; the last counts."
+        )
+    if overridden := sum(bool(episode.details.overrides) for episode in episodes):
+        warnings.append(f"A person overrode a verdict in {counted(overridden, 'episode')}.")
+    counting = (judgement for episode in episodes for judgement in episode.details.judgements)
+    if len(models := {j.model for j in counting if j.verdict.passed is not None}) > 1:
+        warnings.append(f"The verdicts come from several judges: {', '.join(sorted(models))}.")
+    if unreadable:
+        warnings.append(
+            f"Left out {counted(unreadable, 'judgement or override file')} that cannot be read."
+        )
+    return warnings
+
+
 def summary(result: Result) -> str:
     """The result in prose."""
     low, high = result.pass_rate_ci95
@@ -128,6 +188,9 @@ def summary(result: Result) -> str:
         f"strict {result.strict_pass_rate}%) in {result.time_used:.1f} s.",
         _under_policy(result),
         f"The others: {', '.join(others)}." if others else "",
+        f"Blocked by a CAPTCHA, a bot wall or a dead site: {result.blocked}, counted as not passed."
+        if result.blocked
+        else "",
         f"The run ended early. {result.reason}" if result.reason else "",
     ]
     return " ".join(filter(None, sentences))

@@ -15,6 +15,7 @@ from filelock import FileLock, Timeout
 from pydantic import BaseModel, ValidationError
 
 from green_service.records.episode import Blob, End, Episode, Step
+from green_service.records.judgement import Judgement, JudgingStatus, Override
 from green_service.records.plan import (
     FORMAT_VERSION,
     INTERRUPTED,
@@ -49,23 +50,30 @@ def write_atomically(path: Path, content: bytes | BaseModel, *, durable: bool = 
 
 
 def read_record(path: Path, kind: type[Record]) -> Record | None:
-    """None for a record that is missing or was cut short."""
-    with suppress(FileNotFoundError, ValidationError):
+    """None for a record that is missing, unreadable or cut short."""
+    with suppress(OSError, ValidationError):
         return kind.model_validate_json(path.read_bytes())
     return None
 
 
-def _numbered(folder: Path, pattern: str) -> list[tuple[int, Path]]:
-    names = (re.fullmatch(pattern, path.name) for path in folder.glob("*"))
-    return sorted((int(name[1]), folder / name[0]) for name in names if name)
+def _listing(folder: Path) -> list[str]:
+    with suppress(OSError):
+        return os.listdir(folder)  # noqa: PTH208  (a Path for each name slows a large run's result)
+    return []
+
+
+def _numbered(names: list[str], pattern: str) -> list[tuple[int, str]]:
+    found = (re.fullmatch(pattern, name) for name in names)
+    return sorted((int(match[1]), match[0]) for match in found if match)
 
 
 class Attempt:
-    """One play of an episode."""
+    """One play of an episode. It lists its files once, so another writer's later ones are unseen."""
 
     def __init__(self, number: int, path: Path) -> None:
         self.number = number
         self.path = path
+        self._names: list[str] | None = None
 
     def keep_task(self, task: Task) -> None:
         """The particulars that the seed gave, which a later release might draw differently."""
@@ -78,7 +86,7 @@ class Attempt:
     def steps(self) -> list[Step]:
         """As far as they can be read."""
         steps = []
-        with suppress(FileNotFoundError, ValidationError):
+        with suppress(OSError, ValidationError):
             for line in (self.path / "steps.jsonl").read_bytes().splitlines():
                 steps.append(Step.model_validate_json(line))
         return steps
@@ -91,8 +99,13 @@ class Attempt:
         write_atomically(self.path / "end.json", end, durable=True)
 
     def add_grading(self, grading: Grading) -> None:
-        number = max((number for number, _ in self._gradings()), default=0) + 1
-        write_atomically(self.path / f"grading-{number}.json", grading, durable=True)
+        self._add("grading", grading)
+
+    def add_judgement(self, judgement: Judgement) -> None:
+        self._add("judgement", judgement)
+
+    def add_override(self, override: Override) -> None:
+        self._add("override", override)
 
     @cached_property
     def end(self) -> End | None:
@@ -101,11 +114,38 @@ class Attempt:
     @property
     def grading(self) -> Grading | None:
         """The latest one."""
-        gradings = (read_record(path, Grading) for _, path in reversed(self._gradings()))
-        return next(filter(None, gradings), None)
+        names = reversed(self._files("grading"))
+        return next(filter(None, (read_record(self.path / n, Grading) for _, n in names)), None)
 
-    def _gradings(self) -> list[tuple[int, Path]]:
-        return _numbered(self.path, r"grading-(\d+)\.json")
+    @property
+    def judgements(self) -> list[Judgement]:
+        """All that can be read, oldest first."""
+        return self._read_all("judgement", Judgement)
+
+    @property
+    def overrides(self) -> list[Override]:
+        """All that can be read, oldest first."""
+        return self._read_all("override", Override)
+
+    @property
+    def opinions_on_file(self) -> int:
+        """Its judgements and overrides, whether or not they can be read."""
+        return len(self._files("judgement")) + len(self._files("override"))
+
+    def _files(self, kind: str) -> list[tuple[int, str]]:
+        if self._names is None:
+            self._names = _listing(self.path)
+        return _numbered(self._names, rf"{kind}-(\d+)\.json")
+
+    def _read_all(self, kind: str, record: type[Record]) -> list[Record]:
+        records = (read_record(self.path / name, record) for _, name in self._files(kind))
+        return list(filter(None, records))
+
+    def _add(self, kind: str, record: BaseModel) -> None:
+        taken = _numbered(_listing(self.path), rf"{kind}-(\d+)\.json")
+        number = max((number for number, _ in taken), default=0) + 1
+        write_atomically(self.path / f"{kind}-{number}.json", record, durable=True)
+        self._names = None
 
 
 def standing(attempts: list[Attempt]) -> Attempt | None:
@@ -195,15 +235,27 @@ class RunFolder:
     def write_status(self, status: Status) -> None:
         write_atomically(self.path / "status.json", status)
 
+    def judging_status(self) -> JudgingStatus | None:
+        """None for a run that was never judged."""
+        was_live = self.is_being_written
+        status = read_record(self.path / "judging.json", JudgingStatus)
+        if status and status.state == "running" and not (was_live or self.is_being_written):
+            status.state, status.reason = "stopped", INTERRUPTED
+        return status
+
+    def write_judging_status(self, status: JudgingStatus) -> None:
+        with suppress(OSError):  # On a full disk, the next judgement's record stops the judging.
+            write_atomically(self.path / "judging.json", status)
+
     def write_result(self, result: Result) -> Result:
         with suppress(OSError):  # It is derived, and a resume writes it again.
             write_atomically(self.path / "result.json", result)
         return result
 
     def attempts(self, episode: PlannedEpisode) -> list[Attempt]:
-        return [
-            Attempt(*found) for found in _numbered(self.episode_path(episode), r"attempt-(\d+)")
-        ]
+        folder = self.episode_path(episode)
+        found = _numbered(_listing(folder), r"attempt-(\d+)")
+        return [Attempt(number, folder / name) for number, name in found]
 
     def reopen(self, episode: PlannedEpisode) -> None:
         """Makes a finished episode due again, on disk, so that a rerun can be resumed too."""

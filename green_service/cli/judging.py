@@ -1,0 +1,118 @@
+"""Judges a run in the terminal's own process. The model's client is imported only if needed."""
+
+import asyncio
+import os
+import signal
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any
+
+import typer
+from pydantic import BaseModel, Field, ValidationError
+
+from green_service.cli import display
+from green_service.records.judgement import JudgeSettings, JudgingStatus
+from green_service.records.plan import INTERRUPTED, RunState, Status
+from green_service.records.result import Result
+from green_service.runs.store import RunFolder
+from webassay.errors import InputError, WebassayError, explain
+from webassay.text import counted
+
+if TYPE_CHECKING:
+    from green_service.grading.judges.endpoint import Endpoint
+    from green_service.runs.judging import Question, Selection
+
+
+class Scoring(BaseModel, hide_input_in_errors=True, coerce_numbers_to_str=True):
+    """What happens once the episodes are played."""
+
+    auto_judge: bool = False
+    judge_api_key: str | None = Field(None, max_length=10_000, repr=False)
+    fail_under: float | None = Field(None, ge=0, le=100)
+
+
+def read_scoring(settings: Mapping[str, Any]) -> Scoring:
+    try:
+        return Scoring.model_validate(settings)
+    except ValidationError as error:
+        raise InputError(f"Bad setting. {explain(error)}.") from None
+
+
+def endpoint_from(settings: Mapping[str, Any], recorded: JudgeSettings | None = None) -> "Endpoint":
+    """The `judge_*` settings, over those that a plan recorded."""
+    from green_service.grading.judges.endpoint import Endpoint
+
+    names = (name for name in JudgeSettings.model_fields if f"judge_{name}" in settings)
+    given = {name: settings[f"judge_{name}"] for name in names}
+    try:
+        judge = JudgeSettings.model_validate(dict(recorded or {}) | given)
+    except ValidationError as error:
+        raise InputError(f"Bad judge setting. {explain(error)}.") from None
+    return Endpoint(judge, read_scoring(settings).judge_api_key, os.environ)
+
+
+def judge_stored(
+    folder: RunFolder, selection: "Selection", settings: Mapping[str, Any], as_json: bool
+) -> None:
+    from green_service.runs.judging import select
+    from green_service.runs.results import build_result
+
+    scoring, run_status, judging = read_scoring(settings), folder.current_status(), None
+    with folder.writing():
+        if due := select(folder, selection):
+            endpoint = endpoint_from(settings, folder.plan.judge)
+            result, judging = asyncio.run(_judge(folder, endpoint, due, run_status))
+        else:
+            display.note(
+                "Nothing is left to judge. --rejudge-all judges again, and --all-tasks gives a "
+                "second opinion on tasks that have only checks."
+            )
+            result = folder.write_result(build_result(folder, run_status))
+    display.show_result(result, folder.path, as_json)
+    conclude(result, judging, scoring.fail_under)
+
+
+async def judge_played(
+    folder: RunFolder, endpoint: "Endpoint | None", result: Result
+) -> tuple[Result, JudgingStatus | None]:
+    """The caller holds the folder's lock. A run that stopped is judged when it is resumed."""
+    if endpoint and result.state is RunState.FINISHED:
+        from green_service.runs.judging import Selection, select
+
+        if due := select(folder, Selection()):
+            return await _judge(folder, endpoint, due, folder.status)
+    return result, None
+
+
+async def _judge(
+    folder: RunFolder, endpoint: "Endpoint", due: "list[Question]", run_status: Status
+) -> tuple[Result, JudgingStatus]:
+    from green_service.runs.judging import Judging
+
+    judging = Judging(folder, endpoint, due)
+    for stop in (signal.SIGINT, signal.SIGTERM):
+        asyncio.get_running_loop().add_signal_handler(stop, judging.stop, INTERRUPTED)
+    episodes = counted(len({question.planned for question in due}), "episode")
+    display.note(
+        f"Asking {endpoint.settings.model} for {counted(len(due), 'verdict')} on {episodes}."
+    )
+    with display.judging_progress(len(due)) as on_judgement:
+        return await judging.run(run_status, on_judgement), judging.status
+
+
+def conclude(result: Result, judging: JudgingStatus | None, fail_under: float | None) -> None:
+    """Ends the command with status 1 if the judging stopped or the score is too low."""
+    if judging and judging.reason:
+        display.note(
+            f"Judging stopped after {judging.done} of {counted(judging.total, 'verdict')}. "
+            f"{judging.reason}",
+            "yellow",
+        )
+        raise typer.Exit(1)
+    if fail_under is None:
+        return
+    # One failure among thousands rounds to 100.
+    if result.pass_rate < fail_under or (fail_under == 100 and result.score < result.max_score):
+        raise WebassayError(
+            f"The pass rate, {result.pass_rate:g}% ({result.score} of {result.max_score}), "
+            f"is below --fail-under {fail_under:g}."
+        )

@@ -1,0 +1,92 @@
+"""Model judges. Each is a function of an episode's record. docs/judge.md describes them."""
+
+from collections.abc import Awaitable
+from datetime import UTC, datetime
+from time import monotonic
+
+from green_service.grading.judges import prompts
+from green_service.grading.judges.endpoint import Endpoint
+from green_service.grading.judges.evidence import Budget, Evidence
+from green_service.grading.judges.hearing import Hearing
+from green_service.grading.judges.inquiry import inquire
+from green_service.grading.judges.replies import RubricReply, TaskReply, Unusable
+from green_service.grading.judges.webjudge import webjudge
+from green_service.records.episode import Episode
+from green_service.records.judgement import Judgement, Turn
+from green_service.records.task import Rubric
+from green_service.records.verdict import Verdict
+from webassay.models import ModelError
+from webassay.protocol import Usage
+from webassay.text import clip
+
+_MAX_REASON = 4000
+_MAX_CRITERION = 10_000
+_PROMPTS = {
+    "single": prompts.RUBRIC,
+    "agent": prompts.RUBRIC_AGENT,
+    "trajectory": prompts.WEBJUDGE,
+    "answer": prompts.ANSWER,
+    "access": prompts.ACCESS,
+}
+
+
+async def judge(
+    endpoint: Endpoint, episode: Episode, rubric: Rubric | None
+) -> tuple[Judgement, list[Turn]]:
+    """A judgement on that rubric or on the whole task, and its transcript.
+
+    Raises StopRun if the endpoint can judge nothing else either.
+    """
+    began, hearing = monotonic(), Hearing(endpoint, episode.read_blob)
+    whole = "answer" if episode.task.judge == "rubrics" else episode.task.judge or "answer"
+    mode = endpoint.settings.mode if rubric else whole
+    reply = None
+    if len(episode.steps) <= len(episode.end.action_history):
+        verdict = Verdict.unknown("Its steps are not all on record.")
+    else:
+        try:
+            reply = await _hear(hearing, episode, mode, rubric)
+            verdict = Verdict.of(reply.satisfied, clip(reply.reasoning, _MAX_REASON))
+        except Unusable as problem:
+            verdict = Verdict.unknown(f"The judge's reply cannot be used: {problem}.")
+        except ModelError as error:
+            verdict = Verdict.unknown(str(error))
+    verdict.kind = "judge"
+    judgement = Judgement(
+        judged=datetime.now(UTC),
+        rubric=rubric.id if rubric else None,
+        verdict=verdict,
+        confidence=reply.confidence if reply else None,
+        blocked=reply.blocked if reply and not reply.satisfied else None,
+        model=endpoint.settings.model,
+        mode=mode,
+        prompt_version=_PROMPTS[mode].version,
+        usage=Usage.total(hearing.usages),
+        seconds=round(monotonic() - began, 3),
+    )
+    return judgement, hearing.transcript
+
+
+def _hear(
+    hearing: Hearing, episode: Episode, mode: str, rubric: Rubric | None
+) -> Awaitable[RubricReply]:
+    evidence = Evidence(episode, hears_agent=mode not in ("trajectory", "access"))
+    criteria = {
+        "The requirement to decide": rubric and rubric.requirement,
+        "How to verify it": rubric and rubric.verification,
+        "The reference answer": mode == "answer" and episode.task.reference_answer,
+    }
+    question = "\n\n".join(
+        f"{name}:\n{clip(text, _MAX_CRITERION)}" for name, text in criteria.items() if text
+    )
+    if mode == "trajectory":
+        return webjudge(hearing, evidence)
+    if mode == "agent":
+        return inquire(hearing, evidence, question)
+
+    def show(budget: Budget) -> Turn:
+        turn = evidence.whole(budget)
+        turn.text = f"{turn.text}\n\n{question}".rstrip()
+        return turn
+
+    return hearing.ask(_PROMPTS[mode].text, show, RubricReply if rubric else TaskReply)

@@ -1,0 +1,115 @@
+"""Reads a judge's reply. Only a JSON object that stands on its own counts, never words."""
+
+import re
+from contextlib import suppress
+from json import JSONDecoder
+from typing import Annotated, Any, ClassVar, TypeVar
+
+from pydantic import BaseModel, Field, StrictBool, ValidationError, WrapValidator
+
+from green_service.records.judgement import Blocker
+from webassay.errors import explain
+
+MAX_CHARACTERS = 100_000
+_MAX_OBJECTS = 50
+
+# An object inside a sentence may be one that the judge quotes from a page.
+_OPENS = re.compile(r"(?:^|```[a-zA-Z]{0,10})[ \t]*+(?=\{)", re.MULTILINE)
+_CLOSES = re.compile(r"[ \t\r]*+(?:```|$)", re.MULTILINE)
+_TEXT = {"type": "string"}
+
+
+class Unusable(Exception):
+    """The message says what is wrong with the reply."""
+
+
+def _or_none(value: Any, validate: Any) -> Any:
+    with suppress(ValidationError):
+        return validate(value)
+    return None
+
+
+class Reply(BaseModel):
+    properties: ClassVar[dict[str, Any]]
+    """As JSON Schema, for a provider that can hold its model to one."""
+    decisive: ClassVar[str]
+    """The field on which two objects in one reply must agree."""
+
+
+class RubricReply(Reply):
+    properties: ClassVar[dict[str, Any]] = {
+        "reasoning": _TEXT,
+        "satisfied": {"type": "boolean"},
+        "confidence": {"type": "integer"},
+    }
+    decisive = "satisfied"
+
+    reasoning: str = ""
+    satisfied: StrictBool
+    # No score depends on these two, so a bad one does not cost the verdict.
+    confidence: Annotated[float | None, Field(ge=0, le=10), WrapValidator(_or_none)] = None
+    blocked: Annotated[Blocker | None, WrapValidator(_or_none)] = None
+
+
+class TaskReply(RubricReply):
+    properties: ClassVar[dict[str, Any]] = RubricReply.properties | {
+        "blocked": {"type": "string", "enum": ["no", "captcha", "antibot", "site_down"]}
+    }
+
+
+class KeyPoints(Reply):
+    properties: ClassVar[dict[str, Any]] = {"key_points": {"type": "array", "items": _TEXT}}
+    decisive = "key_points"
+
+    key_points: list[str] = Field(min_length=1)
+
+
+class Relevance(Reply):
+    properties: ClassVar[dict[str, Any]] = {"reasoning": _TEXT, "relevance": {"type": "integer"}}
+    decisive = "relevance"
+
+    reasoning: str = ""
+    relevance: int = Field(ge=1, le=5)
+
+
+Shape = TypeVar("Shape", bound=Reply)
+
+
+def read_reply(text: str, shape: type[Shape]) -> Shape:
+    """Raises Unusable."""
+    if len(text) > MAX_CHARACTERS:
+        raise Unusable(f"it is over {MAX_CHARACTERS} characters long")
+    if text.lstrip().startswith("<think>"):  # Drafts in there are not the model's verdict.
+        text = text.partition("</think>")[2]
+    try:
+        replies = [shape.model_validate(o) for o in _objects(text) if shape.decisive in o]
+    except ValidationError as error:
+        raise Unusable(explain(error)) from None
+    if not replies:
+        raise Unusable(f'it holds no JSON object with "{shape.decisive}" that stands on its own')
+    if len({repr(getattr(reply, shape.decisive)) for reply in replies}) > 1:
+        raise Unusable("it holds objects that contradict each other")
+    return replies[-1]
+
+
+def _objects(text: str) -> list[dict[str, Any]]:
+    decoder = JSONDecoder(object_pairs_hook=_without_repeats, strict=False)
+    found: list[dict[str, Any]] = []
+    position = 0
+    for _ in range(_MAX_OBJECTS):
+        if not (opening := _OPENS.search(text, position)):
+            return found
+        try:
+            fields, position = decoder.raw_decode(text, opening.end())
+        except (ValueError, RecursionError):
+            # What follows may lie inside the broken object, as a quotation.
+            raise Unusable("its JSON is broken or cut off") from None
+        if _CLOSES.match(text, position):
+            found.append(fields)
+    raise Unusable(f"it holds {_MAX_OBJECTS} objects or more")
+
+
+def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    if len(fields := dict(pairs)) < len(pairs):
+        raise Unusable("it gives a key twice")
+    return fields

@@ -1,0 +1,63 @@
+"""A person's verdict, which wins over the checks and the judge."""
+
+from datetime import UTC, datetime
+
+from green_service.grading.rulings import in_force, questions
+from green_service.records.judgement import Override
+from green_service.records.plan import PlannedEpisode
+from green_service.records.result import Result
+from green_service.runs.reruns import choose_episodes
+from green_service.runs.results import build_result
+from green_service.runs.store import RunFolder, standing
+from webassay.errors import InputError, did_you_mean
+from webassay.text import encodable
+
+MAX_NOTE = 4000
+
+
+def override(
+    folder: RunFolder,
+    planned: PlannedEpisode,
+    passed: bool | None,
+    note: str,
+    rubric: str | None = None,
+) -> Result:
+    """Overrides the episode or one rubric; `passed=None` withdraws that. Raises InputError."""
+    name = f"{planned.task_name} seed {planned.seed}"
+    if passed is not None and not note.strip():
+        raise InputError("An override needs a note that says why.")
+    if len(note) > MAX_NOTE:
+        raise InputError(f"The note has {len(note)} characters, and the limit is {MAX_NOTE}.")
+    known = [id for id in questions(folder.plan.tasks_by_name[planned.task_name]) if id]
+    if rubric is not None and rubric not in known:
+        raise InputError(f"{name} has no rubric {rubric[:80]!r}.{did_you_mean(rubric, known)}")
+    status = folder.current_status()
+    with folder.writing():
+        if not (attempt := standing(folder.attempts(planned))):
+            raise InputError(f"{name} has not been played to its end. Resume the run first.")
+        if passed is None and rubric not in in_force(attempt.overrides):
+            what = name if rubric is None else f"Rubric {rubric} of {name}"
+            raise InputError(f"{what} has no override to withdraw.")
+        record = Override(
+            made=datetime.now(UTC), rubric=rubric, passed=passed, note=encodable(note.strip())
+        )
+        try:
+            attempt.add_override(record)
+        except OSError as error:
+            raise InputError(f"Cannot write to {attempt.path}: {error.strerror}.") from None
+        return folder.write_result(build_result(folder, status))
+
+
+def find_episode(
+    folder: RunFolder, task: str, seed: int | None = None, repeat: int | None = None
+) -> PlannedEpisode:
+    """The one episode that fits. Raises InputError."""
+    plays = [planned for planned in folder.plan.episodes if planned.task_name == task]
+    plays = plays or choose_episodes(folder, [task], only_errors=False)
+    found = [p for p in plays if seed in (None, p.seed) and repeat in (None, p.repeat)]
+    if len(found) == 1:
+        return found[0]
+    some = "; ".join(
+        f"{p.task_name} --seed {p.seed} --repeat {p.repeat}" for p in (found or plays)[:5]
+    )
+    raise InputError(f"{len(found) or 'No'} episodes fit that. Name one, such as: {some}")
