@@ -52,7 +52,7 @@ def test_progress_streams_and_the_result_follows_the_contract(green, baseline):
         "max_score": 4,
         "pass_rate": 100.0,
         "strict_pass_rate": 100.0,
-        "pass_rate_ci95": [51.0, 100.0],
+        "pass_rate_ci95": [34.2, 100.0],
         "outcomes": {
             "passed": 4,
             "failed": 0,

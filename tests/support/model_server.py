@@ -27,9 +27,14 @@ class Request:
         """The text of all its messages."""
         texts = []
         for message in self.body["messages"]:
-            content = message["content"]
+            content = message["content"] or ""
             texts += [content] if isinstance(content, str) else [p.get("text", "") for p in content]
         return "\n".join(texts)
+
+    @property
+    def images(self) -> int:
+        contents = (m["content"] for m in self.body["messages"] if isinstance(m["content"], list))
+        return sum(part["type"] == "image_url" for content in contents for part in content)
 
 
 @dataclass(frozen=True)
