@@ -8,7 +8,7 @@ PYTHON ?= $(shell for python in python3 python3.12 python3.11; do \
 INSTALL := $(BIN)/python -m pip install --quiet --constraint deploy/constraints.txt --editable
 PYTEST := $(BIN)/pytest --numprocesses 2 --dist loadfile
 
-.PHONY: demo install install-dev build test lint test-green test-llm soak parity bench bench-memory constraints
+.PHONY: demo install install-dev build test lint test-green test-llm soak parity bench bench-memory bench-report constraints
 
 demo: install
 	set -f; $(BIN)/webassay run $(TASKS)
@@ -44,6 +44,9 @@ parity: install-dev
 
 bench: install-dev
 	$(BIN)/python -m tests.benchmarks.speed
+
+bench-report: install-dev
+	$(BIN)/python -m tests.benchmarks.report
 
 bench-memory: install-dev
 	$(BIN)/python -m tests.benchmarks.memory

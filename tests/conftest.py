@@ -6,6 +6,7 @@ import pytest
 from hypothesis import settings
 
 from green_service.workers.pool import Pool
+from tests.support import viewing
 from tests.support.processes import ROOT, environment, serving
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
@@ -43,3 +44,15 @@ def baseline():
 def green():
     with serving("green") as server:
         yield server
+
+
+@pytest.fixture(scope="module")
+async def viewing_browser():
+    async with viewing.browser() as launched:
+        yield launched
+
+
+@pytest.fixture
+async def page(viewing_browser):
+    async with viewing.watched_page(viewing_browser) as watched:
+        yield watched

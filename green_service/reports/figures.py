@@ -67,7 +67,7 @@ class Figures:
         self.stop_reasons = Counter(e.stop_reason for e in ended if not e.success).most_common()
         self.tasks = _bars(played, lambda task: [task.name])
         groupings = {
-            "By category": _bars(played, lambda task: task.tags),
+            "By category": _bars(played, _categories),
             "By site": _bars(played, lambda task: [task.site]),
             "By tier": _bars(played, lambda task: [task.tier]),
             "By modality": _bars(played, lambda task: [task.modality]),
@@ -84,6 +84,10 @@ class Figures:
         self.steps = sum(e.steps for e in ended)
         times = sorted(map(seconds_of, ended)) or [0]
         self.median_seconds, self.p90_seconds = (times[int(len(times) * q)] for q in (0.5, 0.9))
+
+
+def _categories(task: Task) -> list[str]:
+    return [tag for tag in task.tags if tag not in (task.tier, task.modality)]
 
 
 def _bars(played: Played, names_of: Callable[[Task], Iterable[str | None]]) -> list[Bar]:

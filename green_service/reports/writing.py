@@ -48,20 +48,20 @@ def write_report(
             missing[what].append(session.planned)
 
     with _writing(output):
-        if layout == "folder" or (layout == "auto" and _is_big(folder)):
-            files = files_beside(output)
+        needs_folder = layout == "folder" or (layout == "auto" and _is_big(folder))
+        files = files_beside(output) if needs_folder else None
+        embedded, viewers = Embedded(), dict[str, Markup]()
+        if files:
+            link = f"{quote(files.name)}/episode-{{}}.html"
             _write_linked_sessions(folder, files, pages, f"../{quote(output.name)}", noted)
-            viewers, pictures, link = {}, {}, f"{quote(files.name)}/episode-{{}}.html"
         else:
-            files, embedded, viewers, link = None, Embedded(), {}, "#episode-{}"
+            link = "#episode-{}"
             for planned in folder.plan.episodes:
                 session = Session(folder, planned, embedded)
                 viewers[f"episode-{planned.index}"] = _viewer(pages, session)
                 noted(session)
-            pictures = embedded.data
-        page = pages.render(
-            "report.html", **values, missing=missing, viewers=viewers, pictures=pictures, link=link
-        )
+        values |= {"viewers": viewers, "pictures": embedded.data}
+        page = pages.render("report.html", **values, missing=missing, link=link)
         write_atomically(output, page.encode())
     return files, missing
 
