@@ -161,7 +161,7 @@ class Deed:
         frame = self.tab.frames.get(frame_id := _frame_id(bid))
         if not (frame and (found := self._aim({"bid": bid}, frame_id))):
             raise ActionError(f'Could not find element with bid "{bid}"')
-        return _PatientLocator(frame.get_by_test_id(bid), found, self.tabs)
+        return _PatientLocator(frame.get_by_test_id(bid), found, self.tabs, self.tab)
 
 
 def _frame_id(bid: str) -> str:
@@ -176,10 +176,11 @@ class _PatientLocator:
     that is hidden or covered. Under load it also hits good elements, and can click them twice.
     """
 
-    def __init__(self, locator: Locator, state: Json, tabs: Tabs) -> None:
+    def __init__(self, locator: Locator, state: Json, tabs: Tabs, tab: Tab) -> None:
         self._locator = locator
         self._state = state
         self._tabs = tabs
+        self._tab = tab
         self._dialogs_seen = tabs.dialogs_seen
 
     def __getattr__(self, method: str) -> Callable[..., Any]:
@@ -193,9 +194,9 @@ class _PatientLocator:
             try:
                 return getattr(self._locator, method)(*args, **options)
             except PlaywrightTimeout as timeout:
-                if not _LANDED.search(timeout.message):  # otherwise only the next page is slow
-                    raise
-                return None
+                if self._tab.navigating or _LANDED.search(timeout.message):
+                    return None  # It landed, and only the next page is slow.
+                raise
 
         return call
 

@@ -30,7 +30,7 @@ class Tab:
         self.pointer = (0.0, 0.0)
         self._headers: dict[str, str] = {}
         self._cdp = cdp
-        self._navigating = False
+        self.navigating = False
         self._loading: set[str] = set()
         self._changed = asyncio.Event()
         # Detaching resets the viewport to 800x600 on Playwright 1.44, so the session stays open.
@@ -80,15 +80,15 @@ class Tab:
                         await self._evaluate(_SETTLED, [SETTLE_MS, REQUEST_MS, paints])
                 except CdpError:  # a new document replaced the one that was asked
                     continue
-            if not (self._navigating or self._loading):
+            if not (self.navigating or self._loading):
                 return
         await self._loaded()
 
     async def _loaded(self) -> None:
-        if not await self._until(lambda: not self._navigating, NAVIGATION_SECONDS):
+        if not await self._until(lambda: not self.navigating, NAVIGATION_SECONDS):
             await self._cdp.send("Page.stopLoading", None, self._session)
         await self._until(lambda: not self._loading, REQUEST_MS / 1000)
-        self._navigating = False
+        self.navigating = False
         self._loading.clear()
 
     async def _until(self, holds: Callable[[], bool], seconds: float) -> bool:
@@ -114,12 +114,12 @@ class Tab:
                 self.popups_asked += 1
             case "Page.frameStartedLoading":
                 self._loading.add(frame)
-                self._navigating |= is_main
+                self.navigating |= is_main
             case "Page.frameNavigated" | "Page.navigatedWithinDocument" if is_main:
-                self._navigating = False
+                self.navigating = False
             case "Page.frameStoppedLoading" | "Page.frameDetached":
                 self._loading.discard(frame)
-                self._navigating &= not is_main
+                self.navigating &= not is_main
             case "Fetch.requestPaused":
                 headers = params["request"]["headers"] | self._headers
                 listed = [{"name": name, "value": value} for name, value in headers.items()]
