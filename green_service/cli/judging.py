@@ -59,6 +59,8 @@ def judge_stored(
     scoring, run_status, judging = read_scoring(settings), folder.current_status(), None
     with folder.writing():
         if due := select(folder, selection):
+            if "judge_model" not in settings:
+                _refuse_another_judge(folder)
             endpoint = endpoint_from(settings, folder.plan.judge)
             result, judging = asyncio.run(_judge(folder, endpoint, due, run_status))
         else:
@@ -71,6 +73,18 @@ def judge_stored(
     for warning in result.warnings[len(folder.plan.warnings) :]:
         display.note(f"Warning: {warning}", "yellow")
     conclude(result, judging, scoring.fail_under)
+
+
+def _refuse_another_judge(folder: RunFolder) -> None:
+    """Going on with no flags must not hand the rest of a run to a model that nobody chose."""
+    usual = (folder.plan.judge or JudgeSettings()).model
+    attempts = (attempt for planned in folder.plan.episodes for attempt in folder.attempts(planned))
+    judgements = [judgement for attempt in attempts for judgement in attempt.judgements]
+    if judgements and (last := max(judgements, key=lambda j: j.judged).model) != usual:
+        raise InputError(
+            f"This run was last judged by {last}. To go on with it, give --judge-model and any "
+            f"--judge-base-url again. To change judges, give --judge-model {usual}."
+        )
 
 
 async def judge_played(
@@ -94,9 +108,8 @@ async def _judge(
     for stop in (signal.SIGINT, signal.SIGTERM):
         asyncio.get_running_loop().add_signal_handler(stop, judging.stop, INTERRUPTED)
     episodes = counted(len({question.planned for question in due}), "episode")
-    display.note(
-        f"Asking {endpoint.settings.model} for {counted(len(due), 'verdict')} on {episodes}."
-    )
+    asked = f"{endpoint.settings.model} at {endpoint.host}"
+    display.note(f"Asking {asked} for {counted(len(due), 'verdict')} on {episodes}.")
     with display.judging_progress(len(due)) as on_judgement:
         return await judging.run(run_status, on_judgement), judging.status
 

@@ -3,7 +3,7 @@ import signal
 
 import pytest
 
-from tests.judge.scripts import NO, YES, attempt_at
+from tests.judge.scripts import NO, YES, attempt_at, judged
 from tests.support.model_server import Answer, Failure
 from tests.support.processes import eventually, refusal, result_of, started, webassay
 
@@ -36,6 +36,12 @@ def test_ctrl_c_loses_no_judgement_and_says_how_to_go_on(folder, server):
         assert f"Run: webassay judge {folder.path}" in judging.log
     assert result["judge_usage"]["input_tokens"] == 100
     assert len(attempt_at(folder, "rubrics").judgements) == 1
+
+
+async def test_going_on_does_not_change_the_judge_unasked(folder, server):
+    await judged(folder, server, "answer", settings={"model": "mine"})
+    message = refusal("judge", folder.path, env={"OPENAI_BASE_URL": server.base_url})
+    assert "last judged by mine" in message and len(server.requests) == 1
 
 
 def test_override_changes_the_result(folder):

@@ -115,7 +115,8 @@ async def test_the_agents_key_goes_only_to_the_agents_endpoint(server, is_usual,
 def test_a_missing_key_is_named_and_an_address_with_a_key_is_not_recorded(server):
     with pytest.raises(InputError, match="WEBASSAY_JUDGE_API_KEY"):
         Endpoint(JudgeSettings(), None, {})
-    assert (
-        Endpoint(JudgeSettings(base_url=f"{server.base_url}?key=k"), None, {}).to_record.base_url
-        is None
-    )
+    keyed = f"{server.base_url}?key=k"
+    recorded = Endpoint(JudgeSettings(base_url=keyed), None, {}).to_record
+    assert recorded.base_url == server.base_url
+    for variable in ("OPENAI_BASE_URL", "WEBASSAY_JUDGE_BASE_URL"):
+        assert Endpoint(recorded, None, {variable: keyed}).settings.base_url == keyed

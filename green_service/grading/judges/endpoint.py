@@ -32,6 +32,9 @@ class Endpoint:
     ) -> None:
         usual_url = environ.get("OPENAI_BASE_URL", "").strip() or OPENAI_URL
         url = settings.base_url or usual_url
+        # A plan records an address in part, and the environment may hold the rest.
+        known = (environ.get("WEBASSAY_JUDGE_BASE_URL", "").strip(), usual_url)
+        url = next((whole for whole in known if _bare(whole) == url), url)
         try:
             model = ModelSettings(model_name=settings.model, base_url=url, timeout=settings.timeout)
         except ValidationError as error:
@@ -51,11 +54,12 @@ class Endpoint:
 
     @property
     def to_record(self) -> JudgeSettings:
-        """Without an address that may hold a key."""
-        address = urlsplit(self.settings.base_url or "")
-        if address.query or "@" in address.netloc:
-            return self.settings.model_copy(update={"base_url": None})
-        return self.settings
+        """The host stays, or a later judging would send the judge's key to the default one."""
+        return self.settings.model_copy(update={"base_url": _bare(self.settings.base_url or "")})
+
+    @property
+    def host(self) -> str:
+        return urlsplit(self.to_record.base_url or "").netloc
 
     async def check(self) -> None:
         """One small request, to find a wrong address, key or model before work is paid for."""
@@ -85,6 +89,11 @@ class Endpoint:
             raise type(error)(message) from None
         self.answers += 1
         return completion
+
+
+def _bare(url: str) -> str:
+    """Without the parts that may hold a key."""
+    return re.sub(r"(?<=//)[^/]*@", "", url.partition("?")[0])
 
 
 def _response_format(shape: type[Reply]) -> Any:
