@@ -7,7 +7,9 @@ import pytest
 
 from green_service.grading.judges.evidence import MAX_CHARACTERS
 from green_service.grading.judges.inquiry import MAX_TURNS
-from tests.judge.scripts import NO, YES, agreeable, attempt_at, calls, judged, row, verdict
+from green_service.reports.exports.reading import reasons
+from green_service.runs.overrides import override
+from tests.judge.scripts import NO, YES, agreeable, attempt_at, calls, judged, planned, row, verdict
 from tests.support.model_server import Failure
 
 TOO_LONG = Failure(400, "That is over the context length.")
@@ -157,3 +159,20 @@ async def test_a_damaged_record_is_judged_as_far_as_it_goes(folder, server):
     outcomes = [row(result, name).outcome for name in ("rubrics", "answer", "access")]
     assert outcomes == ["canceled", "passed", "unscored"]
     assert [request.images for request in server.requests] == [0]
+
+
+async def test_a_record_that_lost_all_its_pages_gets_no_verdict(folder, server):
+    shutil.rmtree(folder.path / "blobs")
+    result = await judged(folder, server, "answer")
+    assert row(result, "answer").outcome == "unscored" and server.requests == []
+
+
+async def test_exports_give_the_judges_reason_and_a_persons_note(folder, server):
+    server.play(YES, NO)
+    await judged(folder, server, "rubrics")
+    result = override(folder, planned(folder, "checks"), False, "The wrong tea.")
+    assert [reasons(row(result, name)) for name in ("rubrics", "checks", "answer")] == [
+        ["The judge on R2: Seen."],
+        ["Overridden: The wrong tea."],
+        ["A judge has yet to decide it."],
+    ]

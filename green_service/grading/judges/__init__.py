@@ -43,6 +43,8 @@ async def judge(
     reply = None
     if len(episode.steps) <= len(episode.end.action_history):
         verdict = Verdict.unknown("Its steps are not all on record.")
+    elif Evidence(episode, hears_agent=False).is_lost:
+        verdict = Verdict.unknown("None of its pages can be read. The run's blobs are missing.")
     else:
         try:
             reply = await _hear(hearing, episode, mode, rubric)

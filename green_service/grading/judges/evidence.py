@@ -111,6 +111,12 @@ class Evidence:
     def pictured(self) -> list[Step]:
         return [step for step in self._with_new("screenshot") if self.has_image(step)]
 
+    @property
+    def is_lost(self) -> bool:
+        """Pages were recorded, and none can be read in any form."""
+        trees = self._with_new("axtree")
+        return bool(trees) and not any(map(self.tree, trees)) and not self.pictured
+
     def whole(self, budget: Budget) -> Turn:
         characters = budget.characters
         texts = [

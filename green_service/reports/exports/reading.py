@@ -32,8 +32,24 @@ def label(episode: EpisodeResult) -> str:
 
 def reasons(episode: EpisodeResult) -> list[str]:
     """Why it did not pass."""
-    unmet = [verdict.reason for verdict in episode.details.verdicts if not verdict.passed]
-    return [] if episode.success else list(filter(None, dict.fromkeys([episode.error, *unmet])))
+    details = episode.details
+    overridden = {override.rubric for override in details.overrides}
+    unmet = [
+        *(f"Overridden{_on(o.rubric)}: {o.note}" for o in details.overrides if not o.passed),
+        episode.error,
+        *(verdict.reason for verdict in details.verdicts if not verdict.passed),
+        *(
+            f"The judge{_on(j.rubric)}: {j.verdict.reason}"
+            for j in details.judgements
+            if not j.verdict.passed and j.rubric not in overridden
+        ),
+        "A judge has yet to decide it." if details.unjudged else "",
+    ]
+    return [] if episode.success else list(filter(None, dict.fromkeys(unmet)))
+
+
+def _on(rubric: str | None) -> str:
+    return f" on {rubric}" if rubric else ""
 
 
 class Reading:
