@@ -39,6 +39,8 @@ def compare_runs(a: RunFolder, b: RunFolder) -> Comparison:
     winner: Literal["a", "b"] | None = None
     if found.p_value < ALPHA:
         winner = "b" if found.points > 0 else "a"
+    doubt = _doubt(winner, pairs, clusters) if winner else ""
+    winner = None if doubt else winner
     flipped = [
         Flip(task_name=x.task_name, seed=x.seed, repeat=x.repeat, a=x.outcome, b=y.outcome)
         for x, y in pairs
@@ -60,10 +62,32 @@ def compare_runs(a: RunFolder, b: RunFolder) -> Comparison:
         ci95=found.ci95,
         p_value=found.p_value,
         winner=winner,
-        conclusion=_conclusion(found, winner, len(pairs), len(flipped), set(clusters.values())),
+        conclusion=doubt
+        or _conclusion(found, winner, len(pairs), len(flipped), set(clusters.values())),
         flipped=flipped,
         settings_changed=changed,
         warnings=warnings,
+    )
+
+
+def _doubt(
+    leader: str, pairs: list[tuple[EpisodeResult, EpisodeResult]], clusters: dict[str, str]
+) -> str:
+    """Why the lead proves nothing, if it rests on episodes that the other agent did not fail."""
+    ordered = [(y, x) if leader == "a" else (x, y) for x, y in pairs]
+    at_least = paired_difference(
+        [
+            (clusters[x.task_name], x.success or x.outcome in _NOT_THE_AGENTS, y.success)
+            for x, y in ordered
+        ]
+    )
+    if at_least.points > 0 and at_least.p_value < ALPHA:
+        return ""
+    count = sum(x.outcome in _NOT_THE_AGENTS for x, _ in ordered)
+    return (
+        f"The data cannot tell which is better yet: {leader.upper()}'s lead rests on "
+        f"{counted(count, 'episode')} that the other run left unscored or lost to an environment "
+        "error."
     )
 
 
@@ -115,6 +139,13 @@ def _gaps(label: str, result: Result, paired: list[EpisodeResult]) -> list[str]:
     for outcome, advice in _NOT_THE_AGENTS.items():
         if count := sum(episode.outcome is outcome for episode in paired):
             warnings.append(f"Counted as failed in {label}: {counted(count, 'episode')} {advice}.")
+    if count := sum(bool(episode.details.overrides) for episode in paired):
+        warnings.append(f"A person overrode a verdict in {counted(count, 'episode')} of {label}.")
+    if count := sum(episode.blocked is not None for episode in paired):
+        warnings.append(
+            f"Counted as failed in {label}: {counted(count, 'episode')} blocked by a CAPTCHA, "
+            "a bot wall or a dead site."
+        )
     return warnings
 
 

@@ -10,6 +10,7 @@ from green_service.records.verdict import Verdict
 from green_service.runs.agents.scripted import ScriptedAgent
 from green_service.runs.comparing import compare_runs
 from green_service.runs.controls import changed_settings
+from green_service.runs.overrides import override
 from green_service.runs.store import RunFolder
 from tests.support.episodes import page_task, scored
 from tests.support.processes import ROOT, refusal, result_of, webassay
@@ -65,6 +66,20 @@ def test_unplayed_episodes_are_left_out_and_unscored_ones_stay(copies):
     said = " ".join(found.warnings)
     assert "Left out of A: 1 episode unplayed" in said
     assert "Counted as failed in B: 1 episode unscored" in said
+
+
+def test_a_lead_over_unscored_episodes_names_no_winner(copies):
+    a, b = copies
+    for grading in a.path.glob("episodes/*/*/grading-1.json"):
+        grading.unlink()
+    for found in (compare_runs(a, b), compare_runs(b, a)):
+        assert found.winner is None and "lead rests on 5 episodes" in found.conclusion
+
+
+def test_overrides_are_named(copies):
+    a, b = copies
+    override(a, a.plan.episodes[0], True, "Close enough.")
+    assert compare_runs(a, b).warnings == ["A person overrode a verdict in 1 episode of A."]
 
 
 def test_settings_are_compared_by_their_effect(copies):
