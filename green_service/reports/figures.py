@@ -78,6 +78,12 @@ class Figures:
             if bars and not (title == "By site" and len(bars) == 1)
         }
         self.tries = _tries(self.tasks)
+        judgements = [j for e in result.episodes for j in e.details.judgements]
+        self.judging = {
+            "judge_model": sorted({j.model for j in judgements}),
+            "judge_mode": sorted({j.mode for j in judgements}),
+            "judge_prompt": sorted({j.prompt_version for j in judgements}),
+        }
         self.ended = len(ended)
         self.agent_seconds = sum(e.details.agent_seconds for e in ended)
         self.environment_seconds = sum(e.details.environment_seconds for e in ended)

@@ -1,10 +1,12 @@
 """One episode as the step viewer shows it, as far as its record goes."""
 
+import os
 from contextlib import suppress
 from dataclasses import dataclass
+from pathlib import Path
 
 from green_service.records.episode import Blob, Step
-from green_service.records.plan import PlannedEpisode
+from green_service.records.plan import PlannedEpisode, RunState
 from green_service.records.result import EpisodeResult
 from green_service.records.task import Task
 from green_service.reports.pictures import Pictures
@@ -37,13 +39,14 @@ class Session:
             self.task = read_record(attempt.path / "task.json", Task) or self.task
             self.steps = attempt.steps()
             if not attempt.end:
-                self.missing |= (
-                    {"its end record"} if (attempt.path / "end.json").exists() else set()
-                )
+                if (attempt.path / "end.json").exists() or _has_finished(folder):
+                    self.missing.add("its end record")
             elif not attempt.grading:
                 self.missing.add("its grading")
             if attempt.end and self.result.steps and len(self.steps) <= self.result.steps:
                 self.missing.add("some steps")
+        elif _has_finished(folder):
+            self.missing.add("its whole record")
         self.findings = _findings(self.task, self.result)
 
     @property
@@ -60,7 +63,8 @@ class Session:
     def picture(self, blob: Blob | None) -> str | None:
         if blob:
             with suppress(OSError):
-                return self._pictures.source(self.folder, blob)
+                if _is_whole(self.folder.blob_path(blob)):
+                    return self._pictures.source(self.folder, blob)
             self.missing.add("some screenshots")
         return None
 
@@ -75,6 +79,16 @@ class Session:
             if isinstance(left, int | float) and isinstance(top, int | float):
                 return [left, top, 0, 0]
         return step.target.box if step.target else None
+
+
+def _has_finished(folder: RunFolder) -> bool:
+    return folder.status.state is RunState.FINISHED
+
+
+def _is_whole(png: Path) -> bool:
+    with png.open("rb") as file:
+        file.seek(-8, os.SEEK_END)
+        return file.read(4) == b"IEND"
 
 
 def _status(passed: bool | None) -> str:

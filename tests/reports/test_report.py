@@ -10,6 +10,8 @@ from green_service.records.episode import StopReason
 from green_service.records.policy import Standing
 from green_service.reports.figures import KINDS
 from green_service.reports.pages import HOME, translations
+from green_service.reports.writing import write_report
+from green_service.runs.store import RunFolder
 from tests.support.agents import scripted_agent
 from tests.support.http import Response
 from tests.support.model_server import model_server
@@ -209,6 +211,20 @@ async def test_a_damaged_run_is_reported_as_far_as_it_goes(page, runs, tmp_path)
     await page.locator(".notice", has_text="some steps").get_by_role("link").click()
     await expect(page.locator("dialog .rail button")).to_have_count(3)
     assert "not for the report" not in (run / "report.html").read_text()
+
+
+def test_what_a_finished_run_has_lost_is_named_and_so_is_its_judge(runs, tmp_path):
+    run = RunFolder.open(shutil.copytree(runs[0], tmp_path / "moved"))
+    first, second = (run.attempts(episode)[0].path for episode in run.plan.episodes[:2])
+    shutil.rmtree(first.parent)
+    (second / "end.json").unlink()
+    for image in run.path.glob("blobs/*/*.png"):
+        image.write_bytes(image.read_bytes()[:100])
+
+    _, missing = write_report(run, tmp_path / "r.html")
+
+    assert set(missing) == {"its whole record", "its end record", "some screenshots"}
+    assert "<dt>judge_model</dt><dd>gpt-4o</dd>" in (tmp_path / "r.html").read_text()
 
 
 async def test_flipped_episodes_open_side_by_side(page, runs, tmp_path):
