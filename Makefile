@@ -8,10 +8,13 @@ PYTHON ?= $(shell for python in python3 python3.12 python3.11; do \
 INSTALL := $(BIN)/python -m pip install --quiet --constraint deploy/constraints.txt --editable
 PYTEST := $(BIN)/pytest --numprocesses 2 --dist loadfile
 
-.PHONY: demo install install-dev build test lint test-green test-llm soak parity bench bench-memory bench-report constraints
+.PHONY: demo serve install install-dev build test lint test-green test-llm soak parity bench bench-memory bench-report constraints
 
 demo: install
 	set -f; $(BIN)/webassay run $(TASKS)
+
+serve: install
+	$(BIN)/webassay console
 
 install: $(VENV)/.installed
 	$(BIN)/webassay doctor --install-browser

@@ -35,7 +35,9 @@ _INHERITED_FAMILIES = ("XDG_", "FONTCONFIG_", "LD_", "DYLD_")
 
 
 class Chromium:
-    def __init__(self, executable: str, scratch: Path, on_exit: Callable[[], None]) -> None:
+    def __init__(
+        self, executable: str, scratch: Path, on_exit: Callable[[], None], *, headed: bool
+    ) -> None:
         with _trial_start(executable):
             playwright = fibers.start(on_exit)
         gym.adopt(playwright)
@@ -44,6 +46,7 @@ class Chromium:
         closed_gateway = fibers.wait(Gateway(self.sites).start())
         self._browser = playwright.chromium.launch(
             executable_path=executable,
+            headless=not headed,
             args=_SWITCHES,
             ignore_default_args=["--hide-scrollbars"],
             proxy={"server": closed_gateway.url},

@@ -14,8 +14,9 @@ from typing import Self
 import uvicorn
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-from green_service.actions.addresses import Endpoint, literal, may_reach
+from green_service.actions.addresses import Endpoint, is_local_name, literal, may_reach
 from green_service.records.task import Reach
+from webassay.rendezvous import is_reserved
 
 _CONNECT_SECONDS = 15
 _GRANTED, _REFUSED, _UNREACHABLE = 0, 2, 4
@@ -125,7 +126,7 @@ class Gateway:
         allowed = [
             address for address in addresses if may_reach(self.reach, place, literal(address))
         ]
-        if not allowed:
+        if not allowed or (any(map(is_local_name, allowed)) and is_reserved(place[1])):
             return None
         *earlier, last = sorted(allowed, key=lambda address: ":" in address)
         for address in earlier:

@@ -104,6 +104,11 @@ class Session:
         scene.probes |= self._driver.since_last_step()
         return cast(Scene, self._driver.vault.conceal(scene))
 
+    def frame(self) -> bytes:
+        """Secrets are masked only in recorded screenshots, so a task with any gives no frame."""
+        tab = self._stage and not self._driver.vault.hides_something and self._stage.tabs.shown
+        return tab.screencast.frame() if tab else b""
+
     def trace(self) -> bytes:
         if not self._trace:
             raise EnvironmentFault("The episode ended before its trace began.")

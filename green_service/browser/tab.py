@@ -10,6 +10,7 @@ from playwright.sync_api import Frame, Page
 
 from green_service.browser import fibers
 from green_service.browser.cdp import CdpError, Connection, Json
+from green_service.browser.screencast import Screencast
 
 SETTLE_MS = 600
 """BrowserGym's own wait on MiniWoB: its fixed delay and its slow motion."""
@@ -28,6 +29,7 @@ class Tab:
         self.crashed = False
         self.popups_asked = 0
         self.pointer = (0.0, 0.0)
+        self.screencast = Screencast(self.send)
         self._headers: dict[str, str] = {}
         self._cdp = cdp
         self.navigating = False
@@ -125,6 +127,8 @@ class Tab:
                 listed = [{"name": name, "value": value} for name, value in headers.items()]
                 resumed = {"requestId": params["requestId"], "headers": listed}
                 fibers.spawn(self.send, "Fetch.continueRequest", resumed)
+            case "Page.screencastFrame":
+                self.screencast.on_frame(params)
             case "Inspector.targetCrashed":
                 self.crashed = True
         self._changed.set()

@@ -47,6 +47,11 @@ class Tabs:
         return self._tabs[page]
 
     @property
+    def shown(self) -> Tab | None:
+        """As `active`, but for a watcher, who must not open or attach to a page."""
+        return self._tabs.get(self._recent[-1]) if self._recent else None
+
+    @property
     def crashed(self) -> bool:
         return any(tab.crashed for tab in self._tabs.values())
 

@@ -10,6 +10,7 @@ import typer
 from green_service.cli import (
     audit,
     compare,
+    console,
     doctor,
     export,
     generate,
@@ -37,6 +38,7 @@ app.command()(judge.override)
 app.command()(report.report)
 app.command()(compare.compare)
 app.command()(export.export)
+app.command()(console.console)
 app.command()(audit.audit)
 app.command()(generate.generate)
 app.command()(play.play)

@@ -22,7 +22,7 @@ from green_service.records.verdict import Grading, Outcome
 from green_service.sites import Site, site_class, site_url
 from webassay.errors import InputError
 from webassay.protocol import Usage
-from webassay.serving.server import listen, url_of
+from webassay.sockets import listen, url_of
 from webassay.text import clip
 
 _INFEASIBLE = "infeasible"

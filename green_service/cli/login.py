@@ -30,12 +30,6 @@ def login(
         raise InputError(f"{problem}.") from None
     if output.is_dir() or not os.access(output.absolute().parent, os.W_OK):
         raise InputError(f"Cannot write {output}. Choose another --output.")
-    if sys.platform == "linux" and not (
-        os.environ.get("DISPLAY") or os.environ.get("WAYLAND_DISPLAY")
-    ):
-        raise InputError(
-            "Signing in needs a screen, and DISPLAY is not set. Run this on a desktop, and copy the file here."
-        )
     window = [sys.executable, "-P", "-m", "green_service.browser.login"]
     arguments = [find_browser(os.environ, windowed=True), url, str(output), "yes" * self_signed]
     if subprocess.run([*window, *arguments], check=False).returncode:

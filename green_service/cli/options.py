@@ -78,3 +78,5 @@ FailUnder = Annotated[
     float | None,
     typer.Option(metavar="RATE", help="Exit with 1 if the pass rate (0 to 100) is below this."),
 ]
+Watch = Annotated[bool, playing("Open a live view of the episodes in a browser.", "--watch")]
+Headed = Annotated[bool, playing("Play in real browser windows.", "--headed")]

@@ -29,9 +29,9 @@ def play(
     ] = None,
 ) -> None:
     """Serve one task's site to a person or an outside agent, until its goal is met."""
-    from green_service.cli.choosing import choose_tasks
     from green_service.cli.hosting import host_task
     from green_service.records.config import read_config
+    from green_service.runs.choosing import choose_tasks
     from green_service.suites.catalogue import drawn
 
     if project not in (None, _CAMEL_PROJECT):

@@ -27,6 +27,9 @@ def run(
     start_url: Annotated[
         opt.Names, opt.choosing("Where the prompts start: once, or once for each.")
     ] = None,
+    tasks_from: Annotated[
+        str | None, opt.choosing("Play the very tasks of this earlier run: its folder or id.")
+    ] = None,
     seeds: opt.Seeds = None,
     seed: opt.Seed = None,
     repeats: Annotated[int | None, opt.choosing("Plays of each task and seed.")] = None,
@@ -98,18 +101,24 @@ def run(
     config: Annotated[
         Path | None, typer.Option(help="A YAML, JSON or TOML file of these settings.")
     ] = None,
+    watch: opt.Watch = False,
+    headed: opt.Headed = False,
     out: opt.Out = Path("results"),
+    run_id: Annotated[str | None, typer.Option(hidden=True)] = None,
     as_json: opt.Json = False,
 ) -> None:
     """Evaluate an agent."""
     flags = dict(locals())
-    from green_service.cli.choosing import ADHOC, choose_tasks
-    from green_service.cli.playing import start_run
+    from green_service.cli.playing import Manner, start_run
     from green_service.cli.settings import JUDGE_OPTIONS, PLAYING_OPTIONS, SCORING_OPTIONS, layered
+    from green_service.runs.choosing import ADHOC, choose_tasks
+    from green_service.runs.store import RunFolder
 
     if seed and seeds:
         raise InputError("Give --seeds (a count) or --seed (each seed), not both.")
     names = [*(tasks or []), *(task or []), *([ADHOC] if prompt else [])]
+    earlier = RunFolder.find(tasks_from, out).plan if tasks_from else None
+    names += [earlier.run_id] if earlier else []
     settings = layered(
         flags | {"tasks": names, "seeds": seed or seeds}, config, PLAYING_OPTIONS + SCORING_OPTIONS
     )
@@ -118,9 +127,14 @@ def run(
     ):
         raise InputError(f"--{given[0].replace('_', '-')} has no effect without --auto-judge.")
     choose = partial(
-        choose_tasks, storage_state=storage_state, prompts=prompt or [], start_urls=start_url or []
+        choose_tasks,
+        storage_state=storage_state,
+        prompts=prompt or [],
+        start_urls=start_url or [],
+        earlier=earlier,
     )
-    start_run(settings, choose, out, agent_token, as_json)
+    manner = Manner(agent_token=agent_token, as_json=as_json, watch=watch, headed=headed)
+    start_run(settings, choose, out, run_id, manner)
 
 
 NewAddress = Annotated[str | None, opt.agent("The same agent's new address, if it has moved.")]
@@ -134,15 +148,18 @@ def resume(
     max_tokens: opt.MaxTokens = None,
     max_cost: opt.MaxCost = None,
     judge_api_key: opt.JudgeApiKey = None,
+    watch: opt.Watch = False,
+    headed: opt.Headed = False,
     out: opt.Out = Path("results"),
     as_json: opt.Json = False,
 ) -> None:
     """Finish a run that was stopped. Finished episodes are not played again."""
-    from green_service.cli.playing import continue_run
+    from green_service.cli.playing import Manner, continue_run
     from green_service.runs.store import RunFolder
 
     changes = {"concurrency": concurrency, "max_tokens": max_tokens, "max_cost": max_cost}
-    continue_run(RunFolder.find(run, out), [], changes, agent, agent_token, judge_api_key, as_json)
+    manner = Manner(agent_token=agent_token, as_json=as_json, watch=watch, headed=headed)
+    continue_run(RunFolder.find(run, out), [], changes, agent, judge_api_key, manner)
 
 
 def rerun(
@@ -161,11 +178,13 @@ def rerun(
     max_tokens: opt.MaxTokens = None,
     max_cost: opt.MaxCost = None,
     judge_api_key: opt.JudgeApiKey = None,
+    watch: opt.Watch = False,
+    headed: opt.Headed = False,
     out: opt.Out = Path("results"),
     as_json: opt.Json = False,
 ) -> None:
     """Play chosen tasks, or the errors, again. The earlier attempts are kept."""
-    from green_service.cli.playing import continue_run
+    from green_service.cli.playing import Manner, continue_run
     from green_service.runs.reruns import choose_episodes
     from green_service.runs.store import RunFolder
 
@@ -173,4 +192,5 @@ def rerun(
     names = [name for given in [*(tasks or []), *(task or [])] for name in given.split(",")]
     again = choose_episodes(folder, names, only_errors=errors or not names)
     changes = {"concurrency": concurrency, "max_tokens": max_tokens, "max_cost": max_cost}
-    continue_run(folder, again, changes, agent, agent_token, judge_api_key, as_json)
+    manner = Manner(agent_token=agent_token, as_json=as_json, watch=watch, headed=headed)
+    continue_run(folder, again, changes, agent, judge_api_key, manner)

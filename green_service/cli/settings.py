@@ -7,13 +7,12 @@ from typing import Any
 
 from green_service.records.config import Config
 from green_service.records.judgement import JudgeSettings
+from green_service.runs.agents.choice import MODEL_OPTIONS
 from green_service.suites.documents import read_document
 from webassay.command import setting
 from webassay.errors import InputError
 from webassay.text import load_json
 
-MODEL_OPTIONS = ("model_name", "base_url", "temperature", "reasoning_effort", "max_output_tokens")
-"""Passed on to the bundled agent."""
 AGENT_OPTIONS = ("agent", *MODEL_OPTIONS)
 PLAYING_OPTIONS = (*Config.model_fields, *AGENT_OPTIONS)
 JUDGE_OPTIONS = ("judge_api_key", *(f"judge_{name}" for name in JudgeSettings.model_fields))

@@ -53,6 +53,8 @@ class Step(BaseModel):
     """One action and the page after it. Step 0 is the set-up, and has no action."""
 
     index: int
+    goal: str = ""
+    """At step 0 only."""
     sent: Blob | None = None
     """The text part that the agent was answering."""
     reply: str = ""

@@ -12,7 +12,8 @@ from green_service.records.task import Task
 from green_service.records.verdict import Outcome
 
 BLOCKED = "blocked"
-KINDS = (*list(Outcome)[:2], BLOCKED, *list(Outcome)[2:])
+NOT_PLAYED = "not_played"
+KINDS = ("passed", "failed", BLOCKED, "agent_error", "environment_error", "unscored", NOT_PLAYED)
 _MAX_K = 10
 
 Played = list[tuple[Task, EpisodeResult]]
@@ -20,6 +21,8 @@ Played = list[tuple[Task, EpisodeResult]]
 
 def kind_of(episode: EpisodeResult) -> str:
     """Its outcome, with blocked episodes apart from real failures."""
+    if episode.outcome is Outcome.CANCELED:
+        return NOT_PLAYED
     return BLOCKED if episode.blocked and not episode.success else episode.outcome
 
 

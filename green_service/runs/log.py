@@ -17,7 +17,6 @@ class EpisodeLog:
     def __init__(self, folder: RunFolder, attempt: Attempt) -> None:
         self._folder = folder
         self.attempt = attempt
-        self._goal = ""
         self._metrics: dict[str, int | float] = {}
         self.steps: list[Step] = []
 
@@ -35,6 +34,7 @@ class EpisodeLog:
         large = {name: text for name, text in encoded.items() if len(text) > _INLINE_CHARACTERS}
         step = Step(
             index=len(self.steps),
+            goal="" if self.steps else scene.goal,
             sent=self._text_blob(sent),
             reply=move.reply,
             reasoning=move.reasoning,
@@ -65,27 +65,29 @@ class EpisodeLog:
         )
         self.attempt.append(step)
         self.steps.append(step)
-        self._goal = scene.goal or self._goal
         self._metrics = scene.metrics or self._metrics
 
     def end(self, stop_reason: StopReason, detail: str) -> End:
-        steps = self.steps
-        return End(
-            attempt=self.attempt.number,
-            stop_reason=stop_reason,
-            detail=clip(detail, 1000),
-            ended=datetime.now(UTC),
-            goal=self._goal,
-            answer=clip(final_answer(steps), 5000),
-            metrics=self._metrics,
-            action_history=[clip(step.action, 1000) for step in steps[1:]],
-            screenshots=[step.screenshot for step in steps if step.screenshot],
-            cum_reward=sum(step.reward for step in steps),
-            usage=Usage.total(step.usage for step in steps),
-            agent_seconds=round(sum(step.agent_seconds for step in steps), 3),
-            environment_seconds=round(sum(step.environment_seconds for step in steps), 3),
-        )
+        end = end_of(self.attempt, self.steps, stop_reason, detail)
+        return end.model_copy(update={"metrics": self._metrics})
 
     def _text_blob(self, text: str) -> Blob | None:
         # Always .txt, so that no page's markup is opened as a page from the run's folder.
         return self._folder.put_blob(text.encode(), ".txt") if text else None
+
+
+def end_of(attempt: Attempt, steps: list[Step], stop_reason: StopReason, detail: str = "") -> End:
+    return End(
+        attempt=attempt.number,
+        stop_reason=stop_reason,
+        detail=clip(detail, 1000),
+        ended=datetime.now(UTC),
+        goal=steps[0].goal if steps else "",
+        answer=clip(final_answer(steps), 5000),
+        action_history=[clip(step.action, 1000) for step in steps[1:]],
+        screenshots=[step.screenshot for step in steps if step.screenshot],
+        cum_reward=sum(step.reward for step in steps),
+        usage=Usage.total(step.usage for step in steps),
+        agent_seconds=round(sum(step.agent_seconds for step in steps), 3),
+        environment_seconds=round(sum(step.environment_seconds for step in steps), 3),
+    )

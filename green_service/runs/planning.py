@@ -53,6 +53,10 @@ def _seeds(config: Config, task: Task) -> Sequence[int]:
     return range(config.seeds) if isinstance(config.seeds, int) else config.seeds
 
 
+def new_run_id(tag: str | None = None) -> str:
+    return f"{datetime.now(UTC):%Y%m%d-%H%M%S}-{(tag or uuid4().hex)[:ID_TAG_LENGTH]}"
+
+
 def make_plan(
     config: Config,
     tasks: list[Task],
@@ -61,10 +65,10 @@ def make_plan(
     agent: AgentRecord,
     browser_version: str,
     warnings: list[str],
+    run_id: str | None = None,
     a2a_task_id: str | None = None,
     a2a_context_id: str | None = None,
 ) -> Plan:
-    now = datetime.now(UTC)
     played = {episode.task_name for episode in episodes}
     tasks = [task for task in tasks if task.name in played]
     label, declared = config.model_name, agent.profile.model or ""
@@ -73,8 +77,8 @@ def make_plan(
             warnings = [*warnings, f"Ignored model_name {label!r}: the agent uses no model."]
         label = declared
     return Plan(
-        run_id=f"{now:%Y%m%d-%H%M%S}-{(a2a_task_id or uuid4().hex)[:ID_TAG_LENGTH]}",
-        created=now,
+        run_id=run_id or new_run_id(a2a_task_id),
+        created=datetime.now(UTC),
         a2a_task_id=a2a_task_id,
         a2a_context_id=a2a_context_id,
         config=config,

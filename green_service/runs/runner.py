@@ -4,6 +4,7 @@ import asyncio
 from collections import deque
 from collections.abc import Awaitable, Callable, Sequence
 from contextlib import AsyncExitStack, suppress
+from dataclasses import dataclass
 from time import monotonic
 from uuid import uuid4
 
@@ -17,12 +18,15 @@ from green_service.records.scene import EnvironmentFault, Staging
 from green_service.records.task import Task
 from green_service.runs.agents import Act, Agent, AgentFault
 from green_service.runs.briefing import Briefing
+from green_service.runs.live import answering
 from green_service.runs.log import EpisodeLog
 from green_service.runs.loop import play
 from green_service.runs.results import build_result, episode_result, spent_on
 from green_service.runs.store import Attempt, RunFolder
+from green_service.runs.tally import Tally
 from green_service.runs.tracing import is_private, keeping_trace
 from green_service.suites.catalogue import drawn
+from green_service.workers.environment import Environment
 from green_service.workers.pool import Pool, default_concurrency
 from webassay.actions import names_in
 from webassay.errors import InputError, StopRun
@@ -38,6 +42,14 @@ class _LimitReached(StopRun):
     pass
 
 
+@dataclass
+class Playing:
+    """An episode in flight."""
+
+    log: EpisodeLog
+    env: Environment | None = None
+
+
 class Runner:
     """The caller holds the folder's lock."""
 
@@ -51,8 +63,9 @@ class Runner:
         self._config = config or folder.plan.config
         self._status = Status(seconds=folder.status.seconds)
         self._spent = Usage.total(spent_on(folder.attempts(e)) for e in folder.plan.episodes)
-        self._playing: set[EpisodeLog] = set()
+        self.playing: dict[int, Playing] = {}
         self._queue = deque(folder.unfinished())
+        self._tally = Tally(folder, self._queue)
         self._slots: list[asyncio.Task[None]] = []
 
     @property
@@ -66,12 +79,16 @@ class Runner:
         if self._status.state is RunState.RUNNING:
             self._slots = [asyncio.create_task(self._slot(on_episode)) for _ in range(slots)]
         self._save_status()
+        ticking = asyncio.create_task(self._tick())
         try:
-            endings = await asyncio.gather(*self._slots, return_exceptions=True)
+            async with answering(self._folder.path, self._frame, self.stop):
+                endings = await asyncio.gather(*self._slots, return_exceptions=True)
         except asyncio.CancelledError:
             self.stop(INTERRUPTED)
             self._save_status()
             raise
+        finally:
+            ticking.cancel()
         if self._status.state is RunState.RUNNING:
             self._status.state = RunState.FINISHED
         self._save_status()
@@ -91,8 +108,9 @@ class Runner:
     async def _slot(self, on_episode: OnEpisode) -> None:
         try:
             while self._queue:
-                await on_episode(await self._play_with_retries(self._queue.popleft()))
-                self._save_status()
+                episode = await self._play_with_retries(self._queue.popleft())
+                self._tally.add(episode.outcome)
+                await on_episode(episode)
         except _LimitReached as limit:
             # The other slots stop at their own next step, so that no reply is paid for and lost.
             self._status.state, self._status.reason = RunState.STOPPED, str(limit)
@@ -118,13 +136,13 @@ class Runner:
         if self._plan.tasks_by_name[planned.task_name].drawn_by:
             attempt.keep_task(task)
         log = EpisodeLog(self._folder, attempt)
-        self._playing.add(log)
+        playing = self.playing[planned.index] = Playing(log)
         # The end is written before the teardown, so that a stop during it loses nothing.
         async with AsyncExitStack() as teardown:
             try:
-                stop_reason, detail = await self._play(task, planned.seed, log, teardown)
+                stop_reason, detail = await self._play(task, planned.seed, playing, teardown)
             finally:
-                self._playing.remove(log)
+                del self.playing[planned.index]
                 self._spent = Usage.total([self._spent, *(step.usage for step in log.steps)])
             end = log.end(stop_reason, detail)
             episode = Episode(task, log.steps, end, self._folder.read_blob)
@@ -135,9 +153,9 @@ class Runner:
         return end
 
     async def _play(
-        self, task: Task, seed: int, log: EpisodeLog, teardown: AsyncExitStack
+        self, task: Task, seed: int, playing: Playing, teardown: AsyncExitStack
     ) -> tuple[StopReason, str]:
-        plan, config = self._plan, self._config
+        plan, config, log = self._plan, self._config, playing.log
         actions = names_in(plan.actions or task.actions)
         briefing = Briefing(uuid4().hex, task, plan.max_steps(task), plan.observe, actions)
         evidence: set[Channel] = {"axtree", "screenshot"} if config.screenshots else {"axtree"}
@@ -152,7 +170,7 @@ class Runner:
         )
         enter = teardown.enter_async_context
         try:
-            env = await enter(self._pool.environment(staging, config.browser_timeout))
+            env = playing.env = await enter(self._pool.environment(staging, config.browser_timeout))
             if staging.trace:
                 await enter(keeping_trace(env, log.attempt.path))
             act = await enter(
@@ -180,14 +198,29 @@ class Runner:
         max_tokens, max_cost = self._config.max_tokens, self._config.max_cost
         if not (max_tokens or max_cost):
             return
-        spent = Usage.total([self._spent, *(s.usage for log in self._playing for s in log.steps)])
+        spent = self._spent_so_far
         tokens = (spent.input_tokens or 0) + (spent.output_tokens or 0)
         if max_tokens and tokens >= max_tokens:
             raise _LimitReached(f"It used {tokens} tokens, and max_tokens is {max_tokens}.")
         if max_cost and spent.cost_usd and spent.cost_usd >= max_cost:
             raise _LimitReached(f"It cost ${spent.cost_usd:.4g}, and max_cost is ${max_cost:g}.")
 
+    @property
+    def _spent_so_far(self) -> Usage:
+        in_flight = (step.usage for one in self.playing.values() for step in one.log.steps)
+        return Usage.total([self._spent, *in_flight])
+
+    async def _tick(self) -> None:
+        while True:
+            await asyncio.sleep(0.5)
+            self._save_status()
+
+    async def _frame(self, index: int) -> bytes:
+        playing = self.playing.get(index)
+        return await playing.env.frame() if playing and playing.env else b""
+
     def _save_status(self) -> None:
+        self._tally.write(self.playing, self._spent_so_far.cost_usd)
         self._status.seconds = monotonic() - self._began
         with suppress(OSError):  # On a full disk, the next step's record stops the run.
             self._folder.write_status(self._status)

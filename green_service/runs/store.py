@@ -1,6 +1,5 @@
 """A run's folder. docs/results.md describes its layout."""
 
-import fcntl
 import hashlib
 import json
 import os
@@ -24,10 +23,12 @@ from green_service.records.plan import (
     RunState,
     Status,
 )
+from green_service.records.progress import Progress
 from green_service.records.result import Result
 from green_service.records.task import Task
 from green_service.records.verdict import Grading
 from webassay.errors import InputError, did_you_mean, explain
+from webassay.rendezvous import is_locked
 
 Record = TypeVar("Record", bound=BaseModel)
 
@@ -153,6 +154,14 @@ def standing(attempts: list[Attempt]) -> Attempt | None:
     return next((a for a in reversed(attempts) if a.end and not a.end.retried), None)
 
 
+def current_status(run: Path) -> Status:
+    """For a reader. A writer that was killed could not record that it had stopped."""
+    is_live, status = is_locked(run / ".lock"), read_record(run / "status.json", Status) or Status()
+    if status.state is RunState.RUNNING and not is_live:
+        return Status(state=RunState.STOPPED, reason=INTERRUPTED, seconds=status.seconds)
+    return status
+
+
 class RunFolder:
     def __init__(self, path: Path, plan: Plan) -> None:
         self.path = path
@@ -213,24 +222,14 @@ class RunFolder:
 
     @property
     def is_being_written(self) -> bool:
-        try:
-            with (self.path / ".lock").open("rb") as lock:
-                # Shared, so that two readers do not take each other for a writer.
-                fcntl.flock(lock, fcntl.LOCK_SH | fcntl.LOCK_NB)
-        except OSError as error:
-            return isinstance(error, BlockingIOError)
-        return False
+        return is_locked(self.path / ".lock")
 
     @property
     def status(self) -> Status:
         return read_record(self.path / "status.json", Status) or Status()
 
     def current_status(self) -> Status:
-        """For a reader. A writer that was killed could not record that it had stopped."""
-        is_live, status = self.is_being_written, self.status
-        if status.state is RunState.RUNNING and not is_live:
-            return Status(state=RunState.STOPPED, reason=INTERRUPTED, seconds=status.seconds)
-        return status
+        return current_status(self.path)
 
     def write_status(self, status: Status) -> None:
         write_atomically(self.path / "status.json", status)
@@ -250,7 +249,12 @@ class RunFolder:
     def write_result(self, result: Result) -> Result:
         with suppress(OSError):  # It is derived, and a resume writes it again.
             write_atomically(self.path / "result.json", result)
+        self.write_progress(Progress.of(self.plan, result.outcomes, result.usage.cost_usd))
         return result
+
+    def write_progress(self, progress: Progress) -> None:
+        with suppress(OSError):
+            write_atomically(self.path / "progress.json", progress)
 
     def attempts(self, episode: PlannedEpisode) -> list[Attempt]:
         folder = self.episode_path(episode)

@@ -27,6 +27,11 @@ _PLAYWRIGHT_BUILDS = (
 
 def find_browser(environ: Mapping[str, str], *, windowed: bool = False) -> str:
     path = environ.get("PATH")
+    has_screen = sys.platform != "linux" or environ.get("DISPLAY") or environ.get("WAYLAND_DISPLAY")
+    if windowed and not has_screen:
+        raise InputError(
+            "A browser window needs a screen, and DISPLAY is not set. Run this on a desktop."
+        )
     if chosen := environ.get("WEBASSAY_BROWSER"):
         if found := shutil.which(Path(chosen).expanduser(), path=path):
             return str(Path(found).absolute())

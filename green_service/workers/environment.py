@@ -1,6 +1,7 @@
 """One episode's environment, as the loop sees it. Deadlines are kept here, outside the worker."""
 
 import asyncio
+from contextlib import suppress
 from itertools import count
 
 from green_service.records.episode import StopReason
@@ -51,6 +52,14 @@ class Environment:
             stepping.add_done_callback(lambda done: done.cancelled() or done.exception())
         detail = f"The page did not answer within {self._timeout:g} s."
         return Scene(stop_reason=StopReason.PAGE_HUNG, stop_detail=detail)
+
+    async def frame(self) -> bytes:
+        """The page now, as a JPEG, for a watcher. Empty when there is none to be had."""
+        with suppress(TimeoutError, EnvironmentFault):
+            async with asyncio.timeout(_GRACE_SECONDS):
+                picture: bytes = await self._worker.call("frame", self._id)
+                return picture
+        return b""
 
     async def trace(self) -> bytes:
         """Playwright's trace.zip, which ends the tracing. Raises EnvironmentFault."""

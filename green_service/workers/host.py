@@ -1,4 +1,4 @@
-"""A worker's entry point: `python -m green_service.workers.host SOCKET_FD BROWSER SCRATCH`."""
+"""A worker's entry point: `python -m green_service.workers.host SOCKET_FD BROWSER SCRATCH [headed]`."""
 
 import asyncio
 import logging
@@ -48,6 +48,9 @@ class Host:
     def step(self, episode: int, action: Action | None) -> Scene:
         return self._sessions[episode].step(action)
 
+    def frame(self, episode: int) -> bytes:
+        return self._sessions[episode].frame()
+
     def trace(self, episode: int) -> bytes:
         if episode not in self._sessions:
             raise LookupError("The episode was never set up.")
@@ -96,14 +99,14 @@ def _leave_with_parent(scratch: Path) -> None:
     _leave(scratch)
 
 
-def main(descriptor: str, executable: str, scratch_folder: str) -> None:
+def main(descriptor: str, executable: str, scratch_folder: str, headed: str = "") -> None:
     scratch, connection = Path(scratch_folder), socket.socket(fileno=int(descriptor))
     connection.set_inheritable(False)
     threading.Thread(target=_leave_with_parent, args=[scratch], daemon=True).start()
     logging.basicConfig(level=os.environ.get("WEBASSAY_LOG") or "ERROR")
     sys.setrecursionlimit(10_000)  # BrowserGym flattens a page recursively
     try:
-        chromium = Chromium(executable, scratch, on_exit=partial(_leave, scratch))
+        chromium = Chromium(executable, scratch, partial(_leave, scratch), headed=bool(headed))
     except Exception as error:
         connection.sendall(frame((GREETING, None, _launch_problem(error))))
     else:

@@ -39,8 +39,9 @@ class _Member:
 class Pool:
     """Starts nothing until it is first used."""
 
-    def __init__(self, environ: Mapping[str, str]) -> None:
+    def __init__(self, environ: Mapping[str, str], *, headed: bool = False) -> None:
         self._environ = environ
+        self._headed = headed
         self._members: list[_Member] = []
         self._turns: dict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
 
@@ -57,7 +58,7 @@ class Pool:
             await worker.ready()
         except EnvironmentFault as fault:
             raise InputError(
-                f"The browser {find_browser(self._environ)} does not start: {fault} "
+                f"The browser {self._browser} does not start: {fault} "
                 "Set WEBASSAY_BROWSER to a Chromium that does, or run: webassay doctor"
             ) from None
         return worker.version
@@ -88,6 +89,10 @@ class Pool:
         for member in self._members:
             member.worker.kill()
 
+    @property
+    def _browser(self) -> str:
+        return find_browser(self._environ, windowed=self._headed)
+
     def _open_members(self) -> list[_Member]:
         self._members = [member for member in self._members if member.worker.alive]
         return [member for member in self._members if not member.retiring]
@@ -100,5 +105,7 @@ class Pool:
         return idlest if idlest and idlest.hosting < room else self._start()
 
     def _start(self) -> _Member:
-        self._members.append(_Member(WorkerProcess(find_browser(self._environ), self._environ)))
+        self._members.append(
+            _Member(WorkerProcess(self._browser, self._environ, headed=self._headed))
+        )
         return self._members[-1]

@@ -26,7 +26,7 @@ _MAX_TEMP_PATH = 35
 class WorkerProcess:
     """The process starts at once, so that its browser warms up while green does other things."""
 
-    def __init__(self, browser: str, environ: Mapping[str, str]) -> None:
+    def __init__(self, browser: str, environ: Mapping[str, str], *, headed: bool) -> None:
         self.alive = True
         self.version = ""
         temp = tempfile.gettempdir()
@@ -37,7 +37,7 @@ class WorkerProcess:
         with theirs:
             entry = [sys.executable, "-P", "-m", "green_service.workers.host"]
             self._process = subprocess.Popen(
-                [*entry, str(theirs.fileno()), browser, self._scratch],
+                [*entry, str(theirs.fileno()), browser, self._scratch, "headed" * headed],
                 pass_fds=[theirs.fileno()],
                 stdin=subprocess.DEVNULL,
                 stdout=subprocess.DEVNULL,

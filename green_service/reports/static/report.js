@@ -130,15 +130,12 @@ function narrow(values) {
   filter(list);
 }
 
-function prepare(root) {
+function addSorters(root) {
   for (const heading of all("[data-sortable] thead th:not(:empty, :has(*))", root)) {
     const button = Object.assign(document.createElement("button"), { type: "button", className: "sorter" });
     button.append(...heading.childNodes);
     heading.append(button);
   }
-  all("[data-list]", root).forEach((list) => filter(list));
-  all(".viewer", root).forEach(start);
-  all(".album img", root).forEach(load);
 }
 
 const clicks = {
@@ -161,7 +158,7 @@ addEventListener("click", ({ target }) => {
     if (found) act(found);
   }
 });
-addEventListener("input", ({ target }) => target.matches("[data-filter]") && filter(target.closest("[data-list]")));
+addEventListener("input", ({ target }) => target.matches("[data-list] [data-filter]") && filter(target.closest("[data-list]")));
 
 const moves = { ArrowRight: 1, ArrowLeft: -1, j: 1, k: -1, End: Infinity, Home: -Infinity };
 const ways = { n: "next", p: "previous", Escape: "home" };
@@ -176,5 +173,8 @@ addEventListener("keydown", (event) => {
   event.preventDefault();
 });
 addEventListener("hashchange", route);
-prepare(document);
+addSorters(document);
+all("[data-list]").forEach((list) => filter(list));
+all(".viewer").forEach(start);
+all(".album img").forEach(load);
 route();

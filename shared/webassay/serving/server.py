@@ -1,9 +1,7 @@
 """One HTTP server for an A2A agent: card, JSON-RPC, REST and health."""
 
-import errno
 import logging
 import signal
-import socket
 import threading
 from collections.abc import AsyncIterator, Callable
 from contextlib import ExitStack, asynccontextmanager, suppress
@@ -29,6 +27,7 @@ from webassay.serving.discretion import keep_values_out_of_the_log
 from webassay.serving.guard import Guard
 from webassay.serving.tasks import NewTasksOnly
 from webassay.serving.tunnel import quick_tunnel
+from webassay.sockets import listen, url_of
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -121,24 +120,3 @@ def _check_card_url(settings: ServerSettings) -> None:
         if address.scheme in ("http", "https") and address.hostname:
             return
     raise InputError("--card-url must be a whole address, such as https://agent.example.com")
-
-
-def listen(host: str, port: int) -> socket.socket:
-    family = socket.AF_INET6 if ":" in host else socket.AF_INET
-    try:
-        listener = socket.create_server((host, port), family=family, backlog=2048)
-    except (OSError, TypeError) as error:
-        if isinstance(error, OSError) and error.errno == errno.EADDRINUSE:
-            problem = f"Port {port} is in use. Stop what uses it, or choose another with --port."
-        else:
-            problem = f"Cannot listen on {host}:{port}: {error}. Check --host and --port."
-        raise InputError(problem) from None
-    # Connections inherit this. asyncio skips it for such a socket, and each reply then waits 40 ms.
-    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-    return listener
-
-
-def url_of(listener: socket.socket) -> str:
-    host, port = listener.getsockname()[:2]
-    host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host)
-    return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"

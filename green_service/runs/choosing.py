@@ -1,11 +1,13 @@
-"""Tasks as only the command line can name them: files, prompts and a signed-in state."""
+"""Tasks as only this machine's user can name them: files, prompts, earlier runs, a signed-in state."""
 
 import os
 from collections.abc import Sequence
 from pathlib import Path
 
 from green_service.records.config import Config
+from green_service.records.plan import Plan
 from green_service.records.task import Task
+from green_service.runs.reruns import restore_access
 from green_service.suites.catalogue import Catalogue
 from webassay.errors import InputError
 
@@ -17,10 +19,14 @@ def choose_tasks(
     storage_state: Path | None = None,
     prompts: Sequence[str] = (),
     start_urls: Sequence[str] = (),
+    earlier: Plan | None = None,
 ) -> list[Task]:
     catalogue = Catalogue(os.environ).with_files(config.tasks)
     if prompts or start_urls:
         catalogue.add(ADHOC, _adhoc(prompts, start_urls))
+    if earlier:
+        restore_access(earlier.tasks)
+        catalogue.add(earlier.run_id, earlier.tasks)
     tasks = catalogue.choose(config)
     if storage_state:
         if not (own := [task for task in tasks if task.driver == "page" and not task.drawn_by]):

@@ -1,0 +1,29 @@
+"""`webassay console`."""
+
+import os
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from green_service.cli import options as opt
+from webassay.command import Port, Token
+
+
+def console(
+    # Not WEBASSAY_HOST, which makes green public.
+    host: Annotated[str, typer.Option(help="Any but loopback needs --token.")] = "127.0.0.1",
+    port: Port = 8365,
+    out: opt.Out = Path("results"),
+    token: Token = None,
+    allow_host: Annotated[
+        opt.Names, typer.Option(help="Another name that the console is reached by. Needs --token.")
+    ] = None,
+    parallel: Annotated[int, typer.Option(min=1, max=64, help="Queued runs to play at once.")] = 1,
+) -> None:
+    """Start, watch and study runs in a browser."""
+    from green_service.console.guard import Admission
+    from green_service.console.serving import serve_console
+
+    admission = Admission(host, token, tuple(allow_host or ()))
+    serve_console(admission, port, out, parallel, os.environ)

@@ -1,0 +1,131 @@
+"""The new-run form: from its fields to a command, and from an earlier run to its fields."""
+
+from contextlib import suppress
+from pathlib import Path
+
+from starlette.exceptions import HTTPException
+
+from green_service.console import fields, uploads
+from green_service.console.fields import Flags
+from green_service.console.visit import Visit
+from green_service.records.config import Config, read_config
+from green_service.records.plan import Plan
+from green_service.records.task import Task
+from green_service.runs.agents.choice import BUNDLED, check_can_play
+from green_service.runs.agents.transport import AgentAccess, check_agent_url
+from green_service.runs.choosing import ADHOC, choose_tasks
+from green_service.runs.planning import plan_episodes
+from green_service.runs.store import RunFolder
+from green_service.suites.catalogue import Catalogue
+from webassay.errors import InputError
+
+ADDRESS = "address"
+
+
+class Draft(Flags):
+    def __init__(self, visit: Visit) -> None:
+        super().__init__(visit, "run")
+        self.names: list[str] = []
+        self.episodes = 0
+        self._earlier: Plan | None = None
+        self._take_tasks()
+        self._take_agent()
+        self.take([*fields.LIMITS, *fields.MORE])
+        self.arguments += [f"--{n.replace('_', '-')}" for n in fields.SWITCHES if visit.typed(n)]
+        if visit.typed("auto_judge"):
+            self.arguments.append("--auto-judge")
+            self.take(fields.JUDGE)
+        self.add("out", str(visit.desk.out))
+        if not self.mistakes:
+            self._count()
+
+    def _take_tasks(self) -> None:
+        visit = self._visit
+        self.names = visit.ticked("tasks")
+        if self.names:
+            try:  # The command would take a path as well, and a form must name none.
+                visit.desk.catalogue.choose(read_config({"tasks": self.names})[0])
+            except InputError as problem:
+                self.mistakes["tasks"] = str(problem)
+        try:
+            self.names += [str(file) for file in uploads.kept(visit)]
+        except InputError as problem:
+            self.mistakes["file"] = str(problem)
+        self.arguments += self.names
+        if run_id := visit.typed("tasks_from"):
+            try:
+                self._earlier = RunFolder.open(visit.desk.folder(run_id).path).plan
+                self.names.append(self._earlier.run_id)
+            except (HTTPException, InputError):
+                self.mistakes["tasks"] = f"The run {run_id[:80]} can no longer be read."
+            self.add("tasks_from", str(visit.desk.out / run_id))
+        prompt, start_url = visit.typed("prompt"), visit.typed("start_url")
+        if prompt:
+            self.names.append(ADHOC)
+            self.add("prompt", prompt)
+        if start_url:
+            self.add("start_url", start_url)
+            try:
+                choose_tasks(Config(tasks=[ADHOC]), None, [prompt or "?"], [start_url])
+            except InputError as problem:
+                self.mistakes["start_url"] = str(problem).rpartition("start_url: ")[2]
+            if not prompt:
+                self.mistakes["prompt"] = "Say what the agent should do there."
+        if not self.names and not self.mistakes:
+            self.mistakes["tasks"] = "Pick a suite or a task, upload a file, or type a goal."
+
+    def _take_agent(self) -> None:
+        agent = self._visit.typed("agent")
+        if agent == ADDRESS:
+            try:
+                check_agent_url(agent := self._visit.typed(ADDRESS), AgentAccess())
+            except InputError as problem:
+                self.mistakes[ADDRESS] = str(problem)
+            self.take([fields.AGENT_TOKEN])
+        elif agent not in BUNDLED:
+            self.mistakes["agent"] = "Choose an agent."
+        self.add("agent", agent)
+        if agent == "model":
+            self.take(fields.MODEL)
+
+    def _count(self) -> None:
+        field, settings = (
+            "tasks",
+            {k: v for k, v in self.settings.items() if k in Config.model_fields},
+        )
+        prompts, urls = self._visit.ticked("prompt"), self._visit.ticked("start_url")
+        try:
+            config, _ = read_config(settings | {"tasks": self.names})
+            tasks = choose_tasks(config, None, prompts, urls, self._earlier)
+            field = "seeds"
+            self.episodes = len(plan_episodes(config, tasks))
+            field = "agent"
+            check_can_play({"agent": self._visit.typed("agent")}, tasks)
+        except InputError as problem:
+            self.mistakes[field] = str(problem)
+
+    @property
+    def title(self) -> str:
+        return ", ".join(Path(name).name for name in self.names)[:200]
+
+
+def like(folder: RunFolder, catalogue: Catalogue) -> list[tuple[str, str]]:
+    """The fields that would start that run again."""
+    plan, agent = folder.plan, folder.plan.agent
+    values = plan.config.model_dump(exclude_defaults=True) | dict(agent.bundled or {})
+    values |= {"agent": ADDRESS, ADDRESS: agent.url} if agent.url else {}
+    values["no_screenshots"] = not plan.config.screenshots
+    if plan.judge:
+        judge = plan.judge.model_dump(exclude_defaults=True)
+        values |= {"auto_judge": True} | {f"judge_{name}": value for name, value in judge.items()}
+    if isinstance(seeds := values.get("seeds"), list):
+        values["seeds"] = ",".join(map(str, seeds)) + "," * (len(seeds) == 1)
+    offered: list[Task] = []
+    with suppress(InputError):
+        offered = catalogue.choose(plan.config)
+    tasks = [("tasks", name) for name in plan.config.tasks]
+    return (tasks if offered else [("tasks_from", folder.path.name)]) + [
+        (name, ",".join(value) if isinstance(value, list) else str(value))
+        for name, value in values.items()
+        if name != "tasks" and value is not False
+    ]

@@ -1,0 +1,80 @@
+"""Serves the whole console, or only the live view of one run."""
+
+import signal
+import socket
+import threading
+import webbrowser
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
+
+import uvicorn
+from starlette.applications import Starlette
+from starlette.routing import BaseRoute
+
+from green_service.console.guard import Admission, Guard
+from green_service.console.jobs import Queue
+from green_service.console.views import live, routes
+from green_service.console.visit import Desk, on_refusal
+from webassay.errors import InputError
+from webassay.rendezvous import reserving
+from webassay.sockets import listen, url_of
+
+
+def serve_console(
+    admission: Admission, port: int, out: Path, parallel: int, environ: Mapping[str, str]
+) -> None:
+    with _listening(admission.host, port) as listener, Queue(out, parallel, environ) as queue:
+        server = _server(Desk(out, admission, environ, queue), routes())
+        print(f"The console for {out} is at {url_of(listener)}", flush=True)
+        # uvicorn raises the signal again after its own shutdown, and the queue's has yet to run.
+        signal.signal(signal.SIGTERM, signal.default_int_handler)
+        with suppress(KeyboardInterrupt):
+            server.run([listener])
+
+
+@contextmanager
+def watching(run: Path) -> Iterator[str]:
+    """Yields the address of a page that shows the run and can change nothing."""
+    with _listening("127.0.0.1", 0) as listener:
+        server = _server(Desk(run.parent, Admission(), {}, only=run.name), live.watch_routes())
+        thread = threading.Thread(target=server.run, args=[[listener]], daemon=True)
+        url = url_of(listener)
+        thread.start()
+        try:
+            yield url
+        finally:
+            server.should_exit = True
+            thread.join()
+
+
+def open_in_browser(url: str) -> None:
+    """In a thread, since some browsers do not return until they are closed."""
+    threading.Thread(target=webbrowser.open, args=[url], daemon=True).start()
+
+
+@contextmanager
+def _listening(host: str, port: int) -> Iterator[socket.socket]:
+    with ExitStack() as stack:
+        listener = stack.enter_context(listen(host, port))
+        try:
+            stack.enter_context(reserving(listener.getsockname()[1]))
+        except OSError as error:
+            raise InputError(f"Cannot keep pages under test from the console: {error}.") from None
+        yield listener
+
+
+def _server(desk: Desk, served: list[BaseRoute]) -> uvicorn.Server:
+    app = Starlette(routes=served, exception_handlers={404: on_refusal, InputError: on_refusal})
+    app.state.desk = desk
+    guarded = Guard(app, desk.admission, may_be_framed=desk.only is not None)
+    return uvicorn.Server(
+        uvicorn.Config(
+            guarded,
+            log_config=None,
+            access_log=False,
+            ws="none",
+            lifespan="off",
+            timeout_graceful_shutdown=1,
+        )
+    )

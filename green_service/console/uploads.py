@@ -1,0 +1,66 @@
+"""Task files that a form sends. They are kept in the results folder, for resumes."""
+
+import os
+import re
+import shutil
+from collections.abc import Iterator
+from pathlib import Path
+from uuid import uuid4
+
+from starlette.datastructures import FormData, UploadFile
+
+from green_service.console.visit import Visit
+from green_service.suites.formats import load_tasks
+from webassay.errors import InputError
+
+
+def receive(visit: Visit) -> None:
+    """Stores the form's file and its attachments, and names them in its `upload` field."""
+    file, *attachments = [visit.form.get("file"), *visit.form.getlist("attachments")]
+    if not (isinstance(file, UploadFile) and file.filename):
+        return
+    home = _home(visit) / uuid4().hex[:12]
+    home.mkdir(parents=True)
+    for sent in [*attachments, file]:
+        if isinstance(sent, UploadFile) and sent.filename:
+            with (home / _plain(sent.filename)).open("wb") as copy:
+                shutil.copyfileobj(sent.file, copy)
+    others = [item for item in visit.form.multi_items() if item[0] != "upload"]
+    visit.form = FormData([*others, ("upload", f"{home.name}/{_plain(file.filename)}")])
+
+
+def kept(visit: Visit) -> list[Path]:
+    """The file that the form names, if any. Raises InputError unless it can be played."""
+    if not (name := visit.typed("upload")):
+        return []
+    folder, _, file = name.partition("/")
+    path = _home(visit) / _plain(folder) / _plain(file)
+    try:
+        tasks = load_tasks(path)
+    except InputError as problem:
+        raise InputError(str(problem).replace(f"{path.parent}/", "")) from None
+    for task in tasks:
+        for named in map(Path, _paths_in([task.attachments, task.setup])):
+            if not named.resolve().is_relative_to(path.parent.resolve()):
+                raise InputError(
+                    f"Task {task.name!r} names a file that was not uploaded with it ({named.name}). "
+                    "Add it as an attachment, or use the command line."
+                )
+    return [path]
+
+
+def _home(visit: Visit) -> Path:
+    return visit.queue.home / "uploads"
+
+
+def _plain(name: str) -> str:
+    return re.sub(r"[^\w .()+-]", "_", re.split(r"[/\\]", name)[-1])[-60:].lstrip(". -") or "file"
+
+
+def _paths_in(value: object) -> Iterator[str]:
+    """Loading makes each file's path absolute."""
+    if isinstance(value, dict | list):
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from _paths_in(item)
+    elif isinstance(value, str) and value.startswith("/") and os.path.isfile(value):  # noqa: PTH113
+        yield value

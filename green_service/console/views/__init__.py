@@ -1,0 +1,11 @@
+"""The console's pages, one module for each."""
+
+from starlette.routing import BaseRoute
+
+
+def routes() -> list[BaseRoute]:
+    # Imported here, so that a live view alone loads neither the A2A SDK nor a model's client.
+    from green_service.console.views import downloads, episode, live, login, new, queue, run, runs
+
+    modules = (runs, new, queue, run, episode, downloads, live, login)
+    return [route for module in modules for route in module.ROUTES]

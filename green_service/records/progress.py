@@ -1,0 +1,55 @@
+"""A run at a glance. It is derived, and small enough to list thousands."""
+
+from collections.abc import Iterable
+from datetime import datetime
+from typing import Self
+
+from pydantic import BaseModel
+
+from green_service.records.plan import Plan
+from green_service.records.verdict import Outcome
+from webassay.text import clip
+
+
+class Progress(BaseModel):
+    created: datetime
+    agent: str
+    model: str
+    tasks: str
+    outcomes: dict[Outcome, int]
+    cost_usd: float | None
+    playing: list[int] = []
+    """The index of each episode in flight."""
+    seconds_left: float | None = None
+
+    @classmethod
+    def of(cls, plan: Plan, outcomes: dict[Outcome, int], cost_usd: float | None) -> Self:
+        return cls(
+            created=plan.created,
+            agent=plan.agent.profile.name,
+            model=plan.model or plan.agent.profile.model or "",
+            tasks=clip(
+                ", ".join(name.rstrip("/").rpartition("/")[2] for name in plan.config.tasks), 300
+            ),
+            outcomes=outcomes,
+            cost_usd=cost_usd,
+        )
+
+    def count(self, outcomes: Iterable[Outcome]) -> int:
+        return sum(self.outcomes.get(outcome, 0) for outcome in outcomes)
+
+    @property
+    def total(self) -> int:
+        return self.count(Outcome)
+
+    @property
+    def ended(self) -> int:
+        return self.total - self.count([Outcome.CANCELED])
+
+    @property
+    def passed(self) -> int:
+        return self.count([Outcome.PASSED])
+
+    @property
+    def errors(self) -> int:
+        return self.count([Outcome.AGENT_ERROR, Outcome.ENVIRONMENT_ERROR])

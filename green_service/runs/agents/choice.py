@@ -1,0 +1,89 @@
+"""From an agent's settings to an agent that answers."""
+
+from collections.abc import AsyncIterator, Mapping
+from contextlib import ExitStack, asynccontextmanager
+from typing import Any
+from urllib.parse import urlsplit
+
+from green_service.records.config import Config
+from green_service.records.task import Task
+from green_service.runs.agents import Agent
+from green_service.runs.agents.bundled import BundledAgent
+from green_service.runs.agents.scripted import FOLLOWERS, ScriptedAgent
+from green_service.suites.catalogue import drawn
+from webassay.errors import InputError, did_you_mean
+from webassay.protocol import NO_MODEL
+
+MODEL_OPTIONS = ("model_name", "base_url", "temperature", "reasoning_effort", "max_output_tokens")
+"""Passed on to the bundled agent."""
+BUNDLED = ("auto", "model", "baseline", "noop", *FOLLOWERS)
+
+AgentChoice = str | dict[str, str]
+"""An address, or the options that start a bundled agent."""
+
+
+def choose_agent(
+    settings: Mapping[str, Any], warnings: list[str], environ: Mapping[str, str]
+) -> AgentChoice:
+    agent = str(settings.get("agent", "auto"))
+    model = {key: str(settings[key]) for key in MODEL_OPTIONS if key in settings}
+    if agent in ("auto", "model"):
+        model.setdefault("base_url", environ.get("OPENAI_BASE_URL", ""))
+        return {"agent": agent} | {key: value for key, value in model.items() if value}
+    if unused := sorted(model.keys() - {"model_name"}):
+        warnings.append(f"Ignored {', '.join(unused)}, which only the bundled model agent takes.")
+    if agent in BUNDLED:
+        return {"agent": agent}
+    if "://" not in agent:
+        raise InputError(
+            f"--agent takes an address such as http://127.0.0.1:8001, or one of: "
+            f"{', '.join(BUNDLED)}.{did_you_mean(agent, BUNDLED)}"
+        )
+    return agent
+
+
+def check_can_play(choice: AgentChoice, tasks: list[Task]) -> None:
+    if (follower := _follower(choice)) and (
+        unsolved := [t.name for t in tasks if drawn(t, 0).solution is None]
+    ):
+        raise InputError(
+            f"The {follower} agent follows a task's solution, and {unsolved[0]!r} has none."
+        )
+
+
+@asynccontextmanager
+async def started(
+    choice: AgentChoice, token: str | None, config: Config, environ: Mapping[str, str]
+) -> AsyncIterator[Agent]:
+    """A bundled agent starts first, and loads while the A2A SDK is imported."""
+    if follower := _follower(choice):
+        yield ScriptedAgent(follower, FOLLOWERS[follower])
+        return
+    with ExitStack() as stack:
+        bundled = None
+        if isinstance(choice, dict):
+            bundled = stack.enter_context(BundledAgent(choice, config.step_timeout, environ))
+        from green_service.runs.agents.remote import RemoteAgent
+        from green_service.runs.agents.transport import AgentAccess
+
+        url, token = (await bundled.url(), bundled.token) if bundled else (str(choice), token)
+        agent = await RemoteAgent.connect(url, AgentAccess(token))
+        if isinstance(choice, dict):
+            agent.record.url = None
+            agent.record.bundled = _to_record(choice, agent.record.profile.model)
+        yield agent
+
+
+def _follower(choice: AgentChoice) -> str | None:
+    return next((name for name in FOLLOWERS if choice == {"agent": name}), None)
+
+
+def _to_record(options: dict[str, str], model: str | None) -> dict[str, str]:
+    """Options that start the same agent again, whatever the environment then holds."""
+    if model is None or model.startswith(NO_MODEL):
+        return {"agent": "baseline" if options["agent"] == "auto" else options["agent"]}
+    recorded = options | {"agent": "model", "model_name": model}
+    address = urlsplit(options.get("base_url", ""))
+    if address.query or "@" in address.netloc:  # It may hold a key. A resume reads OPENAI_BASE_URL.
+        del recorded["base_url"]
+    return recorded

@@ -1,0 +1,27 @@
+"""Listening on a port."""
+
+import errno
+import socket
+
+from webassay.errors import InputError
+
+
+def listen(host: str, port: int) -> socket.socket:
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
+    try:
+        listener = socket.create_server((host, port), family=family, backlog=2048)
+    except (OSError, TypeError) as error:
+        if isinstance(error, OSError) and error.errno == errno.EADDRINUSE:
+            problem = f"Port {port} is in use. Stop what uses it, or choose another with --port."
+        else:
+            problem = f"Cannot listen on {host}:{port}: {error}. Check --host and --port."
+        raise InputError(problem) from None
+    # Connections inherit this. asyncio skips it for such a socket, and each reply then waits 40 ms.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener
+
+
+def url_of(listener: socket.socket) -> str:
+    host, port = listener.getsockname()[:2]
+    host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host)
+    return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
