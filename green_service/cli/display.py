@@ -9,7 +9,7 @@ from pathlib import Path
 from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeRemainingColumn
 
-from green_service.records.judgement import Judgement
+from green_service.records.judgement import Judgement, JudgeSettings
 from green_service.records.plan import PlannedEpisode, RunState
 from green_service.records.result import EpisodeResult, PolicyResult, Result
 from green_service.records.verdict import Outcome
@@ -99,7 +99,10 @@ def judging_progress(total: int) -> Iterator[Callable[[PlannedEpisode, Judgement
         yield on_judgement
 
 
-def show_result(result: Result, path: Path, as_json: bool) -> None:
+def show_result(
+    result: Result, path: Path, as_json: bool, judge: JudgeSettings | None = None
+) -> None:
+    """`judge` is the one that a `judge` command has just asked. The run has shown its answers."""
     if as_json:
         print(result.model_dump_json(indent=1))
     else:
@@ -109,14 +112,14 @@ def show_result(result: Result, path: Path, as_json: bool) -> None:
         unjudged = [
             e for e in result.episodes if e.outcome is Outcome.UNSCORED and e.details.answer
         ]
-        for episode in unjudged[:10]:
+        for episode in [] if judge else unjudged[:10]:
             say(f"{episode.task_name} answered: {episode.details.answer}")
         say(summary(result), "bold")
         _show_judging(result)
         _show_usage("Tokens", result.usage)
         _show_usage("The judge's tokens", result.judge_usage or Usage())
         say(f"The record is in {path}")
-    _suggest_judging(result.episodes, path)
+    _suggest_judging(result.episodes, path, judge)
     if result.state is not RunState.FINISHED:
         note(f"Stopped early. {result.reason}", "yellow")
         note(f"Finish it with: webassay resume {shlex.quote(str(path))}")
@@ -144,11 +147,32 @@ def _show_judging(result: Result) -> None:
         )
 
 
-def _suggest_judging(episodes: list[EpisodeResult], path: Path) -> None:
+def _suggest_judging(
+    episodes: list[EpisodeResult], path: Path, judge: JudgeSettings | None
+) -> None:
     if waiting := [episode for episode in episodes if episode.details.unjudged]:
         has_errors = any(j.verdict.passed is None for e in waiting for j in e.details.judgements)
-        command = f"webassay judge {shlex.quote(str(path))}{' --rejudge-errors' * has_errors}"
+        flags = _judge_flags(RunFolder.open(path), judge) + ["--rejudge-errors"] * has_errors
+        command = shlex.join(["webassay", "judge", str(path), *flags])
         note(f"A judge has yet to decide {counted(len(waiting), 'episode')}. Run: {command}")
+        if "--judge-model" in flags and not judge:
+            note("If that model needs a --judge-base-url, give it again too.")
+
+
+def _judge_flags(folder: RunFolder, judge: JudgeSettings | None) -> list[str]:
+    """What `judge` must be told again, to go on with the same model at the same address."""
+    usual, last = folder.plan.judge or JudgeSettings(), last_judge(folder)
+    model = judge.model if judge else last or usual.model
+    flags = ["--judge-model", model] * (model != usual.model or last not in (None, usual.model))
+    if judge and judge.base_url and judge.base_url != usual.base_url:
+        flags += ["--judge-base-url", judge.base_url]
+    return flags
+
+
+def last_judge(folder: RunFolder) -> str | None:
+    attempts = (attempt for planned in folder.plan.episodes for attempt in folder.attempts(planned))
+    judgements = [judgement for attempt in attempts for judgement in attempt.judgements]
+    return max(judgements, key=lambda j: j.judged).model if judgements else None
 
 
 def _rubric_score(plays: list[EpisodeResult]) -> str:

@@ -57,11 +57,13 @@ def judge_stored(
     from green_service.runs.results import build_result
 
     scoring, run_status, judging = read_scoring(settings), folder.current_status(), None
+    asked = None
     with folder.writing():
         if due := select(folder, selection):
             if "judge_model" not in settings:
                 _refuse_another_judge(folder)
             endpoint = endpoint_from(settings, folder.plan.judge)
+            asked = endpoint.to_record
             result, judging = asyncio.run(_judge(folder, endpoint, due, run_status))
         else:
             display.note(
@@ -69,7 +71,7 @@ def judge_stored(
                 "second opinion on tasks that have only checks."
             )
             result = folder.write_result(build_result(folder, run_status))
-    display.show_result(result, folder.path, as_json)
+    display.show_result(result, folder.path, as_json, asked)
     for warning in result.warnings[len(folder.plan.warnings) :]:
         display.note(f"Warning: {warning}", "yellow")
     conclude(result, judging, scoring.fail_under)
@@ -78,9 +80,7 @@ def judge_stored(
 def _refuse_another_judge(folder: RunFolder) -> None:
     """Going on with no flags must not hand the rest of a run to a model that nobody chose."""
     usual = (folder.plan.judge or JudgeSettings()).model
-    attempts = (attempt for planned in folder.plan.episodes for attempt in folder.attempts(planned))
-    judgements = [judgement for attempt in attempts for judgement in attempt.judgements]
-    if judgements and (last := max(judgements, key=lambda j: j.judged).model) != usual:
+    if (last := display.last_judge(folder)) not in (None, usual):
         raise InputError(
             f"This run was last judged by {last}. To go on with it, give --judge-model and any "
             f"--judge-base-url again. To change judges, give --judge-model {usual}."

@@ -63,13 +63,16 @@ def rule(
     by_person = {question: override.passed for question, override in overridden.items()}
     answers = [by_person.get(question, by_judge.get(question)) for question in asked]
     checks = grading.verdicts if grading else []
+    # One failing rubric would settle the episode and one passing rubric would not, so counting
+    # a partial review would sample only the failures.
+    reviewed = _all(map(by_person.get, asked)) if by_person.keys() >= set(asked) else None
     ruling = Ruling(
         judgements=[judged[question] for question in asked if question in judged],
         overrides=list(overridden.values()),
         opinions=Opinions(
             checks=all_pass(checks) if checks else None,
             judge=_all(map(by_judge.get, asked)),
-            override=by_person.get(None, _all(map(by_person.get, asked))),
+            override=by_person.get(None, reviewed),
         ),
     )
     if needs_judge(task) and can_be_judged(end):

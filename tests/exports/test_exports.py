@@ -117,6 +117,15 @@ def test_a_damaged_run_exports_as_far_as_it_goes(run, name):
         assert [len(found.steps) for found in trajectories(path).values()] == [3, 4, 4]
 
 
+@pytest.mark.parametrize("name", ["atif", "online-mind2web"])
+def test_a_screenshot_that_was_cut_short_is_named_and_left_out(run, name):
+    screenshot = run.attempts(run.plan.episodes[0])[0].steps()[0].screenshot
+    (run.path / screenshot).write_bytes(cut := run.read_blob(screenshot)[:-20])
+    path, warnings = export_run(run, name)
+    assert f"has only part of {screenshot}" in " ".join(warnings)
+    assert cut not in [image.read_bytes() for image in path.rglob("*.png")]
+
+
 @pytest.mark.parametrize(
     ("name", "output"),
     [("csv", "result.json"), ("junit", "link"), ("atif", "episodes/x"), ("online-mind2web", ".")],

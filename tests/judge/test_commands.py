@@ -1,9 +1,10 @@
 import json
+import shlex
 import signal
 
 import pytest
 
-from tests.judge.scripts import NO, YES, attempt_at, judged
+from tests.judge.scripts import NO, YES, agreeable, attempt_at, judged
 from tests.support.model_server import Answer, Failure
 from tests.support.processes import eventually, refusal, result_of, started, webassay
 
@@ -42,6 +43,19 @@ async def test_going_on_does_not_change_the_judge_unasked(folder, server):
     await judged(folder, server, "answer", settings={"model": "mine"})
     message = refusal("judge", folder.path, env={"OPENAI_BASE_URL": server.base_url})
     assert "last judged by mine" in message and len(server.requests) == 1
+
+
+def test_a_failed_judging_repeats_no_answer_and_its_hint_goes_on_with_the_same_judge(
+    folder, server
+):
+    server.play(YES, Failure(401, "No."))
+    flags = ["--judge-model", "my model", "--judge-base-url", server.base_url]
+    failed = webassay("judge", folder.path, *flags, "--concurrency", 1)
+    assert failed.returncode == 1 and "FINAL-WORDS" not in failed.stdout + failed.stderr
+    hint = shlex.split(failed.stderr.partition("Run: webassay")[2].splitlines()[0])
+    assert hint == ["judge", str(folder.path), *flags]
+    server.play(agreeable)
+    assert result_of(*hint)["outcomes"]["unscored"] == 0
 
 
 def test_override_changes_the_result(folder):

@@ -33,12 +33,21 @@ async def test_each_rubric_is_judged_on_its_own_with_screenshots(folder, server)
         "efficiency": 25,
     }
     kept = episode.details.judgements[0]
-    assert (kept.rubric, kept.model, kept.prompt_version) == ("R1", "gpt-4o", "rubric-1")
+    assert (kept.rubric, kept.model, kept.prompt_version) == ("R1", "gpt-4o", "rubric-2")
     assert result.judge_usage.cost_usd == pytest.approx(2 * kept.usage.cost_usd)
     assert result.usage.cost_usd is None
     _, shown, answered = json.loads(folder.read_blob(kept.transcript))
     assert answered["text"] == YES
     assert [folder.read_blob(image)[1:4] for image in shown["images"]] == [b"PNG"] * 2
+
+
+@pytest.mark.parametrize(("named", "step"), [(0, 0), (2, 2), (3, None), (-1, None), (True, None)])
+async def test_a_verdict_is_placed_at_the_step_that_it_names(folder, server, named, step):
+    server.play(verdict(False, step=named))
+    result = await judged(folder, server, "both", "answer")
+    for name in ("both", "answer"):
+        [judgement] = row(result, name).details.judgements
+        assert (judgement.verdict.passed, judgement.verdict.step) == (False, step)
 
 
 async def test_neither_page_nor_agent_can_close_the_evidence(folder, server):

@@ -131,6 +131,15 @@ async def test_an_agents_error_stays_one_and_a_dead_site_is_not_judged(folder, s
     )
 
 
+@pytest.mark.parametrize("passed", [True, False])
+def test_rubric_overrides_count_for_agreement_once_every_rubric_has_one(folder, passed):
+    def opinion_after(rubric, passed):
+        result = override(folder, planned(folder, "rubrics"), passed, "Seen.", rubric)
+        return row(result, "rubrics").details.opinions.override
+
+    assert (opinion_after("R1", passed), opinion_after("R2", True)) == (None, passed)
+
+
 async def test_an_override_wins_until_it_is_withdrawn(folder, server):
     server.play(YES, NO)
     await judged(folder, server, "rubrics")

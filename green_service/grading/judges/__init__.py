@@ -49,6 +49,8 @@ async def judge(
         try:
             reply = await _hear(hearing, episode, mode, rubric)
             verdict = Verdict.of(reply.satisfied, clip(reply.reasoning, _MAX_REASON))
+            if any(step.index == reply.step for step in episode.steps):
+                verdict.step = reply.step
         except Unusable as problem:
             verdict = Verdict.unknown(f"The judge's reply cannot be used: {problem}.")
         except ModelError as error:

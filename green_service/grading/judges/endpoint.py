@@ -100,10 +100,11 @@ def _response_format(shape: type[Reply]) -> Any:
     schema = {
         "type": "object",
         "properties": shape.properties,
-        "required": list(shape.properties),
+        "required": [name for name in shape.properties if name not in shape.optional],
         "additionalProperties": False,
     }
+    strict = not shape.optional  # OpenAI refuses a strict schema that has an optional property.
     return {
         "type": "json_schema",
-        "json_schema": {"name": shape.__name__, "strict": True, "schema": schema},
+        "json_schema": {"name": shape.__name__, "strict": strict, "schema": schema},
     }

@@ -22,7 +22,8 @@ it is the very thing that was asked."""
 _JSON = "Reply with one JSON object and nothing else:"
 _VERDICT = (
     '"reasoning": "what you saw, with step numbers", "satisfied": true or false, '
-    '"confidence": a whole number from 0 to 10'
+    '"confidence": a whole number from 0 to 10, '
+    '"step": the number of the step that settles it or null'
 )
 _VERDICT_AND_BLOCK = f"""\
 {_JSON}
@@ -43,10 +44,10 @@ measured by the branch that applied.
 
 {_EVIDENCE}"""
 
-RUBRIC = Prompt("rubric-1", f"{_RUBRIC_RULES}\n\n{_JSON}\n{{{_VERDICT}}}")
+RUBRIC = Prompt("rubric-2", f"{_RUBRIC_RULES}\n\n{_JSON}\n{{{_VERDICT}}}")
 
 RUBRIC_AGENT = Prompt(
-    "rubric-agent-1",
+    "rubric-agent-2",
     f"""\
 {_RUBRIC_RULES}
 
@@ -58,7 +59,7 @@ calling tools.
 )
 
 ANSWER = Prompt(
-    "answer-1",
+    "answer-2",
     f"""\
 You decide whether a web agent did the whole of its task, from the record of its episode.
 
@@ -77,7 +78,7 @@ and format may differ. A hedge between several answers fails.
 )
 
 ACCESS = Prompt(
-    "access-1",
+    "access-2",
     f"""\
 You decide whether a browser was let into the site that its task names, from the record of a web \
 agent's episode. Whether the task was then done is of no concern.
@@ -115,7 +116,7 @@ settles one.
 {{"reasoning": "what it shows", "relevance": a whole number from 1 to 5}}"""
 
 WEBJUDGE = Prompt(
-    "webjudge-1",
+    "webjudge-2",
     f"""\
 You decide whether a web agent met every key point of its task, from its actions and the \
 screenshots that matter. Its messages are withheld on purpose: go by what it did.

@@ -5,7 +5,7 @@ from contextlib import suppress
 from json import JSONDecoder
 from typing import Annotated, Any, ClassVar, TypeVar
 
-from pydantic import BaseModel, Field, StrictBool, ValidationError, WrapValidator
+from pydantic import BaseModel, Field, StrictBool, StrictInt, ValidationError, WrapValidator
 
 from green_service.records.judgement import Blocker
 from webassay.errors import explain
@@ -32,6 +32,8 @@ def _or_none(value: Any, validate: Any) -> Any:
 class Reply(BaseModel):
     properties: ClassVar[dict[str, Any]]
     """As JSON Schema, for a provider that can hold its model to one."""
+    optional: ClassVar[frozenset[str]] = frozenset()
+    """The properties that the schema does not require."""
     decisive: ClassVar[str]
     """The field on which two objects in one reply must agree."""
 
@@ -41,20 +43,24 @@ class RubricReply(Reply):
         "reasoning": _TEXT,
         "satisfied": {"type": "boolean"},
         "confidence": {"type": "integer"},
+        "step": {"type": ["integer", "null"]},
     }
+    optional = frozenset({"step"})
     decisive = "satisfied"
 
     reasoning: str = ""
     satisfied: StrictBool
-    # No score depends on these two, so a bad one does not cost the verdict.
+    # No score depends on these three, so a bad one does not cost the verdict.
     confidence: Annotated[float | None, Field(ge=0, le=10), WrapValidator(_or_none)] = None
     blocked: Annotated[Blocker | None, WrapValidator(_or_none)] = None
+    step: Annotated[StrictInt | None, WrapValidator(_or_none)] = None
 
 
 class TaskReply(RubricReply):
     properties: ClassVar[dict[str, Any]] = RubricReply.properties | {
         "blocked": {"type": "string", "enum": ["no", "captcha", "antibot", "site_down"]}
     }
+    optional = frozenset()
 
 
 class KeyPoints(Reply):

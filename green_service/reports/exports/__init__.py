@@ -29,7 +29,7 @@ def _gallery(run: Reading, output: Path) -> None:
 
     for play in run.plays():
         for step in play.steps:
-            run.blob(play, step.screenshot)  # to name the missing ones
+            run.screenshot(play, step)  # to name the missing ones
     output.parent.mkdir(parents=True, exist_ok=True)
     write_gallery(run.folder, output)
 

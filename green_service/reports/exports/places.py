@@ -49,7 +49,7 @@ def write_screenshots(run: Reading, play: Play, folder: Path) -> dict[int, str]:
         earlier.unlink()
     names = {}
     for step in play.steps:
-        if image := run.blob(play, step.screenshot):
+        if image := run.screenshot(play, step):
             names[step.index] = f"step-{step.index:04d}.png"
             (folder / names[step.index]).write_bytes(image)
     return names

@@ -98,6 +98,13 @@ class Reading:
             self.note(play.result, f"lacks {clip(blob or '', 80)}")
             return None
 
+    def screenshot(self, play: Play, step: Step) -> bytes | None:
+        image = self.blob(play, step.screenshot)
+        if image is not None and image[-8:-4] != b"IEND":
+            self.note(play.result, f"has only part of {clip(step.screenshot or '', 80)}")
+            return None
+        return image
+
     def _names(self) -> list[str]:
         """The task's own name where that is enough, since other tools look tasks up by it."""
         episodes = self.folder.plan.episodes
