@@ -31,7 +31,7 @@ class Progress(BaseModel):
             tasks=clip(
                 ", ".join(name.rstrip("/").rpartition("/")[2] for name in plan.config.tasks), 300
             ),
-            outcomes=outcomes,
+            outcomes={outcome: outcomes.get(outcome, 0) for outcome in Outcome},
             cost_usd=cost_usd,
         )
 

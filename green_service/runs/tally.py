@@ -22,16 +22,18 @@ class Tally:
             for e in plan.episodes
         )
         self._began, self._ended = monotonic(), 0
+        self._due_at: float | None = None
 
     def add(self, outcome: Outcome) -> None:
         self._outcomes[Outcome.CANCELED] -= 1
         self._outcomes[outcome] += 1
         self._ended += 1
+        pace = (monotonic() - self._began) / self._ended
+        self._due_at = monotonic() + pace * self._outcomes[Outcome.CANCELED]
 
     def write(self, playing: Iterable[int], cost_usd: float | None) -> None:
         progress = Progress.of(self._folder.plan, self._outcomes, cost_usd)
         progress.playing = sorted(playing)
-        if self._ended:
-            pace = (monotonic() - self._began) / self._ended
-            progress.seconds_left = pace * self._outcomes[Outcome.CANCELED]
+        if self._due_at:
+            progress.seconds_left = max(self._due_at - monotonic(), 1)
         self._folder.write_progress(progress)

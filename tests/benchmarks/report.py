@@ -1,4 +1,7 @@
-"""A report on 5,000 episodes, made by copying a real run's, each with evidence of its own."""
+"""A report on 5,000 episodes, made by copying a real run's, each with evidence of its own.
+
+Then the console's list of 1,000 runs.
+"""
 
 import asyncio
 import os
@@ -10,9 +13,11 @@ import tempfile
 import time
 from pathlib import Path
 
+import httpx
+
 from green_service.runs.store import RunFolder, write_atomically
 from tests.support import viewing
-from tests.support.processes import COMMAND, environment, result_of
+from tests.support.processes import COMMAND, environment, result_of, serving
 
 
 def multiplied(real, into, total):
@@ -57,6 +62,15 @@ async def opening(page_file):
         return time.monotonic() - began
 
 
+def listing(real, out):
+    for number in range(1000):
+        shutil.copytree(real.path, out / str(number), ignore=lambda *_: ["blobs", "episodes"])
+    with serving("console", "--out", out) as console, httpx.Client(timeout=60) as http:
+        for when in ("first", "again"):
+            seconds = http.get(console.url).raise_for_status().elapsed.total_seconds()
+            print(f"1,000 runs, listed {when}: {seconds:.2f} s")
+
+
 def main(total=5000):
     with tempfile.TemporaryDirectory() as scratch:
         home = Path(scratch)
@@ -67,6 +81,7 @@ def main(total=5000):
             big = multiplied(real, home / str(size), size)
             print(f"{size} episodes of {steps:.1f} steps: {measured('report', big.path)}")
             print(f"It opens in {asyncio.run(opening(big.path / 'report.html')):.2f} s")
+        listing(real, home / "many")
 
 
 if __name__ == "__main__":

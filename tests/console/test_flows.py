@@ -209,6 +209,7 @@ async def test_an_earlier_runs_settings_start_one_to_compare_it_with(page, conso
     await page.get_by_role("link", name="New run like this").click()
     await expect(page.get_by_label("Agent address")).to_have_value(agent.url)
     await page.get_by_label("Noop").check()
+    await page.get_by_label("Most steps").fill("1")
     await button(page, "Queue the run").click()
     await page.get_by_role("link", name="Runs").click()
 
