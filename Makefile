@@ -6,9 +6,12 @@ PYTHON ?= $(shell for python in python3 python3.12 python3.11; do \
 	$$python -c 'import sys; sys.exit(not (3, 11) <= sys.version_info < (3, 13))' 2>/dev/null \
 	&& echo $$python && break; done)
 INSTALL := $(BIN)/python -m pip install --quiet --constraint deploy/constraints.txt --editable
-PYTEST := $(BIN)/pytest --numprocesses 2 --dist loadfile
+# Many tests wait on other processes, so three workers keep two cores busy.
+PYTEST := $(BIN)/pytest --numprocesses 3 --dist loadfile --no-loadscope-reorder
+# The tests start hundreds of Python processes, and uv compiles nothing ahead.
+unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo serve install install-dev build test lint test-green test-llm soak parity bench bench-memory bench-report constraints
+.PHONY: demo serve install install-dev build test test-sweeps lint test-green test-llm soak parity bench bench-memory bench-report constraints
 
 demo: install
 	set -f; $(BIN)/webassay run $(TASKS)
@@ -25,7 +28,10 @@ build: $(VENV)/.installed-dev
 	$(BIN)/python -m build
 
 test: lint install-dev
-	$(PYTEST)
+	$(PYTEST) -m 'not sweep'
+
+test-sweeps: install-dev
+	$(PYTEST) -m sweep
 
 lint: $(VENV)/.installed-dev
 	$(BIN)/ruff check .
@@ -34,7 +40,7 @@ lint: $(VENV)/.installed-dev
 	$(BIN)/lint-imports
 
 test-green: install-dev
-	$(PYTEST) --ignore tests/white
+	$(PYTEST) -m 'not sweep' --ignore tests/white
 
 test-llm: install-dev
 	bash tests/llm/run.sh
@@ -70,6 +76,9 @@ $(VENV)/.installed: pyproject.toml deploy/constraints.txt | $(BIN)/python
 	$(INSTALL) '.[sheets]'
 	@touch $@
 
+# uv is several times faster. pip remains for an index that only pip's settings name.
 $(VENV)/.installed-dev: pyproject.toml deploy/constraints.txt | $(BIN)/python
-	$(INSTALL) '.[dev]'
+	$(BIN)/python -m pip install --quiet --constraint deploy/constraints.txt uv
+	$(BIN)/uv pip install --quiet --python $(BIN)/python --constraint deploy/constraints.txt \
+		--editable '.[dev]' || $(INSTALL) '.[dev]'
 	@touch $@ $(VENV)/.installed

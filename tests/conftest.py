@@ -12,6 +12,29 @@ from tests.support.processes import ROOT, environment, serving
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 
+LONGEST_FILES = [
+    "e2e/test_resume.py",
+    "deploy/test_behind_nginx.py",
+    "e2e/test_failing_agents.py",
+    "browser/test_real_pages.py",
+    "tasks/test_own_site.py",
+    "e2e/test_dying_browsers.py",
+    "e2e/test_run_command.py",
+    "soak/test_soak.py",
+    "parity/test_parity.py",
+    "tasks/test_audit.py",
+    "white/test_assessed.py",
+    "shop/test_in_browser.py",
+    "sheets/test_page.py",
+    "st/test_st_sites.py",
+]
+
+
+def pytest_collection_modifyitems(items):
+    """The longest files start first, so that no worker is left running alone at the end."""
+    ranks = {ROOT / "tests" / name: rank for rank, name in enumerate(LONGEST_FILES)}
+    items.sort(key=lambda item: ranks.get(item.path, len(ranks)))
+
 
 @pytest.fixture(scope="session")
 async def pool():

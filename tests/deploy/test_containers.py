@@ -44,7 +44,13 @@ def test_only_white_gets_the_models_key():
 
 @pytest.mark.parametrize(
     "variables",
-    [{}, {"WEBASSAY_AGENT_TOKEN": "secret", "WEBASSAY_ALLOW_AGENT": "127.0.0.1"}],
+    [
+        {},
+        pytest.param(
+            {"WEBASSAY_AGENT_TOKEN": "secret", "WEBASSAY_ALLOW_AGENT": "127.0.0.1"},
+            marks=pytest.mark.sweep,
+        ),
+    ],
     ids=["all empty", "a token for white"],
 )
 def test_the_services_work_with_the_variables_that_compose_passes(variables):

@@ -94,7 +94,7 @@ def submissions():
         scripted_agent(lambda _: "finish()") as idle,
     ):
         # The baseline cannot drag. Seven episodes over three shards make the shards unequal.
-        tasks = {"tasks": ["miniwob.click-test", "miniwob.drag-box"], "seeds": 4}
+        tasks = {"tasks": ["miniwob.click-test", "miniwob.drag-box"], "seeds": 4, "concurrency": 2}
         yield {
             "baseline": submission(green, address, BASELINE_ID, 3, num_instances=7, **tasks),
             "with-an-empty-shard": submission(

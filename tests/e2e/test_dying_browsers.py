@@ -31,7 +31,16 @@ def processes(server, part):
 
 
 @pytest.mark.parametrize(
-    ("part", "how"), [*((part, signal.SIGKILL) for part in PARTS), ("worker", signal.SIGSTOP)]
+    ("part", "how"),
+    [
+        ("worker", signal.SIGKILL),
+        pytest.param("driver", signal.SIGKILL, marks=pytest.mark.sweep),
+        pytest.param(
+            "browser", signal.SIGKILL, marks=pytest.mark.sweep
+        ),  # The soak kills browsers too.
+        ("page", signal.SIGKILL),
+        ("worker", signal.SIGSTOP),
+    ],
 )
 def test_each_episode_in_a_dead_worker_is_retried(own_green, part, how):
     victims = []

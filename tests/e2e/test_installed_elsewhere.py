@@ -9,18 +9,23 @@ from tests.support.environments import new_environment, uv
 from tests.support.processes import ROOT, free_port, result_of, started
 
 
+def score_when_installed(source, folder):
+    python = new_environment(folder, source, "--constraint", ROOT / "deploy/constraints.txt")
+    return result_of("run", "miniwob.click-test", command=[python.with_name("webassay")])["score"]
+
+
 @pytest.mark.slow
-def test_a_wheel_and_a_git_url_each_give_a_score(tmp_path):
+def test_a_wheel_gives_a_score(tmp_path):
     uv("build", "--wheel", "--out-dir", tmp_path, ROOT)
     [wheel] = tmp_path.glob("*.whl")
-    python = new_environment(
-        tmp_path / "env", wheel, "--constraint", ROOT / "deploy/constraints.txt"
-    )
-    installed = [python.with_name("webassay")]
-    assert result_of("run", "miniwob.click-test", command=installed)["score"] == 1
-    if (ROOT / ".git").exists():
-        uv("pip", "install", "--python", python, "--no-deps", "--reinstall", f"git+{ROOT.as_uri()}")
-        assert result_of("run", "miniwob.click-test", command=installed)["score"] == 1
+    assert score_when_installed(wheel, tmp_path / "env") == 1
+
+
+@pytest.mark.slow
+@pytest.mark.sweep
+@pytest.mark.skipif(not (ROOT / ".git").exists(), reason="needs a git checkout")
+def test_a_git_url_gives_a_score(tmp_path):
+    assert score_when_installed(f"git+{ROOT.as_uri()}", tmp_path / "env") == 1
 
 
 def test_the_agent_in_the_docs_plays(tmp_path):
@@ -31,5 +36,7 @@ def test_the_agent_in_the_docs_plays(tmp_path):
     with started(script, command=[sys.executable]) as agent:
         assert agent.process.stdout.readline(), agent.log
         tasks = ["miniwob.click-button", "miniwob.enter-text"]
-        result = result_of("run", *tasks, "--seeds", 2, "--agent", f"http://127.0.0.1:{port}")
+        result = result_of(
+            "run", *tasks, "--seeds", 2, "--concurrency", 2, "--agent", f"http://127.0.0.1:{port}"
+        )
     assert result["score"] == 4

@@ -37,7 +37,9 @@ def attempts(result):
     return [episode["attempts"] for episode in result["episodes"]]
 
 
-@pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
+@pytest.mark.parametrize(
+    "how", [signal.SIGINT, pytest.param(signal.SIGTERM, marks=pytest.mark.sweep), signal.SIGKILL]
+)
 def test_a_stopped_run_is_resumed_and_leaves_no_process(tmp_path, how):
     with agent_that_stalls_at(3) as agent:
         flags = [
@@ -106,7 +108,7 @@ def test_sigterm_ends_a_busy_server_with_its_browsers(tmp_path):
     assert json.loads(next(tmp_path.glob("*/status.json")).read_text())["state"] == "stopped"
 
 
-def test_a_full_disk_stops_the_run_resumably(tmp_path):
+def test_a_full_disk_stops_the_run_resumably(baseline, tmp_path):
     def mount(options):
         command = ["mount", "-t", "tmpfs", "-o", options, "tmpfs", tmp_path]
         return os.geteuid() == 0 and subprocess.run(command, capture_output=True).returncode == 0
@@ -114,7 +116,7 @@ def test_a_full_disk_stops_the_run_resumably(tmp_path):
     if not mount("size=160k"):
         pytest.skip("needs the right to mount a small file system")
     try:
-        flags = ["--seeds", 10, "--concurrency", 1, "--out", tmp_path]
+        flags = ["--seeds", 10, "--concurrency", 1, "--agent", baseline.url, "--out", tmp_path]
         stopped = result_of("run", CLICK, *flags, status=1)
         assert "No space left" in stopped["reason"] and 0 < stopped["score"] < 10
         assert mount("remount,size=20m")

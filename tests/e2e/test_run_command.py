@@ -139,7 +139,7 @@ def test_strict_success_refuses_what_browsergym_passes_wrongly():
             "miniwob.find-greatest",
             CLICK,
         ]
-        result = result_of("run", *tasks, "--agent", agent.url)
+        result = result_of("run", *tasks, "--concurrency", 2, "--agent", agent.url)
     assert [e["strict_success"] for e in result["episodes"]] == [False, False, False, True]
     assert (result["pass_rate"], result["strict_pass_rate"]) == (100, 25)
 
@@ -170,7 +170,7 @@ def test_the_module_spellings_work():
         )
 
 
-def test_miniwob_url_overrides_the_pages_and_a_dropped_connection_is_retried(tmp_path):
+def test_miniwob_url_overrides_the_pages_and_a_dropped_connection_is_retried(baseline, tmp_path):
     def answer(request):
         if [r.path for r in server.requests].count(
             "/miniwob/enter-text.html"
@@ -187,6 +187,8 @@ def test_miniwob_url_overrides_the_pages_and_a_dropped_connection_is_retried(tmp
         result = result_of(
             "run",
             "miniwob.enter-text",
+            "--agent",
+            baseline.url,
             "--out",
             tmp_path,
             env={"MINIWOB_URL": f"{server.url}/miniwob"},

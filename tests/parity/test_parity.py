@@ -26,6 +26,7 @@ from white_service.baseline.agent import BaselineAgent
 SAMPLE = ["use-autocomplete", "click-collapsible", "click-checkboxes", "drag-items"]
 CHOSEN = os.environ.get("PARITY_TASKS", ",".join(SAMPLE))
 NAMES = [t.name for t in miniwob.tasks({}) if CHOSEN == "all" or t.name[8:] in CHOSEN.split(",")]
+STOCK_PROCESSES = 3 if len(NAMES) > len(SAMPLE) else 2
 ASPECTS = ("goal", "tree", "html", "reward", "end")
 TEXT_DIFFERS = {"miniwob.terminal"}  # Its cursor blinks, and the engines look at different times.
 
@@ -122,7 +123,7 @@ async def test_rewards_endings_and_text_agree_with_stock(pool):
         if differing(ours, traces[-1]):
             print(name, actions, first_difference(ours, traces[-1]))
 
-    with ProcessPoolExecutor(3, get_context("spawn"), replay.start) as processes:
+    with ProcessPoolExecutor(STOCK_PROCESSES, get_context("spawn"), replay.start) as processes:
         await asyncio.gather(
             *(compare(name, *way) for name in NAMES for way in ((1, solving), (2, wandering)))
         )

@@ -4,12 +4,13 @@ import re
 
 from green_service.grading.checks import check_from
 from green_service.grading.checks.sheets import SheetContains
+from green_service.records.config import Config
 from green_service.records.setup import Goto, PageSetup
 from green_service.records.task import Reach, Task
 from green_service.suites import sheets
+from green_service.suites.catalogue import Catalogue
 from tests.sheets.workbooks import recorded
-from tests.support.episodes import playing, task_named
-from tests.support.processes import result_of
+from tests.support.episodes import playing, scored, task_named
 
 
 def task_with(**rows):
@@ -109,6 +110,7 @@ def test_a_seed_fixes_the_data_and_another_changes_the_answer():
         assert first.checks[0] != other.checks[0]
 
 
-def test_every_solution_passes():
-    result = result_of("run", "sheets", "--agent", "oracle")
-    assert [episode["success"] for episode in result["episodes"]] == [True] * 9
+async def test_every_solution_passes(pool, tmp_path):
+    tasks = Catalogue({}).choose(Config(tasks=["sheets"]))
+    result = await scored(pool, tasks, tmp_path, screenshots=False)
+    assert [episode.success for episode in result.episodes] == [True] * 9

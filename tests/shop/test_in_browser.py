@@ -1,21 +1,35 @@
-from tests.support.processes import result_of
+import pytest
+
+from tests.support.episodes import scored, task_named
 
 
-def test_solutions_work_in_a_real_browser(tmp_path):
-    names = ["shop.checkout-2", "shop.account-3", "shop.spent-2", "shop.impossible-4"]
-    result = result_of("run", *names, "--agent", "oracle", "--no-screenshots", "--out", tmp_path)
-    assert [episode["outcome"] for episode in result["episodes"]] == ["passed"] * 4
-    assert all(episode["details"]["metrics"]["operations"] > 1 for episode in result["episodes"])
+async def played(pool, names, out, **settings):
+    tasks = [task_named(name) for name in names]
+    episodes = (await scored(pool, tasks, out, screenshots=False, **settings)).episodes
+    assert [episode.task_name for episode in episodes] == names
+    return episodes
 
 
-def test_two_cart_tasks_as_ab_ba_and_at_once_give_the_same_verdicts(tmp_path):
-    def verdicts(names, concurrency):
-        options = ["--concurrency", concurrency, "--no-screenshots", "--out", tmp_path]
-        episodes = result_of("run", *names, "--agent", "oracle", *options)["episodes"]
-        assert [episode["task_name"] for episode in episodes] == names
-        return {e["task_name"]: (e["outcome"], e["details"]["metrics"]) for e in episodes}
+@pytest.mark.parametrize(
+    "names",
+    [
+        ["shop.checkout-2"],
+        pytest.param(
+            ["shop.account-3", "shop.spent-2", "shop.impossible-4"], marks=pytest.mark.sweep
+        ),
+    ],
+)
+async def test_solutions_work_in_a_real_browser(pool, tmp_path, names):
+    for episode in await played(pool, names, tmp_path):
+        assert episode.outcome == "passed" and episode.details.metrics["operations"] > 1
+
+
+async def test_two_cart_tasks_as_ab_ba_and_at_once_give_the_same_verdicts(pool, tmp_path):
+    async def verdicts(names, concurrency):
+        episodes = await played(pool, names, tmp_path, concurrency=concurrency)
+        return {e.task_name: (e.outcome, e.details.metrics) for e in episodes}
 
     a, b = "shop.compare-1", "shop.cheapest-1"
-    first = verdicts([a, b], 1)
+    first = await verdicts([a, b], 1)
     assert {outcome for outcome, _ in first.values()} == {"passed"}
-    assert first == verdicts([b, a], 1) == verdicts([a, b], 2)
+    assert first == await verdicts([b, a], 1) == await verdicts([a, b], 2)

@@ -18,8 +18,8 @@ from tests.support.callers import request_for, send
 from tests.support.http import DROP, Response
 from tests.support.processes import alive, eventually, result_of, serving, started
 
-EPISODES = int(os.environ.get("SOAK_EPISODES", 30))
-EPISODES_BETWEEN_KILLS = max(8, EPISODES // 20)
+EPISODES = int(os.environ.get("SOAK_EPISODES", 20))
+EPISODES_BETWEEN_KILLS = max(6, EPISODES // 20)
 TASKS = [
     "miniwob.click-button",
     "miniwob.enter-text",

@@ -58,6 +58,7 @@ def test_each_flaw_is_found_and_sound_tasks_are_left_alone(tmp_path):
     assert "no solution" in gaps["dump"] and "no checks" in gaps["judged"] and "exact" not in gaps
 
 
+@pytest.mark.sweep
 def test_miniwobs_colour_wheel_is_passed_by_submit_alone():
     done = webassay("audit", "miniwob.use-colorwheel")
     assert done.returncode == 1

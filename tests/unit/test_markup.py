@@ -1,3 +1,4 @@
+import pytest
 from browsergym.utils.obs import prune_html
 from bs4 import BeautifulSoup
 from hypothesis import given, settings
@@ -35,9 +36,13 @@ PAGES = st.recursive(
 ).map("<html><head></head><body>{}</body></html>".format)
 
 
-@settings(max_examples=400)
-@given(PAGES)
-def test_the_text_is_browsergyms(page):
-    theirs = BeautifulSoup(page, "lxml").prettify()
-    assert indented(page) == theirs
-    assert pruned(theirs) == prune_html(theirs)
+@pytest.mark.parametrize("examples", [100, pytest.param(1000, marks=pytest.mark.sweep)])
+def test_the_text_is_browsergyms(examples):
+    @settings(max_examples=examples)
+    @given(PAGES)
+    def agrees(page):
+        theirs = BeautifulSoup(page, "lxml").prettify()
+        assert indented(page) == theirs
+        assert pruned(theirs) == prune_html(theirs)
+
+    agrees()

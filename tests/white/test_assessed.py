@@ -3,6 +3,8 @@
 import re
 from pathlib import Path
 
+import pytest
+
 from tests.support.model_server import Failure, model_server
 from tests.support.processes import result_of, serving, webassay
 
@@ -10,12 +12,13 @@ BASELINE_TASKS = "click-test click-button click-dialog enter-text login-user cho
 KEY = "sk-test-Zq81hGv0LmPw77Xy"
 
 
-def test_the_baseline_solves_its_six_tasks():
+@pytest.mark.parametrize("seeds", [1, pytest.param(3, marks=pytest.mark.sweep)])
+def test_the_baseline_solves_its_six_tasks(seeds):
     tasks = [f"miniwob.{name}" for name in BASELINE_TASKS.split()]
-    episodes = result_of("run", *tasks, "--seeds", 3)["episodes"]
+    episodes = result_of("run", *tasks, "--seeds", seeds, "--concurrency", 2)["episodes"]
     assert [(e["strict_success"], e["model"]) for e in episodes] == [
         (True, "no model (baseline)")
-    ] * 18
+    ] * 6 * seeds
 
 
 def test_the_model_agent_recovers_from_an_error_that_it_is_shown():
