@@ -106,15 +106,23 @@ class Queue:
     def due_for(self, run_id: str) -> list[Job]:
         return [job for job in self.jobs if job.run_id == run_id and job.state != "failed"]
 
-    def add(self, job: Job, secrets: Mapping[str, str]) -> None:
+    def add(self, job: Job, secrets: Mapping[str, str], replaces: str = "") -> None:
+        """It takes the place of the job that it `replaces`, and of its run's failed tries."""
         with self._changing() as stored:
             if len(stored.jobs) >= MAX_JOBS:
                 raise InputError(f"The queue holds {MAX_JOBS} jobs, its limit. Remove some.")
             if any(due.arguments == job.arguments for due in self.due_for(job.run_id)):
                 raise InputError("That is in the queue already.")
+            edited = next((other for other in stored.jobs if other.id == replaces), None)
+            if edited and edited.process:
+                raise InputError("The job that you edited has started. Stop it in the queue first.")
             job.secrets = sorted(secrets)
             self._secrets.setdefault(job.run_id, {}).update(secrets)
-            stored.jobs.append(job)
+            stored.jobs.insert(stored.jobs.index(edited) if edited else len(stored.jobs), job)
+            for other in self.jobs:
+                is_retried = (other.run_id, other.is_judging) == (job.run_id, job.is_judging)
+                if other is edited or (is_retried and other.state == "failed"):
+                    self._forget(other)
 
     def pause(self, paused: bool) -> None:
         with self._changing() as stored:
@@ -216,12 +224,10 @@ class Queue:
             if ended and ended.state == "finished" and record.stat().st_mtime > began:
                 self._forget(job)
         elif record.exists() and record.stat().st_mtime > began:
-            job.arguments = ["resume", str(run)]
-            if current_status(run).reason not in (
-                "",
-                INTERRUPTED,
-            ):  # It stopped for its own reason.
-                self._forget(job)
+            if job.arguments[0] != "resume":  # One that is may carry higher limits.
+                job.arguments = ["resume", str(run)]
+            if current_status(run).reason not in ("", INTERRUPTED):
+                self._forget(job)  # It stopped for its own reason.
         elif job.arguments[0] == "run" and (run / "plan.json").exists():
             job.arguments = ["resume", str(run)]
 

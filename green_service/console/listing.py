@@ -52,6 +52,7 @@ class Listing:
         path = self._out / run_id
         is_plain = path.name == run_id and not run_id.startswith(".")
         with suppress(OSError, ValueError):
+            run_id.encode()  # No address can hold a name that is not UTF-8.
             if is_plain and self._only in (None, run_id) and not path.is_symlink():
                 return path if (path / "plan.json").is_file() else None
         return None

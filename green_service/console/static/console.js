@@ -8,13 +8,15 @@ async function ask(url, options) {
   const response = await fetch(url, options).catch(() => null);
   byId("offline").hidden = response !== null;
   if (response?.status === 401) location.assign("/login");
+  if (response?.status === 404) byId("gone").hidden = false;
+  if (response?.ok) byId("gone").hidden = true;
   return response?.ok ? response : null;
 }
 
 // Changes only what differs, so that focus, ticks, typing and pictures stay.
 function morph(old, fresh) {
   if (old.nodeType !== Node.ELEMENT_NODE) return void (old.data === fresh.data || (old.data = fresh.data));
-  if (old.matches("img[data-frames]") || old.isEqualNode(fresh)) return;
+  if (old.matches("img[data-frames], [data-kept]") || old.isEqualNode(fresh)) return;
   for (const { name } of [...old.attributes]) {
     if (!fresh.hasAttribute(name) && name !== "aria-sort") old.removeAttribute(name);
   }
@@ -110,11 +112,26 @@ for (const form of all("[data-instant]")) {
   form.addEventListener("submit", (event) => (event.preventDefault(), apply()));
 }
 
+// A double click's second half would send a form twice, or hit what has taken the button's place.
+addEventListener("click", (event) => event.detail > 1 && event.target.closest?.("button[name=do]") && event.preventDefault());
+let sent = -Infinity;
+addEventListener("submit", (event) => {
+  if (event.defaultPrevented || event.target.method !== "post") return;
+  if (performance.now() - sent < 10_000) event.preventDefault();
+  else sent = performance.now();
+});
+addEventListener("pageshow", () => (sent = -Infinity));
+// Back and Reload then fetch a page that showed mistakes, and do not send its form again.
+history.replaceState(history.state, "", location.href);
+
 // Reordering by keyboard keeps the focus on the button that was pressed.
 byId("queue")?.addEventListener("submit", async (event) => {
   event.preventDefault();
-  await ask("/queue", { method: "POST", body: new URLSearchParams(new FormData(event.target, event.submitter)) });
-  renew(byId("queue"), "/queue");
+  const body = new URLSearchParams(new FormData(event.target, event.submitter));
+  const html = await (await ask("/queue", { method: "POST", body }))?.text();
+  if (html) morph(byId("refused"), parsed(html).getElementById("refused"));
+  await renew(byId("queue"), "/queue");
+  if (document.activeElement === document.body) byId("jobs").focus({ preventScroll: true });
 });
 
 const draft = byId("new");
@@ -127,20 +144,24 @@ if (draft) {
     const answer = await post("/new/preview");
     if (!answer || turn !== previews) return;
     const file = byId("file").files[0]?.name;
-    byId("command").textContent = answer.command.replace("webassay run", (start) => (file ? `${start} ${file}` : start));
+    const quoted = file && (/^[\w.+-]+$/.test(file) ? file : `'${file.replaceAll("'", `'"'"'`)}'`);
+    byId("command").textContent = answer.command.replace("webassay run", (start) => (file ? `${start} ${quoted}` : start));
     byId("count").textContent = answer.episodes && !file ? `${answer.episodes} episode${answer.episodes > 1 ? "s" : ""}` : "";
   });
   draft.addEventListener("input", preview);
   preview();
 
-  byId("search").addEventListener("keydown", (event) => {
-    if (event.key === "Enter") event.preventDefault(), byId("found").querySelector("button")?.click();
-  });
-  byId("search").addEventListener("input", soon(async () => {
+  const search = async () => {
     const query = byId("search").value;
     const html = query.trim() ? await (await ask(`/new/tasks?q=${encodeURIComponent(query)}`))?.text() : "";
     if (query === byId("search").value) byId("found").replaceChildren(...parsed(html ?? "").body.childNodes);
-  }));
+  };
+  byId("search").addEventListener("input", soon(search));
+  const onEnter = (id, act) => byId(id).addEventListener("keydown", (event) => {
+    if (event.key === "Enter") event.preventDefault(), act();
+  });
+  onEnter("search", () => search().then(() => byId("found").querySelector("button")?.click()));
+  for (const id of ["address", "agent_token"]) onEnter(id, () => byId("check").click());
   clicks["[data-pick]"] = ({ dataset: { pick } }) => {
     let box = all("[name=tasks]").find((one) => one.value === pick);
     if (!box) {
@@ -159,4 +180,4 @@ if (draft) {
 
 const mistake = document.querySelector(".mistake[id]");
 mistake?.scrollIntoView({ block: "center" });
-document.querySelector("[aria-invalid]")?.focus();
+(document.querySelector("[aria-invalid]") ?? mistake?.parentNode.querySelector("input:not([type=hidden])"))?.focus();

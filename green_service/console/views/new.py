@@ -41,7 +41,8 @@ def new(visit: Visit) -> Response:
             if job.id == visit.query.get("job"):
                 typed = [*job.form, ("replaces", job.id)]
         visit.form = FormData([*typed])
-    return visit.page("new.html", suites=_suites(visit), fields=fields)
+    had_secrets = any(job.secrets for job in visit.queue.jobs if job.id == visit.typed("replaces"))
+    return visit.page("new.html", suites=_suites(visit), fields=fields, had_secrets=had_secrets)
 
 
 def queue_run(visit: Visit) -> str:
@@ -51,8 +52,7 @@ def queue_run(visit: Visit) -> str:
     hidden = {*fields.SECRET_NAMES, "replaces"}
     typed = [(n, v) for n in visit.form if n not in hidden for v in visit.ticked(n)]
     job = Job(title=draft.title, run_id=new_run_id(), arguments=draft.arguments, form=typed)
-    visit.queue.add(job, draft.secrets)
-    visit.queue.drop(visit.typed("replaces"))
+    visit.queue.add(job, draft.secrets, visit.typed("replaces"))
     return "/queue"
 
 
