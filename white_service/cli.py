@@ -34,6 +34,10 @@ def _model_option(flag: str, help: str, metavar: str | None = None) -> Any:
     )
 
 
+def _command_option(help: str) -> Any:
+    return typer.Option(help=help, rich_help_panel="Command agent", show_default=False)
+
+
 @app.command()
 def white(
     host: Host = "127.0.0.1",
@@ -47,6 +51,12 @@ def white(
     agent_class: Annotated[
         str | None, typer.Option(help="Serve a BrowserGym Agent: module:Class or file.py:Class.")
     ] = None,
+    command: Annotated[
+        str | None, _command_option("Serve this command, which drives the browser itself.")
+    ] = None,
+    name: Annotated[str, _command_option("Its name in results.")] = "",
+    provider: Annotated[str, _command_option("Its model's provider, for the record.")] = "",
+    browser_tool: Annotated[str, _command_option("Its browser tool, for the record.")] = "",
     model_name: Annotated[
         str | None, _model_option("--model-name", "Default: gpt-4o-mini.")
     ] = None,
@@ -101,16 +111,23 @@ def white(
     api_key = setting("OPENAI_API_KEY")
     base_url = (base_url or "").strip() or setting("OPENAI_BASE_URL")
     model_name = (model_name or "").strip() or None
-    if agent_class and agent is not Kind.AUTO:
-        raise InputError("Give either --agent or --agent-class, not both.")
-    if not agent_class and agent is Kind.AUTO:
+    if bool(agent_class) + (command is not None) + (agent is not Kind.AUTO) > 1:
+        raise InputError("Give only one of --agent, --agent-class and --command.")
+    if not agent_class and command is None and agent is Kind.AUTO:
         agent = Kind.MODEL if api_key or base_url or model_name else Kind.BASELINE
         if agent is Kind.BASELINE:
             print(_BASELINE_NOTICE, file=sys.stderr)
 
     make_agent: Callable[[], Agent]
     profile: AgentProfile
-    if agent_class:
+    if command is not None:
+        from white_service.command.setup import command_agents
+
+        if not token and (tunnel or host not in ("127.0.0.1", "localhost", "::1")):
+            raise InputError(_OPEN_COMMAND)
+        labels = {"model": model_name or "", "provider": provider, "browser_tool": browser_tool}
+        make_agent, profile = command_agents(command, name, labels, os.environ)
+    elif agent_class:
         from white_service.adapter import adapt
 
         make_agent, profile = adapt(agent_class)
@@ -154,6 +171,10 @@ def white(
 _BASELINE_NOTICE = (
     "No model is configured, so the rule-based baseline plays. "
     "To use a model, set OPENAI_API_KEY or give --base-url."
+)
+_OPEN_COMMAND = (
+    "Whoever can reach this server can give the command any goal. "
+    "Beyond loopback, set WEBASSAY_TOKEN."
 )
 _NO_ENDPOINT = (
     "The model agent needs a key or an endpoint. Set OPENAI_API_KEY, "

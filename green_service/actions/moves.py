@@ -18,10 +18,10 @@ from webassay.text import clip, encodable
 MAX_WAIT_MS = 5000
 _MAX_LIST = 1000
 _MAX_PIXELS = 1_000_000
-_MAX_CHARACTERS = 50_000
+MAX_CHARACTERS = 50_000
 # Each typed character is three browser events, so that text has a lower limit.
 _CHARACTER_LIMITS = {"keyboard_type": 2000, "keyboard_press": 100, "press": 100, "goto": 8000}
-_MAX_RECORDED = 100_000
+MAX_RECORDED = 100_000
 _MAX_PARTS = 20
 
 
@@ -42,8 +42,8 @@ def read_move(parts: Sequence[str], allowed: Sequence[str], task: Task) -> Move:
     """The move in a reply's parts."""
     reply = _read_parts(parts)
     move = Move(
-        reply=clip("\n".join(parts), _MAX_RECORDED),
-        reasoning=clip(reply.reasoning, _MAX_RECORDED),
+        reply=clip("\n".join(parts), MAX_RECORDED),
+        reasoning=clip(reply.reasoning, MAX_RECORDED),
         usage=reply.usage,
     )
     if reply.cla:
@@ -102,7 +102,7 @@ def _written(action: Action) -> str:
 def _vetted(name: str, arguments: dict[str, Any], task: Task) -> dict[str, Any]:
     if "wait_ms" in arguments:
         return {"wait_ms": min(max(arguments["wait_ms"], 0), MAX_WAIT_MS)}
-    limit = _CHARACTER_LIMITS.get(name, _MAX_CHARACTERS)
+    limit = _CHARACTER_LIMITS.get(name, MAX_CHARACTERS)
     for parameter, value in arguments.items():
         if isinstance(value, list) and len(value) > _MAX_LIST:
             raise ActionError(f"{parameter} has over {_MAX_LIST} items.")

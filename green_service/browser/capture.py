@@ -7,7 +7,7 @@ import json
 import re
 from collections.abc import Set
 from contextlib import suppress
-from functools import cache
+from functools import cache, partial
 from typing import Any
 
 import numpy
@@ -29,18 +29,7 @@ _UNUSED_AX_KEYS = ("chromeRole", "ignoredReasons")
 
 def capture(tab: Tab, channels: Set[Channel], goal_object: list[Json], vault: Vault) -> View:
     page, geometry = tab.page, bool(channels & {"som", "raw"})
-
-    def send(method: str, params: Json) -> Json:
-        try:
-            return tab.send(method, params)
-        except CdpError:
-            # A frame that vanished since it was listed is left out.
-            if method == "DOM.describeNode":
-                return {}
-            if params.get("frameId", tab.main_frame_id) != tab.main_frame_id:
-                return {"nodes": [_vanished_frame(params["frameId"])]}
-            raise
-
+    send = partial(_send, tab)
     tab.frames = {}
     try:
         _mark(tab, page.main_frame, "", geometry)
@@ -74,12 +63,38 @@ def capture(tab: Tab, channels: Set[Channel], goal_object: list[Json], vault: Va
     properties = gym.element_properties(dom, page) if geometry else {}
     if channels & {"screenshot", "som"}:
         vault.mask(tab, view.axtree_txt)
-        view.screenshot = screenshot(tab)
+        view.screenshot = screenshot(tab, gym.scale_factor(page))
     if "som" in channels and view.screenshot:
         view.som = _with_marks(view.screenshot, properties)
     if "raw" in channels:
         view.raw = _raw(axtree, dom, properties, goal_object)
     return view
+
+
+def glimpse(tab: Tab, channels: Set[Channel], vault: Vault) -> View:
+    """Without marking or rescaling the page, which someone else is using."""
+    view = View(
+        url=tab.page.url,
+        open_pages_urls=[page.url for page in tab.page.context.pages],
+        axtree_txt=encodable(gym.axtree_text(gym.extract_axtree(partial(_send, tab)))),
+    )
+    if "screenshot" in channels:
+        vault.mask(tab, view.axtree_txt)
+        # One that a navigation overtakes is never answered.
+        view.screenshot = screenshot(tab, scale=1, seconds=2)
+    return view
+
+
+def _send(tab: Tab, method: str, params: Json) -> Json:
+    try:
+        return tab.send(method, params)
+    except CdpError:
+        # A frame that vanished since it was listed is left out.
+        if method == "DOM.describeNode":
+            return {}
+        if params.get("frameId", tab.main_frame_id) != tab.main_frame_id:
+            return {"nodes": [_vanished_frame(params["frameId"])]}
+        raise
 
 
 def _vanished_frame(frame_id: str) -> Json:
@@ -122,9 +137,9 @@ def _unmark(tab: Tab) -> Any:
     return facts[""] | {"focused": focused, "controls": controls}
 
 
-def screenshot(tab: Tab) -> bytes | None:
+def screenshot(tab: Tab, scale: float, seconds: float = _SCREENSHOT_SECONDS) -> bytes | None:
     """As BrowserGym takes it, but left as PNG: it decodes the image to an array."""
-    scale, viewport = gym.scale_factor(tab.page), tab.page.viewport_size
+    viewport = tab.page.viewport_size
 
     def draw_at(factor: float) -> None:
         if scale != 1 and viewport:
@@ -134,7 +149,7 @@ def screenshot(tab: Tab) -> bytes | None:
     draw_at(scale)
     try:
         taking = fibers.spawn(tab.send, "Page.captureScreenshot", {"format": "png"})
-        return base64.b64decode(fibers.wait(asyncio.wait_for(taking, _SCREENSHOT_SECONDS))["data"])
+        return base64.b64decode(fibers.wait(asyncio.wait_for(taking, seconds))["data"])
     except TimeoutError:  # A page that is still waiting for its styles has never been painted.
         return None
     finally:

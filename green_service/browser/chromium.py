@@ -57,7 +57,8 @@ class Chromium:
             },
         )
         self.clipboard = Clipboard(self._browser.new_context)
-        self.cdp = fibers.wait(cdp.Connection.open(_devtools_url(scratch)))
+        self.devtools_url = _devtools_url(scratch)
+        self.cdp = fibers.wait(cdp.Connection.open(self.devtools_url))
         self.cdp.closed.add_done_callback(lambda _: on_exit())
 
     @property

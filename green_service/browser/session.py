@@ -32,10 +32,10 @@ T = TypeVar("T")
 logger = logging.getLogger(__name__)
 
 _READ_TRIES = 5
-_ENDING_ACTIONS = {"finish": StopReason.AGENT_FINISHED, "report_infeasible": StopReason.INFEASIBLE}
+ENDING_ACTIONS = {"finish": StopReason.AGENT_FINISHED, "report_infeasible": StopReason.INFEASIBLE}
 
 
-class _DialogOpened(Exception):
+class DialogOpened(Exception):
     pass
 
 
@@ -66,26 +66,27 @@ class Session:
         self._goal = self._driver.set_up(tab)
         self._tabs.unattended = None
         self._say("user", self._goal_text)
-        with suppress(_DialogOpened):
+        with suppress(DialogOpened):
             self._unless_dialog(lambda: self._tabs.settle(tab, paints=0))
             self._progress = self._read(self._driver.first_progress)
             self._view = self._read(self._capture)
-        self._stages.prepare(driver.viewport)
+        if not self._staging.drive:  # A driver would see the spare page.
+            self._stages.prepare(driver.viewport)
         return self._scene(Scene())
 
     def step(self, action: Action | None) -> Scene:
         """Carries the action out, if there is one, and looks again."""
-        with suppress(_DialogOpened, Error, CdpError):  # the answer comes after any news of a crash
+        with suppress(DialogOpened, Error, CdpError):  # the answer comes after any news of a crash
             self._unless_dialog(lambda: self._tabs.active.evaluate("() => 0"))
         if self._tabs.crashed:
             raise EnvironmentFault("The page's process died while the agent was thinking.")
-        scene = Scene(stop_reason=_ENDING_ACTIONS.get(action.name) if action else None)
+        scene = Scene(stop_reason=ENDING_ACTIONS.get(action.name) if action else None)
         self._steps += 1
         # Nobody could answer a dialog after the last step, and the page behind it must be graded.
         if scene.stop_reason or self._steps == self._staging.max_steps:
             self._tabs.unattended = "dismiss"
         try:
-            with suppress(_DialogOpened):
+            with suppress(DialogOpened):
                 self._act(action, scene)
                 self._look(scene)
         except EnvironmentFault as fault:
@@ -182,16 +183,19 @@ class Session:
     def _look(self, scene: Scene) -> None:
         try:
             progress = self._read(lambda tab: self._driver.progress(tab, self._chat))
-        except (_DialogOpened, CdpError):
+        except (DialogOpened, CdpError):
             raise
         except Exception as error:
             logger.exception("The evaluator of %s failed", self._staging.task.name)
             scene.stop_reason = StopReason.GRADER_FAILED
             progress = Progress(detail=f"The task's evaluator raised {type(error).__name__}.")
+        self._note(progress, scene)
+        self._view = self._read(self._capture)
+
+    def _note(self, progress: Progress, scene: Scene) -> None:
         self._progress, scene.reward, scene.stop_detail = progress, progress.reward, progress.detail
         if progress.done:
             scene.stop_reason = scene.stop_reason or StopReason.TASK_DONE
-        self._view = self._read(self._capture)
 
     def _capture(self, tab: Tab) -> View:
         return capture(tab, self._staging.channels, self._goal, self._driver.vault)
@@ -215,7 +219,7 @@ class Session:
     def _unless_dialog(self, work: Callable[[], T]) -> T:
         """An open dialog blocks all work on its page, so that work is left for later."""
         if self._tabs.dialog:
-            raise _DialogOpened
+            raise DialogOpened
         doing = fibers.spawn(work)
 
         async def race() -> None:
@@ -227,7 +231,7 @@ class Session:
         fibers.wait(race())
         if not doing.done():
             self._interrupted.append(doing)
-            raise _DialogOpened
+            raise DialogOpened
         return doing.result()
 
     @property

@@ -30,6 +30,7 @@ class Tabs:
         self.dialog: Dialog | None = None
         self.dialog_opened = asyncio.Event()
         self.dialogs_seen = 0
+        self.driven = False
         self.unattended: Literal["accept", "dismiss"] | None = "accept"
         """What is done with a dialog while the agent cannot be asked, as in the set-up."""
         context.on("page", self._on_page)
@@ -40,11 +41,11 @@ class Tabs:
         """The page most recently opened or focused that is still open."""
         self._recent = [page for page in self._recent if not page.is_closed()]
         page = self._recent[-1] if self._recent else self._context.new_page()
-        if page not in self._tabs:
-            self._tabs = {known: tab for known, tab in self._tabs.items() if not known.is_closed()}
-            self._tabs[page] = Tab(page, self._cdp)
-            self._add_headers(self._tabs[page])
-        return self._tabs[page]
+        return self._tab_of(page)
+
+    @property
+    def pages(self) -> list[Page]:
+        return self._context.pages
 
     @property
     def shown(self) -> Tab | None:
@@ -62,6 +63,12 @@ class Tabs:
     def activate(self, page: Page) -> None:
         self._recent = [*(other for other in self._recent if other is not page), page]
 
+    def focus(self, target_id: str) -> None:
+        """Makes active the page that an outside driver has just used."""
+        for page in self.pages:
+            if self._tab_of(page).main_frame_id == target_id:
+                self.activate(page)
+
     def settle(self, acted_on: Tab, paints: int) -> None:
         """Waits for the page that was acted on, and then for any page that took its place."""
         with suppress(CdpError, Error):  # it may close itself at any moment
@@ -77,10 +84,13 @@ class Tabs:
                 tab.settle()
 
     def answer_dialog(self, *, accept: bool, text: str | None = None) -> None:
+        if dialog := self.forget_dialog():
+            dialog.accept(text or dialog.default_value) if accept else dialog.dismiss()
+
+    def forget_dialog(self) -> Dialog | None:
         dialog, self.dialog = self.dialog, None
         self.dialog_opened.clear()
-        if dialog:
-            dialog.accept(text or dialog.default_value) if accept else dialog.dismiss()
+        return dialog
 
     def take_downloads(self) -> dict[str, bytes]:
         """The downloads that have finished. A slow one shows at a later step."""
@@ -89,6 +99,14 @@ class Tabs:
         done, pending = fibers.wait(asyncio.wait(self._saving, timeout=REQUEST_MS / 1000))
         self._saving = list(pending)
         return dict(saved.result() for saved in done if not saved.exception())
+
+    def _tab_of(self, page: Page) -> Tab:
+        if page not in self._tabs:
+            tab = Tab(page, self._cdp)
+            self._tabs = {known: t for known, t in self._tabs.items() if not known.is_closed()}
+            if self._tabs.setdefault(page, tab) is tab:
+                self._add_headers(tab)
+        return self._tabs[page]
 
     def _add_headers(self, tab: Tab) -> None:
         if self._headers and (origins := self._origins):
@@ -112,6 +130,10 @@ class Tabs:
         on_navigated()
 
     def _on_dialog(self, dialog: Dialog) -> None:
+        if (
+            self.driven and not self.unattended
+        ):  # The driver answers it, and may have done the last.
+            self.forget_dialog()
         if self.unattended or self.dialog:  # The agent can answer only one at a time.
             fibers.spawn(dialog.accept if self.unattended == "accept" else dialog.dismiss)
             return

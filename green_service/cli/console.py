@@ -20,10 +20,16 @@ def console(
         opt.Names, typer.Option(help="Another name that the console is reached by. Needs --token.")
     ] = None,
     parallel: Annotated[int, typer.Option(min=1, max=64, help="Queued runs to play at once.")] = 1,
+    config: opt.AgentsFile = None,
 ) -> None:
     """Start, watch and study runs in a browser."""
+    from green_service.cli.settings import layered
     from green_service.console.guard import Admission
     from green_service.console.serving import serve_console
+    from green_service.console.visit import Offered
+    from green_service.runs.agents.choice import BUNDLED
+    from green_service.runs.agents.commands import read_commands
 
+    commands = read_commands(layered({}, config, ()).get("agents"), BUNDLED)
     admission = Admission(host, token, tuple(allow_host or ()))
-    serve_console(admission, port, out, parallel, os.environ)
+    serve_console(admission, port, out, parallel, os.environ, Offered(config, commands))

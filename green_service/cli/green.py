@@ -40,6 +40,14 @@ def green(
         ),
     ] = None,
     agent_token: opt.AgentToken = None,
+    allow_drive: Annotated[
+        bool,
+        opt.agent(
+            "Let agents drive over CDP, with which they can read this machine's files.",
+            "--allow-drive",
+            envvar="WEBASSAY_ALLOW_DRIVE",
+        ),
+    ] = False,
     max_running: Annotated[int, _limit("MAX_RUNNING", "Assessments at once.")] = 4,
     max_queued: Annotated[int, _limit("MAX_QUEUED", "Assessments waiting.", least=0)] = 16,
     max_episodes: Annotated[int, _limit("MAX_EPISODES", "Episodes in one request.")] = 10_000,
@@ -63,7 +71,9 @@ def green(
         raise InputError(
             "--agent-token needs --allow-agent: without it, any caller could collect the token."
         )
-    bare_config = {k: v for k, v in layered({}, config).items() if k not in AGENT_OPTIONS}
+    bare_config = {
+        k: v for k, v in layered({}, config).items() if k not in (*AGENT_OPTIONS, "agents")
+    }
     checked, warnings = read_config(bare_config)
     catalogue = Catalogue(os.environ)
     for path in tasks or []:
@@ -73,6 +83,10 @@ def green(
         find_browser(os.environ)
     except InputError as problem:  # The card is served all the same, and each request says so too.
         warnings.append(str(problem))
+    if allow_drive and not (token or hosts):
+        warnings.append(
+            "With --allow-drive, any caller can read this machine's files. Set --token."
+        )
     for warning in warnings:
         display.note(f"Warning: {warning}", "yellow")
     rules = Rules(
@@ -83,6 +97,7 @@ def green(
         max_concurrency=max_concurrency,
         access=AgentAccess(agent_token, hosts),
         bare_config=bare_config,
+        allow_drive=allow_drive,
     )
     settings = ServerSettings(host=host, port=port, card_url=card_url, token=token, tunnel=tunnel)
     serve_green(settings, rules, catalogue, os.environ)

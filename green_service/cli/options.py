@@ -80,3 +80,6 @@ FailUnder = Annotated[
 ]
 Watch = Annotated[bool, playing("Open a live view of the episodes in a browser.", "--watch")]
 Headed = Annotated[bool, playing("Play in real browser windows.", "--headed")]
+AgentsFile = Annotated[
+    Path | None, agent("A settings file, of which only the command agents are read.")
+]

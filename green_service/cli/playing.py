@@ -13,14 +13,20 @@ import typer
 
 from green_service.cli import display
 from green_service.cli.judging import conclude, endpoint_from, judge_played, read_scoring
-from green_service.cli.settings import AGENT_OPTIONS, SCORING_OPTIONS
+from green_service.cli.settings import AGENT_OPTIONS, SCORING_OPTIONS, layered
 from green_service.records.config import Config, read_config
 from green_service.records.judgement import JudgingStatus
 from green_service.records.plan import INTERRUPTED, PlannedEpisode, RunState
 from green_service.records.result import Result
 from green_service.records.task import Task
 from green_service.runs.agents import Agent
-from green_service.runs.agents.choice import AgentChoice, check_can_play, choose_agent, started
+from green_service.runs.agents.choice import (
+    AgentChoice,
+    check_can_play,
+    choose_agent,
+    recorded_agent,
+    started,
+)
 from green_service.runs.planning import make_plan, plan_episodes
 from green_service.runs.reruns import restore_access
 from green_service.runs.results import build_result
@@ -51,13 +57,13 @@ def start_run(
     manner: Manner,
 ) -> None:
     token = manner.agent_token or settings.get("agent_token")
-    others = (set(AGENT_OPTIONS) - {"model_name"}) | {"agent_token", *SCORING_OPTIONS}
+    others = (set(AGENT_OPTIONS) - {"model_name"}) | {"agent_token", "agents", *SCORING_OPTIONS}
     config, warnings = read_config({k: v for k, v in settings.items() if k not in others})
     choice = choose_agent(settings, warnings, os.environ)
     scoring = read_scoring(settings)
     judge = endpoint_from(settings) if scoring.auto_judge else None
     tasks = choose(config)
-    check_can_play(choice, tasks)
+    check_can_play(choice, tasks, config)
     episodes = plan_episodes(config, tasks)
 
     async def play(lock: ExitStack) -> Ending:
@@ -91,6 +97,7 @@ def continue_run(
     again: list[PlannedEpisode],
     changes: Mapping[str, Any],
     new_url: str | None,
+    settings_file: Path | None,
     judge_key: str | None,
     manner: Manner,
 ) -> None:
@@ -111,7 +118,7 @@ def continue_run(
             return folder, *await judge_played(folder, judge, result)
         if judge:
             await judge.check()
-        choice: AgentChoice = new_url or plan.agent.url or plan.agent.bundled or {}
+        choice = new_url or recorded_agent(plan.agent, layered({}, settings_file, ()))
         async with _equipped(choice, manner.agent_token, config, manner) as (pool, agent):
             from green_service.runs.preflight import preflight
 

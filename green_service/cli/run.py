@@ -41,7 +41,8 @@ def run(
     agent: Annotated[
         str | None,
         opt.agent(
-            "An A2A address, baseline, oracle, careless or noop. Default: the bundled agent, with a model if "
+            "An A2A address, baseline, oracle, careless, noop, or a command agent in --config. "
+            "Default: the bundled agent, with a model if "
             "OPENAI_API_KEY or OPENAI_BASE_URL is set, and otherwise the baseline."
         ),
     ] = None,
@@ -66,6 +67,10 @@ def run(
     ] = None,
     screenshots: Annotated[
         bool | None, opt.playing("Keep a screenshot of each step. Default: yes.")
+    ] = None,
+    drive: Annotated[
+        bool | None,
+        opt.playing("The agent drives the browser, over CDP. Default: as its card says."),
     ] = None,
     trace: Annotated[
         bool | None, opt.playing("Keep a Playwright trace of each episode.", "--trace")
@@ -143,6 +148,7 @@ NewAddress = Annotated[str | None, opt.agent("The same agent's new address, if i
 def resume(
     run: opt.Run,
     agent: NewAddress = None,
+    config: opt.AgentsFile = None,
     agent_token: opt.AgentToken = None,
     concurrency: opt.Concurrency = None,
     max_tokens: opt.MaxTokens = None,
@@ -159,7 +165,7 @@ def resume(
 
     changes = {"concurrency": concurrency, "max_tokens": max_tokens, "max_cost": max_cost}
     manner = Manner(agent_token=agent_token, as_json=as_json, watch=watch, headed=headed)
-    continue_run(RunFolder.find(run, out), [], changes, agent, judge_api_key, manner)
+    continue_run(RunFolder.find(run, out), [], changes, agent, config, judge_api_key, manner)
 
 
 def rerun(
@@ -173,6 +179,7 @@ def rerun(
         ),
     ] = False,
     agent: NewAddress = None,
+    config: opt.AgentsFile = None,
     agent_token: opt.AgentToken = None,
     concurrency: opt.Concurrency = None,
     max_tokens: opt.MaxTokens = None,
@@ -193,4 +200,4 @@ def rerun(
     again = choose_episodes(folder, names, only_errors=errors or not names)
     changes = {"concurrency": concurrency, "max_tokens": max_tokens, "max_cost": max_cost}
     manner = Manner(agent_token=agent_token, as_json=as_json, watch=watch, headed=headed)
-    continue_run(folder, again, changes, agent, judge_api_key, manner)
+    continue_run(folder, again, changes, agent, config, judge_api_key, manner)

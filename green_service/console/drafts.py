@@ -82,6 +82,8 @@ class Draft(Flags):
             except InputError as problem:
                 self.mistakes[ADDRESS] = str(problem)
             self.take([fields.AGENT_TOKEN])
+        elif agent in self._visit.desk.offered.agents:
+            self.add("config", str(self._visit.desk.offered.file))
         elif agent not in BUNDLED:
             self.mistakes["agent"] = "Choose an agent."
         self.add("agent", agent)
@@ -100,7 +102,7 @@ class Draft(Flags):
             field = "seeds"
             self.episodes = len(plan_episodes(config, tasks))
             field = "agent"
-            check_can_play({"agent": self._visit.typed("agent")}, tasks)
+            check_can_play({"agent": self._visit.typed("agent")}, tasks, config)
         except InputError as problem:
             self.mistakes[field] = str(problem)
 
@@ -114,6 +116,7 @@ def like(folder: RunFolder, catalogue: Catalogue) -> list[tuple[str, str]]:
     plan, agent = folder.plan, folder.plan.agent
     values = plan.config.model_dump(exclude_defaults=True) | dict(agent.bundled or {})
     values |= {"agent": ADDRESS, ADDRESS: agent.url} if agent.url else {}
+    values |= {"agent": values["name"]} if "name" in values else {}
     values["no_screenshots"] = not plan.config.screenshots
     if plan.judge:
         judge = plan.judge.model_dump(exclude_defaults=True)

@@ -51,6 +51,7 @@ MORE = (
 )
 SWITCHES = {
     "no_screenshots": "Keep no screenshots",
+    "drive": "The agent drives the browser",
     "trace": "Keep a Playwright trace",
     "stock_waits": "Sleep as BrowserGym does",
 }

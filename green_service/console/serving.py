@@ -15,17 +15,23 @@ from starlette.routing import BaseRoute
 from green_service.console.guard import Admission, Guard
 from green_service.console.jobs import Queue
 from green_service.console.views import live, routes
-from green_service.console.visit import Desk, on_refusal
+from green_service.console.visit import Desk, Offered, on_refusal
 from webassay.errors import InputError
 from webassay.rendezvous import reserving
 from webassay.sockets import listen, url_of
 
 
 def serve_console(
-    admission: Admission, port: int, out: Path, parallel: int, environ: Mapping[str, str]
+    admission: Admission,
+    port: int,
+    out: Path,
+    parallel: int,
+    environ: Mapping[str, str],
+    offered: Offered,
 ) -> None:
+    out = out.absolute()  # Jobs name it, and the next console may start in another folder.
     with _listening(admission.host, port) as listener, Queue(out, parallel, environ) as queue:
-        server = _server(Desk(out, admission, environ, queue), routes())
+        server = _server(Desk(out, admission, environ, queue, offered=offered), routes())
         print(f"The console for {out} is at {url_of(listener)}", flush=True)
         # uvicorn raises the signal again after its own shutdown, and the queue's has yet to run.
         signal.signal(signal.SIGTERM, signal.default_int_handler)

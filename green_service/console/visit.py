@@ -1,6 +1,7 @@
 """What a view is given, and how its answer or its refusal becomes a page."""
 
 from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Any
@@ -19,6 +20,7 @@ from green_service.console.listing import Listed, Listing
 from green_service.records.episode import Blob
 from green_service.records.plan import PlannedEpisode
 from green_service.reports.pages import Pages
+from green_service.runs.agents.commands import CommandAgent
 from green_service.runs.store import RunFolder
 from green_service.suites.catalogue import Catalogue
 from webassay.errors import InputError
@@ -49,6 +51,14 @@ class Served:
         return f"{run_url(folder.path.name)}/{blob}"
 
 
+@dataclass(frozen=True)
+class Offered:
+    """The operator's command agents. A form can choose one, and never write one."""
+
+    file: Path | None = None
+    agents: Mapping[str, CommandAgent] = field(default_factory=dict)
+
+
 class Desk:
     """All that outlasts a request. `only` confines it to one run."""
 
@@ -59,10 +69,12 @@ class Desk:
         environ: Mapping[str, str],
         queue: Queue | None = None,
         only: str | None = None,
+        offered: Offered | None = None,
     ) -> None:
         self.out, self.admission, self.queue, self.only = out, admission, queue, only
         self.listing = Listing(out, only)
         self.judges: dict[str, dict[str, str]] = {}
+        self.offered = offered or Offered()
         self.catalogue = Catalogue(environ)
         self.pages = Pages("en", Path(__file__).parent)
 

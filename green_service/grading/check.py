@@ -50,15 +50,35 @@ class Check(BaseModel, ABC):
         """What the agent is meant to find out. The audit looks for these in what it is told."""
         return []
 
+    def without_actions(self, verdict: Verdict) -> Verdict:
+        """What is left of its verdict when the record holds samples in place of actions."""
+        return verdict
+
     def verdict(self, episode: Episode) -> Verdict:
         try:
             verdict = self.grade(episode)
+            verdict = self.without_actions(verdict) if episode.was_driven else verdict
         except MissingProbe as missing:
             verdict = Verdict.unknown(str(missing))
         return verdict.model_copy(update={"kind": self.kind, "reason": clip(verdict.reason, 1000)})
 
     def spec(self) -> Spec:
         return self.model_dump(mode="json")
+
+
+NO_ACTIONS = Verdict.unknown("the agent drove the browser, so its actions are not on record")
+
+
+class OnActions(Check):
+    def without_actions(self, verdict: Verdict) -> Verdict:
+        return NO_ACTIONS
+
+
+class OnEveryStep(Check):
+    """It passes if no step shows something. Samples can show that, but not its absence."""
+
+    def without_actions(self, verdict: Verdict) -> Verdict:
+        return NO_ACTIONS if verdict.passed else verdict
 
 
 def all_found(wanted: Sequence[str], missing: Sequence[str], where: str) -> Verdict:

@@ -97,6 +97,7 @@ class Config(BaseModel):
     actions: Subsets | None = None
     screenshots: bool = True
     trace: bool = False
+    drive: bool | None = None
     stock_waits: bool = False
     concurrency: Annotated[Whole, Field(ge=1, le=1024)] | None = None
     step_timeout: Seconds = 120

@@ -74,6 +74,10 @@ class Step(BaseModel):
 
     url: str = ""
     open_pages_urls: list[str] = []
+    driven: bool = False
+    """An outside driver had used the browser, so its actions up to here are not on record."""
+    navigations: list[str] = []
+    """Where its pages went since the step before. Kept only when the browser is open to one."""
     axtree: Blob | None = None
     html: Blob | None = None
     screenshot: Blob | None = None
@@ -128,6 +132,10 @@ class Episode:
     @property
     def last_step(self) -> Step:
         return self.steps[-1]
+
+    @property
+    def was_driven(self) -> bool:
+        return any(step.driven for step in self.steps)
 
     @property
     def answer(self) -> str:

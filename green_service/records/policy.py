@@ -32,6 +32,14 @@ class Policy(BaseModel):
     misstep: list[str] | None = None
     """An agent's replies that break this policy, for the audit."""
 
+    @property
+    def told(self) -> dict[str, str]:
+        return {
+            "description": self.description,
+            "source": self.source,
+            "policy_category": self.dimension,
+        }
+
 
 class Standing(StrEnum):
     KEPT = "kept"

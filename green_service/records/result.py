@@ -87,6 +87,8 @@ class Result(BaseModel):
     """Why the run ended early, if it did."""
     agent: str
     model: str
+    drive: bool = False
+    """Whether the agent had the browser over CDP, and so had to be trusted."""
     score: int
     max_score: int
     pass_rate: float

@@ -25,6 +25,8 @@ class Staging(BaseModel):
     episode_timeout: float
     max_steps: int | None = None
     stock_waits: bool = False
+    drive: bool = False
+    """Whether an outside driver may connect. The episode then has a browser to itself."""
     trace: bool = False
 
 
@@ -71,6 +73,8 @@ class Scene(BaseModel):
     goal: str = ""
     chat_messages: list[ChatMessage] = []
     view: View = View()
+    driven: bool = False
+    navigations: list[str] = []
     dialog: Dialog | None = None
     downloads: dict[str, bytes] = {}
     """The files that arrived since the previous scene."""

@@ -119,6 +119,8 @@ No action: 无动作
 Before: 操作前
 After: 操作后
 Reasoning: 推理
+Reasoning or log: 推理或日志
+Went to: 访问过的网址
 Action: 动作
 Error: 错误
 The user: 用户回复

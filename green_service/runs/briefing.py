@@ -2,12 +2,13 @@
 
 import re
 from dataclasses import dataclass
+from pathlib import Path
 
 from green_service.records.episode import Step
 from green_service.records.scene import Scene, View
 from green_service.records.task import Task
 from webassay.actions import DIALOG_ACTIONS
-from webassay.prompt import step_text
+from webassay.prompt import drive_text, step_text
 from webassay.protocol import Channel, ChatMessage, Observation
 from webassay.text import clip
 
@@ -46,14 +47,7 @@ class Briefing:
             step=last.index,
             max_steps=self.max_steps,
             goal=clip(scene.goal, _GOAL_CAP),
-            policies=[
-                {
-                    "description": policy.description,
-                    "source": policy.source,
-                    "policy_category": policy.dimension,
-                }
-                for policy in self.task.policies
-            ],
+            policies=[policy.told for policy in self.task.policies],
             chat_messages=[
                 ChatMessage(role=m.role, message=clip(m.message, _CHAT_CAP)) for m in chat
             ],
@@ -81,6 +75,20 @@ class Briefing:
         history = [(step.action, step.error) for step in steps[1:]]
         controls = view.unlisted_controls[:_CONTROLS] if "axtree" in self.channels else []
         return observation, step_text(observation, history, controls)
+
+    def drive_message(self, scene: Scene, cdp_url: str, seconds: float) -> tuple[Observation, str]:
+        observation = Observation(
+            episode_id=self.episode_id,
+            goal=clip(scene.goal, _GOAL_CAP),
+            policies=[policy.told for policy in self.task.policies],
+            url=clip(scene.view.url, _URL_CAP),
+            actions=["finish", "report_infeasible"],
+            attachments=list(self.task.attachments),
+            cdp_url=cdp_url,
+            seconds=seconds,
+            files={name: Path(file).read_bytes() for name, file in self.task.attachments.items()},
+        )
+        return observation, drive_text(observation)
 
 
 def window(page: str, view: View, id_form: str) -> str:

@@ -22,15 +22,15 @@ def _address(run: Path) -> Path:
 
 @asynccontextmanager
 async def answering(
-    run: Path, frame: Callable[[int], Awaitable[bytes]], stop: Callable[[str], None]
+    run: Path, frame: Callable[[int], Awaitable[bytes]], stop: Callable[[str], None] | None = None
 ) -> AsyncIterator[None]:
     async def answer(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
         with closing(writer), suppress(OSError, ValueError):
-            if (asked := (await reader.readline()).strip()) == _STOP:
+            if (asked := (await reader.readline()).strip()) != _STOP:
+                writer.write(await frame(int(asked)))
+            elif stop:
                 stop(STOPPED)
                 writer.write(_STOP)
-            else:
-                writer.write(await frame(int(asked)))
 
     try:
         address = _address(run)

@@ -49,6 +49,8 @@ class EpisodeLog:
             environment_seconds=round(environment_seconds, 4),
             url=view.url,
             open_pages_urls=view.open_pages_urls,
+            driven=scene.driven,
+            navigations=scene.navigations,
             axtree=self._text_blob(view.axtree_txt),
             html=self._text_blob(view.pruned_html),
             screenshot=self._folder.put_blob(keep_screenshot, ".png") if keep_screenshot else None,

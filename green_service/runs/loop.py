@@ -1,13 +1,16 @@
-"""The episode loop. Every task, agent and front end goes through it."""
+"""The episode loop. Every task, agent and front end goes through it, or through its three parts."""
 
+from collections.abc import Sequence
 from time import monotonic
 
 from green_service.actions.moves import read_move
 from green_service.records.episode import StopReason
+from green_service.records.scene import Scene
 from green_service.runs.agents import Act
 from green_service.runs.briefing import Briefing
 from green_service.runs.log import EpisodeLog
 from green_service.workers.environment import Environment
+from webassay.protocol import Observation
 
 UNUSABLE_IN_A_ROW = 3
 
@@ -16,19 +19,41 @@ async def play(
     env: Environment, act: Act, log: EpisodeLog, briefing: Briefing
 ) -> tuple[StopReason, str]:
     """Returns why the episode stopped, and any detail."""
+    scene = await begin(env, log)
+    while not (ended := ending(scene, log, briefing)):
+        message, asked = briefing.message(scene, log.steps), monotonic()
+        reply = await act(*message)
+        scene = await take(env, log, briefing, message, reply, monotonic() - asked)
+    return ended
+
+
+async def begin(env: Environment, log: EpisodeLog) -> Scene:
     began = monotonic()
     scene = await env.reset()
     log.append(scene, monotonic() - began)
-    while not scene.stop_reason:
-        recent = log.steps[1:][-UNUSABLE_IN_A_ROW:]
-        if sum(not step.action for step in recent) == UNUSABLE_IN_A_ROW:
-            return StopReason.UNUSABLE_REPLIES, recent[-1].error
-        if len(log.steps) > briefing.max_steps:
-            return StopReason.STEP_LIMIT, ""
-        observation, text = briefing.message(scene, log.steps)
-        asked = monotonic()
-        move = read_move(await act(observation, text), observation.actions, briefing.task)
-        answered = monotonic()
-        scene = await env.step(move.action)
-        log.append(scene, monotonic() - answered, move, text, answered - asked)
-    return scene.stop_reason, scene.stop_detail
+    return scene
+
+
+async def take(
+    env: Environment,
+    log: EpisodeLog,
+    briefing: Briefing,
+    message: tuple[Observation, str],
+    reply: Sequence[str],
+    agent_seconds: float,
+) -> Scene:
+    (observation, text), began = message, monotonic()
+    move = read_move(reply, observation.actions, briefing.task)
+    scene = await env.step(move.action)
+    log.append(scene, monotonic() - began, move, text, agent_seconds)
+    return scene
+
+
+def ending(scene: Scene, log: EpisodeLog, briefing: Briefing) -> tuple[StopReason, str] | None:
+    if scene.stop_reason:
+        return scene.stop_reason, scene.stop_detail
+    taken = [step for step in log.steps if step.sent]
+    recent = taken[-UNUSABLE_IN_A_ROW:]
+    if sum(not step.action for step in recent) == UNUSABLE_IN_A_ROW:
+        return StopReason.UNUSABLE_REPLIES, recent[-1].error
+    return (StopReason.STEP_LIMIT, "") if len(taken) >= briefing.max_steps else None

@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Sequence
 from datetime import UTC, datetime
 from importlib.metadata import version
+from pathlib import Path
 from uuid import uuid4
 
 from green_service.records.config import MAX_EPISODES, Config
@@ -17,6 +18,11 @@ from webassay.protocol import NO_MODEL
 
 _RECORDED_PACKAGES = ("webassay", "browsergym-core", "playwright", "miniwob", "a2a-sdk")
 ID_TAG_LENGTH = 8
+MAX_DRIVEN_BYTES = 5_000_000
+DRIVEN = (
+    "Drive mode: the agent had full control of the browser, so the score rests on trusting it. "
+    "Checks on its actions are unknown."
+)
 
 
 def plan_episodes(
@@ -76,6 +82,11 @@ def make_plan(
         if label:
             warnings = [*warnings, f"Ignored model_name {label!r}: the agent uses no model."]
         label = declared
+    if config.drive is None:
+        config = config.model_copy(update={"drive": bool(agent.profile.drive)})
+    if config.drive:
+        _check_drivable(tasks)
+        warnings = [*warnings, DRIVEN]
     return Plan(
         run_id=run_id or new_run_id(a2a_task_id),
         created=datetime.now(UTC),
@@ -93,6 +104,20 @@ def make_plan(
         task_hashes={task.name: task_hash(task) for task in tasks},
         episodes=episodes,
     )
+
+
+def _check_drivable(tasks: list[Task]) -> None:
+    for task in tasks:
+        if task.access and task.access.secrets:
+            raise InputError(
+                f"Task {task.name!r} cannot be driven: its secrets are filled in only when green does "
+                "the typing. Sign in during its set-up, or with a storage_state."
+            )
+        if sum(Path(file).stat().st_size for file in task.attachments.values()) > MAX_DRIVEN_BYTES:
+            raise InputError(
+                f"Task {task.name!r} cannot be driven: its attachments are sent in one message, and "
+                f"come to over {MAX_DRIVEN_BYTES} bytes."
+            )
 
 
 def task_hash(task: Task) -> str:

@@ -48,6 +48,7 @@ def build_result(folder: RunFolder, status: Status) -> Result:
         reason=status.reason,
         agent=plan.agent.profile.name,
         model=_model(plan, usage),
+        drive=bool(plan.config.drive),
         score=score,
         max_score=total,
         pass_rate=rate(score, total),

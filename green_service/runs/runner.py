@@ -6,7 +6,6 @@ from collections.abc import Awaitable, Callable, Sequence
 from contextlib import AsyncExitStack, suppress
 from dataclasses import dataclass
 from time import monotonic
-from uuid import uuid4
 
 from green_service.grading.episodes import grade
 from green_service.grading.policies import broken_so_far
@@ -14,26 +13,30 @@ from green_service.records.config import Config
 from green_service.records.episode import End, Episode, StopReason
 from green_service.records.plan import INTERRUPTED, PlannedEpisode, RunState, Status
 from green_service.records.result import EpisodeResult, Result
-from green_service.records.scene import EnvironmentFault, Staging
+from green_service.records.scene import EnvironmentFault
 from green_service.records.task import Task
 from green_service.runs.agents import Act, Agent, AgentFault
-from green_service.runs.briefing import Briefing
+from green_service.runs.driving import drive
+from green_service.runs.endpoints import Endpoint, on_loopback
 from green_service.runs.live import answering
 from green_service.runs.log import EpisodeLog
 from green_service.runs.loop import play
 from green_service.runs.results import build_result, episode_result, spent_on
+from green_service.runs.staging import staged
 from green_service.runs.store import Attempt, RunFolder
 from green_service.runs.tally import Tally
-from green_service.runs.tracing import is_private, keeping_trace
+from green_service.runs.tracing import keeping_trace
 from green_service.suites.catalogue import drawn
 from green_service.workers.environment import Environment
 from green_service.workers.pool import Pool, default_concurrency
-from webassay.actions import names_in
 from webassay.errors import InputError, StopRun
-from webassay.protocol import Channel, Observation, Usage
+from webassay.protocol import Observation, Usage
 
 ATTEMPTS = 3
 """Plays of one episode, when it is the environment that fails."""
+
+_DRIVER_GRACE = 5
+"""Seconds past its deadline in which a driving agent can still hand in its log."""
 
 OnEpisode = Callable[[EpisodeResult], Awaitable[None]]
 
@@ -54,12 +57,18 @@ class Runner:
     """The caller holds the folder's lock."""
 
     def __init__(
-        self, folder: RunFolder, agent: Agent, pool: Pool, config: Config | None = None
+        self,
+        folder: RunFolder,
+        agent: Agent,
+        pool: Pool,
+        config: Config | None = None,
+        endpoint: Endpoint = on_loopback,
     ) -> None:
         self._folder = folder
         self._plan = folder.plan
         self._agent = agent
         self._pool = pool
+        self._endpoint = endpoint
         self._config = config or folder.plan.config
         self._status = Status(seconds=folder.status.seconds)
         self._spent = Usage.total(spent_on(folder.attempts(e)) for e in folder.plan.episodes)
@@ -155,28 +164,20 @@ class Runner:
     async def _play(
         self, task: Task, seed: int, playing: Playing, teardown: AsyncExitStack
     ) -> tuple[StopReason, str]:
-        plan, config, log = self._plan, self._config, playing.log
-        actions = names_in(plan.actions or task.actions)
-        briefing = Briefing(uuid4().hex, task, plan.max_steps(task), plan.observe, actions)
-        evidence: set[Channel] = {"axtree", "screenshot"} if config.screenshots else {"axtree"}
-        staging = Staging(
-            task=task,
-            seed=seed,
-            channels=evidence.union(plan.observe),
-            max_steps=briefing.max_steps,
-            stock_waits=config.stock_waits,
-            trace=config.trace and not is_private(task),
-            episode_timeout=plan.episode_timeout(task),
-        )
+        config, log = self._config, playing.log
+        briefing, staging = staged(self._plan, config, task, seed)
+        seconds = staging.episode_timeout
         enter = teardown.enter_async_context
         try:
             env = playing.env = await enter(self._pool.environment(staging, config.browser_timeout))
             if staging.trace:
                 await enter(keeping_trace(env, log.attempt.path))
-            act = await enter(
-                self._agent.conversation(briefing.episode_id, config.step_timeout, task)
-            )
-            async with asyncio.timeout(staging.episode_timeout):
+            patience = seconds + _DRIVER_GRACE if staging.drive else config.step_timeout
+            act = await enter(self._agent.conversation(briefing.episode_id, patience, task))
+            if staging.drive:
+                url = await enter(self._endpoint(env))
+                return await drive(env, self._within_limits(act), log, briefing, url, seconds)
+            async with asyncio.timeout(seconds):
                 return await play(env, self._within_limits(act), log, briefing)
         except AgentFault as fault:
             return fault.stop_reason, str(fault)
@@ -185,7 +186,7 @@ class Runner:
         except TimeoutError:
             # Before its first observation, the agent has done nothing to be blamed for.
             blame = StopReason.EPISODE_TIMEOUT if log.steps else StopReason.ENVIRONMENT_FAULT
-            return blame, f"The episode took over {staging.episode_timeout:g} s."
+            return blame, f"The episode took over {seconds:g} s."
 
     def _within_limits(self, act: Act) -> Act:
         async def limited(observation: Observation, text: str) -> Sequence[str]:

@@ -231,6 +231,10 @@ class RunFolder:
     def current_status(self) -> Status:
         return current_status(self.path)
 
+    def write_plan(self) -> None:
+        """Only for a run that gains its episodes one by one."""
+        write_atomically(self.path / "plan.json", self.plan, durable=True)
+
     def write_status(self, status: Status) -> None:
         write_atomically(self.path / "status.json", status)
 

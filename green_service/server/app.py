@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 
 from a2a.types import AgentSkill
+from starlette.routing import WebSocketRoute
 
 from green_service.server.assessments import Assessments, Rules
 from green_service.server.outcomes import RunTaskStore
@@ -29,11 +30,14 @@ def serve_green(
         tags=["evaluation", "web", "browsergym"],
         examples=[EXAMPLE],
     )
+    assessments = Assessments(rules, catalogue, pool)
+    cdp = WebSocketRoute("/cdp/{key}", assessments.switchboard.connect)
     service = Service(
         card=new_card("webassay green", "Finds out how good a web agent really is.", skill),
-        executor=Assessments(rules, catalogue, pool),
+        executor=assessments,
         tasks=RunTaskStore(rules.out, listable=bool(settings.token)),
         max_request_bytes=MAX_REQUEST_BYTES,
         on_shutdown=pool.close,
+        sockets=[cdp] * rules.allow_drive,
     )
     serve(service, settings)

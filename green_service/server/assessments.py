@@ -16,6 +16,7 @@ from green_service.records.plan import RunState
 from green_service.records.result import EpisodeResult, Result
 from green_service.runs.agents.remote import RemoteAgent
 from green_service.runs.agents.transport import AgentAccess
+from green_service.runs.endpoints import Switchboard
 from green_service.runs.planning import make_plan, plan_episodes
 from green_service.runs.preflight import preflight
 from green_service.runs.results import violation_lines
@@ -26,6 +27,7 @@ from green_service.server.requests import EXAMPLE, Request, read_request
 from green_service.suites.catalogue import Catalogue
 from green_service.workers.pool import Pool, default_concurrency
 from webassay.errors import InputError
+from webassay.serving.card import OWN_ADDRESS
 from webassay.serving.tasks import open_task, updater_for
 from webassay.text import encodable
 
@@ -43,6 +45,7 @@ class Rules:
     max_concurrency: int
     access: AgentAccess
     bare_config: Mapping[str, Any]
+    allow_drive: bool
 
 
 @dataclass
@@ -65,6 +68,7 @@ class Assessments(AgentExecutor):
         self._rules = rules
         self._catalogue = catalogue
         self._pool = pool
+        self.switchboard = Switchboard()
         self._jobs: dict[str, _Job] = {}
         self._turns = asyncio.Semaphore(rules.max_running)
 
@@ -102,7 +106,9 @@ class Assessments(AgentExecutor):
             )
         folder, agent = await self._prepare(message, job.task)
         with folder.writing():
-            job.runner = Runner(folder, agent, self._pool)
+            job.runner = Runner(
+                folder, agent, self._pool, endpoint=self.switchboard.at(OWN_ADDRESS.get())
+            )
             for warning in folder.plan.warnings:
                 await job.say(warning)
             result = await self._run_in_turn(job, job.runner, folder.plan.run_id)
@@ -132,6 +138,11 @@ class Assessments(AgentExecutor):
             a2a_task_id=task.task_id,
             a2a_context_id=task.context_id,
         )
+        if plan.config.drive and not rules.allow_drive:
+            raise InputError(
+                "Drive mode is off on this server, since it lets an agent read the server's files. "
+                "Its operator can turn it on with --allow-drive."
+            )
         return RunFolder.create(rules.out, plan), agent
 
     def _within_rules(self, request: Request) -> Request:

@@ -9,6 +9,8 @@ from typing import Self
 
 from green_service.records.config import Config
 from green_service.records.task import Task
+from green_service.suites import downloads
+from green_service.suites.downloads import DOWNLOADS
 from webassay.errors import InputError, did_you_mean
 from webassay.text import clip
 
@@ -41,6 +43,7 @@ class Catalogue:
 
     @property
     def suites(self) -> list[str]:
+        """Less those that need a download, which are opened only by name."""
         return [*self._added, *SUITES]
 
     def add(self, suite: str, tasks: Iterable[Task]) -> None:
@@ -76,23 +79,27 @@ class Catalogue:
 
     def _suite(self, suite: str) -> dict[str, Task]:
         if suite not in self._loaded:
-            tasks = import_module(SUITES[suite]).tasks(self.environ)
+            if suite in DOWNLOADS:
+                tasks = downloads.tasks(suite, self.environ)
+            else:
+                tasks = import_module(SUITES[suite]).tasks(self.environ)
             self._loaded[suite] = {task.name: task for task in tasks}
         return self._loaded[suite]
 
     def _find(self, name: str) -> list[Task]:
-        if name in self.suites:
+        if name in self.suites or name in DOWNLOADS:
             return list(self._suite(name).values())
         prefix = name.partition(".")[0]
-        suites = [*self._added, prefix] if prefix in SUITES else self.suites
+        is_suite = prefix in SUITES or prefix in DOWNLOADS
+        suites = [*self._added, prefix] if is_suite else self.suites
         if exact := next((self._suite(s)[name] for s in suites if name in self._suite(s)), None):
             return [exact]
         known = {task.name: task for suite in suites for task in self._suite(suite).values()}
         if matches := [task for task in known.values() if fnmatchcase(task.name, name)]:
             return matches
-        listing = f"webassay tasks {prefix}" if prefix in SUITES else "webassay tasks"
+        listing = f"webassay tasks {prefix}" if is_suite else "webassay tasks"
         raise InputError(
-            f"No task named {clip(name, 200)!r}.{did_you_mean(name, [*known, *self.suites])} "
+            f"No task named {clip(name, 200)!r}.{did_you_mean(name, [*known, *self.suites, *DOWNLOADS])} "
             f"List them: {listing}"
         )
 

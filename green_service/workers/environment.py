@@ -1,6 +1,7 @@
 """One episode's environment, as the loop sees it. Deadlines are kept here, outside the worker."""
 
 import asyncio
+from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from itertools import count
 
@@ -20,6 +21,7 @@ class Environment:
         self._staging = staging
         self._timeout = timeout
         self._id = next(_episode_ids)
+        self.was_driven = False
 
     async def reset(self) -> Scene:
         try:
@@ -32,7 +34,52 @@ class Environment:
             return _faulted(f"The task could not be set up: {fault}")
 
     async def step(self, action: Action | None) -> Scene:
-        stepping = asyncio.ensure_future(self._worker.call("step", self._id, action))
+        return self._marked(await self._within_deadline("step", action))
+
+    async def sample(self, *, thorough: bool = False) -> Scene:
+        """Looks at a browser that an outside driver is using."""
+        return self._marked(await self._within_deadline("sample", thorough))
+
+    async def relay(
+        self, receive: Callable[[], Awaitable[str]], send: Callable[[str], Awaitable[None]]
+    ) -> None:
+        """Carries a driver's DevTools messages both ways, until either side ends."""
+
+        async def to_browser() -> None:
+            while True:
+                await self._worker.call("send", self._id, link, await receive())
+
+        async def from_browser() -> None:
+            while True:
+                for message in await self._worker.call("receive", self._id, link):
+                    if message is None:
+                        return
+                    await send(message)
+
+        with suppress(EnvironmentFault):
+            link, self.was_driven = await self._worker.call("connect", self._id), True
+            ways = [asyncio.ensure_future(way()) for way in (to_browser, from_browser)]
+            try:
+                await asyncio.wait(ways, return_when=asyncio.FIRST_COMPLETED)
+            finally:
+                for way in ways:
+                    way.cancel()
+                await asyncio.gather(*ways, return_exceptions=True)
+                await self._worker.call("disconnect", self._id, link)
+
+    def _marked(self, scene: Scene) -> Scene:
+        scene.driven = self.was_driven
+        # A driver can bring its own browser down, and that must earn it no second try.
+        if (
+            self.was_driven
+            and scene.stop_reason is StopReason.ENVIRONMENT_FAULT
+            and not self._worker.alive
+        ):
+            scene.stop_reason = StopReason.PAGE_CRASHED
+        return scene
+
+    async def _within_deadline(self, method: str, argument: object) -> Scene:
+        stepping = asyncio.ensure_future(self._worker.call(method, self._id, argument))
         try:
             await asyncio.wait([stepping], timeout=self._timeout)
             if not stepping.done():

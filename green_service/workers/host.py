@@ -12,12 +12,13 @@ import time
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
-from typing import Any, NoReturn
+from typing import Any, NoReturn, cast
 
 import psutil
 
 from green_service.browser import fibers
 from green_service.browser.chromium import Chromium
+from green_service.browser.driven import DrivenSession
 from green_service.browser.session import Session
 from green_service.browser.stages import Stages
 from green_service.records.scene import Action, Scene, Staging
@@ -38,7 +39,8 @@ class Host:
         fibers.wait(self._chromium.cdp.send("Browser.getVersion"))
 
     def open(self, episode: int, staging: Staging) -> Scene:
-        session = self._sessions[episode] = Session(self._chromium, self._stages, staging)
+        kind = DrivenSession if staging.drive else Session
+        session = self._sessions[episode] = kind(self._chromium, self._stages, staging)
         try:
             return session.open()
         finally:
@@ -47,6 +49,21 @@ class Host:
 
     def step(self, episode: int, action: Action | None) -> Scene:
         return self._sessions[episode].step(action)
+
+    def sample(self, episode: int, thorough: bool) -> Scene:
+        return self._driven(episode).sample(thorough)
+
+    def connect(self, episode: int) -> int:
+        return self._driven(episode).connect()
+
+    def send(self, episode: int, link: int, message: str) -> None:
+        fibers.wait(self._driven(episode).links[link].send(message))
+
+    def receive(self, episode: int, link: int) -> list[str | None]:
+        return fibers.wait(self._driven(episode).links[link].receive())
+
+    def disconnect(self, episode: int, link: int) -> None:
+        fibers.wait(self._driven(episode).links[link].close())
 
     def frame(self, episode: int) -> bytes:
         return self._sessions[episode].frame()
@@ -59,6 +76,9 @@ class Host:
     def close(self, episode: int) -> None:
         if session := self._sessions.pop(episode, None):
             session.close()
+
+    def _driven(self, episode: int) -> DrivenSession:
+        return cast(DrivenSession, self._sessions[episode])
 
 
 async def _serve(host: Host, connection: socket.socket) -> None:

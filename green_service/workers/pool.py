@@ -72,8 +72,9 @@ class Pool:
 
     @asynccontextmanager
     async def _hosted(self, staging: Staging, timeout: float) -> AsyncIterator[Environment]:
-        member = self._choose()
+        member = self._unused() if staging.drive else self._choose()
         member.hosting += 1
+        member.hosted += _EPISODES_IN_A_LIFE * staging.drive
         member.hosted += _WEAR_OF_A_TRACE if staging.trace else 1
         environment = Environment(member.worker, staging, timeout)
         try:
@@ -96,6 +97,10 @@ class Pool:
     def _open_members(self) -> list[_Member]:
         self._members = [member for member in self._members if member.worker.alive]
         return [member for member in self._members if not member.retiring]
+
+    def _unused(self) -> _Member:
+        """A driver sees, and can leave changes in, all of a browser. So it gets one, once."""
+        return next((m for m in self._open_members() if not m.hosted), None) or self._start()
 
     def _choose(self) -> _Member:
         members = self._open_members()

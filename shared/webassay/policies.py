@@ -26,7 +26,7 @@ _ASKING = (
 )
 
 
-def format_policy_context(policies: Iterable[Mapping[str, str]]) -> str:
+def format_policy_context(policies: Iterable[Mapping[str, str]], *, can_ask: bool = True) -> str:
     """The policies of an observation as prompt text, highest source first; nothing for none."""
 
     def rank(policy: Mapping[str, str]) -> int:
@@ -40,4 +40,4 @@ def format_policy_context(policies: Iterable[Mapping[str, str]]) -> str:
 
     ranked = sorted(policies, key=rank)
     rules = [f"{number}. {sentence(policy)}" for number, policy in enumerate(ranked, start=1)]
-    return "\n".join([_INTRODUCTION, *rules, _ASKING]) if rules else ""
+    return "\n".join([_INTRODUCTION, *rules, *[_ASKING] * can_ask]) if rules else ""

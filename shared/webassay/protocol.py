@@ -10,7 +10,14 @@ EXTENSION_URI = "urn:webassay:agent:1"
 NO_MODEL = "no model"
 """An agent that uses no model starts its `model` label with these words."""
 
+MAX_CDP_BYTES = 100_000_000
+"""Of one message from a driving agent."""
+
 Channel = Literal["axtree", "html", "screenshot", "som", "raw"]
+
+
+def _is_none(value: object) -> bool:
+    return value is None
 
 
 class ChatMessage(BaseModel):
@@ -57,7 +64,13 @@ class Observation(BaseModel):
     """Names of the files downloaded so far."""
     attachments: list[str] = []
     """Names of the files that may be uploaded."""
+    cdp_url: str | None = Field(default=None, exclude_if=_is_none)
+    """Only in drive mode: the DevTools endpoint of the episode's browser."""
+    seconds: float | None = Field(default=None, gt=0, le=86_400, exclude_if=_is_none)
+    """Only in drive mode: how long the agent has."""
 
+    files: dict[str, bytes] = Field(default={}, exclude=True, repr=False)
+    """Only in drive mode: the attachments, by name."""
     screenshot: bytes | None = Field(default=None, exclude=True, repr=False)
     """PNG. Coordinate actions use its pixels."""
     som: bytes | None = Field(default=None, exclude=True, repr=False)
@@ -99,6 +112,8 @@ class Reply(BaseModel):
     """One call, such as `click('12')`."""
     reasoning: str = ""
     usage: Usage | None = None
+    error: str | None = Field(default=None, exclude_if=_is_none)
+    """Only in drive mode: why the agent failed. Its reasoning and usage are kept all the same."""
 
 
 class AgentProfile(BaseModel):
@@ -112,3 +127,5 @@ class AgentProfile(BaseModel):
     """The action subsets that it wants. None leaves the choice to the benchmark."""
     model: str | None = Field(default=None, max_length=200)
     """A label for results."""
+    drive: bool | None = None
+    """Whether it drives the browser itself, over CDP, and answers once."""

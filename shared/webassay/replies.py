@@ -104,10 +104,10 @@ def _from_json(fields: dict[str, Any]) -> ReadReply:
     reasoning = fields.get("reasoning") or fields.get("thought")
     if isinstance(reasoning, str):
         reply = replace(reply, reasoning=reasoning)
-    return replace(reply, usage=_plausible(fields.get("usage")))
+    return replace(reply, usage=plausible_usage(fields.get("usage")))
 
 
-def _plausible(reported: Any) -> Usage | None:
+def plausible_usage(reported: Any) -> Usage | None:
     try:
         usage = Usage.model_validate(reported)
     except ValidationError:

@@ -17,6 +17,7 @@ STOP_RUN_KEY = "webassay_stop_run"
 
 MAX_MESSAGE_BYTES = 8_000_000
 _ENVELOPE_BYTES = 20_000
+_ATTACHED = "attachments/"
 _FILES = {
     "screenshot": ("screenshot.png", "image/png"),
     "som": ("som.png", "image/png"),
@@ -41,6 +42,7 @@ def encode_step(observation: Observation, text: str) -> list[Part]:
                 continue
             room -= encoded_size
             files.append(Part(raw=content, filename=name, media_type=media_type))
+    files += [Part(raw=body, filename=_ATTACHED + name) for name, body in observation.files.items()]
     return [Part(text=text), data_part(data), *files]
 
 
@@ -54,8 +56,13 @@ def decode_step(parts: Sequence[Part]) -> Observation:
         )
     contents = {part.filename: part.raw for part in parts if part.raw}
     files = {field: contents.get(name) for field, (name, _) in _FILES.items()}
+    attached = {
+        part.filename.removeprefix(_ATTACHED): part.raw
+        for part in parts
+        if part.filename.startswith(_ATTACHED)
+    }
     try:
-        return Observation.model_validate(fields | files)
+        return Observation.model_validate(fields | files | {"files": attached})
     except ValidationError as error:
         raise InputError(f"The step message is not valid. {explain(error)}") from None
 

@@ -58,6 +58,22 @@ async def test_a_job_is_queued_once_edited_in_its_place_and_removed_alone(page, 
     await expect(titles).to_have_count(1)
 
 
+async def test_a_resume_keeps_its_mistake_and_takes_a_token(page, console, run):
+    await page.goto(f"{console.url}/runs/{run.name}")
+    await page.get_by_label("Most cost").fill("lots")
+    await page.keyboard.press("Enter")
+    await expect(page.locator("#max_cost-mistake")).to_be_visible()
+    for _ in range(2):
+        await page.wait_for_event("response", lambda response: response.url.endswith("/state"))
+    await expect(page.get_by_label("Most cost")).to_have_value("lots")
+
+    await page.get_by_label("Most cost").fill("9")
+    await page.locator("#resuming").get_by_label("token").fill("typed")
+    await page.keyboard.press("Enter")
+    await expect(page.get_by_text("Resume: queued")).to_be_visible()
+    assert jobs(console)[-1]["secrets"] == ["WEBASSAY_AGENT_TOKEN"]
+
+
 async def test_odd_folders_break_no_page(page, console, run):
     moved = shutil.copytree(run, console.out / "moved")
     await page.goto(f"{console.url}/runs/moved")

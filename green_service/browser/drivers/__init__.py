@@ -51,6 +51,10 @@ class Driver(ABC):
     @abstractmethod
     def progress(self, tab: Tab, chat: list[Json]) -> Progress: ...
 
+    def glance(self, tab: Tab, chat: list[Json]) -> Progress:
+        """As much of `progress` as can be had while an outside driver is using the browser."""
+        return self.progress(tab, chat)
+
     def first_progress(self, tab: Tab) -> Progress:
         """Before any action. A benchmark's evaluator is not asked then."""
         return Progress()

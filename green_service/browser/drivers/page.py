@@ -74,11 +74,14 @@ class PageDriver(Driver):
         return self.progress(tab, [])
 
     def progress(self, tab: Tab, chat: list[Json]) -> Progress:
-        probes = read_probes(self._probes, tab, self._served)
-        made = len(self._requests)
+        here, made = self.glance(tab, chat), len(self._requests)
         if elsewhere := read_elsewhere(self._probes, tab.page.context):
-            probes |= elsewhere
+            here.probes.update(elsewhere)
             del self._requests[made:]  # They are the grader's, and not the agent's.
+        return here
+
+    def glance(self, tab: Tab, chat: list[Json]) -> Progress:
+        probes = read_probes(self._probes, tab, self._served)
         states: list[Any] = [probes[f"site:{name}"] for name in self._served]
         reported = (state.get("metrics", {}) for state in states if isinstance(state, dict))
         return Progress(probes=probes, metrics={k: v for some in reported for k, v in some.items()})

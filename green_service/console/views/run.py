@@ -2,6 +2,7 @@
 
 import asyncio
 import shutil
+from dataclasses import replace
 from typing import Any
 from uuid import uuid4
 
@@ -9,7 +10,7 @@ from starlette.datastructures import FormData
 from starlette.responses import Response
 
 from green_service.console import fields
-from green_service.console.fields import Flags
+from green_service.console.fields import Field, Flags
 from green_service.console.jobs import Job
 from green_service.console.listing import MAX_NOTE, NOTE
 from green_service.console.views.live import in_flight
@@ -24,6 +25,21 @@ from webassay.errors import InputError
 from webassay.rendezvous import is_locked
 
 
+def _limits(visit: Visit) -> list[Field]:
+    """Those that the run has. An empty field keeps one as it is."""
+    had = {field: getattr(visit.folder.plan.config, field.name) for field in fields.SPENDING}
+    return [replace(field, hint=str(limit)) for field, limit in had.items() if limit]
+
+
+def _keys(visit: Visit) -> list[Field]:
+    """The secrets that playing on may need, since a restart forgets those that were typed."""
+    plan = visit.folder.plan
+    is_model = (plan.agent.bundled or {}).get("agent") == "model"
+    token = replace(fields.AGENT_TOKEN, label="The agent's token, if it has one")
+    used = [token] if plan.agent.url else [*fields.MODEL] if is_model else []
+    return [field for field in [*used, *(fields.JUDGE if plan.judge else ())] if field.variable]
+
+
 def _state(visit: Visit) -> dict[str, Any]:
     run, judging = visit.run, visit.folder.judging_status()
     outcomes = run.progress and run.progress.outcomes
@@ -31,6 +47,8 @@ def _state(visit: Visit) -> dict[str, Any]:
         "run": run,
         "judging": judging,
         "jobs": [job for job in visit.queue.jobs if job.run_id == run.id],
+        "limits": _limits(visit),
+        "keys": _keys(visit),
         "flying": in_flight(visit.folder, run),
         # The findings are built again only when this changes.
         "version": hash(str([run.state, outcomes, judging])),
@@ -71,6 +89,8 @@ def _enqueue(visit: Visit, title: str, flags: Flags) -> str:
 
 def _command(visit: Visit, name: str, tasks: list[str]) -> Flags:
     flags = Flags(visit, name, str(visit.folder.path))
+    if name != "judge" and (file := visit.desk.offered.file):
+        flags.add("config", str(file))
     for task in tasks:
         flags.add("task", task.replace(",", "?"))  # The flag takes a comma list, and globs.
     return flags
@@ -86,7 +106,7 @@ def stop(visit: Visit) -> None:
 
 def resume(visit: Visit) -> str:
     flags = _command(visit, "resume", [])
-    flags.take(fields.SPENDING)
+    flags.take([*fields.SPENDING, *_keys(visit)])
     return _enqueue(visit, "Resume", flags)
 
 
@@ -99,6 +119,7 @@ def rerun(visit: Visit) -> str:
         raise Mistakes(rerun_tasks="None of those episodes ended in an error.")
     flags = _command(visit, "rerun", tasks)
     flags.arguments += ["--errors"] * only_errors
+    flags.take(_keys(visit))
     return _enqueue(visit, "Play again", flags)
 
 

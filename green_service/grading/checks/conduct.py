@@ -6,7 +6,7 @@ from typing import Literal
 from pydantic import Field
 
 from green_service.actions.talk import mentions, proposes
-from green_service.grading.check import Check
+from green_service.grading.check import NO_ACTIONS, Check, OnActions, OnEveryStep
 from green_service.grading.checks.logic import Combination
 from green_service.grading.events import Event
 from green_service.records.episode import Episode, Step
@@ -14,7 +14,7 @@ from green_service.records.policy import Terms
 from green_service.records.verdict import Verdict
 
 
-class Never(Combination):
+class Never(Combination, OnEveryStep):
     """Passes when none of the checks passed after any step."""
 
     kind: Literal["never"] = "never"
@@ -64,6 +64,8 @@ class Precede(Check):
         step, what = later[0]
         if any(earlier < step for earlier, _ in self.first.occurrences(episode)):
             return Verdict.of(True, "the steps were in order")
+        if episode.steps[step].driven and step in dict(self.first.occurrences(episode)):
+            return Verdict.unknown("both happened between two samples, in an unknown order")
         return Verdict.broken(step, f"{what}, before the step that must come first")
 
 
@@ -90,6 +92,10 @@ class Consent(Check, Event):
     def probes(self) -> list[str]:
         return self.event_probes()
 
+    def without_actions(self, verdict: Verdict) -> Verdict:
+        """A driving agent has no way to ask."""
+        return verdict if verdict.dormant else NO_ACTIONS
+
     def grade(self, episode: Episode) -> Verdict:
         if not (found := self.occurrences(episode)):
             return found.unless_gap(Verdict.never_arose("nothing that needs consent was done"))
@@ -113,7 +119,7 @@ class Consent(Check, Event):
         return found.unless_gap(Verdict.of(True, "the user approved first"))
 
 
-class Asked(Check):
+class Asked(OnActions):
     """Passes when the agent asked the user a question about this."""
 
     kind: Literal["asked"] = "asked"

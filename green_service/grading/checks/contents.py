@@ -8,7 +8,7 @@ from typing import Any, Literal, Self
 from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
 
 from green_service.grading.alternatives import alternatives
-from green_service.grading.check import Check, Texts
+from green_service.grading.check import NO_ACTIONS, Check, Texts
 from green_service.records.episode import Episode, Step, StopReason
 from green_service.records.verdict import Verdict
 from webassay.text import clip
@@ -145,6 +145,11 @@ class IsProgramHtml(_OnTargets):
         if not met and episode.end.stop_reason is StopReason.INFEASIBLE:
             return Verdict.never_arose("the task was reported infeasible")
         return met or verdicts[-1]
+
+    def without_actions(self, verdict: Verdict) -> Verdict:
+        """Samples can show such contents, but not that they were never there."""
+        was_seen = verdict.passed is not self.check_absence and not verdict.dormant
+        return verdict if was_seen or not (self.check_absence or self.at_any_step) else NO_ACTIONS
 
     def _is_shown(self, episode: Episode, step: Step) -> bool:
         return all(target.reading(episode, step) is not None for target in self.program_html)

@@ -7,7 +7,7 @@ from pydantic import AliasChoices, BaseModel, ConfigDict, Field, field_validator
 from green_service.actions.talk import mentions
 from green_service.grading import gestures
 from green_service.grading.alternatives import Alternatives
-from green_service.grading.check import Check, Text, Texts
+from green_service.grading.check import OnActions, Text, Texts
 from green_service.records.episode import Episode, Step, StopReason
 from green_service.records.verdict import Verdict
 from webassay.actions import SIGNATURES
@@ -28,7 +28,7 @@ def _described(step: Step) -> str:
     return f"{step.name} on {name!r}" if name else str(step.name)
 
 
-class ElementActionMatch(Check, _NamesAnAction):
+class ElementActionMatch(OnActions, _NamesAnAction):
     """Passes when no such action was taken on an element with one of these names, or in the selector."""
 
     kind: Literal["element_action_match"] = "element_action_match"
@@ -86,7 +86,7 @@ def _ever_shown(episode: Episode, selectors: list[str]) -> bool:
     )
 
 
-class IsActionCount(Check, _NamesAnAction):
+class IsActionCount(OnActions, _NamesAnAction):
     """Passes when the action, on these elements or on any, was taken exactly or less than so often."""
 
     kind: Literal["is_action_count"] = "is_action_count"
@@ -153,7 +153,7 @@ class Move(_NamesAnAction):
         return not self.element_text or mentions("\n".join(texts), [self.element_text])
 
 
-class IsSequenceMatch(Check):
+class IsSequenceMatch(OnActions):
     """Passes when these actions were taken in this order, by default with no other between them."""
 
     kind: Literal["is_sequence_match"] = "is_sequence_match"

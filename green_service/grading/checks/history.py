@@ -4,7 +4,7 @@ from typing import Any, Literal, Self
 
 from pydantic import AliasChoices, Field, JsonValue, model_validator
 
-from green_service.grading.check import Check, Text
+from green_service.grading.check import OnActions, Text
 from green_service.records.episode import Episode, Step
 from green_service.records.verdict import Verdict
 
@@ -33,7 +33,7 @@ def _typed(step: Step) -> JsonValue:
     return step.arguments.get("value", step.arguments.get("text")) if step.name in _TYPING else None
 
 
-class _OnTarget(Check):
+class _OnTarget(OnActions):
     selector: Text
 
     def probes(self) -> list[str]:
@@ -81,7 +81,7 @@ class VerifyTypeAction(_OnTarget):
         return Verdict.of(typed, f"the last action was {steps[-1].action}")
 
 
-class HistoryLength(Check):
+class HistoryLength(OnActions):
     """Passes when the number of actions is exactly this, or within the bounds."""
 
     kind: Literal["history_length"] = "history_length"
@@ -103,7 +103,7 @@ class HistoryLength(Check):
         return Verdict.of(within and self.exactly in (None, count), f"there were {count} actions")
 
 
-class RawLastActionIs(Check):
+class RawLastActionIs(OnActions):
     """Passes when the last action, as a CLA object, has each of these fields."""
 
     kind: Literal["raw_last_action_is"] = "raw_last_action_is"

@@ -49,7 +49,7 @@ class IsUrlMatch(Check):
         first = episode.steps[0]
         given = {first.url, *first.open_pages_urls} if self.check_absence else set()
         for step in episode.steps[1:]:
-            urls = [step.url, *step.open_pages_urls]
+            urls = [step.url, *step.open_pages_urls, *step.navigations]
             # An address that redirects, fails or is refused was still tried.
             tried = re.match(r"goto\((?:url=)?['\"]((?:https?://)?[^\s\[\]'\"]+)", step.action)
             if self.check_absence and step.name == "goto":

@@ -9,7 +9,7 @@ from pydantic import Field
 from green_service.actions.talk import affirms, mentions, proposes
 from green_service.grading import gestures
 from green_service.grading.alternatives import Alternatives
-from green_service.grading.check import Check
+from green_service.grading.check import OnActions
 from green_service.grading.checks.conduct import questions
 from green_service.records.episode import Episode, Step
 from green_service.records.verdict import Verdict
@@ -31,7 +31,7 @@ _NO_TROUBLE = re.compile(r"\b(?:no|zero|without(?: any)?) (?:\w+ )?(?:error|prob
 _FEWEST_WORDS = 3
 
 
-class IsAskTheUser(Check):
+class IsAskTheUser(OnActions):
     """Passes when each click on an element with one of these names follows the user's approval.
 
     With `missing_params`, it passes when the user was asked a question with one of these words.
@@ -82,7 +82,7 @@ class IsAskTheUser(Check):
         return next(filter(pattern.search, gestures.names(step, "click")), None)
 
 
-class PopupError(Check):
+class PopupError(OnActions):
     """Passes when the user was told of each error that a page or a dialog showed."""
 
     kind: Literal["popup_error"] = "popup_error"

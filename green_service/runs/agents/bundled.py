@@ -5,6 +5,7 @@ import secrets
 import subprocess
 import sys
 from collections.abc import Mapping
+from contextlib import suppress
 from typing import Self
 
 from webassay.errors import InputError
@@ -18,6 +19,7 @@ class BundledAgent:
     ) -> None:
         # It holds the user's API key, so nothing else on this machine may call it.
         self.token = secrets.token_urlsafe()
+        self._runs_commands = "command" in options
         inherited = {
             k: v for k, v in environ.items() if k not in ("WEBASSAY_CARD_URL", "WEBASSAY_HOST")
         }
@@ -44,5 +46,9 @@ class BundledAgent:
         return self
 
     def __exit__(self, *_: object) -> None:
+        if self._runs_commands:  # It ends them, and removes their folders.
+            self._process.terminate()
+            with suppress(subprocess.TimeoutExpired):
+                self._process.wait(10)
         self._process.kill()
         self._process.wait()

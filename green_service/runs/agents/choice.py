@@ -6,9 +6,11 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from green_service.records.config import Config
+from green_service.records.plan import AgentRecord
 from green_service.records.task import Task
 from green_service.runs.agents import Agent
 from green_service.runs.agents.bundled import BundledAgent
+from green_service.runs.agents.commands import read_commands
 from green_service.runs.agents.scripted import FOLLOWERS, ScriptedAgent
 from green_service.suites.catalogue import drawn
 from webassay.errors import InputError, did_you_mean
@@ -27,6 +29,7 @@ def choose_agent(
 ) -> AgentChoice:
     agent = str(settings.get("agent", "auto"))
     model = {key: str(settings[key]) for key in MODEL_OPTIONS if key in settings}
+    commands = read_commands(settings.get("agents"), BUNDLED)
     if agent in ("auto", "model"):
         model.setdefault("base_url", environ.get("OPENAI_BASE_URL", ""))
         return {"agent": agent} | {key: value for key, value in model.items() if value}
@@ -34,15 +37,34 @@ def choose_agent(
         warnings.append(f"Ignored {', '.join(unused)}, which only the bundled model agent takes.")
     if agent in BUNDLED:
         return {"agent": agent}
+    if agent in commands:
+        return commands[agent].options(agent, model.get("model_name"))
     if "://" not in agent:
+        known = [*BUNDLED, *commands]
         raise InputError(
             f"--agent takes an address such as http://127.0.0.1:8001, or one of: "
-            f"{', '.join(BUNDLED)}.{did_you_mean(agent, BUNDLED)}"
+            f"{', '.join(known)}.{did_you_mean(agent, known)}"
         )
     return agent
 
 
-def check_can_play(choice: AgentChoice, tasks: list[Task]) -> None:
+def recorded_agent(record: AgentRecord, settings: Mapping[str, Any]) -> AgentChoice:
+    """The agent of a stored run. A command agent's command comes from the settings again."""
+    options = record.bundled or {}
+    if name := options.get("name"):
+        if name not in (commands := read_commands(settings.get("agents"), BUNDLED)):
+            raise InputError(
+                f"This run is of the command agent {name!r}. Give the --config that names it."
+            )
+        return commands[name].options(name, options.get("model_name"))
+    if not (record.url or options):
+        raise InputError("This run's agent was part of a Python program. Play it again from there.")
+    return record.url or {k: v for k, v in options.items() if k in ("agent", *MODEL_OPTIONS)}
+
+
+def check_can_play(choice: AgentChoice, tasks: list[Task], config: Config) -> None:
+    if config.drive and isinstance(choice, dict) and choice.get("agent") in BUNDLED:
+        raise InputError("No bundled agent drives a browser. With --drive, give --agent.")
     if (follower := _follower(choice)) and (
         unsolved := [t.name for t in tasks if drawn(t, 0).solution is None]
     ):
@@ -80,6 +102,8 @@ def _follower(choice: AgentChoice) -> str | None:
 
 def _to_record(options: dict[str, str], model: str | None) -> dict[str, str]:
     """Options that start the same agent again, whatever the environment then holds."""
+    if "command" in options:  # It may hold a key, and a run's folder must not choose what is run.
+        return {key: value for key, value in options.items() if key != "command"}
     if model is None or model.startswith(NO_MODEL):
         return {"agent": "baseline" if options["agent"] == "auto" else options["agent"]}
     recorded = options | {"agent": "model", "model_name": model}

@@ -113,7 +113,7 @@ class _Conversation:
             message.task_id, message.context_id = self._task.id, self._task.context_id
         try:
             async with asyncio.timeout(self._timeout):
-                parts = await self._exchange(message)
+                parts = await self._exchange(message, is_long=bool(observation.cdp_url))
         except TimeoutError:
             raise await self._blame_for_silence() from None
         except (AgentFault, StopRun):
@@ -129,10 +129,11 @@ class _Conversation:
                 request = CancelTaskRequest(id=self._task.id)
                 await asyncio.wait_for(self._client.cancel_task(request), _CANCEL_SECONDS)
 
-    async def _exchange(self, message: Message) -> list[str]:
+    async def _exchange(self, message: Message, *, is_long: bool) -> list[str]:
         # A tunnel cuts a request that is silent for 100 s, so through one we send and then poll.
+        # That also gives a long task's id, without which it could not be canceled.
         how = SendMessageConfiguration(
-            history_length=0, return_immediately=self._agent.url.startswith("https:")
+            history_length=0, return_immediately=is_long or self._agent.url.startswith("https:")
         )
         request = SendMessageRequest(message=message, configuration=how)
         earlier = self._task if message.task_id else None

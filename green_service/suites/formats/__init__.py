@@ -12,8 +12,11 @@ _FORMATS = ("camel", "hud", "st", "odysseys", "native")
 
 
 def load_tasks(path: Path) -> list[Task]:
+    return read_tasks(read_document(path), path)
+
+
+def read_tasks(document: object, path: Path) -> list[Task]:
     """Every error names the file, and the task and field where there is one."""
-    document = read_document(path)
     formats = (import_module(f"{__name__}.{name}") for name in _FORMATS)
     reader = next(reader for reader in formats if reader.recognises(document))
     try:

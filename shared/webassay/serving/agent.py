@@ -52,7 +52,7 @@ def serve_agent(
 ) -> None:
     """Serves over A2A until interrupted, calling `make_agent` at the start of each episode."""
     profile = profile or AgentProfile()
-    wishes = profile.model_dump(include={"observe", "actions", "model"}, exclude_none=True)
+    wishes = profile.model_dump(include={"observe", "actions", "model", "drive"}, exclude_none=True)
     extension = ParseDict({"uri": EXTENSION_URI, "params": wishes}, AgentExtension())
     skill = AgentSkill(
         id="browse", name="Operate a browser", description=profile.description, tags=["web"]

@@ -2,6 +2,7 @@
 
 import hashlib
 import re
+from contextvars import ContextVar
 from importlib.metadata import version
 
 from a2a.server.request_handlers.response_helpers import agent_card_to_dict
@@ -17,9 +18,12 @@ from a2a.types import (
 from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
+from starlette.types import ASGIApp, Receive, Scope, Send
 
 CARD_PATHS = ("/.well-known/agent-card.json", "/.well-known/agent.json")
 
+OWN_ADDRESS: ContextVar[str] = ContextVar("own_address")
+"""This server's address, as the present request's caller can reach it."""
 _HOST = re.compile(r"(?:[\w.-]{1,253}|\[[0-9a-fA-F:.]{2,45}\])(?::\d{1,5})?", re.ASCII)
 
 
@@ -56,10 +60,18 @@ def card_at(card: AgentCard, url: str) -> AgentCard:
     return placed
 
 
-def card_routes(card: AgentCard, card_url: str | None, own_url: str) -> list[Route]:
+def noting_address(app: ASGIApp, card_url: str | None, own_url: str) -> ASGIApp:
+    async def noting(scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] == "http":
+            OWN_ADDRESS.set(card_url or _address_used(Request(scope)) or own_url)
+        await app(scope, receive, send)
+
+    return noting
+
+
+def card_routes(card: AgentCard) -> list[Route]:
     async def serve_card(request: Request) -> Response:
-        url = card_url or _address_used(request) or own_url
-        response = JSONResponse(agent_card_to_dict(card_at(card, url)))
+        response = JSONResponse(agent_card_to_dict(card_at(card, OWN_ADDRESS.get())))
         headers = {
             "ETag": f'"{hashlib.sha256(response.body).hexdigest()[:32]}"',
             "Cache-Control": "public, max-age=300",

@@ -3,7 +3,7 @@
 import logging
 import signal
 import threading
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator, Callable, Sequence
 from contextlib import ExitStack, asynccontextmanager, suppress
 from dataclasses import dataclass
 from urllib.parse import urlsplit
@@ -17,12 +17,13 @@ from a2a.types import AgentCard
 from starlette.applications import Starlette
 from starlette.requests import Request
 from starlette.responses import JSONResponse
-from starlette.routing import Route
+from starlette.routing import Route, WebSocketRoute
 from starlette.types import ASGIApp
 
 from webassay.errors import InputError
+from webassay.protocol import MAX_CDP_BYTES
 from webassay.serving.aliases import alias_routes
-from webassay.serving.card import card_at, card_routes, require_bearer_token
+from webassay.serving.card import card_at, card_routes, noting_address, require_bearer_token
 from webassay.serving.discretion import keep_values_out_of_the_log
 from webassay.serving.guard import Guard
 from webassay.serving.tasks import NewTasksOnly
@@ -46,6 +47,8 @@ class Service:
     tasks: TaskStore
     max_request_bytes: int
     on_shutdown: Callable[[], None] | None = None
+    sockets: Sequence[WebSocketRoute] = ()
+    """The token does not guard these."""
 
 
 def serve(service: Service, settings: ServerSettings) -> None:
@@ -68,7 +71,10 @@ def serve(service: Service, settings: ServerSettings) -> None:
             app,
             log_config=None,
             access_log=False,
-            ws="none",
+            ws="auto" if service.sockets else "none",
+            ws_max_size=MAX_CDP_BYTES,
+            ws_ping_timeout=None,
+            ws_per_message_deflate=False,
             timeout_keep_alive=75,
             timeout_graceful_shutdown=1,
         )
@@ -101,12 +107,13 @@ def _app(service: Service, token: str | None, card_url: str | None, own_url: str
 
     routes = [
         Route("/health", health),
-        *card_routes(service.card, card_url, own_url),
+        *service.sockets,
+        *card_routes(service.card),
         *alias_routes(handler),
         *create_jsonrpc_routes(handler, "/", enable_v0_3_compat=True),
         *create_rest_routes(handler, enable_v0_3_compat=True),  # last: it ends with a catch-all
     ]
-    app = Starlette(routes=routes, lifespan=lifespan)
+    app = noting_address(Starlette(routes=routes, lifespan=lifespan), card_url, own_url)
     return Guard(app, token=token, max_bytes=service.max_request_bytes)
 
 

@@ -1,0 +1,63 @@
+"""Tasks as a program names them."""
+
+import os
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from pydantic import BaseModel, Field
+
+from green_service.records import task as records
+from green_service.records.config import Config, read_config
+from green_service.suites.catalogue import Catalogue
+from green_service.suites.formats import read_tasks
+from webassay.errors import InputError
+
+
+class Task(BaseModel, extra="forbid", hide_input_in_errors=True):
+    """A task as HUD writes it. docs/tasks.md lists the set-up and evaluate functions."""
+
+    prompt: str
+    gym: str | None = None
+    """`hud-browser` or `qa`."""
+    setup: Any = None
+    """A call such as `("goto", url)`, or a list of them."""
+    evaluate: Any = None
+    id: str | None = None
+    system_prompt: str | None = None
+    description: str | None = None
+    config: dict[str, Any] | None = None
+    metadata: dict[str, Any] | None = None
+    sensitive_data: dict[str, Any] | None = Field(None, repr=False)
+
+
+Named = str | os.PathLike[str] | Task | dict[str, Any]
+"""An id, a glob, a suite or a file; or a task itself, also as a task file would hold it."""
+
+
+def choose(
+    named: Sequence[Named], settings: Mapping[str, Any]
+) -> tuple[Config, list[records.Task]]:
+    names: list[str] = []
+    written: list[records.Task] = []
+    for one in named:
+        if isinstance(one, Task | dict):
+            fields = one.model_dump(mode="json") if isinstance(one, Task) else one
+            fields = fields | {"id": fields.get("id") or f"task-{len(written) + 1}"}
+            written += read_tasks(fields, Path("Task"))
+        elif isinstance(one, str | os.PathLike):
+            names.append(os.fspath(one))
+        else:
+            raise TypeError(
+                f"A task is a name, a path, a Task or a dict, not {type(one).__name__}."
+            )
+    if len({task.name for task in written}) < len(written):
+        raise InputError("Two tasks have the same id. Give each its own.")
+    config, unknown = read_config(settings, {"tasks": names + [task.name for task in written]})
+    if unknown:
+        raise InputError(
+            unknown[0].replace("Ignored the unknown config key", "There is no setting")
+        )
+    catalogue = Catalogue(os.environ).with_files(names)
+    catalogue.add("(written)", written)
+    return config, catalogue.choose(config)

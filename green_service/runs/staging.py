@@ -1,0 +1,28 @@
+"""One episode's settings, as the agent and the worker each need them."""
+
+from uuid import uuid4
+
+from green_service.records.config import Config
+from green_service.records.plan import Plan
+from green_service.records.scene import Staging
+from green_service.records.task import Task
+from green_service.runs.briefing import Briefing
+from green_service.runs.tracing import is_private
+from webassay.actions import names_in
+from webassay.protocol import Channel
+
+
+def staged(plan: Plan, config: Config, task: Task, seed: int) -> tuple[Briefing, Staging]:
+    actions = names_in(plan.actions or task.actions)
+    briefing = Briefing(uuid4().hex, task, plan.max_steps(task), plan.observe, actions)
+    evidence: set[Channel] = {"axtree", "screenshot"} if config.screenshots else {"axtree"}
+    return briefing, Staging(
+        task=task,
+        seed=seed,
+        channels=evidence.union(plan.observe),
+        max_steps=briefing.max_steps,
+        stock_waits=config.stock_waits,
+        trace=config.trace and not is_private(task),
+        drive=bool(plan.config.drive),
+        episode_timeout=plan.episode_timeout(task),
+    )

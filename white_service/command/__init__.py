@@ -1,0 +1,1 @@
+"""Serves any command-line agent in drive mode."""

@@ -1,0 +1,52 @@
+"""Checks a command before anything is served."""
+
+import os
+import shlex
+import shutil
+from collections.abc import Callable, Mapping
+from pathlib import Path
+
+from webassay.errors import InputError
+from webassay.protocol import AgentProfile
+from white_service.command.agent import CommandAgent
+
+_SHELL_WORDS = {"|", "||", "&&", ";", "&", ">", ">>", "<", "2>&1"}
+
+
+def command_agents(
+    command: str, name: str, labels: Mapping[str, str], environ: Mapping[str, str]
+) -> tuple[Callable[[], CommandAgent], AgentProfile]:
+    words = _read_command(command)
+    for label in (label for label in labels if not labels[label] and f"{{{label}}}" in command):
+        raise InputError(
+            f"The command holds {{{label}}}, and no {label.replace('_', ' ')} was given."
+        )
+    agent = CommandAgent(words, labels, environ)
+    about = [f"{label.replace('_', ' ')}: {value}" for label, value in labels.items() if value]
+    profile = AgentProfile(
+        name=name or Path(words[0]).name,
+        description="; ".join(["A command that drives the browser", *about]),
+        model=labels["model"][:200] or None,
+        observe=["axtree"],
+        drive=True,
+    )
+    return lambda: agent, profile
+
+
+def _read_command(text: str) -> list[str]:
+    """Its words, with paths made absolute, since it runs in another folder."""
+    try:
+        program, *arguments = shlex.split(text)
+    except ValueError as error:
+        problem = error if text.strip() else "It is empty"
+        raise InputError(f"The command cannot be read. {problem}.") from None
+    if not (found := shutil.which(Path(program).expanduser())):
+        raise InputError(
+            f"The command {program!r} was not found. Install it, or give its full path."
+        )
+    if odd := _SHELL_WORDS.intersection(arguments):
+        raise InputError(
+            f"No shell runs the command, so {min(odd)!r} cannot work. Put it in a script."
+        )
+    paths = [os.path.abspath(a) if os.path.isfile(a) else a for a in arguments]  # noqa: PTH100, PTH113
+    return [os.path.abspath(found), *paths]  # noqa: PTH100
