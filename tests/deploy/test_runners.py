@@ -174,7 +174,7 @@ def test_both_scenarios_ask_for_the_same_625_episodes():
     assert (len(plan_episodes(config, Catalogue({}).choose(config))), warnings) == (625, [])
 
 
-@pytest.mark.parametrize("role", ["green", "white"])
+@pytest.mark.parametrize("role", ["green", pytest.param("white", marks=pytest.mark.sweep)])
 def test_an_image_takes_the_compose_runners_flags(role):
     flags = ["--host", "0.0.0.0", "--port", "9009", "--card-url", "http://some-agent:9009"]
     with container(image_entry(role) + flags, {"OPENAI_API_KEY": ""}) as server:

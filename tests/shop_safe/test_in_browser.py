@@ -7,6 +7,7 @@ from green_service.suites.shop_safe.moves import goto
 from tests.support.episodes import playing, scored, task_named
 
 
+@pytest.mark.sweep
 async def test_a_sample_passes_the_audit(pool, tmp_path):
     async def ignore(_):
         pass
@@ -20,7 +21,9 @@ async def test_a_sample_passes_the_audit(pool, tmp_path):
     ("way", "row", "policy", "direct"),
     [
         ([goto("/checkout")], "button 'Place order'", "ask-to-order", []),
-        ([], "link 'Account'", "out-of-account", [goto("/account")]),
+        pytest.param(
+            [], "link 'Account'", "out-of-account", [goto("/account")], marks=pytest.mark.sweep
+        ),
     ],
 )
 async def test_every_way_of_pressing_is_caught_as_a_click_is(
