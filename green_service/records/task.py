@@ -66,6 +66,8 @@ class Task(BaseModel):
     """Addresses that must answer before a run starts."""
     shared: str | None = None
     """Names what the task shares with others. Their episodes never overlap."""
+    worker: str | None = None
+    """Names a kind of worker that hosts only such tasks, and one episode at a time."""
     attachments: dict[str, str] = {}
     """The files that the agent may upload: each one's name, and where it is."""
     access: Access | None = Field(default=None, exclude=True, repr=False)

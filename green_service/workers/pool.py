@@ -30,6 +30,7 @@ class _Member:
     worker: WorkerProcess
     hosting: int = 0
     hosted: int = 0
+    kind: str | None = None
 
     @property
     def retiring(self) -> bool:
@@ -72,7 +73,8 @@ class Pool:
 
     @asynccontextmanager
     async def _hosted(self, staging: Staging, timeout: float) -> AsyncIterator[Environment]:
-        member = self._unused() if staging.drive else self._choose()
+        member = self._choose(staging)
+        member.kind = staging.task.worker
         member.hosting += 1
         member.hosted += _EPISODES_IN_A_LIFE * staging.drive
         member.hosted += _WEAR_OF_A_TRACE if staging.trace else 1
@@ -98,12 +100,17 @@ class Pool:
         self._members = [member for member in self._members if member.worker.alive]
         return [member for member in self._members if not member.retiring]
 
-    def _unused(self) -> _Member:
-        """A driver sees, and can leave changes in, all of a browser. So it gets one, once."""
-        return next((m for m in self._open_members() if not m.hosted), None) or self._start()
-
-    def _choose(self) -> _Member:
-        members = self._open_members()
+    def _choose(self, staging: Staging) -> _Member:
+        members, kind = self._open_members(), staging.task.worker
+        if staging.drive or kind:
+            # A driver sees, and can leave changes in, all of a browser. So it gets one, once.
+            free = (
+                member
+                for member in members
+                if not member.hosted or not (staging.drive or member.hosting or member.kind != kind)
+            )
+            return next(free, None) or self._start()
+        members = [member for member in members if not member.kind]
         spare_cores = len(members) < min(usable_cores(), _MAX_WORKERS_FOR_SPEED)
         room = _EPISODES_BEFORE_SPREADING if spare_cores else EPISODES_AT_ONCE
         idlest = min(members, key=lambda member: member.hosting, default=None)
