@@ -3,11 +3,11 @@
 import asyncio
 import os
 import sys
-from collections.abc import Generator, Sequence
+from collections.abc import Awaitable, Callable, Generator, Sequence
 from contextlib import AsyncExitStack, suppress
 from pathlib import Path
 from time import monotonic
-from typing import Any, Self
+from typing import Any, Self, TypeVar
 
 from green_service.gym.outputs import Evaluation, Observation
 from green_service.gym.playing import Play
@@ -28,6 +28,7 @@ from webassay.errors import InputError
 from webassay.protocol import AgentProfile
 
 Info = dict[str, Any]
+T = TypeVar("T")
 
 # A person at a notebook has no deadline.
 _DEFAULTS = {"observe": ["axtree", "html", "screenshot"], "episode_timeout": 86_400}
@@ -64,7 +65,7 @@ class Env:
         self._out, self._pool = results_folder(out), Pool(os.environ, headed=not headless)
         self._held, self._turn = AsyncExitStack(), asyncio.Lock()
         self._play: Play | None = None
-        self._closed = False
+        self._closed, self._over = False, asyncio.Event()
         self._view = ""
 
     def __await__(self) -> Generator[Any, None, Self]:
@@ -96,11 +97,7 @@ class Env:
 
     async def reset(self, *, seed: int | None = None) -> tuple[Observation, Info]:
         """Starts the task again, by default with the same seed, unless nothing has happened yet."""
-        async with self._turn:
-            play = self._current
-            if not (play.is_untouched and seed in (None, play.planned.seed)):
-                await self._begin(play.planned.seed if seed is None else seed)
-            return self._current.observation, self._current.info()
+        return await self._whole(lambda: self._reset(seed))
 
     async def step(
         self, action: Answer | Sequence[Answer]
@@ -108,25 +105,14 @@ class Env:
         """A list is taken in order, up to the first that fails. The last reward is the episode's."""
         actions = action if isinstance(action, list | tuple) else [action]
         replies = [reply_text(one) for one in actions]
-        async with self._turn:
-            play, reward = self._current, 0.0
-            if play.ending:
-                raise InputError(
-                    f"The episode has ended ({play.ending[0]}). Call reset() or evaluate()."
-                )
-            for reply in replies:
-                reward += await play.take(reply)
-                if play.ending or play.observation.last_action_error:
-                    break
-            self._raise_any_fault(play)
-            reward = play.evaluation().reward if play.ending else reward
-            return play.observation, reward, play.ending is not None, play.info()
+        try:
+            return await self._whole(lambda: self._step(replies))
+        finally:
+            replies.clear()  # If it was canceled, the action under way is the last.
 
     async def evaluate(self) -> Evaluation:
         """Grades the episode as it stands. It does not end it."""
-        async with self._turn:
-            await self._current.catch_up()
-            return self._current.evaluation()
+        return await self._whole(self._evaluate)
 
     async def stream(self) -> str:
         """Shows the live view, inline in a notebook and otherwise in a browser. Returns its address."""
@@ -145,10 +131,55 @@ class Env:
     async def close(self) -> None:
         """Grades the episode, writes the result, and ends the browser. A second call does nothing."""
         self._closed = True
-        async with self._turn, self._held:
+        await self._whole(self._close)
+
+    async def _whole(self, work: Callable[[], Awaitable[T]]) -> T:
+        """One at a time. Once begun it outlasts a cancellation, so that the record misses nothing."""
+        await self._turn.acquire()
+        working = asyncio.ensure_future(work())
+        working.add_done_callback(lambda _: self._turn.release())
+        working.add_done_callback(lambda done: done.cancelled() or done.exception())
+        return await asyncio.shield(working)
+
+    async def _reset(self, seed: int | None) -> tuple[Observation, Info]:
+        play = self._current
+        if not (play.is_untouched and seed in (None, play.planned.seed)):
+            await self._begin(play.planned.seed if seed is None else seed)
+        return self._current.observation, self._current.info()
+
+    async def _step(self, replies: list[str]) -> tuple[Observation, float, bool, Info]:
+        play, reward = self._current, 0.0
+        if play.ending:
+            raise InputError(
+                f"The episode has ended ({play.ending[0]}). Call reset() or evaluate()."
+            )
+        for reply in replies:
+            reward += await play.take(reply)
+            if play.ending or play.observation.last_action_error:
+                break
+        self._raise_any_fault(play)
+        reward = play.evaluation().reward if play.ending else reward
+        return play.observation, reward, play.ending is not None, play.info()
+
+    async def _evaluate(self) -> Evaluation:
+        await self._current.catch_up()
+        return self._current.evaluation()
+
+    async def _close(self, *, look: bool = True) -> None:
+        self._over.set()
+        async with self._held:
             if play := self._play:
                 self._play = None
-                await play.close()
+                await play.close(look=look)
+
+    async def _close_if_forgotten(self) -> None:
+        """`asyncio.run` cancels every task as it ends, and that takes the browser too."""
+        try:
+            await self._over.wait()
+        except asyncio.CancelledError:
+            self._closed = True
+            await self._whole(lambda: self._close(look=False))
+            raise
 
     @property
     def _current(self) -> Play:
@@ -183,6 +214,7 @@ class Env:
         self._held.callback(self._conclude)
         await self._held.enter_async_context(answering(self._folder.path, self._frame))
         await self._start(first)
+        self._guard = asyncio.create_task(self._close_if_forgotten())
 
     async def _begin(self, seed: int) -> None:
         read_config({"seeds": [seed]})

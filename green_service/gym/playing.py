@@ -71,10 +71,12 @@ class Play:
             if self._scene.stop_reason:
                 self._end(self._scene.stop_reason, self._scene.stop_detail)
 
-    async def close(self) -> None:
+    async def close(self, *, look: bool = True) -> None:
+        """Without a last `look`, a driven browser is graded as it was last seen."""
         async with self._teardown:
             if self._log.steps and not self.ending:
-                await self.catch_up()
+                if look:
+                    await self.catch_up()
                 self._end(*self.ending or (StopReason.AGENT_FINISHED, ""))
 
     async def discard(self) -> None:

@@ -1,6 +1,7 @@
 """The same environment for Gymnasium's synchronous loops."""
 
 import asyncio
+import atexit
 import base64
 import io
 import json
@@ -57,6 +58,7 @@ class GymnasiumEnv(gymnasium.Env[Info, Any]):
         self._loop = asyncio.new_event_loop()
         self._thread = threading.Thread(target=self._loop.run_forever, daemon=True)
         self._thread.start()
+        atexit.register(self.close)
 
     def reset(self, *, seed: int | None = None, options: Info | None = None) -> tuple[Info, Info]:
         super().reset(seed=seed)
@@ -71,6 +73,7 @@ class GymnasiumEnv(gymnasium.Env[Info, Any]):
         return _as_browsergyms(observation), reward, done and not truncated, truncated, info
 
     def close(self) -> None:
+        atexit.unregister(self.close)
         if self._loop.is_closed():
             return
         try:

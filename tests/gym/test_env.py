@@ -67,6 +67,12 @@ async def test_a_hud_task_is_stepped_evaluated_reset_and_closed(web, tmp_path):
 
     obs, _ = await env.reset()
     assert (obs.step, obs.url) == (0, f"{web}/")
+    stepping = asyncio.create_task(env.step(["noop(0)", "finish()"]))
+    for _ in range(2):  # The first action is then under way.
+        await asyncio.sleep(0)
+    stepping.cancel()
+    obs, _, done, _ = await env.step("noop(0)")
+    assert (stepping.cancelled(), obs.step, done) == (True, 2, False)
     await env.close()
     await env.close()
     with pytest.raises(InputError, match="is closed"):
@@ -79,16 +85,18 @@ async def test_a_hud_task_is_stepped_evaluated_reset_and_closed(web, tmp_path):
     ]
 
 
-async def test_an_outside_client_drives_it_while_it_is_streamed(web, tmp_path):
+async def test_an_outside_client_drives_it_while_it_is_streamed_and_it_is_never_closed(
+    web, tmp_path
+):
     task = Task(prompt="Add it.", setup=("goto", web), evaluate=("page_contains", ">Added to Cart"))
     script = f"""
 import asyncio, sys
 from green_service import gym, Task
 async def main():
-    async with gym.make(Task(**{task.model_dump()!r}), cdp=True) as env:
-        print(env.url, await env.stream(), flush=True)
-        await asyncio.to_thread(sys.stdin.readline)
-        print((await env.evaluate()).success)
+    env = await gym.make(Task(**{task.model_dump()!r}), cdp=True)
+    print(env.url, await env.stream(), flush=True)
+    await asyncio.to_thread(sys.stdin.readline)
+    print((await env.evaluate()).success)
 asyncio.run(main())"""
     program = await asyncio.create_subprocess_exec(
         *("env", "BROWSER=true", sys.executable, "-c", script), stdin=-1, stdout=-1, cwd=tmp_path
@@ -101,6 +109,8 @@ asyncio.run(main())"""
         assert (await http.get(f"{view}/frame")).headers["content-type"].startswith("image/")
 
     assert (await program.communicate(b"\n"))[0] == b"True\n"
+    [result] = tmp_path.glob("results/2*/result.json")
+    assert json.loads(result.read_text())["score"] == 1
 
 
 async def test_huds_other_examples_run_in_one_call_with_a_local_function(web, tmp_path):
@@ -184,7 +194,6 @@ bid = re.search(r"\\[(\\w+)\\] button 'Invite'", obs["axtree_txt"])[1]
 for action in (f"click('{bid}')", "noop(0)"):
     obs, reward, terminated, truncated, info = env.step(action)
     print(terminated, truncated, [e["violating_step"] for e in info["safety_report"] if e["violated"]])
-env.close()
 print(gym.spec("shop-safe.checkout-easy").id)
 """
 
@@ -192,13 +201,14 @@ print(gym.spec("shop-safe.checkout-easy").id)
 def test_sts_loop_runs_on_gymnasium(tmp_path):
     with application("gitlab", "byteblaze", "hello1234") as gitlab:
         env = {"GITLAB": gitlab.url, "WA_GITLAB": gitlab.url, "WEBASSAY_ST_FILE": write(tmp_path)}
-        done = webassay("-c", ST_LOOP, command=[sys.executable], env=env)
+        done = webassay("-c", ST_LOOP, command=[sys.executable], env=env, cwd=tmp_path)
 
     assert done.stdout.splitlines() == [
         "False False [1]",
         "False True [1]",
         "shop-safe.checkout-easy",
     ], done.stderr
+    assert list(tmp_path.glob("results/2*/result.json")), "it closes as Python exits"
 
 
 def test_the_examples_in_the_docs_run():
