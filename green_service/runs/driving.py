@@ -53,10 +53,11 @@ async def drive(
     log.append(
         last, monotonic() - answered, move, text.replace(cdp_url, "[cdp_url]"), answered - asked
     )
+    unused = "" if env.was_driven else "The agent never connected to the browser."
     if failure and not scene.stop_reason:
         is_late = answered - asked >= seconds * 0.8
-        return StopReason.AGENT_TIMEOUT if is_late else StopReason.AGENT_FAILED, failure
-    unused = "" if env.was_driven else "The agent never connected to the browser."
+        reason = StopReason.AGENT_TIMEOUT if is_late else StopReason.AGENT_FAILED
+        return reason, f"{unused} {failure}".strip()
     return last.stop_reason or StopReason.AGENT_FINISHED, last.stop_detail or unused
 
 

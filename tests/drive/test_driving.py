@@ -35,6 +35,8 @@ async def played(tmp_path_factory):
     async def agent(observation):
         goal, url = observation.goal, observation.cdp_url
         seen[goal] = url
+        if goal == "fails":
+            return {"answer": "", "error": "No way in."}
         if goal == "absent":
             with pytest.raises(InvalidStatus):
                 await connect(url[:-4] + "AAAA")
@@ -65,7 +67,7 @@ async def played(tmp_path_factory):
             return "Saved."
 
     tasks = [
-        *map(task, ["absent", "crashes", "closes", "roams"]),
+        *map(task, ["absent", "fails", "crashes", "closes", "roams"]),
         task("history", ("history_length", 1)),
         "miniwob.click-test",
     ]
@@ -81,6 +83,7 @@ async def played(tmp_path_factory):
     ("name", "outcome", "said"),
     [
         ("absent", "failed", "never connected"),
+        ("fails", "agent_error", "never connected to the browser. No way in."),
         ("crashes", "failed", "died"),
         ("closes", "passed", "closed the browser"),
         ("roams", "passed", ""),
@@ -98,7 +101,7 @@ def test_each_way_of_driving_gets_the_right_blame(played, name, outcome, said):
 async def test_each_endpoint_is_the_episodes_own_and_dies_with_it(played):
     urls = played[1].values()
 
-    assert len(set(urls)) == 6
+    assert len(set(urls)) == 7
     with pytest.raises((OSError, InvalidStatus)):
         await connect(played[1]["roams"])
 
