@@ -11,7 +11,7 @@ PYTEST := $(BIN)/pytest --numprocesses 3 --dist loadfile --no-loadscope-reorder
 # The tests start hundreds of Python processes, and uv compiles nothing ahead.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo serve install install-dev build test test-sweeps lint test-green test-llm soak parity bench bench-memory bench-report constraints
+.PHONY: demo serve install install-dev build test test-sweeps lint test-green test-llm test-clients soak parity bench bench-memory bench-report constraints
 
 demo: install
 	set -f; $(BIN)/webassay run $(TASKS)
@@ -45,6 +45,9 @@ test-green: install-dev
 test-llm: install-dev
 	bash tests/llm/run.sh
 
+test-clients: install-dev
+	TEST_CLIENTS=1 $(BIN)/pytest tests/clients
+
 soak: install-dev
 	SOAK_EPISODES=500 $(BIN)/pytest --capture=no tests/soak
 
@@ -61,9 +64,10 @@ bench-memory: install-dev
 	$(BIN)/python -m tests.benchmarks.memory
 
 constraints: $(VENV)/.installed-dev
-	$(BIN)/uv pip compile --quiet --universal --python-version 3.11 --all-extras --no-header \
+	$(BIN)/uv pip compile --quiet --universal --python-version 3.11 --extra dev --no-header \
 		--no-annotate --output-file deploy/constraints.txt pyproject.toml
 
+include deploy/benchmarks.mk
 include deploy/deploy.mk
 include deploy/gitea.mk
 
