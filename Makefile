@@ -64,9 +64,10 @@ bench-memory: install-dev
 	$(BIN)/python -m tests.benchmarks.memory
 
 constraints: $(VENV)/.installed-dev
-	$(BIN)/uv pip compile --quiet --universal --python-version 3.11 --all-extras --no-header \
+	$(BIN)/uv pip compile --quiet --universal --python-version 3.11 --extra dev --no-header \
 		--no-annotate --output-file deploy/constraints.txt pyproject.toml
 
+include deploy/benchmarks.mk
 include deploy/deploy.mk
 include deploy/gitea.mk
 

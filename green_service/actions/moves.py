@@ -129,6 +129,6 @@ def _check_address(url: str, task: Task) -> None:
 
 
 def _check_upload(files: str | list[str], task: Task) -> None:
-    if not set([files] if isinstance(files, str) else files) <= task.attachments.keys():
-        offered = ", ".join(task.attachments) or "it has none"
+    if not set([files] if isinstance(files, str) else files) <= set(task.uploadable):
+        offered = ", ".join(task.uploadable) or "it has none"
         raise ActionError(f"Only the task's attachments can be uploaded, by name ({offered}).")

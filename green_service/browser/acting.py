@@ -86,7 +86,7 @@ class Deed:
                 arguments[typed], frame.url if frame else ""
             )
         if (files := arguments.get("file")) is not None:
-            attachments = self.driver.staging.task.attachments
+            attachments = self.driver.staging.task.attachments | self.driver.uploads
             arguments["file"] = [
                 attachments[name] for name in ([files] if isinstance(files, str) else files)
             ]

@@ -68,13 +68,10 @@ class Chromium:
     def new_context(
         self, gateway: Gateway, viewport: ViewportSize, **options: Any
     ) -> BrowserContext:
+        # Fixed unless the task chooses, so that a score does not depend on the host.
+        options = {"locale": "en-US", "timezone_id": "UTC"} | options
         return self._browser.new_context(
-            viewport=viewport,
-            # Fixed, so that a score does not depend on the host.
-            locale="en-US",
-            timezone_id="UTC",
-            proxy={"server": gateway.url},
-            **options,
+            viewport=viewport, proxy={"server": gateway.url}, **options
         )
 
 

@@ -51,6 +51,7 @@ class Session:
         self._chat: list[Json] = []
         self._view = View()
         self._steps = 0
+        self._closed = False
         self._progress = Progress()
         self._interrupted: list[asyncio.Future[Any]] = []
 
@@ -84,7 +85,7 @@ class Session:
         self._steps += 1
         # Nobody could answer a dialog after the last step, and the page behind it must be graded.
         if scene.stop_reason or self._steps == self._staging.max_steps:
-            self._tabs.unattended = "dismiss"
+            self._tabs.unattended, self._driver.is_last_step = "dismiss", True
         try:
             with suppress(DialogOpened):
                 self._act(action, scene)
@@ -97,6 +98,8 @@ class Session:
             fibers.wait(self._chromium.cdp.send("Browser.getVersion"))
             detail = "The page crashed, or could no longer be read."
             return self._cut_short(scene, StopReason.PAGE_CRASHED, detail)
+        if scene.stop_reason or self._driver.is_last_step:
+            self._driver.wind_up()
         return self._scene(scene)
 
     def _cut_short(self, scene: Scene, reason: StopReason, detail: str) -> Scene:
@@ -117,6 +120,7 @@ class Session:
 
     def close(self) -> None:
         """Also releases any call that is stuck in this context."""
+        self._closed = True
         self._driver.close()
         if self._stage:
             self._stage.close()
@@ -186,6 +190,8 @@ class Session:
         except (DialogOpened, CdpError):
             raise
         except Exception as error:
+            if self._closed:  # The page hung, and closing its context ended the wait.
+                raise
             logger.exception("The evaluator of %s failed", self._staging.task.name)
             scene.stop_reason = StopReason.GRADER_FAILED
             progress = Progress(detail=f"The task's evaluator raised {type(error).__name__}.")
@@ -194,6 +200,8 @@ class Session:
 
     def _note(self, progress: Progress, scene: Scene) -> None:
         self._progress, scene.reward, scene.stop_detail = progress, progress.reward, progress.detail
+        if progress.message:
+            self._say("user", encodable(progress.message))
         if progress.done:
             scene.stop_reason = scene.stop_reason or StopReason.TASK_DONE
 
@@ -250,7 +258,7 @@ class Session:
         if dialog := self._tabs.dialog:
             scene.dialog = Dialog(type=dialog.type, message=clip(dialog.message, 5000))
         scene = cast(Scene, self._driver.vault.conceal(scene))
-        scene.goal = self._goal_text
+        scene.goal, scene.goal_images = self._goal_text, self._driver.goal_images
         scene.chat_messages = [ChatMessage.model_validate(said) for said in self._chat]
         return scene
 

@@ -1,5 +1,6 @@
 """Options that several commands share."""
 
+import os
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -42,6 +43,17 @@ Tag = Annotated[Names, choosing("Keep the tasks that have one of these tags.")]
 Site = Annotated[Names, choosing("Keep the tasks on one of these sites.")]
 Split = Annotated[Names, choosing("Keep the tasks in one of these splits.")]
 Limit = Annotated[int | None, choosing("Keep only the first N tasks.")]
+BenchmarkModules = Annotated[
+    Names, choosing("Import this module, and offer the BrowserGym tasks that it registers.")
+]
+
+
+def allow_modules(modules: Names) -> None:
+    """Workers take the operator's word from the environment, and never from a plan."""
+    if modules:
+        named = os.environ.get("WEBASSAY_BENCHMARK_MODULES", "")
+        os.environ["WEBASSAY_BENCHMARK_MODULES"] = ",".join([named, *modules])
+
 
 Run = Annotated[
     str, typer.Argument(metavar="RUN", show_default=False, help="A run's folder, or its id.")
@@ -82,4 +94,13 @@ Watch = Annotated[bool, playing("Open a live view of the episodes in a browser."
 Headed = Annotated[bool, playing("Play in real browser windows.", "--headed")]
 AgentsFile = Annotated[
     Path | None, agent("A settings file, of which only the command agents are read.")
+]
+Ray = Annotated[
+    str | None,
+    _in(
+        "Playing",
+        "Run the browsers on this Ray cluster, or on a 'local' one.",
+        metavar="ADDRESS",
+        envvar="WEBASSAY_RAY",
+    ),
 ]

@@ -71,6 +71,7 @@ class Scene(BaseModel):
     """An episode after its set-up or an action."""
 
     goal: str = ""
+    goal_images: list[bytes] = []
     chat_messages: list[ChatMessage] = []
     view: View = View()
     driven: bool = False

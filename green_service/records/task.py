@@ -66,10 +66,20 @@ class Task(BaseModel):
     """Addresses that must answer before a run starts."""
     shared: str | None = None
     """Names what the task shares with others. Their episodes never overlap."""
+    holds: list[str] = []
+    """As `shared`, for a task that shares several things."""
+    rank: int | None = None
+    """Among the tasks of its suite that share something, the lower is played first."""
+    reset: str | None = None
+    """The variable that names the server which restores its sites before each pass over them."""
+    slack: float = 0
+    """Seconds that its own set-up and evaluator may add to the browser's time limit."""
     worker: str | None = None
     """Names a kind of worker that hosts only such tasks, and one episode at a time."""
     attachments: dict[str, str] = {}
     """The files that the agent may upload: each one's name, and where it is."""
+    goal_files: list[str] = []
+    """The names under which the agent may upload the goal's images."""
     access: Access | None = Field(default=None, exclude=True, repr=False)
     access_file: str | None = None
     """The task file from which a resume reads `access` again."""
@@ -85,6 +95,14 @@ class Task(BaseModel):
     """Tasks with the same intent are related, and intervals allow for that."""
     tier: str | None = None
     modality: str | None = None
+
+    @property
+    def all_shared(self) -> list[str]:
+        return [self.shared, *self.holds] if self.shared else self.holds
+
+    @property
+    def uploadable(self) -> list[str]:
+        return [*self.attachments, *self.goal_files]
 
     @property
     def all_checks(self) -> list[Spec]:

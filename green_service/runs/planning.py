@@ -12,7 +12,9 @@ from uuid import uuid4
 from green_service.records.config import MAX_EPISODES, Config
 from green_service.records.plan import AgentRecord, Plan, PlannedEpisode
 from green_service.records.task import Task
+from green_service.runs.resets import order_warnings
 from green_service.runs.tracing import trace_warnings
+from green_service.suites import benchmarks
 from webassay.errors import InputError
 from webassay.protocol import NO_MODEL
 
@@ -98,8 +100,9 @@ def make_plan(
         observe=config.observe or agent.profile.observe or ["axtree", "html"],
         actions=config.actions or agent.profile.actions or None,
         versions={name: version(name) for name in _RECORDED_PACKAGES}
+        | benchmarks.versions(tasks)
         | {"python": platform.python_version(), "browser": browser_version},
-        warnings=warnings + trace_warnings(config, tasks),
+        warnings=warnings + trace_warnings(config, tasks) + order_warnings(config, tasks),
         tasks=tasks,
         task_hashes={task.name: task_hash(task) for task in tasks},
         episodes=episodes,

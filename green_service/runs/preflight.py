@@ -1,5 +1,6 @@
 """Finds what would spoil every episode of a task, before the first one starts."""
 
+import asyncio
 import json
 import os
 from collections.abc import Mapping
@@ -12,7 +13,10 @@ from green_service.actions.addresses import endpoint, literal, may_reach
 from green_service.records.access import Access
 from green_service.records.setup import PageSetup
 from green_service.records.task import Task
+from green_service.runs.resets import server_problem
 from green_service.sites import site_class
+from green_service.suites import benchmarks
+from green_service.suites.benchmarks.published import BenchmarkSetup
 from green_service.suites.catalogue import drawn
 from green_service.suites.st import sites as st
 from webassay.errors import InputError, explain
@@ -38,6 +42,7 @@ class _StorageState(BaseModel):
 async def preflight(tasks: list[Task], environ: Mapping[str, str]) -> None:
     """Live sites are not called: one that is down is an environment error of its own tasks."""
     await _check_applications([task for task in tasks if task.driver == st.DRIVER])
+    await _check_benchmarks([task for task in tasks if benchmarks.suite_of(task)], environ)
     checked: set[str] = set()
     for task in tasks:
         try:
@@ -76,6 +81,34 @@ async def _check_applications(tasks: list[Task]) -> None:
         raise InputError(
             f"The chosen tasks need sites that you run. {' '.join(problems)} "
             "To leave a site's tasks out, choose the others with --site."
+        )
+
+
+async def _check_benchmarks(tasks: list[Task], environ: Mapping[str, str]) -> None:
+    """Names at once all that the chosen tasks lack."""
+
+    async def site_problem(variable: str, address: str | None, task: Task) -> str | None:
+        if address is None:
+            wrong = " It must start with http:// or https://, and hold no password."
+            return f"Set {variable} to its site's address.{wrong * bool(environ.get(variable))}"
+        try:
+            await _check_site(address, task, verify=True, cure="Make it serve at that address.")
+        except InputError as problem:
+            return f"{variable}: {problem}"
+        return None
+
+    setups = [(BenchmarkSetup.model_validate(task.setup), task) for task in tasks]
+    sites = {(v, setup.addresses[v]): task for setup, task in setups for v in setup.needed}
+    remote = await asyncio.gather(
+        *(site_problem(*site, task) for site, task in sites.items()),
+        *(server_problem(v, environ) for v in sorted({t.reset for t in tasks if t.reset})),
+    )
+    if problems := dict.fromkeys([*benchmarks.lacks(tasks, environ), *filter(None, remote)]):
+        listed = "".join(f"\n- {problem}" for problem in problems)
+        raise InputError(
+            f"The chosen tasks cannot be played yet:{listed}\n"
+            "Only what is chosen is checked: narrow it with --site, --tag or --exclude. "
+            "docs/benchmarks.md has each benchmark's set-up."
         )
 
 
@@ -126,7 +159,8 @@ def _check_state(path: str) -> None:
         ) from None
 
 
-async def _check_site(url: str, task: Task, *, verify: bool) -> None:
+async def _check_site(url: str, task: Task, *, verify: bool, cure: str = "") -> None:
+    """`cure` replaces advice that only a task file could follow."""
     address = httpx.URL(url)
     # Browsers treat every name under .localhost as loopback. System resolvers may not.
     dialled = (
@@ -143,7 +177,8 @@ async def _check_site(url: str, task: Task, *, verify: bool) -> None:
     except httpx.HTTPError as error:
         if "CERTIFICATE_VERIFY_FAILED" in str(error):
             raise InputError(
-                f"the certificate of {url} is not trusted. Add 'self_signed: true'."
+                f"the certificate of {url} is not trusted. "
+                + ("Give it one that is." if cure else "Add 'self_signed: true'.")
             ) from None
         raise InputError(
             f"{url} does not answer ({type(error).__name__}). Start the site, or correct its address."
@@ -153,7 +188,10 @@ async def _check_site(url: str, task: Task, *, verify: bool) -> None:
         if not may_reach(task.reach, place, literal(place[0])):
             raise InputError(
                 f"{url} redirects to {target}, which the task may not open. "
-                "Use the second address in place of the first, or add it to allowed_origins."
+                + (
+                    cure
+                    or "Use the second address in place of the first, or add it to allowed_origins."
+                )
             )
     # A private site may hide its pages from a request that lacks the task's credentials.
     elif response.is_server_error or (

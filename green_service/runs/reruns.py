@@ -8,6 +8,7 @@ from green_service.records.verdict import Outcome
 from green_service.runs.results import episode_result
 from green_service.runs.store import RunFolder
 from green_service.suites.catalogue import matches_any
+from green_service.suites.downloads import DOWNLOADS
 from webassay.errors import InputError, did_you_mean
 
 _ERRORS = (Outcome.AGENT_ERROR, Outcome.ENVIRONMENT_ERROR)
@@ -42,6 +43,8 @@ def restore_access(tasks: list[Task]) -> None:
 
         access = {task.name: task.access for task in load_tasks(Path(file))}
         for task in (task for task in tasks if task.access_file == file):
-            if task.name not in access:
+            suite, _, within = task.name.partition(".")
+            name = within if suite in DOWNLOADS and task.name not in access else task.name
+            if name not in access:
                 raise InputError(f"{file} no longer holds task {task.name!r}, and its secrets.")
-            task.access = access[task.name]
+            task.access = access[name]

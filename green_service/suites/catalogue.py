@@ -9,7 +9,8 @@ from typing import Self
 
 from green_service.records.config import Config
 from green_service.records.task import Task
-from green_service.suites import downloads
+from green_service.suites import benchmarks, downloads
+from green_service.suites.benchmarks import BENCHMARKS
 from green_service.suites.downloads import DOWNLOADS
 from webassay.errors import InputError, did_you_mean
 from webassay.text import clip
@@ -44,10 +45,10 @@ class Catalogue:
     @property
     def suites(self) -> list[str]:
         """Less those that need a download, which are opened only by name."""
-        return [*self._added, *SUITES]
+        return [*self._added, *SUITES, *BENCHMARKS, *benchmarks.modules(self.environ)]
 
     def add(self, suite: str, tasks: Iterable[Task]) -> None:
-        if suite in self.suites:
+        if suite in self._added or suite in SUITES:
             raise InputError(f"Two suites are named {suite!r}. Rename the file.")
         self._loaded[suite] = {task.name: task for task in tasks}
         self._added.append(suite)
@@ -56,7 +57,7 @@ class Catalogue:
         """For the command line: each name that is a file or a folder of them becomes a suite."""
         for name in dict.fromkeys(names):
             is_file = name.lower().endswith(FILE_SUFFIXES) or "/" in name or os.path.isfile(name)  # noqa: PTH113
-            if is_file and name not in SUITES:
+            if is_file and name not in self.suites:
                 self.add(name, _unique(task for _, tasks in _read(Path(name)) for task in tasks))
         return self
 
@@ -75,14 +76,18 @@ class Catalogue:
                 f"The filters leave none of the {len(named)} tasks named. "
                 "See each task's tags, site and split with: webassay tasks"
             )
+        if config.seeds == "published":
+            return benchmarks.with_published_seeds(tasks, self.environ)
         return tasks
 
     def _suite(self, suite: str) -> dict[str, Task]:
         if suite not in self._loaded:
             if suite in DOWNLOADS:
                 tasks = downloads.tasks(suite, self.environ)
-            else:
+            elif suite in SUITES:
                 tasks = import_module(SUITES[suite]).tasks(self.environ)
+            else:
+                tasks = benchmarks.tasks(suite, self.environ)
             self._loaded[suite] = {task.name: task for task in tasks}
         return self._loaded[suite]
 
@@ -90,18 +95,18 @@ class Catalogue:
         if name in self.suites or name in DOWNLOADS:
             return list(self._suite(name).values())
         prefix = name.partition(".")[0]
-        is_suite = prefix in SUITES or prefix in DOWNLOADS
+        is_suite = prefix in SUITES or prefix in DOWNLOADS or prefix in BENCHMARKS
         suites = [*self._added, prefix] if is_suite else self.suites
         if exact := next((self._suite(s)[name] for s in suites if name in self._suite(s)), None):
             return [exact]
         known = {task.name: task for suite in suites for task in self._suite(suite).values()}
         if matches := [task for task in known.values() if fnmatchcase(task.name, name)]:
             return matches
+        if aliased := benchmarks.aliased(name, known):
+            return [aliased]
         listing = f"webassay tasks {prefix}" if is_suite else "webassay tasks"
-        raise InputError(
-            f"No task named {clip(name, 200)!r}.{did_you_mean(name, [*known, *self.suites, *DOWNLOADS])} "
-            f"List them: {listing}"
-        )
+        advice = benchmarks.advice(prefix) or did_you_mean(name, [*known, *self.suites, *DOWNLOADS])
+        raise InputError(f"No task named {clip(name, 200)!r}.{advice} List them: {listing}")
 
 
 def _read(path: Path) -> list[tuple[Path, list[Task]]]:

@@ -47,9 +47,13 @@ def tasks(suite: str, environ: Mapping[str, str]) -> list[Task]:
     return [task.model_copy(update={"name": f"{suite}.{task.name}"}) for task in loaded]
 
 
-def fetched(download: Download, environ: Mapping[str, str]) -> Path:
+def cache_folder(environ: Mapping[str, str]) -> Path:
     home = environ.get("XDG_CACHE_HOME") or Path(environ.get("HOME", "/"), ".cache")
-    file = Path(home, "webassay", download.sha256[:16], download.path.rpartition("/")[2])
+    return Path(home, "webassay")
+
+
+def fetched(download: Download, environ: Mapping[str, str]) -> Path:
+    file = cache_folder(environ) / download.sha256[:16] / download.path.rpartition("/")[2]
     url = f"{environ.get('WEBASSAY_DOWNLOAD_MIRROR', '').rstrip('/') or _HOST}/{download.path}"
     cure = f"Fetch {_HOST}/{download.path} yourself, and set {download.variable} to the file."
     try:

@@ -66,10 +66,16 @@ def setting(name: str) -> str | None:
 def _load_dotenv(path: Path) -> None:
     if not path.is_file():
         return
-    from dotenv import load_dotenv
+    from socket import gethostname
+
+    from dotenv import dotenv_values, load_dotenv
 
     try:
         utf16 = path.read_bytes().startswith((b"\xff\xfe", b"\xfe\xff"))
-        load_dotenv(path, encoding="utf-16" if utf16 else "utf-8-sig")
+        encoding = "utf-16" if utf16 else "utf-8-sig"
+        # A container exports its own name as HOSTNAME, and a shell sets it without exporting it.
+        own = dotenv_values(path, encoding=encoding).get("HOSTNAME")
+        os.environ["HOSTNAME"] = own or os.environ.get("HOSTNAME") or gethostname()
+        load_dotenv(path, encoding=encoding)
     except (OSError, ValueError) as error:
         raise InputError(f"Cannot read {path.resolve()}: {error}. Save it as UTF-8.") from None

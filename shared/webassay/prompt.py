@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from webassay.actions import SIGNATURES
 from webassay.policies import format_policy_context
-from webassay.protocol import Observation
+from webassay.protocol import Observation, goal_image_name
 from webassay.text import clip
 
 _HISTORY_STEPS = 50
@@ -30,6 +30,7 @@ def step_text(
     """The observation as a prompt. `history` holds each earlier action with its error, if any."""
     sections = {
         "Goal": observation.goal,
+        "The goal's images": _name_images(observation),
         "Policies": format_policy_context(observation.policies),
         "Conversation": describe_chat(observation),
         **describe_page(observation),
@@ -51,6 +52,7 @@ def drive_text(observation: Observation) -> str:
     )
     sections = {
         "Goal": observation.goal,
+        "The goal's images": _name_images(observation),
         "Policies": format_policy_context(observation.policies, can_ask=False),
         "The browser": browser,
         "Attachments": "\n".join(observation.attachments),
@@ -58,6 +60,10 @@ def drive_text(observation: Observation) -> str:
     }
     time = f" You have {observation.seconds:g} seconds." if observation.seconds else ""
     return f"You operate a web browser to reach a goal.{time}\n\n{join_sections(sections)}"
+
+
+def _name_images(observation: Observation) -> str:
+    return "\n".join(map(goal_image_name, range(len(observation.goal_images))))
 
 
 def join_sections(sections: dict[str, str]) -> str:

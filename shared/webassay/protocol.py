@@ -20,6 +20,10 @@ def _is_none(value: object) -> bool:
     return value is None
 
 
+def goal_image_name(index: int) -> str:
+    return f"goal-{index + 1}.png"
+
+
 class ChatMessage(BaseModel):
     role: str
     """`user`, `assistant` or `infeasible`."""
@@ -71,6 +75,8 @@ class Observation(BaseModel):
 
     files: dict[str, bytes] = Field(default={}, exclude=True, repr=False)
     """Only in drive mode: the attachments, by name."""
+    goal_images: list[bytes] = Field(default=[], exclude=True, repr=False)
+    """PNGs that are part of the goal."""
     screenshot: bytes | None = Field(default=None, exclude=True, repr=False)
     """PNG. Coordinate actions use its pixels."""
     som: bytes | None = Field(default=None, exclude=True, repr=False)

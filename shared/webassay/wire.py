@@ -9,7 +9,7 @@ from google.protobuf.json_format import MessageToDict, ParseDict
 from pydantic import ValidationError
 
 from webassay.errors import InputError, explain
-from webassay.protocol import PROTOCOL, Observation
+from webassay.protocol import PROTOCOL, Observation, goal_image_name
 from webassay.text import load_json
 
 STOP_RUN_KEY = "webassay_stop_run"
@@ -34,8 +34,10 @@ def encode_step(observation: Observation, text: str) -> list[Part]:
     data = observation.model_dump(mode="json")
     room = MAX_MESSAGE_BYTES - _ENVELOPE_BYTES - len(json.dumps([text, data]))
     files = []
-    for field, (name, media_type) in _FILES.items():
-        if content := getattr(observation, field):
+    goal = [(goal_image_name(n), "image/png", png) for n, png in enumerate(observation.goal_images)]
+    page = [(name, kind, getattr(observation, field)) for field, (name, kind) in _FILES.items()]
+    for name, media_type, content in goal + page:
+        if content:
             encoded_size = len(content) * 4 // 3
             if encoded_size > room:
                 text = f"[cut: {name} is too large for one message and was left out]\n{text}"
@@ -61,8 +63,12 @@ def decode_step(parts: Sequence[Part]) -> Observation:
         for part in parts
         if part.filename.startswith(_ATTACHED)
     }
+    names = map(goal_image_name, range(len(contents)))
+    pictures = [contents[name] for name in names if name in contents]
     try:
-        return Observation.model_validate(fields | files | {"files": attached})
+        return Observation.model_validate(
+            fields | files | {"files": attached, "goal_images": pictures}
+        )
     except ValidationError as error:
         raise InputError(f"The step message is not valid. {explain(error)}") from None
 

@@ -87,8 +87,8 @@ class ModelAgent:
 
 def _messages(prompt: Prompt, correction: list[str]) -> list[Message]:
     messages: list[Message] = [{"role": "system", "content": prompt.system}]
-    if prompt.image:
-        parts = [image_part(prompt.image)]
+    if prompt.images:
+        parts = list(map(image_part, prompt.images))
         messages.append(
             {"role": "user", "content": [*parts, {"type": "text", "text": prompt.user}]}
         )

@@ -8,7 +8,7 @@ from pydantic import BaseModel, Field
 
 from webassay.policies import format_policy_context
 from webassay.prompt import describe_actions, describe_chat, describe_page, join_sections
-from webassay.protocol import Channel, Observation
+from webassay.protocol import Channel, Observation, goal_image_name
 from webassay.text import clip
 from white_service.model.trimming import estimate_tokens, newest, share
 
@@ -80,11 +80,11 @@ class PastStep:
 class Prompt:
     system: str
     user: str
-    image: bytes | None
+    images: list[bytes]
 
     @property
     def tokens(self) -> int:
-        return estimate_tokens(self.system + self.user) + _IMAGE_TOKENS * bool(self.image)
+        return estimate_tokens(self.system + self.user) + _IMAGE_TOKENS * len(self.images)
 
 
 def build_prompt(
@@ -92,7 +92,8 @@ def build_prompt(
 ) -> Prompt:
     """Only history and the page are trimmed to `tokens`: without the rest no answer is of use."""
     system = _system(observation, settings)
-    image = observation.screenshot if settings.use_screenshot else None
+    screenshot = observation.screenshot if settings.use_screenshot else None
+    images = [*observation.goal_images, *filter(None, [screenshot])]
     page = _page_texts(observation, settings)
 
     def prompt(page_texts: dict[str, str], steps: Sequence[str]) -> Prompt:
@@ -101,11 +102,12 @@ def build_prompt(
             **describe_page(observation),
             **{"Accessibility tree": "", "HTML": ""} | page_texts,
             **_task(observation, settings),
+            "Images": _describe_images(len(observation.goal_images), bool(screenshot)),
             "Earlier steps": "\n".join(steps),
             "Error from your last action": clip(observation.last_action_error, 1000),
             f"Step {observation.step + 1} of at most {observation.max_steps}": _QUESTION,
         }
-        return Prompt(system, join_sections(sections), image)
+        return Prompt(system, join_sections(sections), images)
 
     headings = dict.fromkeys(page, " ")
     room = tokens - prompt(headings, [" "]).tokens
@@ -114,6 +116,13 @@ def build_prompt(
     focus = observation.focused_element_bid
     anchors = [f"[{focus}] ", f'bid="{focus}"'] if focus else []
     return prompt(share(page, tokens - prompt(headings, steps).tokens, anchors), steps)
+
+
+def _describe_images(in_goal: int, has_screenshot: bool) -> str:
+    if not in_goal:
+        return ""
+    names = [f"{goal_image_name(index)}, from the goal" for index in range(in_goal)]
+    return f"In order: {'; '.join(names + ['the page now'] * has_screenshot)}."
 
 
 def _system(observation: Observation, settings: PromptSettings) -> str:

@@ -25,6 +25,8 @@ class Progress:
     detail: str = ""
     probes: dict[str, JsonValue] = field(default_factory=dict)
     metrics: dict[str, int | float] = field(default_factory=dict)
+    message: str = ""
+    """From the task's user to the agent."""
 
 
 class Driver(ABC):
@@ -43,6 +45,10 @@ class Driver(ABC):
         self.context_options: dict[str, Any] = {}
         self.target_selectors: list[str] = []
         self.vault = Vault(None, None)
+        self.goal_images: list[bytes] = []
+        self.uploads: dict[str, str] = {}
+        """Files that the set-up made for the agent to upload, by name."""
+        self.is_last_step = False
 
     @abstractmethod
     def set_up(self, tab: Tab) -> list[Json]:
@@ -62,6 +68,9 @@ class Driver(ABC):
     def since_last_step(self) -> dict[str, JsonValue]:
         """Probes that are collected as things happen, and so need no page to be read."""
         return {}
+
+    def wind_up(self) -> None:  # noqa: B027
+        """After the last step has been read, for work that `close` would have no time for."""
 
     def close(self) -> None:  # noqa: B027
         """Releases what `set_up` took."""

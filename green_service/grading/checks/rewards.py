@@ -22,6 +22,17 @@ class Rewarded(Check):
         )
 
 
+class FullyRewarded(Check):
+    """Passes only on the benchmark's whole reward, 1."""
+
+    kind: Literal["fully_rewarded"] = "fully_rewarded"
+
+    def grade(self, episode: Episode) -> Verdict:
+        reward = episode.end.cum_reward
+        reason = f"the benchmark's reward was {reward:g}, of 1"
+        return Verdict(passed=reward >= 1 - _ROUNDING, score=reward, reason=reason)
+
+
 class RawRewardAtLeast(Check):
     """Passes when the page's own score, before BrowserGym rounds it up, reaches the threshold."""
 

@@ -1,0 +1,116 @@
+"""Plays any task that is registered with BrowserGym, through its own set-up and evaluator."""
+
+import logging
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from importlib import import_module
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import gymnasium
+
+from green_service.actions.addresses import endpoint
+from green_service.browser import goals
+from green_service.browser.cdp import Json
+from green_service.browser.drivers import Driver, Progress
+from green_service.browser.tab import Tab
+from green_service.browser.vault import Vault
+from green_service.records.access import Access, Secret
+from green_service.records.scene import EnvironmentFault, Staging
+from green_service.suites import benchmarks
+from green_service.suites.benchmarks.published import BenchmarkSetup
+from webassay.protocol import goal_image_name
+
+_OBSERVATION_DELAY = 0.5
+
+
+class RegisteredDriver(Driver):
+    secret_variables: tuple[str, ...] = ()
+    """What these hold is kept out of error messages."""
+
+    def __init__(self, staging: Staging) -> None:
+        super().__init__(staging)
+        self.setup = BenchmarkSetup.model_validate(staging.task.setup)
+        self._is_set_up = False
+        self._folder = TemporaryDirectory()
+        with self._blaming(f"Loading {self.setup.benchmark}"):
+            self.load()
+            # BrowserGym's environment starts nothing until it is reset. It holds the task's maker.
+            env: Any = gymnasium.make(f"browsergym/{self.setup.id}", disable_env_checker=True)
+            env = env.unwrapped
+            self.task = env.task_entrypoint(seed=staging.seed, **env.task_kwargs)
+
+        def wanted(name: str) -> Any:
+            return getattr(env, name) or getattr(self.task, name)
+
+        self.viewport, self._timeout = wanted("viewport"), wanted("timeout")
+        self.stock_wait_seconds = _OBSERVATION_DELAY + (wanted("slow_mo") or 0) / 1000
+        self.context_options = {n: wanted(n) for n in ("locale", "timezone_id") if wanted(n)}
+        self.lifelines = {endpoint(str(self.setup.addresses[v])) for v in self.setup.needed}
+
+    def load(self) -> None:
+        """Imports what registers the task. A plan's word is not enough for that."""
+        if self.setup.benchmark not in benchmarks.modules(os.environ):
+            raise PermissionError("WEBASSAY_BENCHMARK_MODULES does not name it")
+        import_module(self.setup.benchmark)
+
+    def set_up(self, tab: Tab) -> list[Json]:
+        context = tab.page.context
+        context.set_default_timeout(self._timeout)
+        self._is_set_up = True
+        with self._blaming("Its set-up"):
+            goal, _ = self.task.setup(tab.page)
+            parts = goal if isinstance(goal, list) else [{"type": "text", "text": goal or ""}]
+            pictures = goals.pictures_in(parts, context)
+        self.goal_images = goals.fitted(pictures)
+        for name, picture in ((goal_image_name(n), png) for n, png in enumerate(pictures)):
+            (file := Path(self._folder.name, name)).write_bytes(picture)
+            self.uploads[name] = str(file)
+        return parts
+
+    def progress(self, tab: Tab, chat: list[Json]) -> Progress:
+        before = tab.page.context.pages
+        try:
+            reward, done, message, info = self.task.validate(tab.page, list(chat))
+        finally:  # What the evaluator opened could show the agent where it looks.
+            for page in tab.page.context.pages:
+                if page not in before and page.opener() is None:
+                    page.close()
+        detail = info.get("error", "") if isinstance(info, dict) else ""
+        return Progress(float(reward), bool(done), str(detail), message=str(message or ""))
+
+    def glance(self, tab: Tab, chat: list[Json]) -> Progress:
+        """An evaluator may open pages, change its own state or cost money."""
+        return Progress()
+
+    def wind_up(self) -> None:
+        was_set_up, self._is_set_up = self._is_set_up, False
+        try:
+            if was_set_up:
+                with self._blaming(f"The teardown of {self.setup.id}"):
+                    self.task.teardown()
+        except EnvironmentFault as fault:  # The episode has been graded, and that stands.
+            logging.getLogger(__name__).error("%s", fault)
+
+    def close(self) -> None:
+        self.wind_up()
+        self._folder.cleanup()
+
+    @contextmanager
+    def _blaming(self, doing: str) -> Iterator[None]:
+        try:
+            yield
+        except (Exception, SystemExit) as error:
+            # Not the episode's vault, which would also blank such a word wherever a page has it.
+            secrets = [
+                Secret(placeholder="[secret]", value=f"${{{variable}}}", hosts=[])
+                for variable in self.secret_variables
+                if os.environ.get(variable)
+            ]
+            said = Vault(Access(secrets=secrets), None).conceal(" ".join(str(error).split()))
+            raise EnvironmentFault(f"{doing} failed with {type(error).__name__}: {said}") from None
+
+
+DRIVER = RegisteredDriver

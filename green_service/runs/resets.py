@@ -1,0 +1,101 @@
+"""Restores a whole deployment through its reset server, and keeps a record of that."""
+
+import asyncio
+import json
+import logging
+from collections.abc import Mapping
+from contextlib import suppress
+from datetime import UTC, datetime
+from pathlib import Path
+from time import monotonic
+
+import httpx
+
+from green_service.records.config import Config
+from green_service.records.task import Task
+from green_service.runs.queueing import Reset
+from webassay.errors import StopRun
+from webassay.text import counted
+
+logger = logging.getLogger(__name__)
+
+_RESET_SECONDS = 900
+_REQUEST_SECONDS = 60
+_POLL_SECONDS = 2
+_ALREADY_RESETTING = 418
+_READY = "Ready for duty!"
+
+
+async def restore(reset: Reset, environ: Mapping[str, str], folder: Path) -> None:
+    """Raises StopRun if it fails: scores on sites in an unknown state would mislead."""
+    began, clock, problem = datetime.now(UTC), monotonic(), None
+    logger.warning("Resetting the sites through %s. This can take minutes.", reset.variable)
+    try:
+        async with asyncio.timeout(_RESET_SECONDS):
+            await _restore(environ.get(reset.variable, "").strip().rstrip("/"), reset.sites)
+    except TimeoutError:
+        problem = f"it took over {_RESET_SECONDS} s"
+    except (httpx.HTTPError, httpx.InvalidURL) as error:
+        problem = _without_address(error)
+    record = {
+        "variable": reset.variable,
+        "before_episode": reset.before,
+        "began": began.isoformat(),
+        "seconds": round(monotonic() - clock, 1),
+        "problem": problem,
+    }
+    with (folder / "resets.jsonl").open("a") as file:
+        print(json.dumps(record), file=file)
+    if problem:
+        raise StopRun(f"The reset through {reset.variable} failed ({problem}). Check its server.")
+
+
+async def server_problem(variable: str, environ: Mapping[str, str]) -> str | None:
+    if not (server := environ.get(variable, "").strip().rstrip("/")):
+        return f"Set {variable} again: this run resets its sites through it."
+    try:
+        async with httpx.AsyncClient(timeout=15, trust_env=False) as http:
+            (await http.get(f"{server}/status")).raise_for_status()
+    except (httpx.HTTPError, httpx.InvalidURL) as error:
+        return (
+            f"The reset server at {variable} does not answer /status ({_without_address(error)}). "
+            "Start it, or unset the variable."
+        )
+    return None
+
+
+def order_warnings(config: Config, tasks: list[Task]) -> list[str]:
+    ordered, warnings = [task for task in tasks if task.rank is not None], []
+    if unreset := sum(not task.reset for task in ordered):
+        warnings.append(
+            f"No reset is configured for the sites of {counted(unreset, 'task')}, so what earlier "
+            "episodes and runs changed there is still in place (docs/benchmarks.md)."
+        )
+    if ordered and config.num_shards > 1:
+        warnings.append("Shards do not take turns on a site. Give each a deployment of its own.")
+    return warnings
+
+
+async def _restore(server: str, sites: tuple[str, ...]) -> None:
+    async with httpx.AsyncClient(timeout=_REQUEST_SECONDS, trust_env=False) as http:
+        was_up = [site for site in sites if await _is_up(http, site)]
+        if (started := await http.get(f"{server}/reset")).status_code != _ALREADY_RESETTING:
+            started.raise_for_status()
+        while (await http.get(f"{server}/status")).raise_for_status().text.strip() != _READY:
+            await asyncio.sleep(_POLL_SECONDS)
+        for site in was_up:
+            while not await _is_up(http, site):
+                await asyncio.sleep(_POLL_SECONDS)
+
+
+async def _is_up(http: httpx.AsyncClient, site: str) -> bool:
+    with suppress(httpx.HTTPError):
+        return not (await http.get(site)).is_server_error
+    return False
+
+
+def _without_address(error: Exception) -> str:
+    """The server's address may hold its password."""
+    if isinstance(error, httpx.HTTPStatusError):
+        return f"HTTP {error.response.status_code}"
+    return type(error).__name__

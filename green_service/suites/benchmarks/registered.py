@@ -1,0 +1,43 @@
+"""Any other tasks that a module registers with BrowserGym, once the operator has named it."""
+
+from collections.abc import Iterator, Mapping
+
+from green_service.actions.addresses import origin
+from green_service.records.task import Reach, Task
+from green_service.suites.benchmarks import modules, published
+from green_service.suites.benchmarks.published import BenchmarkSetup
+from webassay.errors import InputError
+
+_ORIGINS = "WEBASSAY_BENCHMARK_ORIGINS"
+
+
+def tasks(suite: str, environ: Mapping[str, str]) -> list[Task]:
+    try:
+        origins = list(map(origin, environ.get(_ORIGINS, "").replace(",", " ").split()))
+    except ValueError as problem:
+        raise InputError(f"{_ORIGINS} is not usable: {problem}.") from None
+    if not (ids := published.inventory("tasks", suite, environ)):
+        raise InputError(
+            f"Importing {suite} registers no task. Name the module that calls BrowserGym's "
+            "register_task."
+        )
+    return [
+        Task(
+            name=id,
+            driver="registered",
+            setup=BenchmarkSetup(benchmark=suite, id=id).model_dump(),
+            **published.SCORING,
+            reach=Reach(public=True, origins=origins),
+            worker=suite,
+            slack=published.IMPORT_SECONDS,
+        )
+        for id in ids
+    ]
+
+
+def lacks(suite: str, tasks: list[Task], environ: Mapping[str, str]) -> Iterator[str]:
+    if suite not in modules(environ):
+        yield (
+            f"The tasks need the module {suite!r}, which is imported only at your word. "
+            "If you trust it, add it to WEBASSAY_BENCHMARK_MODULES."
+        )
