@@ -11,7 +11,7 @@ PYTEST := $(BIN)/pytest --numprocesses 3 --dist loadfile --no-loadscope-reorder
 # The tests start hundreds of Python processes, and uv compiles nothing ahead.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo serve install install-dev build test test-sweeps lint test-green test-llm test-clients soak parity bench bench-memory bench-report constraints
+.PHONY: demo serve install install-dev build test test-sweeps lint test-green test-llm test-clients soak parity bench bench-memory bench-report bench-scale constraints
 
 demo: install
 	set -f; $(BIN)/webassay run $(TASKS)
@@ -56,6 +56,9 @@ parity: install-dev
 
 bench: install-dev
 	$(BIN)/python -m tests.benchmarks.speed
+
+bench-scale: install-dev
+	$(BIN)/python -m tests.benchmarks.scale
 
 bench-report: install-dev
 	$(BIN)/python -m tests.benchmarks.report

@@ -13,6 +13,8 @@ from green_service.browser.scripts import script
 from green_service.browser.tab import NAVIGATION_SECONDS
 from green_service.browser.tabs import Tabs
 
+_SPARE_SECONDS = 10
+
 
 @dataclass(frozen=True)
 class Stage:
@@ -35,9 +37,11 @@ class Stages:
     def take(self, viewport: ViewportSize, options: dict[str, Any]) -> Stage:
         if self._spare and self._spare[0] == viewport and not any(options.values()):
             (_, spare), self._spare = self._spare, None
-            if not (stage := fibers.wait(spare)).tabs.crashed:
-                return stage
-            stage.close()
+            # One whose page died as it was being made may never be ready.
+            is_ready, _ = fibers.wait(asyncio.wait([spare], timeout=_SPARE_SECONDS))
+            if is_ready and not spare.exception() and not spare.result().tabs.crashed:
+                return spare.result()
+            fibers.spawn(lambda: fibers.wait(spare).close())
         return self._build(viewport, options)
 
     def prepare(self, viewport: ViewportSize) -> None:

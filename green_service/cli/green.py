@@ -1,6 +1,7 @@
 """`webassay green`."""
 
 import os
+from contextlib import closing
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -32,6 +33,7 @@ def green(
             envvar="WEBASSAY_TASK_FILES", help="Offer a task file, or a folder of them, by name."
         ),
     ] = None,
+    benchmark_module: opt.BenchmarkModules = None,
     allow_agent: Annotated[
         opt.Names,
         opt.agent(
@@ -48,6 +50,7 @@ def green(
             envvar="WEBASSAY_ALLOW_DRIVE",
         ),
     ] = False,
+    ray: opt.Ray = None,
     max_running: Annotated[int, _limit("MAX_RUNNING", "Assessments at once.")] = 4,
     max_queued: Annotated[int, _limit("MAX_QUEUED", "Assessments waiting.", least=0)] = 16,
     max_episodes: Annotated[int, _limit("MAX_EPISODES", "Episodes in one request.")] = 10_000,
@@ -60,8 +63,10 @@ def green(
     from green_service.runs.agents.transport import AgentAccess
     from green_service.server.app import serve_green
     from green_service.server.assessments import Rules
+    from green_service.suites.benchmarks import modules
     from green_service.suites.catalogue import Catalogue
     from green_service.workers.browsers import find_browser
+    from green_service.workers.pool import Pool
     from webassay.serving.server import ServerSettings
 
     hosts = tuple(
@@ -75,12 +80,16 @@ def green(
         k: v for k, v in layered({}, config).items() if k not in (*AGENT_OPTIONS, "agents")
     }
     checked, warnings = read_config(bare_config)
+    opt.allow_modules(benchmark_module)
     catalogue = Catalogue(os.environ)
     for path in tasks or []:
         catalogue.offer(path)
     catalogue.choose(checked)
+    for module in modules(os.environ):  # now, so that a request never waits for an import
+        catalogue.choose(read_config({"tasks": module})[0])
     try:
-        find_browser(os.environ)
+        if not ray:
+            find_browser(os.environ)
     except InputError as problem:  # The card is served all the same, and each request says so too.
         warnings.append(str(problem))
     if allow_drive and not (token or hosts):
@@ -100,7 +109,8 @@ def green(
         allow_drive=allow_drive,
     )
     settings = ServerSettings(host=host, port=port, card_url=card_url, token=token, tunnel=tunnel)
-    serve_green(settings, rules, catalogue, os.environ)
+    with closing(Pool(os.environ, ray=ray)) as pool:
+        serve_green(settings, rules, catalogue, pool)
 
 
 def _host(given: str) -> str:

@@ -3,8 +3,9 @@
 import asyncio
 import os
 import signal
+import sys
 from collections.abc import AsyncIterator, Callable, Coroutine, Iterator, Mapping
-from contextlib import ExitStack, asynccontextmanager, closing, contextmanager
+from contextlib import ExitStack, asynccontextmanager, closing, contextmanager, redirect_stdout
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -47,6 +48,7 @@ class Manner:
     as_json: bool
     watch: bool
     headed: bool
+    ray: str | None
 
 
 def start_run(
@@ -143,7 +145,11 @@ def continue_run(
 async def _equipped(
     choice: AgentChoice, token: str | None, config: Config, manner: Manner
 ) -> AsyncIterator[tuple[Pool, Agent]]:
-    with closing(Pool(os.environ, headed=manner.headed)) as pool:
+    # Ray prints its news on standard output, which is for the result.
+    with (
+        redirect_stdout(sys.stderr),
+        closing(Pool(os.environ, headed=manner.headed, ray=manner.ray)) as pool,
+    ):
         pool.warm_up()
         async with started(choice, token, config, os.environ) as agent:
             yield pool, agent

@@ -30,6 +30,7 @@ def run(
     tasks_from: Annotated[
         str | None, opt.choosing("Play the very tasks of this earlier run: its folder or id.")
     ] = None,
+    benchmark_module: opt.BenchmarkModules = None,
     seeds: opt.Seeds = None,
     seed: opt.Seed = None,
     repeats: Annotated[int | None, opt.choosing("Plays of each task and seed.")] = None,
@@ -108,6 +109,7 @@ def run(
     ] = None,
     watch: opt.Watch = False,
     headed: opt.Headed = False,
+    ray: opt.Ray = None,
     out: opt.Out = Path("results"),
     run_id: Annotated[str | None, typer.Option(hidden=True)] = None,
     as_json: opt.Json = False,
@@ -119,6 +121,7 @@ def run(
     from green_service.runs.choosing import ADHOC, choose_tasks
     from green_service.runs.store import RunFolder
 
+    opt.allow_modules(benchmark_module)
     if seed and seeds:
         raise InputError("Give --seeds (a count) or --seed (each seed), not both.")
     names = [*(tasks or []), *(task or []), *([ADHOC] if prompt else [])]
@@ -138,7 +141,7 @@ def run(
         start_urls=start_url or [],
         earlier=earlier,
     )
-    manner = Manner(agent_token=agent_token, as_json=as_json, watch=watch, headed=headed)
+    manner = Manner(agent_token=agent_token, as_json=as_json, watch=watch, headed=headed, ray=ray)
     start_run(settings, choose, out, run_id, manner)
 
 
@@ -156,6 +159,7 @@ def resume(
     judge_api_key: opt.JudgeApiKey = None,
     watch: opt.Watch = False,
     headed: opt.Headed = False,
+    ray: opt.Ray = None,
     out: opt.Out = Path("results"),
     as_json: opt.Json = False,
 ) -> None:
@@ -164,7 +168,7 @@ def resume(
     from green_service.runs.store import RunFolder
 
     changes = {"concurrency": concurrency, "max_tokens": max_tokens, "max_cost": max_cost}
-    manner = Manner(agent_token=agent_token, as_json=as_json, watch=watch, headed=headed)
+    manner = Manner(agent_token=agent_token, as_json=as_json, watch=watch, headed=headed, ray=ray)
     continue_run(RunFolder.find(run, out), [], changes, agent, config, judge_api_key, manner)
 
 
@@ -187,6 +191,7 @@ def rerun(
     judge_api_key: opt.JudgeApiKey = None,
     watch: opt.Watch = False,
     headed: opt.Headed = False,
+    ray: opt.Ray = None,
     out: opt.Out = Path("results"),
     as_json: opt.Json = False,
 ) -> None:
@@ -199,5 +204,5 @@ def rerun(
     names = [name for given in [*(tasks or []), *(task or [])] for name in given.split(",")]
     again = choose_episodes(folder, names, only_errors=errors or not names)
     changes = {"concurrency": concurrency, "max_tokens": max_tokens, "max_cost": max_cost}
-    manner = Manner(agent_token=agent_token, as_json=as_json, watch=watch, headed=headed)
+    manner = Manner(agent_token=agent_token, as_json=as_json, watch=watch, headed=headed, ray=ray)
     continue_run(folder, again, changes, agent, config, judge_api_key, manner)

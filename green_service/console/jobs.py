@@ -207,11 +207,12 @@ class Queue:
         status = child.wait() if child else None
         if status == 0 or job.state == "stopping":
             self._forget(job)
+        elif status == 1 and self._log(job).read_bytes().count(b"\nFinish it with"):
+            self._forget(job)  # It stopped resumably, and its run's page says why.
         elif child:
             said = self._log(job).read_text(errors="replace").splitlines()
-            causes = [line for line in said if not line.startswith("Finish it with")]
             job.state = "failed"
-            job.problem = "".join(causes[-1:])[:2000] if child.returncode > 0 else "It was killed."
+            job.problem = "".join(said[-1:])[:2000] if child.returncode > 0 else "It was killed."
         else:
             self._take_up(job, began)
 

@@ -1,9 +1,7 @@
 """Task files that a form sends. They are kept in the results folder, for resumes."""
 
-import os
 import re
 import shutil
-from collections.abc import Iterator
 from pathlib import Path
 from uuid import uuid4
 
@@ -11,6 +9,7 @@ from starlette.datastructures import FormData, UploadFile
 
 from green_service.console.visit import Visit
 from green_service.suites.formats import load_tasks
+from green_service.workers.forwarding import files_of
 from webassay.errors import InputError
 
 
@@ -40,7 +39,7 @@ def kept(visit: Visit) -> list[Path]:
     except InputError as problem:
         raise InputError(str(problem).replace(f"{path.parent}/", "")) from None
     for task in tasks:
-        for named in map(Path, _paths_in([task.attachments, task.setup])):
+        for named in map(Path, files_of(task)):
             if not named.resolve().is_relative_to(path.parent.resolve()):
                 raise InputError(
                     f"Task {task.name!r} names a file that was not uploaded with it ({named.name}). "
@@ -55,12 +54,3 @@ def _home(visit: Visit) -> Path:
 
 def _plain(name: str) -> str:
     return re.sub(r"[^\w .()+-]", "_", re.split(r"[/\\]", name)[-1])[-60:].lstrip(". -") or "file"
-
-
-def _paths_in(value: object) -> Iterator[str]:
-    """Loading makes each file's path absolute."""
-    if isinstance(value, dict | list):
-        for item in value.values() if isinstance(value, dict) else value:
-            yield from _paths_in(item)
-    elif isinstance(value, str) and value.startswith("/") and os.path.isfile(value):  # noqa: PTH113
-        yield value

@@ -27,7 +27,7 @@ class Ruling:
 
 def needs_judge(task: Task) -> bool:
     """On any other task, a judge gives a second opinion and changes no outcome."""
-    return bool(task.judge or not task.checks)
+    return bool(task.judge or not (task.checks or task.drawn_by))
 
 
 def can_be_judged(end: End) -> bool:

@@ -1,7 +1,7 @@
 """Plays a run's unfinished episodes: slots, retries, spending limits and early stops."""
 
 import asyncio
-from collections import deque
+import os
 from collections.abc import Awaitable, Callable, Sequence
 from contextlib import AsyncExitStack, suppress
 from dataclasses import dataclass
@@ -21,6 +21,8 @@ from green_service.runs.endpoints import Endpoint, on_loopback
 from green_service.runs.live import answering
 from green_service.runs.log import EpisodeLog
 from green_service.runs.loop import play
+from green_service.runs.queueing import Queue, Reset
+from green_service.runs.resets import restore
 from green_service.runs.results import build_result, episode_result, spent_on
 from green_service.runs.staging import staged
 from green_service.runs.store import Attempt, RunFolder
@@ -28,7 +30,7 @@ from green_service.runs.tally import Tally
 from green_service.runs.tracing import keeping_trace
 from green_service.suites.catalogue import drawn
 from green_service.workers.environment import Environment
-from green_service.workers.pool import Pool, default_concurrency
+from green_service.workers.pool import Pool
 from webassay.errors import InputError, StopRun
 from webassay.protocol import Observation, Usage
 
@@ -73,7 +75,7 @@ class Runner:
         self._status = Status(seconds=folder.status.seconds)
         self._spent = Usage.total(spent_on(folder.attempts(e)) for e in folder.plan.episodes)
         self.playing: dict[int, Playing] = {}
-        self._queue = deque(folder.unfinished())
+        self._queue = Queue(folder.plan, folder.unfinished())
         self._tally = Tally(folder, self._queue)
         self._slots: list[asyncio.Task[None]] = []
 
@@ -84,7 +86,7 @@ class Runner:
     async def run(self, on_episode: OnEpisode) -> Result:
         """Returns once the run has finished or stopped. Its folder can then be resumed."""
         self._began = monotonic() - self._status.seconds
-        slots = min(self._config.concurrency or default_concurrency(), len(self._queue))
+        slots = min(self._config.concurrency or self._pool.default_concurrency, len(self._queue))
         if self._status.state is RunState.RUNNING:
             self._slots = [asyncio.create_task(self._slot(on_episode)) for _ in range(slots)]
         self._save_status()
@@ -116,8 +118,14 @@ class Runner:
 
     async def _slot(self, on_episode: OnEpisode) -> None:
         try:
-            while self._queue:
-                episode = await self._play_with_retries(self._queue.popleft())
+            while job := await self._queue.take():
+                try:
+                    if isinstance(job, Reset):
+                        await self._reset(job)
+                        continue
+                    episode = await self._play_with_retries(job)
+                finally:
+                    self._queue.release(job)
                 self._tally.add(episode.outcome)
                 await on_episode(episode)
         except _LimitReached as limit:
@@ -130,6 +138,11 @@ class Runner:
         except Exception:
             self.stop("webassay itself failed. Its log has the details.")
             raise
+
+    async def _reset(self, reset: Reset) -> None:
+        self._check_limits()
+        async with self._pool.turns.holding(reset.sites):
+            await restore(reset, os.environ, self._folder.path)
 
     async def _play_with_retries(self, planned: PlannedEpisode) -> EpisodeResult:
         task = drawn(self._plan.tasks_by_name[planned.task_name], planned.seed)
@@ -169,7 +182,8 @@ class Runner:
         seconds = staging.episode_timeout
         enter = teardown.enter_async_context
         try:
-            env = playing.env = await enter(self._pool.environment(staging, config.browser_timeout))
+            timeout = config.browser_timeout + task.slack
+            env = playing.env = await enter(self._pool.environment(staging, timeout))
             if staging.trace:
                 await enter(keeping_trace(env, log.attempt.path))
             patience = seconds + _DRIVER_GRACE if staging.drive else config.step_timeout

@@ -1,7 +1,5 @@
 """Puts the green server together."""
 
-from collections.abc import Mapping
-
 from a2a.types import AgentSkill
 from starlette.routing import WebSocketRoute
 
@@ -16,10 +14,7 @@ from webassay.serving.server import ServerSettings, Service, serve
 MAX_REQUEST_BYTES = 1_000_000
 
 
-def serve_green(
-    settings: ServerSettings, rules: Rules, catalogue: Catalogue, environ: Mapping[str, str]
-) -> None:
-    pool = Pool(environ)
+def serve_green(settings: ServerSettings, rules: Rules, catalogue: Catalogue, pool: Pool) -> None:
     skill = AgentSkill(
         id="assess-web-agent",
         name="Assess a web agent",

@@ -25,7 +25,7 @@ from green_service.runs.store import RunFolder
 from green_service.server.outcomes import RESULT_ARTIFACT, ending, result_parts
 from green_service.server.requests import EXAMPLE, Request, read_request
 from green_service.suites.catalogue import Catalogue
-from green_service.workers.pool import Pool, default_concurrency
+from green_service.workers.pool import Pool
 from webassay.errors import InputError
 from webassay.serving.card import OWN_ADDRESS
 from webassay.serving.tasks import open_task, updater_for
@@ -149,7 +149,9 @@ class Assessments(AgentExecutor):
         most = self._rules.max_concurrency
         if (request.config.concurrency or 0) > most:
             request.warnings.append(f"Lowered concurrency to {most}, this server's limit.")
-        request.config.concurrency = min(request.config.concurrency or default_concurrency(), most)
+        request.config.concurrency = min(
+            request.config.concurrency or self._pool.default_concurrency, most
+        )
         return request
 
     async def _run_in_turn(self, job: _Job, runner: Runner, run_id: str) -> Result:

@@ -7,7 +7,7 @@ from itertools import count
 
 from green_service.records.episode import StopReason
 from green_service.records.scene import Action, EnvironmentFault, Scene, Staging
-from green_service.workers.process import WorkerProcess
+from green_service.workers.backend import Worker
 
 _GRACE_SECONDS = 4
 _CLOSE_SECONDS = 10
@@ -16,7 +16,7 @@ _episode_ids = count()
 
 
 class Environment:
-    def __init__(self, worker: WorkerProcess, staging: Staging, timeout: float) -> None:
+    def __init__(self, worker: Worker, staging: Staging, timeout: float) -> None:
         self._worker = worker
         self._staging = staging
         self._timeout = timeout
@@ -70,11 +70,8 @@ class Environment:
     def _marked(self, scene: Scene) -> Scene:
         scene.driven = self.was_driven
         # A driver can bring its own browser down, and that must earn it no second try.
-        if (
-            self.was_driven
-            and scene.stop_reason is StopReason.ENVIRONMENT_FAULT
-            and not self._worker.alive
-        ):
+        has_crashed = not (self._worker.alive or self._worker.lost)
+        if self.was_driven and has_crashed and scene.stop_reason is StopReason.ENVIRONMENT_FAULT:
             scene.stop_reason = StopReason.PAGE_CRASHED
         return scene
 

@@ -38,6 +38,9 @@ class Host:
     def ping(self) -> None:
         fibers.wait(self._chromium.cdp.send("Browser.getVersion"))
 
+    def adopt(self, variables: dict[str, str]) -> None:
+        os.environ.update(variables)
+
     def open(self, episode: int, staging: Staging) -> Scene:
         kind = DrivenSession if staging.drive else Session
         session = self._sessions[episode] = kind(self._chromium, self._stages, staging)

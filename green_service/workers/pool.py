@@ -1,33 +1,31 @@
 """Spreads episodes over workers, and replaces the workers that die or grow old."""
 
-import asyncio
-from collections import defaultdict
 from collections.abc import AsyncIterator, Mapping
-from contextlib import asynccontextmanager, nullcontext
+from contextlib import asynccontextmanager
 from dataclasses import dataclass
 
 from green_service.records.scene import EnvironmentFault, Staging
-from green_service.workers.browsers import find_browser
+from green_service.workers.backend import Backend, Local, Worker
+from green_service.workers.cluster import Cluster
 from green_service.workers.environment import Environment
-from green_service.workers.process import WorkerProcess, usable_cores
+from green_service.workers.turns import Turns
 from webassay.errors import InputError
 
 EPISODES_AT_ONCE = 32
 """The most that one worker hosts."""
 _EPISODES_BEFORE_SPREADING = 2
+_EPISODES_WORTH_A_WORKER = 8
+"""A shorter run is over before a second browser could help."""
 _EPISODES_IN_A_LIFE = 500
 # Playwright keeps a trace's raw files until its browser exits.
 _WEAR_OF_A_TRACE = 10
-_MAX_WORKERS_FOR_SPEED = 8
-
-
-def default_concurrency() -> int:
-    return min(2 * usable_cores(), 16)
+_MOST_BY_DEFAULT = 256
+_MOST_FAILED_STARTS = 5
 
 
 @dataclass
 class _Member:
-    worker: WorkerProcess
+    worker: Worker
     hosting: int = 0
     hosted: int = 0
     kind: str | None = None
@@ -36,17 +34,36 @@ class _Member:
     def retiring(self) -> bool:
         return self.hosted >= _EPISODES_IN_A_LIFE
 
+    def take(self, staging: Staging) -> None:
+        self.kind = staging.task.worker
+        self.hosting += 1
+        self.hosted += (
+            _EPISODES_IN_A_LIFE if staging.drive else _WEAR_OF_A_TRACE if staging.trace else 1
+        )
+
+    def leave(self) -> None:
+        self.hosting -= 1
+        if self.retiring and not self.hosting:
+            self.worker.kill()
+
 
 class Pool:
-    """Starts nothing until it is first used."""
+    """Starts no worker until it is first used. `ray` is a cluster's address, or `local`."""
 
-    def __init__(self, environ: Mapping[str, str], *, headed: bool = False) -> None:
-        self._environ = environ
-        self._headed = headed
+    def __init__(
+        self, environ: Mapping[str, str], *, headed: bool = False, ray: str | None = None
+    ) -> None:
+        if headed and ray:
+            raise InputError("--headed opens windows on this machine, so it cannot go with --ray.")
+        self._backend: Backend = Cluster(ray, environ) if ray else Local(environ, headed=headed)
         self._members: list[_Member] = []
-        self._turns: dict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
+        self.turns = Turns()
 
-    def warm_up(self) -> WorkerProcess:
+    @property
+    def default_concurrency(self) -> int:
+        return min(2 * self._backend.cores, _MOST_BY_DEFAULT)
+
+    def warm_up(self) -> Worker:
         """Starts a worker, unless there is one, without waiting for it."""
         return (
             min(self._open_members(), key=lambda m: m.hosting, default=None) or self._start()
@@ -59,42 +76,52 @@ class Pool:
             await worker.ready()
         except EnvironmentFault as fault:
             raise InputError(
-                f"The browser {self._browser} does not start: {fault} "
-                "Set WEBASSAY_BROWSER to a Chromium that does, or run: webassay doctor"
+                f"{fault} Set WEBASSAY_BROWSER to a Chromium that does, or run: webassay doctor"
             ) from None
         return worker.version
 
     @asynccontextmanager
     async def environment(self, staging: Staging, timeout: float) -> AsyncIterator[Environment]:
         """Waits its turn, if the task's site is shared."""
-        turn = self._turns[staging.task.shared] if staging.task.shared else nullcontext()
+        turn = self.turns.holding(staging.task.all_shared)
         async with turn, self._hosted(staging, timeout) as environment:
             yield environment
 
     @asynccontextmanager
     async def _hosted(self, staging: Staging, timeout: float) -> AsyncIterator[Environment]:
-        member = self._choose(staging)
-        member.kind = staging.task.worker
-        member.hosting += 1
-        member.hosted += _EPISODES_IN_A_LIFE * staging.drive
-        member.hosted += _WEAR_OF_A_TRACE if staging.trace else 1
+        member = await self._seated(staging)
         environment = Environment(member.worker, staging, timeout)
         try:
-            await member.worker.ready()
             yield environment
         finally:
-            member.hosting -= 1
-            await environment.close()
-            if member.retiring and not member.hosting:
-                member.worker.kill()
+            try:
+                await environment.close()
+            finally:
+                member.leave()
 
     def close(self) -> None:
         for member in self._members:
             member.worker.kill()
+        self._backend.close()
 
-    @property
-    def _browser(self) -> str:
-        return find_browser(self._environ, windowed=self._headed)
+    async def _seated(self, staging: Staging) -> _Member:
+        """A worker that has died unnoticed, or was placed on a dying node, costs no attempt."""
+        failed_starts = 0
+        while True:
+            (member := self._choose(staging)).take(staging)
+            had_started = bool(member.worker.version)
+            try:
+                await member.worker.ready()
+                return member
+            except BaseException as problem:
+                member.leave()
+                failed_starts += not had_started
+                may_go_on = had_started or (
+                    member.worker.lost and failed_starts < _MOST_FAILED_STARTS
+                )
+                if not (may_go_on and isinstance(problem, EnvironmentFault)):
+                    raise
+                member.worker.kill()
 
     def _open_members(self) -> list[_Member]:
         self._members = [member for member in self._members if member.worker.alive]
@@ -111,13 +138,12 @@ class Pool:
             )
             return next(free, None) or self._start()
         members = [member for member in members if not member.kind]
-        spare_cores = len(members) < min(usable_cores(), _MAX_WORKERS_FOR_SPEED)
+        is_long = sum(member.hosted for member in self._members) >= _EPISODES_WORTH_A_WORKER
+        spare_cores = is_long and len(members) < self._backend.cores
         room = _EPISODES_BEFORE_SPREADING if spare_cores else EPISODES_AT_ONCE
         idlest = min(members, key=lambda member: member.hosting, default=None)
         return idlest if idlest and idlest.hosting < room else self._start()
 
     def _start(self) -> _Member:
-        self._members.append(
-            _Member(WorkerProcess(self._browser, self._environ, headed=self._headed))
-        )
+        self._members.append(_Member(self._backend.start()))
         return self._members[-1]

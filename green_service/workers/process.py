@@ -10,6 +10,7 @@ import tempfile
 from collections.abc import Mapping
 from contextlib import suppress
 from itertools import count
+from pathlib import Path
 from typing import Any
 
 import psutil
@@ -27,21 +28,22 @@ class WorkerProcess:
     """The process starts at once, so that its browser warms up while green does other things."""
 
     def __init__(self, browser: str, environ: Mapping[str, str], *, headed: bool) -> None:
-        self.alive = True
+        self.alive, self.lost = True, False
         self.version = ""
+        self._browser = browser
         temp = tempfile.gettempdir()
-        self._scratch = tempfile.mkdtemp(
-            "", "webassay-", temp if len(temp) <= _MAX_TEMP_PATH else "/tmp"
+        self.scratch = Path(
+            tempfile.mkdtemp("", "webassay-", temp if len(temp) <= _MAX_TEMP_PATH else "/tmp")
         )
         self._socket, theirs = socket.socketpair()
         with theirs:
             entry = [sys.executable, "-P", "-m", "green_service.workers.host"]
             self._process = subprocess.Popen(
-                [*entry, str(theirs.fileno()), browser, self._scratch, "headed" * headed],
+                [*entry, str(theirs.fileno()), browser, self.scratch, "headed" * headed],
                 pass_fds=[theirs.fileno()],
                 stdin=subprocess.DEVNULL,
                 stdout=subprocess.DEVNULL,
-                env={**environ, "TMPDIR": self._scratch, "OPENBLAS_NUM_THREADS": "1"},
+                env={**environ, "TMPDIR": str(self.scratch), "OPENBLAS_NUM_THREADS": "1"},
                 start_new_session=True,  # Ctrl+C is for green, which then ends its workers in order
             )
         self._family = [psutil.Process(self._process.pid)]
@@ -55,6 +57,9 @@ class WorkerProcess:
         await self._started.wait()
         if not self.alive:
             raise EnvironmentFault(self._problem)
+
+    async def ended(self) -> None:
+        await asyncio.wait([self._reading])
 
     async def call(self, method: str, *args: Any) -> Any:
         """Raises EnvironmentFault if it fails or the worker dies. The caller sets deadlines."""
@@ -73,7 +78,7 @@ class WorkerProcess:
         self.alive = False
         kill_trees(self._family)
         self._process.wait()
-        shutil.rmtree(self._scratch, ignore_errors=True)
+        shutil.rmtree(self.scratch, ignore_errors=True)
         self._started.set()
         for answer in self._waiting.values():
             if not answer.done():
@@ -87,7 +92,7 @@ class WorkerProcess:
                     read_frame(reader), _START_SECONDS
                 )
                 if problem:
-                    self._problem = problem
+                    self._problem = f"The browser {self._browser} does not start: {problem}"
                     return
                 # Noted now, because a killed worker's children can no longer be found through it.
                 self._family = family(self._family[0])

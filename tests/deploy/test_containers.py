@@ -8,6 +8,7 @@ import subprocess
 import sys
 
 import pytest
+import yaml
 
 from deploy.check_images import instructions
 from tests.deploy.tools import from_conda_forge, script
@@ -144,3 +145,19 @@ def test_containerize_changes_no_file_when_it_fails(tmp_path):
     done = webassay(**checkout.options(**ACCOUNT, FAIL="push"))
     assert (done.returncode, "docker push failed" in done.stderr) == (1, True)
     assert checkout.images() == before
+
+
+def test_the_ray_examples_are_valid_and_ask_for_a_token():
+    file = ["--file", ROOT / "deploy/ray/compose.yml", "--env-file", os.devnull]
+    command = [from_conda_forge("docker-compose", "5.5.1"), *file, "config", "--format", "json"]
+    assert (
+        "RAY_AUTH_TOKEN" in subprocess.run(command, env={}, capture_output=True, text=True).stderr
+    )
+    done = subprocess.run(command, env={"RAY_AUTH_TOKEN": "t"}, capture_output=True, check=True)
+    services = json.loads(done.stdout)["services"]
+
+    assert {service["environment"]["RAY_AUTH_MODE"] for service in services.values()} == {"token"}
+    assert [name for name in services if "ports" in services[name]] == ["green"]
+    kuberay = yaml.safe_load((ROOT / "deploy/ray/kuberay.yaml").read_text())
+    assert kuberay["spec"]["authOptions"] == {"mode": "token"}
+    assert f"ray=={kuberay['spec']['rayVersion']}" in (ROOT / "deploy/constraints.txt").read_text()

@@ -271,3 +271,9 @@ def test_every_word_has_its_chinese():
     assert words - chinese.keys() == set()
     for english, translated in chinese.items():
         assert set(re.findall(r"{\w+}", english)) == set(re.findall(r"{\w+}", translated))
+
+
+def test_a_task_whose_checks_are_drawn_from_its_seed_awaits_no_judge(tmp_path):
+    run = shutil.copytree(ROOT / "tests/fixtures/runs/format-1", tmp_path / "run")
+
+    assert "Nothing is left to judge" in written("judge", run).stderr

@@ -157,6 +157,7 @@ if (draft) {
     if (query === byId("search").value) byId("found").replaceChildren(...parsed(html ?? "").body.childNodes);
   };
   byId("search").addEventListener("input", soon(search));
+  search(); // for what was typed before this script had loaded
   const onEnter = (id, act) => byId(id).addEventListener("keydown", (event) => {
     if (event.key === "Enter") event.preventDefault(), act();
   });

@@ -51,7 +51,7 @@ def _state(visit: Visit) -> dict[str, Any]:
         "keys": _keys(visit),
         "flying": in_flight(visit.folder, run),
         # The findings are built again only when this changes.
-        "version": hash(str([run.state, outcomes, judging])),
+        "version": hash(str([run.state, outcomes, run.progress and run.progress.playing, judging])),
     }
 
 
@@ -63,6 +63,9 @@ def _findings(visit: Visit) -> dict[str, Any]:
         "result": result,
         "figures": Figures(folder.plan, result),
         "missing": {},
+        "playing": visit.run.progress.playing
+        if visit.run.is_playing and visit.run.progress
+        else [],
         "link": f"{run_url(folder.path.name)}/episodes/{{}}",
     }
 

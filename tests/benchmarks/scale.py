@@ -1,0 +1,85 @@
+"""How many steps a second one green process coordinates.
+
+Stand-in environments answer at once with a real shop page, made new at each step. The loop, the A2A
+client, the store and the agent (the bundled noop one, in a process of its own) are the real ones.
+"""
+
+import asyncio
+import os
+import pickle
+import resource
+import sys
+import tempfile
+import time
+from contextlib import asynccontextmanager, closing
+from itertools import count
+from pathlib import Path
+
+from green_service.runs.agents.transport import AgentAccess
+from green_service.workers.pool import Pool
+from tests.support.episodes import playing, scored, task_from
+from tests.support.processes import environment, serving
+
+STEPS = 10
+
+
+class StandIn:
+    """Both the pool and each of its environments."""
+
+    def __init__(self, scene):
+        self._pickled, self._numbers = pickle.dumps(scene), count()
+        self.open = self.most = 0
+
+    @asynccontextmanager
+    async def environment(self, staging, timeout):
+        self.open += 1
+        self.most = max(self.most, self.open)
+        yield self
+        self.open -= 1
+
+    async def reset(self):
+        return await self.step(None)
+
+    async def step(self, action):
+        await asyncio.sleep(0)
+        scene, mark = pickle.loads(self._pickled), str(next(self._numbers))
+        scene.view.axtree_txt += mark
+        scene.view.pruned_html += mark
+        scene.view.screenshot += mark.encode()
+        return scene
+
+
+async def main(in_flight=256):
+    os.environ["OTEL_INSTRUMENTATION_A2A_SDK_ENABLED"] = "false"  # as the command sets it
+    from green_service.runs.agents.remote import RemoteAgent
+
+    task = task_from(local_site="shop", checks=[{"url_contains": "shop"}], max_steps=STEPS)
+    channels = ("axtree", "html", "screenshot")
+    with closing(Pool(environment())) as pool:
+        async with playing(pool, task, channels=channels) as hand:
+            scene = hand.scene
+    sizes = [
+        len(part) // 1000
+        for part in (scene.view.axtree_txt, scene.view.pruned_html, scene.view.screenshot)
+    ]
+    print("Each step: {} kB of tree, {} kB of HTML, {} kB of screenshot".format(*sizes))
+    with serving("white", "--agent", "noop") as white, tempfile.TemporaryDirectory() as out:
+        agent, pool = await RemoteAgent.connect(white.url, AgentAccess()), StandIn(scene)
+        began, cpu = time.monotonic(), time.process_time()
+        settings = {"seeds": 2 * in_flight, "concurrency": in_flight, "observe": ["axtree", "html"]}
+        result = await scored(pool, [task], Path(out), agent, **settings)
+        seconds, cpu = time.monotonic() - began, time.process_time() - cpu
+        agents_cpu = sum(white.family()[0].cpu_times()[:2])
+    steps = sum(episode.steps for episode in result.episodes)
+    assert (result.score, steps, pool.most) == (2 * in_flight, 2 * in_flight * STEPS, in_flight)
+    print(f"{steps} steps, {in_flight} episodes in flight: {steps / seconds:.0f} steps a second")
+    print(
+        f"CPU for a step: green {1000 * cpu / steps:.1f} ms, the agent {1000 * agents_cpu / steps:.1f} ms"
+    )
+    print(
+        f"Green's peak memory: {resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024:.0f} MB"
+    )
+
+
+if __name__ == "__main__":
+    asyncio.run(main(*map(int, sys.argv[1:])))
