@@ -1,0 +1,24 @@
+import re
+
+from tests.support.processes import ROOT
+
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+
+
+def anchors(page):
+    headings = re.findall(r"(?m)^#+ (.+)", page.read_text())
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
+def test_every_link_leads_somewhere_and_the_readme_names_every_page():
+    broken = []
+    for page in PAGES:
+        for file, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text()):
+            target = page.parent / file if file else page
+            if not target.exists() or (anchor and anchor not in anchors(target)):
+                broken.append(f"{page.name}: {file}#{anchor}")
+
+    assert broken == []
+    assert [
+        page.name for page in PAGES[1:] if f"docs/{page.name}" not in PAGES[0].read_text()
+    ] == []
