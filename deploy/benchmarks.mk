@@ -1,7 +1,8 @@
 # The benchmarks that need packages of their own (docs/benchmarks.md).
 PUNKT := $(BIN)/python -m nltk.downloader -d $(VENV)/nltk_data punkt_tab
-START_SITES := $(BIN)/dotenv --file $(firstword $(wildcard .env) sample.env) run --no-override -- \
-	sh deploy/start_sites.sh
+# HOSTNAME is the one in .env, as it is for webassay.
+START_SITES := env -u HOSTNAME $(BIN)/dotenv --file $(firstword $(wildcard .env) sample.env) \
+	run --no-override -- sh deploy/start_sites.sh
 
 .PHONY: test-benchmarks $(addprefix install-bm-,miniwob webarena webarenalite webarena-verified \
 	visualwebarena workarena assistantbench)

@@ -41,7 +41,7 @@ class Queue:
             if task.reset and passes.get(episode) not in begun:
                 begun.add(passes.get(episode))
                 sites = tuple(task.reach.origins)
-                self._line_up(Reset(task.reset, sites, episode.index), sites)
+                self._line_up(Reset(task.reset, sites, episode.index), [task.reset, *sites])
             if task.all_shared:
                 self._line_up(episode, task.all_shared)
             else:
