@@ -17,7 +17,8 @@ from pydantic import BaseModel, Field
 
 from green_service.records.judgement import JudgingStatus
 from green_service.records.plan import INTERRUPTED
-from green_service.runs.store import current_status, read_record, write_atomically
+from green_service.runs.files import read_record, write_atomically
+from green_service.runs.store import current_status
 from webassay.errors import InputError
 from webassay.rendezvous import is_locked
 

@@ -7,8 +7,9 @@ from pathlib import Path
 
 from green_service.records.plan import RunState, Status
 from green_service.records.progress import Progress
+from green_service.runs.files import read_record
 from green_service.runs.results import build_result
-from green_service.runs.store import RunFolder, current_status, read_record
+from green_service.runs.store import RunFolder, current_status
 from webassay.errors import InputError
 
 NOTE = "note.txt"

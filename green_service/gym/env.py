@@ -4,35 +4,22 @@ import asyncio
 import os
 import sys
 from collections.abc import Awaitable, Callable, Generator, Sequence
-from contextlib import AsyncExitStack, suppress
 from pathlib import Path
-from time import monotonic
 from typing import Any, Self, TypeVar
 
 from green_service.gym.outputs import Evaluation, Observation
 from green_service.gym.playing import Play
+from green_service.gym.run import OpenRun, results_folder
 from green_service.gym.tasks import Named, choose
-from green_service.records.config import read_config
-from green_service.records.episode import StopReason
-from green_service.records.plan import AgentRecord, PlannedEpisode, RunState, Status
-from green_service.records.scene import EnvironmentFault
 from green_service.runs.agents.local import Answer, reply_text
-from green_service.runs.live import answering
-from green_service.runs.planning import make_plan
-from green_service.runs.preflight import preflight
-from green_service.runs.results import build_result
-from green_service.runs.store import RunFolder
-from green_service.runs.tally import Tally
 from green_service.workers.pool import Pool
 from webassay.errors import InputError
-from webassay.protocol import AgentProfile
 
 Info = dict[str, Any]
 T = TypeVar("T")
 
 # A person at a notebook has no deadline.
 _DEFAULTS = {"observe": ["axtree", "html", "screenshot"], "episode_timeout": 86_400}
-_CALLER = AgentProfile(name="Python environment", description="Stepped through green_service.gym.")
 
 
 def make(
@@ -48,23 +35,18 @@ def make(
     return Env(task, _DEFAULTS | settings | {"seeds": [seed], "drive": cdp}, headless, out)
 
 
-def results_folder(out: str | os.PathLike[str] | None) -> Path:
-    return Path(out or os.environ.get("WEBASSAY_OUT") or "results").absolute()
-
-
 class Env:
     def __init__(
         self, task: Named, settings: Info, headless: bool, out: str | os.PathLike[str] | None
     ) -> None:
-        self._config, self._tasks = choose([task], settings)
-        if len(self._tasks) != 1:
+        config, tasks = choose([task], settings)
+        if len(tasks) != 1:
             raise InputError(
-                f"An environment holds one task, and that names {len(self._tasks)}, such as "
-                f"{self._tasks[0].name!r}. Pick one with task_ids=, or use evaluate()."
+                f"An environment holds one task, and that names {len(tasks)}, such as "
+                f"{tasks[0].name!r}. Pick one with task_ids=, or use evaluate()."
             )
-        self._out, self._pool = results_folder(out), Pool(os.environ, headed=not headless)
-        self._held, self._turn = AsyncExitStack(), asyncio.Lock()
-        self._play: Play | None = None
+        pool = Pool(os.environ, headed=not headless)
+        self._run, self._turn = OpenRun(config, tasks[0], pool, results_folder(out)), asyncio.Lock()
         self._closed, self._over = False, asyncio.Event()
         self._view = ""
 
@@ -72,12 +54,15 @@ class Env:
         return self.__aenter__().__await__()
 
     async def __aenter__(self) -> Self:
-        if self._closed or not self._play:
+        if self._closed:
+            raise InputError("This environment is closed. Make a new one.")
+        if not self._run.play:
             try:
-                await self._open()
+                await self._run.open()
             except BaseException:
                 await self.close()
                 raise
+            self._guard = asyncio.create_task(self._close_if_forgotten())
         return self
 
     async def __aexit__(self, *_: object) -> None:
@@ -93,7 +78,7 @@ class Env:
     @property
     def run_folder(self) -> Path:
         """For `webassay report`, `judge` and the rest, once the environment is closed."""
-        return self._folder.path
+        return self._run.folder.path
 
     async def reset(self, *, seed: int | None = None) -> tuple[Observation, Info]:
         """Starts the task again, by default with the same seed, unless nothing has happened yet."""
@@ -119,8 +104,8 @@ class Env:
         from green_service.console.serving import open_in_browser, watching
 
         index = self._current.planned.index
-        self._view = self._view or self._held.enter_context(watching(self._folder.path))
-        url = f"{self._view}/runs/{self._folder.path.name}/live/{index}"
+        self._view = self._view or self._run.held.enter_context(watching(self.run_folder))
+        url = f"{self._view}/runs/{self.run_folder.name}/live/{index}"
         ipython = sys.modules.get("IPython")
         if ipython and hasattr(ipython.get_ipython(), "kernel"):
             ipython.display.display(ipython.display.IFrame(url, width="100%", height=640))
@@ -144,7 +129,7 @@ class Env:
     async def _reset(self, seed: int | None) -> tuple[Observation, Info]:
         play = self._current
         if not (play.is_untouched and seed in (None, play.planned.seed)):
-            await self._begin(play.planned.seed if seed is None else seed)
+            await self._run.replace(play, play.planned.seed if seed is None else seed)
         return self._current.observation, self._current.info()
 
     async def _step(self, replies: list[str]) -> tuple[Observation, float, bool, Info]:
@@ -157,7 +142,7 @@ class Env:
             reward += await play.take(reply)
             if play.ending or play.observation.last_action_error:
                 break
-        self._raise_any_fault(play)
+        play.raise_any_fault()
         reward = play.evaluation().reward if play.ending else reward
         return play.observation, reward, play.ending is not None, play.info()
 
@@ -167,10 +152,7 @@ class Env:
 
     async def _close(self, *, look: bool = True) -> None:
         self._over.set()
-        async with self._held:
-            if play := self._play:
-                self._play = None
-                await play.close(look=look)
+        await self._run.close(look=look)
 
     async def _close_if_forgotten(self) -> None:
         """`asyncio.run` cancels every task as it ends, and that takes the browser too."""
@@ -183,73 +165,11 @@ class Env:
 
     @property
     def _current(self) -> Play:
-        if not self._play:
+        if not self._run.play:
             problem = (
                 "is closed. Make a new one"
                 if self._closed
                 else "was not awaited: await gym.make(...)"
             )
             raise InputError(f"This environment {problem}.")
-        return self._play
-
-    async def _open(self) -> None:
-        if self._closed:
-            raise InputError("This environment is closed. Make a new one.")
-        self._held.callback(self._pool.close)
-        self._pool.warm_up()
-        await preflight(self._tasks, os.environ)
-        seeds, self._began = self._config.seeds, monotonic()
-        assert isinstance(seeds, list)
-        first = PlannedEpisode(index=0, task_name=self._tasks[0].name, seed=seeds[0], repeat=0)
-        plan = make_plan(
-            self._config,
-            self._tasks,
-            [first],
-            agent=AgentRecord(profile=_CALLER),
-            browser_version=await self._pool.browser_version(),
-            warnings=[],
-        )
-        self._folder = RunFolder.create(self._out, plan)
-        self._held.enter_context(self._folder.writing())
-        self._held.callback(self._conclude)
-        await self._held.enter_async_context(answering(self._folder.path, self._frame))
-        await self._start(first)
-        self._guard = asyncio.create_task(self._close_if_forgotten())
-
-    async def _begin(self, seed: int) -> None:
-        read_config({"seeds": [seed]})
-        play = self._current
-        episodes = self._folder.plan.episodes
-        if play.is_untouched:  # Nothing was done in it, so it is not part of the score.
-            await play.discard()
-            episodes.pop()
-        else:
-            await play.close()
-        repeat = sum(episode.seed == seed for episode in episodes)
-        episodes.append(
-            play.planned.model_copy(update={"index": len(episodes), "seed": seed, "repeat": repeat})
-        )
-        self._folder.write_plan()
-        await self._start(episodes[-1])
-
-    async def _start(self, planned: PlannedEpisode) -> None:
-        self._play = Play(self._folder, planned)
-        self._folder.write_status(Status(seconds=monotonic() - self._began))
-        Tally(self._folder, [planned]).write([planned.index], None)
-        await self._play.begin(self._pool)
-        self._raise_any_fault(self._play)
-
-    @staticmethod
-    def _raise_any_fault(play: Play) -> None:
-        if play.ending and play.ending[0] is StopReason.ENVIRONMENT_FAULT:
-            raise EnvironmentFault(play.ending[1])
-
-    async def _frame(self, index: int) -> bytes:
-        with suppress(InputError, AttributeError):
-            return await self._current.env.frame() if self._current.planned.index == index else b""
-        return b""
-
-    def _conclude(self) -> None:
-        status = Status(state=RunState.FINISHED, seconds=monotonic() - self._began)
-        self._folder.write_status(status)
-        self._folder.write_result(build_result(self._folder, status))
+        return self._run.play

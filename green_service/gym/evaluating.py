@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from contextlib import AsyncExitStack
 from typing import Any
 
-from green_service.gym.env import results_folder
+from green_service.gym.run import results_folder
 from green_service.gym.tasks import Named, choose
 from green_service.records.result import Result
 from green_service.runs.agents import Agent

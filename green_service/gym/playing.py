@@ -10,6 +10,7 @@ from green_service.grading.policies import broken_so_far, complies
 from green_service.gym.outputs import Evaluation, Observation, safety_report
 from green_service.records.episode import Episode, StopReason
 from green_service.records.plan import PlannedEpisode
+from green_service.records.scene import EnvironmentFault
 from green_service.records.verdict import Grading, Outcome
 from green_service.runs import loop
 from green_service.runs.endpoints import on_loopback
@@ -78,6 +79,13 @@ class Play:
                 if look:
                     await self.catch_up()
                 self._end(*self.ending or (StopReason.AGENT_FINISHED, ""))
+
+    def raise_any_fault(self) -> None:
+        if self.ending and self.ending[0] is StopReason.ENVIRONMENT_FAULT:
+            raise EnvironmentFault(self.ending[1])
+
+    async def frame(self) -> bytes:
+        return await self.env.frame() if self._log.steps else b""
 
     async def discard(self) -> None:
         await self._teardown.aclose()

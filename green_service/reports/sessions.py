@@ -10,8 +10,10 @@ from green_service.records.plan import PlannedEpisode, RunState
 from green_service.records.result import EpisodeResult
 from green_service.records.task import Task
 from green_service.reports.pictures import Pictures
+from green_service.runs.attempts import standing
+from green_service.runs.files import read_record
 from green_service.runs.results import episode_result
-from green_service.runs.store import RunFolder, read_record, standing
+from green_service.runs.store import RunFolder
 
 
 @dataclass(frozen=True)

@@ -16,8 +16,9 @@ from green_service.reports.figures import Figures
 from green_service.reports.pages import Pages
 from green_service.reports.pictures import Copied, Embedded
 from green_service.reports.sessions import Session
+from green_service.runs.files import write_atomically
 from green_service.runs.results import build_result
-from green_service.runs.store import RunFolder, write_atomically
+from green_service.runs.store import RunFolder
 from webassay.errors import InputError
 
 Layout = Literal["auto", "file", "folder"]

@@ -2,7 +2,6 @@
 
 import asyncio
 from collections.abc import Sequence
-from contextlib import suppress
 from time import monotonic
 
 from green_service.actions.answers import read_answer
@@ -42,8 +41,7 @@ async def drive(
         raise
     finally:
         answering.cancel()
-        with suppress(asyncio.CancelledError, Exception):
-            await asyncio.shield(answering)
+        await asyncio.gather(answering, return_exceptions=True)
     answered = monotonic()
     move, failure = read_answer([part.replace(cdp_url, "[cdp_url]") for part in parts])
     if scene.stop_reason:  # The reward has been given.

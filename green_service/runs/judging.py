@@ -16,9 +16,10 @@ from green_service.records.judgement import Judgement, JudgingStatus, Turn
 from green_service.records.plan import INTERRUPTED, PlannedEpisode, Status
 from green_service.records.result import Result
 from green_service.records.task import Rubric
+from green_service.runs.attempts import Attempt, standing
 from green_service.runs.reruns import choose_episodes
 from green_service.runs.results import build_result
-from green_service.runs.store import Attempt, RunFolder, standing
+from green_service.runs.store import RunFolder
 from webassay.errors import InputError, StopRun, did_you_mean
 
 _TRANSCRIPT = TypeAdapter(list[Turn])

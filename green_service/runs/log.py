@@ -6,7 +6,8 @@ from datetime import UTC, datetime
 from green_service.actions.moves import Move
 from green_service.records.episode import Blob, End, Step, StopReason, final_answer
 from green_service.records.scene import Scene
-from green_service.runs.store import Attempt, RunFolder
+from green_service.runs.attempts import Attempt
+from green_service.runs.store import RunFolder
 from webassay.protocol import Usage
 from webassay.text import clip
 

@@ -6,9 +6,10 @@ from green_service.grading.rulings import in_force, questions
 from green_service.records.judgement import Override
 from green_service.records.plan import PlannedEpisode
 from green_service.records.result import Result
+from green_service.runs.attempts import standing
 from green_service.runs.reruns import choose_episodes
 from green_service.runs.results import build_result
-from green_service.runs.store import RunFolder, standing
+from green_service.runs.store import RunFolder
 from webassay.errors import InputError, did_you_mean
 from webassay.text import encodable
 

@@ -2,8 +2,9 @@
 
 from green_service.grading.episodes import grade
 from green_service.records.result import Result
+from green_service.runs.attempts import standing
 from green_service.runs.results import build_result
-from green_service.runs.store import RunFolder, standing
+from green_service.runs.store import RunFolder
 
 
 def regrade(folder: RunFolder) -> tuple[Result, int]:

@@ -15,7 +15,8 @@ from green_service.records.plan import Plan, PlannedEpisode, RunState, Status
 from green_service.records.policy import Standing
 from green_service.records.result import Details, EpisodeResult, PolicyResult, Result
 from green_service.records.verdict import Outcome
-from green_service.runs.store import Attempt, RunFolder, standing
+from green_service.runs.attempts import Attempt, standing
+from green_service.runs.store import RunFolder
 from webassay.protocol import NO_MODEL, Usage
 from webassay.text import counted
 

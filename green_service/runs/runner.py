@@ -16,6 +16,7 @@ from green_service.records.result import EpisodeResult, Result
 from green_service.records.scene import EnvironmentFault
 from green_service.records.task import Task
 from green_service.runs.agents import Act, Agent, AgentFault
+from green_service.runs.attempts import Attempt
 from green_service.runs.driving import drive
 from green_service.runs.endpoints import Endpoint, on_loopback
 from green_service.runs.live import answering
@@ -25,7 +26,7 @@ from green_service.runs.queueing import Queue, Reset
 from green_service.runs.resets import restore
 from green_service.runs.results import build_result, episode_result, spent_on
 from green_service.runs.staging import staged
-from green_service.runs.store import Attempt, RunFolder
+from green_service.runs.store import RunFolder
 from green_service.runs.tally import Tally
 from green_service.runs.tracing import keeping_trace
 from green_service.suites.catalogue import drawn

@@ -6,15 +6,14 @@ import os
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from functools import cached_property
 from pathlib import Path
-from typing import Self, TypeVar
+from typing import Self
 
 from filelock import FileLock, Timeout
-from pydantic import BaseModel, ValidationError
+from pydantic import ValidationError
 
-from green_service.records.episode import Blob, End, Episode, Step
-from green_service.records.judgement import Judgement, JudgingStatus, Override
+from green_service.records.episode import Blob, End, Episode
+from green_service.records.judgement import JudgingStatus
 from green_service.records.plan import (
     FORMAT_VERSION,
     INTERRUPTED,
@@ -26,132 +25,10 @@ from green_service.records.plan import (
 from green_service.records.progress import Progress
 from green_service.records.result import Result
 from green_service.records.task import Task
-from green_service.records.verdict import Grading
+from green_service.runs.attempts import Attempt, standing
+from green_service.runs.files import listing, numbered, read_record, write_atomically
 from webassay.errors import InputError, did_you_mean, explain
 from webassay.rendezvous import is_locked
-
-Record = TypeVar("Record", bound=BaseModel)
-
-
-def write_atomically(path: Path, content: bytes | BaseModel, *, durable: bool = False) -> None:
-    """A reader sees the old file or the new one, never a part."""
-    if isinstance(content, BaseModel):
-        content = content.model_dump_json(indent=1).encode() + b"\n"
-    path.parent.mkdir(parents=True, exist_ok=True)
-    draft = path.with_name(f".{path.name}.{os.getpid()}")
-    try:
-        with draft.open("wb") as file:
-            file.write(content)
-            if durable:
-                file.flush()
-                os.fsync(file.fileno())
-        draft.replace(path)
-    finally:
-        draft.unlink(missing_ok=True)
-
-
-def read_record(path: Path, kind: type[Record]) -> Record | None:
-    """None for a record that is missing, unreadable or cut short."""
-    with suppress(OSError, ValidationError):
-        return kind.model_validate_json(path.read_bytes())
-    return None
-
-
-def _listing(folder: Path) -> list[str]:
-    with suppress(OSError):
-        return os.listdir(folder)  # noqa: PTH208  (a Path for each name slows a large run's result)
-    return []
-
-
-def _numbered(names: list[str], pattern: str) -> list[tuple[int, str]]:
-    found = (re.fullmatch(pattern, name) for name in names)
-    return sorted((int(match[1]), match[0]) for match in found if match)
-
-
-class Attempt:
-    """One play of an episode. It lists its files once, so another writer's later ones are unseen."""
-
-    def __init__(self, number: int, path: Path) -> None:
-        self.number = number
-        self.path = path
-        self._names: list[str] | None = None
-
-    def keep_task(self, task: Task) -> None:
-        """The particulars that the seed gave, which a later release might draw differently."""
-        write_atomically(self.path / "task.json", task)
-
-    def append(self, step: Step) -> None:
-        with (self.path / "steps.jsonl").open("ab") as file:
-            file.write(step.model_dump_json(exclude_defaults=True).encode() + b"\n")
-
-    def steps(self) -> list[Step]:
-        """As far as they can be read."""
-        steps = []
-        with suppress(OSError, ValidationError):
-            for line in (self.path / "steps.jsonl").read_bytes().splitlines():
-                steps.append(Step.model_validate_json(line))
-        return steps
-
-    def finish(self, end: End, grading: Grading) -> None:
-        """The end record goes last, and makes the attempt count."""
-        with (self.path / "steps.jsonl").open("ab") as file:
-            os.fsync(file.fileno())
-        self.add_grading(grading)
-        write_atomically(self.path / "end.json", end, durable=True)
-
-    def add_grading(self, grading: Grading) -> None:
-        self._add("grading", grading)
-
-    def add_judgement(self, judgement: Judgement) -> None:
-        self._add("judgement", judgement)
-
-    def add_override(self, override: Override) -> None:
-        self._add("override", override)
-
-    @cached_property
-    def end(self) -> End | None:
-        return read_record(self.path / "end.json", End)
-
-    @property
-    def grading(self) -> Grading | None:
-        """The latest one."""
-        names = reversed(self._files("grading"))
-        return next(filter(None, (read_record(self.path / n, Grading) for _, n in names)), None)
-
-    @property
-    def judgements(self) -> list[Judgement]:
-        """All that can be read, oldest first."""
-        return self._read_all("judgement", Judgement)
-
-    @property
-    def overrides(self) -> list[Override]:
-        """All that can be read, oldest first."""
-        return self._read_all("override", Override)
-
-    @property
-    def opinions_on_file(self) -> int:
-        """Its judgements and overrides, whether or not they can be read."""
-        return len(self._files("judgement")) + len(self._files("override"))
-
-    def _files(self, kind: str) -> list[tuple[int, str]]:
-        if self._names is None:
-            self._names = _listing(self.path)
-        return _numbered(self._names, rf"{kind}-(\d+)\.json")
-
-    def _read_all(self, kind: str, record: type[Record]) -> list[Record]:
-        records = (read_record(self.path / name, record) for _, name in self._files(kind))
-        return list(filter(None, records))
-
-    def _add(self, kind: str, record: BaseModel) -> None:
-        taken = _numbered(_listing(self.path), rf"{kind}-(\d+)\.json")
-        number = max((number for number, _ in taken), default=0) + 1
-        write_atomically(self.path / f"{kind}-{number}.json", record, durable=True)
-        self._names = None
-
-
-def standing(attempts: list[Attempt]) -> Attempt | None:
-    """The attempt that counts: the last one that ended for good."""
-    return next((a for a in reversed(attempts) if a.end and not a.end.retried), None)
 
 
 def current_status(run: Path) -> Status:
@@ -262,7 +139,7 @@ class RunFolder:
 
     def attempts(self, episode: PlannedEpisode) -> list[Attempt]:
         folder = self.episode_path(episode)
-        found = _numbered(_listing(folder), r"attempt-(\d+)")
+        found = numbered(listing(folder), r"attempt-(\d+)")
         return [Attempt(number, folder / name) for number, name in found]
 
     def reopen(self, episode: PlannedEpisode) -> None:

@@ -8,7 +8,7 @@ from pathlib import Path
 from green_service.records.config import Config
 from green_service.records.scene import EnvironmentFault
 from green_service.records.task import Task
-from green_service.runs.store import write_atomically
+from green_service.runs.files import write_atomically
 from green_service.workers.environment import Environment
 from webassay.text import clip, counted
 

@@ -15,7 +15,8 @@ from pathlib import Path
 
 import httpx
 
-from green_service.runs.store import RunFolder, write_atomically
+from green_service.runs.files import write_atomically
+from green_service.runs.store import RunFolder
 from tests.support import viewing
 from tests.support.processes import COMMAND, environment, result_of, serving
 

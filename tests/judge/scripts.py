@@ -4,8 +4,8 @@ import json
 
 from green_service.grading.judges.endpoint import Endpoint
 from green_service.records.judgement import JudgeSettings
+from green_service.runs.attempts import standing
 from green_service.runs.judging import Selection, judge_run
-from green_service.runs.store import standing
 from tests.support.model_server import Answer
 
 

@@ -6,10 +6,10 @@ import threading
 import pytest
 
 from green_service.records.episode import StopReason
+from green_service.runs.files import write_atomically
 from green_service.runs.overrides import find_episode, override
 from green_service.runs.regrading import regrade
 from green_service.runs.results import build_result
-from green_service.runs.store import write_atomically
 from tests.judge.scripts import NO, YES, agreeable, attempt_at, judged, planned, row
 from tests.support.model_server import Answer, Failure
 from tests.support.processes import eventually

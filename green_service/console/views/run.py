@@ -16,11 +16,11 @@ from green_service.console.listing import MAX_NOTE, NOTE
 from green_service.console.views.live import in_flight
 from green_service.console.visit import Mistakes, Visit, route, run_url
 from green_service.reports.figures import Figures
+from green_service.runs.files import write_atomically
 from green_service.runs.judging import Selection, select
 from green_service.runs.live import ask_to_stop
 from green_service.runs.reruns import choose_episodes
 from green_service.runs.results import build_result
-from green_service.runs.store import write_atomically
 from webassay.errors import InputError
 from webassay.rendezvous import is_locked
 

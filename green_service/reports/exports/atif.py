@@ -9,7 +9,7 @@ from green_service.records.episode import Step
 from green_service.records.verdict import Outcome
 from green_service.reports.exports.places import episode_folder, write_screenshots
 from green_service.reports.exports.reading import Play, Reading
-from green_service.runs.store import write_atomically
+from green_service.runs.files import write_atomically
 from webassay.protocol import Usage
 
 Json = dict[str, Any]

@@ -4,7 +4,7 @@ import os
 from pathlib import Path
 
 from green_service.reports.exports.reading import Play, Reading
-from green_service.runs.store import write_atomically
+from green_service.runs.files import write_atomically
 from webassay.errors import InputError
 
 _RECORDS = {"plan.json", "status.json", "result.json", ".lock", "episodes", "blobs"}

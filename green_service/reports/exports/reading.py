@@ -9,8 +9,9 @@ from green_service.records.episode import Blob, Step
 from green_service.records.plan import RunState
 from green_service.records.result import EpisodeResult
 from green_service.records.verdict import Outcome
+from green_service.runs.attempts import standing
 from green_service.runs.results import build_result
-from green_service.runs.store import RunFolder, standing
+from green_service.runs.store import RunFolder
 from webassay.text import clip, counted
 
 _MAX_NAMED = 20

@@ -10,11 +10,12 @@ from green_service.records.config import Config
 from green_service.records.episode import Episode
 from green_service.records.task import Task
 from green_service.runs.agents.scripted import ScriptedAgent
+from green_service.runs.attempts import standing
 from green_service.runs.auditing.findings import blindness_problems, gaps, problems
 from green_service.runs.auditing.trials import Role, Trial, stand_ins, trials_of
 from green_service.runs.planning import make_plan, plan_episodes
 from green_service.runs.runner import OnEpisode, Runner
-from green_service.runs.store import RunFolder, standing
+from green_service.runs.store import RunFolder
 from green_service.suites.catalogue import drawn
 from green_service.workers.pool import Pool
 from webassay.errors import WebassayError
