@@ -16,7 +16,7 @@ from green_service.browser.capture import capture
 from green_service.browser.cdp import CdpError, Json
 from green_service.browser.chromium import Chromium
 from green_service.browser.clipboard import uses_clipboard
-from green_service.browser.drivers import Progress, driver_for
+from green_service.browser.drivers import EvaluatorFailed, Progress, driver_for
 from green_service.browser.stages import Stage, Stages
 from green_service.browser.tab import Tab
 from green_service.browser.tracing import Trace
@@ -189,6 +189,8 @@ class Session:
             progress = self._read(lambda tab: self._driver.progress(tab, self._chat))
         except (DialogOpened, CdpError):
             raise
+        except EvaluatorFailed as failure:
+            scene.stop_reason, progress = StopReason.GRADER_FAILED, Progress(detail=str(failure))
         except Exception as error:
             if self._closed:  # The page hung, and closing its context ended the wait.
                 raise

@@ -48,7 +48,7 @@ def service_now(**tables):
         if address.path == "/login.do":
             return Response("", 302, {"Location": "/now/nav/ui/home"})
         if not address.path.startswith("/api/now/table/"):
-            return "<h1>Instance</h1>"
+            return "<h1>Instance</h1><script>gsft_main = {WORKARENA_LOAD_COMPLETE: true}</script>"
         if request.method == "POST":
             fields = json.loads(request.body).items()
             row = {name: json.dumps(v) if type(v) is bool else v for name, v in fields}

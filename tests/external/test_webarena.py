@@ -1,8 +1,9 @@
 import json
 
+from green_service.suites.benchmarks.deployments import JUDGE_KEY
 from tests.external.installs import FAILED, PASSED, Install, outcomes
 from tests.external.stand_ins import arena_site
-from tests.support.model_server import model_server
+from tests.support.model_server import Failure, model_server
 from tests.support.processes import refusal, result_of
 
 TASKS = "webarena/test.raw.json"
@@ -55,18 +56,22 @@ def test_webarena_scores_an_answer_an_address_and_a_page(tmp_path):
 
 def test_the_judge_sees_only_answers_and_can_be_chosen(tmp_path):
     install = Install("webarena", tmp_path)
-    scripts = [["noop(0)", say("None")], [say("Two")], ["noop(0)", "finish()"]]
-    with arena_site() as maps, model_server("correct", "incorrect") as judge:
+    scripts = [["noop(0)", say("None")], [say("Two")], ["noop(0)", "finish()"], [say("One")]]
+    with (
+        arena_site() as maps,
+        model_server("correct", "incorrect", Failure(401, "Bad: the-judges-key")) as judge,
+    ):
         assert "OPENAI_API_KEY" in refusal(
             "run", "webarena.8", **install.options({"WA_MAP": maps.url})
         )
         result, _ = install.play(
-            *("webarena.8", "--repeats", 3),
+            *("webarena.8", "--repeats", 4),
             replies={"": scripts},
-            env={"WA_MAP": maps.url} | judge_variables(judge),
+            env={"WA_MAP": maps.url} | judge_variables(judge) | {JUDGE_KEY: "the-judges-key"},
         )
-    assert outcomes(result) == [PASSED, FAILED, FAILED]
-    assert [request.body["model"] for request in judge.requests] == ["my-judge"] * 2
+    assert outcomes(result) == [PASSED, FAILED, FAILED, ("unscored", 0)]
+    assert "Bad: [secret]" in json.dumps(result["episodes"][3])
+    assert [request.body["model"] for request in judge.requests] == ["my-judge"] * 3
     assert "the-agents-key" not in json.dumps([request.headers for request in judge.requests])
 
 
@@ -88,6 +93,7 @@ def test_lite_uses_its_own_tasks_and_judge(tmp_path):
         )
     assert outcomes(result) == [PASSED, FAILED]
     assert [request.body["model"] for request in judge.requests] == ["my-judge"] * 2
+    assert "the-agents-key" not in json.dumps([request.headers for request in judge.requests])
 
 
 def test_verified_needs_both_the_reply_and_the_request(tmp_path):

@@ -88,7 +88,7 @@ def test_an_infeasible_order_needs_its_reason(level, tmp_path):
         def refuse(step):
             # In L3 the instructions are in a private task, which must be closed as skipped.
             instance.tables["vtb_task"] = [{"state": "7"}]
-            instructions = list(instance.made.values())[-1].get("description", step["goal"])
+            instructions = f"{step['goal']} {list(instance.made.values())[-1]['description']}"
             return f"report_infeasible({instructions!r})"
 
         result, _ = Install("workarena", tmp_path).play(

@@ -1,5 +1,6 @@
 """Any task that is registered with BrowserGym, here one of our own."""
 
+import time
 from pathlib import Path
 
 import pytest
@@ -43,6 +44,22 @@ def test_a_named_modules_task_shows_its_image_and_keeps_its_fraction(tmp_path):
 
         again = ("rerun", result["run_id"], "swatches.red")
         assert "add it to WEBASSAY_BENCHMARK_MODULES" in refusal(*again, env=env, cwd=tmp_path)
+
+
+@pytest.mark.sweep
+def test_a_driven_episode_is_evaluated_once_at_its_end():
+    def answer_after_some_samples(_):
+        time.sleep(3)
+        return "dark red"
+
+    with site({"/": PAGE}) as pages, scripted_agent(answer_after_some_samples) as agent:
+        env = {"WEBASSAY_BENCHMARK_MODULES": "swatches", "WEBASSAY_BENCHMARK_ORIGINS": pages.url}
+        result = result_of(
+            "run", "swatches.red", "--drive", "--agent", agent.url, env=MODULES | env
+        )
+    assert result["episodes"][0]["reward"] == 1
+    assert [request.path for request in pages.requests].count("/validated") == 1
+    assert agent.steps[0].message["parts"][2]["file"]["name"] == "goal-1.png"
 
 
 def test_goal_images_cross_the_wire_in_order():

@@ -29,6 +29,10 @@ class Progress:
     """From the task's user to the agent."""
 
 
+class EvaluatorFailed(Exception):
+    """For a reason outside webassay, such as a judge's outage. Its message holds no secret."""
+
+
 class Driver(ABC):
     keeps_stock_waits = True
     """A benchmark gives up BrowserGym's fixed waits only once `make parity` covers it."""

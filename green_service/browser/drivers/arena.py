@@ -23,7 +23,7 @@ _LOCAL_PATH = re.compile(r"local path: \w*Path\('[^']*input_image_(\d+)\.\w+'\)"
 
 
 class ArenaDriver(RegisteredDriver):
-    secret_variables = (RESET_TOKEN,)
+    secret_variables = (RESET_TOKEN, "OPENAI_API_KEY")
 
     def load(self) -> None:
         arena = ARENAS[self.setup.benchmark]
@@ -112,7 +112,8 @@ def _choose_judges_endpoint() -> None:
     key, url = os.environ.get(JUDGE_KEY), os.environ.get(JUDGE_URL)
     if not (key or url):
         key, url = os.environ.get("OPENAI_API_KEY"), os.environ.get("OPENAI_BASE_URL")
-    os.environ["OPENAI_API_KEY"] = key or "none"  # VisualWebArena cannot be imported without one.
+    # VisualWebArena cannot be imported without a key.
+    os.environ["OPENAI_API_KEY"] = key or "no-key-was-set"
     os.environ.pop("OPENAI_BASE_URL", None)
     os.environ.update({"OPENAI_BASE_URL": url} if url else {})
 

@@ -10,11 +10,12 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 import gymnasium
+from playwright.sync_api import Error
 
 from green_service.actions.addresses import endpoint
 from green_service.browser import goals
 from green_service.browser.cdp import Json
-from green_service.browser.drivers import Driver, Progress
+from green_service.browser.drivers import Driver, EvaluatorFailed, Progress
 from green_service.browser.tab import Tab
 from green_service.browser.vault import Vault
 from green_service.records.access import Access, Secret
@@ -74,6 +75,10 @@ class RegisteredDriver(Driver):
         before = tab.page.context.pages
         try:
             reward, done, message, info = self.task.validate(tab.page, list(chat))
+        except Error:  # The page may only have been changing, and is then read again.
+            raise
+        except (Exception, SystemExit) as error:
+            raise EvaluatorFailed(self._failure("The evaluator", error)) from None
         finally:  # What the evaluator opened could show the agent where it looks.
             for page in tab.page.context.pages:
                 if page not in before and page.opener() is None:
@@ -103,14 +108,17 @@ class RegisteredDriver(Driver):
         try:
             yield
         except (Exception, SystemExit) as error:
-            # Not the episode's vault, which would also blank such a word wherever a page has it.
-            secrets = [
-                Secret(placeholder="[secret]", value=f"${{{variable}}}", hosts=[])
-                for variable in self.secret_variables
-                if os.environ.get(variable)
-            ]
-            said = Vault(Access(secrets=secrets), None).conceal(" ".join(str(error).split()))
-            raise EnvironmentFault(f"{doing} failed with {type(error).__name__}: {said}") from None
+            raise EnvironmentFault(self._failure(doing, error)) from None
+
+    def _failure(self, doing: str, error: BaseException) -> str:
+        # Not the episode's vault, which would also blank such a word wherever a page has it.
+        secrets = [
+            Secret(placeholder="[secret]", value=f"${{{variable}}}", hosts=[])
+            for variable in self.secret_variables
+            if os.environ.get(variable)
+        ]
+        said = Vault(Access(secrets=secrets), None).conceal(" ".join(str(error).split()))
+        return f"{doing} failed with {type(error).__name__}: {said}"
 
 
 DRIVER = RegisteredDriver

@@ -26,6 +26,7 @@ class Swatch(AbstractBrowserTask):
         ], {"answer": "dark red"}
 
     def validate(self, page, chat_messages):
+        page.evaluate("fetch('/validated').then(() => 0)")
         if chat_messages[-1]["role"] != "assistant":
             return 0, False, "Go on.", {}
         return len({"dark", "red"} & set(chat_messages[-1]["message"].split())) / 2, True, "", {}
