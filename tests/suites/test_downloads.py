@@ -24,7 +24,10 @@ def chosen(name, **environ):
     )
 
 
-@pytest.mark.parametrize(("suite", "count"), [("odysseys", 200), ("st-webagentbench", 375)])
+@pytest.mark.parametrize(
+    ("suite", "count"),
+    [("odysseys", 200), pytest.param("st-webagentbench", 375, marks=pytest.mark.sweep)],
+)
 def test_the_file_is_fetched_once_and_again_if_it_is_damaged(suite, count, test_data, tmp_path):
     with site({f"/{DOWNLOADS[suite].path}": (test_data / COPIES[suite]).read_bytes()}) as mirror:
         environ = {"XDG_CACHE_HOME": tmp_path, "WEBASSAY_DOWNLOAD_MIRROR": mirror.url}

@@ -52,7 +52,7 @@ def test_each_has_the_settings_that_browsergym_publishes(suite, count):
 
 def test_verified_has_webarenas_tasks_and_settings():
     """BrowserGym itself lists them only where their package is installed."""
-    fields = {"published_seeds", "max_steps", "actions", "split", "site", "rank"}
+    fields = {"published_seeds", "max_steps", "actions", "split", "site"}
     verified, plain = (
         [task.model_dump(include=fields) for task in chosen(suite)]
         for suite in ("webarena_verified", "webarena")

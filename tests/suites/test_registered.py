@@ -5,11 +5,15 @@ from pathlib import Path
 
 import pytest
 
+from green_service.records.scene import Staging
+from green_service.records.task import Task
+from green_service.runs.preflight import preflight
 from tests.support.agents import scripted_agent
 from tests.support.callers import request_for, result_in, send
 from tests.support.http import site
 from tests.support.model_server import model_server
 from tests.support.processes import refusal, result_of, serving
+from webassay.errors import InputError
 from webassay.protocol import Observation
 from webassay.wire import decode_step, encode_step
 
@@ -42,8 +46,14 @@ def test_a_named_modules_task_shows_its_image_and_keeps_its_fraction(tmp_path):
         assert "dark red" not in last.text
         assert [request.path for request in pages.requests].count("/torn-down") == 1
 
-        again = ("rerun", result["run_id"], "swatches.red")
-        assert "add it to WEBASSAY_BENCHMARK_MODULES" in refusal(*again, env=env, cwd=tmp_path)
+
+async def test_a_plan_alone_cannot_have_a_module_imported(pool):
+    task = Task(name="t", driver="registered", setup={"benchmark": "this", "id": "t"})
+    with pytest.raises(InputError, match="add it to WEBASSAY_BENCHMARK_MODULES"):
+        await preflight([task], {})
+    staging = Staging(task=task, seed=0, channels=set(), episode_timeout=60)
+    async with pool.environment(staging, 60) as env:
+        assert "WEBASSAY_BENCHMARK_MODULES does not name it" in (await env.reset()).stop_detail
 
 
 @pytest.mark.sweep
