@@ -2,6 +2,7 @@
 
 import os
 import re
+import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from functools import cache
@@ -34,6 +35,7 @@ class ArenaDriver(RegisteredDriver):
             os.environ[variable] = self.setup.addresses[variable] or unused
         os.environ[RESET_TOKEN] = os.environ.get(RESET_TOKEN) or "no-token-was-set"
         _choose_judges_endpoint()
+        warnings.filterwarnings("ignore", module="beartype")  # about the package's own type hints
         import_module(f"browsergym.{self.setup.benchmark}")
 
     def set_up(self, tab: Tab) -> list[Json]:

@@ -8,6 +8,7 @@ from importlib import import_module
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
+from urllib.parse import quote
 
 import gymnasium
 from playwright.sync_api import Error
@@ -17,8 +18,6 @@ from green_service.browser import goals
 from green_service.browser.cdp import Json
 from green_service.browser.drivers import Driver, EvaluatorFailed, Progress
 from green_service.browser.tab import Tab
-from green_service.browser.vault import Vault
-from green_service.records.access import Access, Secret
 from green_service.records.scene import EnvironmentFault, Staging
 from green_service.suites import benchmarks
 from green_service.suites.benchmarks.published import BenchmarkSetup
@@ -111,14 +110,11 @@ class RegisteredDriver(Driver):
             raise EnvironmentFault(self._failure(doing, error)) from None
 
     def _failure(self, doing: str, error: BaseException) -> str:
-        # Not the episode's vault, which would also blank such a word wherever a page has it.
-        secrets = [
-            Secret(placeholder="[secret]", value=f"${{{variable}}}", hosts=[])
-            for variable in self.secret_variables
-            if os.environ.get(variable)
-        ]
-        said = Vault(Access(secrets=secrets), None).conceal(" ".join(str(error).split()))
-        return f"{doing} failed with {type(error).__name__}: {said}"
+        said = str(error)
+        # Not by the episode's vault, which would also blank such a word wherever a page has it.
+        for secret in filter(None, map(os.environ.get, self.secret_variables)):
+            said = said.replace(secret, "[secret]").replace(quote(secret), "[secret]")
+        return f"{doing} failed with {type(error).__name__}: {' '.join(said.split())}"
 
 
 DRIVER = RegisteredDriver
