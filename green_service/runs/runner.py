@@ -183,8 +183,7 @@ class Runner:
         seconds = staging.episode_timeout
         enter = teardown.enter_async_context
         try:
-            timeout = config.browser_timeout + task.slack
-            env = playing.env = await enter(self._pool.environment(staging, timeout))
+            env = playing.env = await enter(self._pool.environment(staging, config.browser_timeout))
             if staging.trace:
                 await enter(keeping_trace(env, log.attempt.path))
             patience = seconds + _DRIVER_GRACE if staging.drive else config.step_timeout

@@ -19,7 +19,7 @@ class Environment:
     def __init__(self, worker: Worker, staging: Staging, timeout: float) -> None:
         self._worker = worker
         self._staging = staging
-        self._timeout = timeout
+        self._timeout = timeout + staging.task.slack
         self._id = next(_episode_ids)
         self.was_driven = False
 

@@ -1,6 +1,7 @@
 """A worker's entry point: `python -m green_service.workers.host SOCKET_FD BROWSER SCRATCH [headed]`."""
 
 import asyncio
+import gc
 import logging
 import os
 import re
@@ -127,6 +128,7 @@ def main(descriptor: str, executable: str, scratch_folder: str, headed: str = ""
     connection.set_inheritable(False)
     threading.Thread(target=_leave_with_parent, args=[scratch], daemon=True).start()
     logging.basicConfig(level=os.environ.get("WEBASSAY_LOG") or "ERROR")
+    gc.set_threshold(200_000)  # A large page is millions of objects, none of them in a cycle.
     sys.setrecursionlimit(10_000)  # BrowserGym flattens a page recursively
     try:
         chromium = Chromium(executable, scratch, partial(_leave, scratch), headed=bool(headed))

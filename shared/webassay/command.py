@@ -1,5 +1,6 @@
 """What both services' command lines share. It imports nothing heavy, so `--help` is instant."""
 
+import gc
 import logging
 import os
 import re
@@ -42,6 +43,7 @@ def new_app(help: str) -> typer.Typer:
 
 def run_command(app: typer.Typer, arguments: Sequence[str], name: str) -> None:
     """Loads `.env`, runs the command, and turns our errors into a message and an exit status."""
+    gc.set_threshold(20_000)  # The default has it search again and again through pages in flight.
     logging.basicConfig(format="%(asctime)s %(levelname)s %(name)s: %(message)s")
     try:
         _load_dotenv(Path(".env"))

@@ -8,8 +8,6 @@ from typing import Any
 MAX_NESTING = 32
 
 _SURROGATE = re.compile("[\ud800-\udfff]")
-# An unclosed string runs to the end, so that no input makes the scan start over.
-_JSON_STRING = re.compile(r'"(?:[^"\\]++|\\.)*+"?', re.DOTALL)
 _BRACKET = re.compile(r"[\[\]{}]")
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
@@ -39,7 +37,9 @@ def printable(text: str) -> str:
 
 
 def nests_too_deep(json_text: str) -> bool:
-    brackets = _BRACKET.findall(_JSON_STRING.sub("", json_text))
+    # With the escapes gone, every other piece is the inside of a string.
+    outside = json_text.replace("\\\\", "").replace('\\"', "").split('"')[::2]
+    brackets = _BRACKET.findall("".join(outside))
     depths = accumulate(1 if bracket in "[{" else -1 for bracket in brackets)
     return any(depth > MAX_NESTING for depth in depths)
 

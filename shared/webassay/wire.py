@@ -76,8 +76,10 @@ def decode_step(parts: Sequence[Part]) -> Observation:
 def json_objects(parts: Iterable[Part]) -> Iterable[dict[str, Any]]:
     """The JSON objects that came as data parts or as whole text parts."""
     for part in parts:
+        if not (text := part_text(part).lstrip()).startswith("{"):
+            continue
         try:
-            value = load_json(part_text(part))
+            value = load_json(text)
         except ValueError:
             continue
         if isinstance(value, dict):

@@ -12,6 +12,7 @@ from green_service.runs.planning import plan_episodes
 from green_service.server.requests import read_request
 from green_service.suites.catalogue import Catalogue
 from webassay.errors import InputError
+from webassay.text import MAX_NESTING, nests_too_deep
 from webassay.wire import data_part
 
 AGENT = {"purple": "http://127.0.0.1:8080/purple"}
@@ -173,3 +174,10 @@ def test_too_many_episodes_are_refused_before_they_are_listed():
 def test_the_interval_is_wilsons():
     assert wilson_interval(3, 4) == (30.1, 95.4)
     assert wilson_interval(0, 10) == (0, 27.8)
+
+
+@given(st.text('"\\[]{}a', max_size=12), st.integers(MAX_NESTING - 2, MAX_NESTING + 2))
+def test_only_brackets_outside_strings_count_as_nesting(text, depth):
+    nested = "[" * depth + json.dumps(text) + "," + json.dumps(text + "[" * 40) + "]" * depth
+
+    assert nests_too_deep(nested) == (depth > MAX_NESTING)
