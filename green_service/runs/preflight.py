@@ -16,6 +16,7 @@ from green_service.records.task import Task
 from green_service.runs.resets import server_problem
 from green_service.sites import site_class
 from green_service.suites import benchmarks
+from green_service.suites.benchmarks import published
 from green_service.suites.benchmarks.published import BenchmarkSetup
 from green_service.suites.catalogue import drawn
 from green_service.suites.st import sites as st
@@ -91,6 +92,9 @@ async def _check_benchmarks(tasks: list[Task], environ: Mapping[str, str]) -> No
         if address is None:
             wrong = " It must start with http:// or https://, and hold no password."
             return f"Set {variable} to its site's address.{wrong * bool(environ.get(variable))}"
+        # A stored plan keeps its addresses, while passwords and the reset server are read afresh.
+        if published.address(variable, environ) != address:
+            return f"Set {variable} to {address}, as when the run was planned, or start a new run."
         try:
             await _check_site(address, task, verify=True, cure="Make it serve at that address.")
         except InputError as problem:

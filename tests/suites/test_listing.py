@@ -152,6 +152,13 @@ async def test_the_preflight_leaves_out_the_sites_that_are_up_or_not_needed():
         assert "WA_" not in await problems("webarena.map.0", WA_MAP=maps.url)
 
 
+async def test_a_stored_plan_is_not_played_against_another_address():
+    with site({"/": "Up"}) as old, site({"/": "Up"}) as new:
+        tasks = chosen("workarena", environ={"SNOW_INSTANCE_URL": old.url}, limit=1)
+        with pytest.raises(InputError, match=f"Set SNOW_INSTANCE_URL to {old.url}, as when"):
+            await preflight(tasks, {"SNOW_INSTANCE_URL": new.url})
+
+
 def test_the_sample_lists_every_variable():
     listed = set(re.findall(r"^# (\w+)=", (ROOT / "sample.env").read_text(), re.MULTILINE))
     sources = "".join(f.read_text() for f in (ROOT / "green_service/suites").rglob("*.py"))

@@ -4,6 +4,7 @@ import os
 from importlib import import_module
 
 from green_service.browser.drivers.registered import RegisteredDriver
+from green_service.suites.benchmarks import published
 from green_service.suites.benchmarks.workarena import PASSWORD, URL, USER
 
 
@@ -11,10 +12,11 @@ class WorkArenaDriver(RegisteredDriver):
     secret_variables = (PASSWORD,)
 
     def load(self) -> None:
+        url = published.address(URL, os.environ)  # The password goes there, so no plan chooses it.
         # Without all three, it would take an instance from a public pool, which we may not reach.
-        if not (os.environ.get(USER) and os.environ.get(PASSWORD)):
-            raise LookupError(f"{USER} and {PASSWORD} are not set in the worker")
-        os.environ[URL] = str(self.setup.addresses[URL])
+        if not (url and os.environ.get(USER) and os.environ.get(PASSWORD)):
+            raise LookupError(f"{URL}, {USER} and {PASSWORD} are not all set in the worker")
+        os.environ[URL] = url
         import_module("browsergym.workarena")
 
 
