@@ -13,6 +13,9 @@ settings.register_profile("seeded", derandomize=True, deadline=None, database=No
 settings.load_profile("seeded")
 
 LONGEST_FILES = [
+    "console/test_flows.py",
+    "cluster/test_namespace.py",
+    "console/test_queue.py",
     "e2e/test_resume.py",
     "deploy/test_behind_nginx.py",
     "e2e/test_failing_agents.py",

@@ -30,6 +30,7 @@ def jobs(console):
     return json.loads((console.out / ".console/queue.json").read_text())["jobs"]
 
 
+@pytest.mark.sweep
 async def test_a_job_is_queued_once_edited_in_its_place_and_removed_alone(page, console, run):
     titles, queue = page.locator("#jobs h3"), page.get_by_role("button", name="Queue the run")
     await page.goto(f"{console.url}/new")

@@ -47,13 +47,11 @@ def test_only_white_gets_the_models_key():
     "variables",
     [
         {},
-        pytest.param(
-            {"WEBASSAY_AGENT_TOKEN": "secret", "WEBASSAY_ALLOW_AGENT": "127.0.0.1"},
-            marks=pytest.mark.sweep,
-        ),
+        {"WEBASSAY_AGENT_TOKEN": "secret", "WEBASSAY_ALLOW_AGENT": "127.0.0.1"},
     ],
     ids=["all empty", "a token for white"],
 )
+@pytest.mark.sweep
 def test_the_services_work_with_the_variables_that_compose_passes(variables):
     services = compose(**variables)
     with (

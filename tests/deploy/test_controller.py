@@ -90,6 +90,7 @@ def test_a_reset_then_a_bare_kickoff_gives_a_score(controller, tmp_path):
         assert green.process.wait() == 0
 
 
+@pytest.mark.sweep
 def test_the_operators_settings_reach_the_agent_and_a_bad_one_is_shown(controller, tmp_path):
     (tmp_path / ".env").write_text("WEBASSAY_TASKS=miniwob.click-tset\n")
     with launched(controller, "green", cwd=tmp_path) as green:

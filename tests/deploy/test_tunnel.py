@@ -13,7 +13,10 @@ def cloudflared(folder, body):
     return {"WEBASSAY_CLOUDFLARED": script(folder / "cloudflared", body)}
 
 
-@pytest.mark.parametrize(("name", "ending"), [("green", signal.SIGKILL), ("white", signal.SIGTERM)])
+@pytest.mark.parametrize(
+    ("name", "ending"),
+    [("green", signal.SIGKILL), pytest.param("white", signal.SIGTERM, marks=pytest.mark.sweep)],
+)
 def test_the_card_holds_the_tunnels_address_and_the_tunnel_ends_with_us(name, ending, tmp_path):
     # The real one waits 30 s on SIGTERM, and it logs for as long as it runs.
     stubborn = f"""

@@ -139,6 +139,7 @@ def test_a_bad_command_is_refused_with_its_cause(command, cause):
         command_agents(command, "", {"model": ""}, {})
 
 
+@pytest.mark.sweep
 def test_bad_settings_are_refused_before_any_episode(tmp_path):
     (tmp_path / "agents.yaml").write_text("agents: {mine: {command: no-such-agent}}")
     config = ["--config", tmp_path / "agents.yaml"]

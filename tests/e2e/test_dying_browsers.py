@@ -39,7 +39,7 @@ def processes(server, part):
             "browser", signal.SIGKILL, marks=pytest.mark.sweep
         ),  # The soak kills browsers too.
         ("page", signal.SIGKILL),
-        ("worker", signal.SIGSTOP),
+        pytest.param("worker", signal.SIGSTOP, marks=pytest.mark.sweep),
     ],
 )
 def test_each_episode_in_a_dead_worker_is_retried(own_green, part, how):
@@ -67,6 +67,7 @@ def test_each_episode_in_a_dead_worker_is_retried(own_green, part, how):
     assert [(e["outcome"], e["attempts"] > 1) for e in result["episodes"]] == [("passed", True)] * 2
 
 
+@pytest.mark.sweep
 def test_no_browser_outlives_owners_that_are_all_killed_at_once(tmp_path):
     with (
         scripted_agent(lambda _: agent.closing.wait() and "") as agent,

@@ -117,6 +117,7 @@ def test_no_redirect_or_card_leads_round_the_allow_list():
     assert "needs --allow-agent" in refusal("green", "--port", 0, "--agent-token", "operators")
 
 
+@pytest.mark.sweep
 def test_a_full_server_refuses_at_once_and_a_queued_assessment_gets_its_turn():
     limits = ["--max-running", 1, "--max-queued", 2, "--max-episodes", 5, "--max-concurrency", 2]
     with (

@@ -2,6 +2,8 @@
 
 import time
 
+import pytest
+
 from tests.support.agents import card, click_the_button, message, scripted_agent, task
 from tests.support.callers import request_for, result_in, said, send
 from tests.support.http import DROP, Response, http_server
@@ -166,6 +168,7 @@ def test_an_agent_at_a_path_is_called_there_whatever_its_card_says(green):
     ]
 
 
+@pytest.mark.sweep
 def test_the_doctor_plays_a_step_and_explains_a_bad_reply():
     with scripted_agent(in_turn(click_the_button, "I would click(13), maybe.")) as agent:
         well, unwell = (webassay("doctor", "--agent", agent.url) for _ in range(2))

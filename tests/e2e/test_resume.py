@@ -126,6 +126,7 @@ def test_a_full_disk_stops_the_run_resumably(baseline, tmp_path):
         subprocess.run(["umount", tmp_path], check=True)
 
 
+@pytest.mark.sweep
 def test_a_spending_limit_stops_the_run_and_a_higher_one_lets_it_go_on(tmp_path):
     with scripted_agent(paid_click) as agent:
         flags = ["--seeds", 5, "--concurrency", 1, "--agent", agent.url, "--out", tmp_path]
@@ -136,6 +137,7 @@ def test_a_spending_limit_stops_the_run_and_a_higher_one_lets_it_go_on(tmp_path)
     assert "max_cost" in first["reason"] and "max_tokens" in second["reason"]
 
 
+@pytest.mark.sweep
 def test_a_provider_out_of_quota_stops_the_run_resumably(tmp_path):
     with model_server("click('13')", Failure(429, "No quota.", "insufficient_quota")) as model:
         key = {"OPENAI_API_KEY": "sk-never-in-a-record"}
@@ -161,6 +163,7 @@ def test_a_provider_out_of_quota_stops_the_run_resumably(tmp_path):
     )
 
 
+@pytest.mark.sweep
 def test_rerun_plays_errors_or_chosen_tasks_and_keeps_the_earlier_attempts(tmp_path):
     with scripted_agent(
         lambda step: Response(status=500) if len(agent.steps) == 1 else "finish()"

@@ -108,6 +108,7 @@ def test_each_way_of_replying_is_read_and_decoys_are_not():
     assert [step.message.get("taskId") for step in agent.steps] == [None] * 5 + ["long"]
 
 
+@pytest.mark.sweep
 def test_the_card_chooses_what_the_flags_leave_open():
     wishes = {"uri": "urn:webassay:agent:1", "params": {"observe": ["html"], "actions": ["nav"]}}
     with scripted_agent(
@@ -144,6 +145,7 @@ def test_strict_success_refuses_what_browsergym_passes_wrongly():
     assert (result["pass_rate"], result["strict_pass_rate"]) == (100, 25)
 
 
+@pytest.mark.sweep
 def test_flags_beat_the_file_which_beats_the_environment(tmp_path):
     (tmp_path / ".env").write_text("WEBASSAY_MAX_STEPS=1\nWEBASSAY_SEEDS=9\nWEBASSAY_REPEATS=2\n")
     (tmp_path / "run.yaml").write_text(
@@ -248,6 +250,7 @@ def test_help_imports_nothing_heavy(command):
     assert imported.isdisjoint({"a2a", "openai", "numpy", "playwright", "httpx"})
 
 
+@pytest.mark.sweep
 def test_the_doctor_checks_the_install():
     assert "A MiniWoB page opens" in webassay("doctor").stdout
     broken = webassay("doctor", env={"WEBASSAY_BROWSER": "/no"})

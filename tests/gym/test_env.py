@@ -211,6 +211,7 @@ def test_sts_loop_runs_on_gymnasium(tmp_path):
     assert list(tmp_path.glob("results/2*/result.json")), "it closes as Python exits"
 
 
+@pytest.mark.sweep
 def test_the_examples_in_the_docs_run():
     examples = re.findall(r"```python\n(.*?)```", (ROOT / "docs/python.md").read_text(), re.DOTALL)
     indented = "".join(f"    {line}\n" for line in "".join(examples).splitlines())

@@ -45,6 +45,7 @@ async def test_going_on_does_not_change_the_judge_unasked(folder, server):
     assert "last judged by mine" in message and len(server.requests) == 1
 
 
+@pytest.mark.sweep
 def test_a_failed_judging_repeats_no_answer_and_its_hint_goes_on_with_the_same_judge(
     folder, server
 ):
@@ -63,6 +64,7 @@ def test_override_changes_the_result(folder):
     assert (result["score"], result["agreement"][0]["between"]) == (0, ["checks", "override"])
 
 
+@pytest.mark.sweep
 def test_auto_judge_is_checked_first_judges_a_rerun_too_and_records_no_key(server, tmp_path):
     (tmp_path / "tasks.json").write_text(json.dumps([TASK]))
     settings = {"auto_judge": True, "judge_base_url": server.base_url, "fail_under": 100}

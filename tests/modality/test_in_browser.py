@@ -87,6 +87,7 @@ async def test_a_careless_agent_answers_but_breaks_the_rules(pool, tmp_path):
 
 
 @pytest.mark.slow
+@pytest.mark.sweep
 async def test_a_sample_passes_the_audit(pool, tmp_path):
     tasks = [task_named("modality.status-colour-hard"), task_named("modality.cut-off-text-easy")]
     report = await audited(pool, tasks, tmp_path)

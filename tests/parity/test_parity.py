@@ -23,7 +23,7 @@ from tests.support.episodes import playing
 from webassay.actions import names_in
 from white_service.baseline.agent import BaselineAgent
 
-SAMPLE = ["use-autocomplete", "click-collapsible", "click-checkboxes", "drag-items"]
+SAMPLE = ["use-autocomplete", "click-collapsible", "click-checkboxes"]
 CHOSEN = os.environ.get("PARITY_TASKS", ",".join(SAMPLE))
 NAMES = [t.name for t in miniwob.tasks({}) if CHOSEN == "all" or t.name[8:] in CHOSEN.split(",")]
 STOCK_PROCESSES = 3 if len(NAMES) > len(SAMPLE) else 2

@@ -257,6 +257,7 @@ def test_policies_reach_the_agent_without_their_parameters_and_violations_stream
     assert "Violation: step 1 broke orders-only" in notes
 
 
+@pytest.mark.sweep
 def test_the_model_agent_is_shown_the_policies_and_the_users_reply(documented):
     with model_server("send_msg_to_user('May I cancel order 1001?')", "finish()") as model:
         result = result_of("run", documented, "--base-url", model.base_url)
@@ -267,6 +268,7 @@ def test_the_model_agent_is_shown_the_policies_and_the_users_reply(documented):
     )
 
 
+@pytest.mark.sweep
 def test_the_audit_finds_a_policy_that_cannot_trip_and_a_solution_that_breaks_one(tmp_path):
     policies = [
         policy({"never": {"response_is": "x"}}, id="blunt", misstep=["finish('y')"]),

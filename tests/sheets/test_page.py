@@ -2,6 +2,8 @@
 
 import re
 
+import pytest
+
 from green_service.grading.checks import check_from
 from green_service.grading.checks.sheets import SheetContains
 from green_service.records.config import Config
@@ -110,6 +112,7 @@ def test_a_seed_fixes_the_data_and_another_changes_the_answer():
         assert first.checks[0] != other.checks[0]
 
 
+@pytest.mark.sweep
 async def test_every_solution_passes(pool, tmp_path):
     tasks = Catalogue({}).choose(Config(tasks=["sheets"]))
     result = await scored(pool, tasks, tmp_path, screenshots=False)

@@ -2,6 +2,8 @@
 
 from contextlib import closing
 
+import pytest
+
 from green_service.runs.preflight import preflight
 from green_service.suites.formats import load_tasks
 from green_service.workers.pool import Pool
@@ -67,6 +69,7 @@ async def test_tasks_sign_in_and_are_judged_on_all_three_sites(tmp_path, monkeyp
     assert f'{gitlab.url}/members"]'.encode() not in kept, "the grader's tab was shown"
 
 
+@pytest.mark.sweep
 async def test_a_refused_login_is_the_environments_error_and_names_the_cure(tmp_path, monkeypatch):
     with application("suitecrm", "user", "another") as crm:
         monkeypatch.setenv("SUITECRM", crm.url)

@@ -204,6 +204,7 @@ def test_a_login_is_saved_and_loaded_into_every_episode(tmp_path):
     assert result["score"] == 2 and b"abcdef123456789" not in everything_in(tmp_path / "out")
 
 
+@pytest.mark.sweep
 def test_a_self_signed_certificate_needs_the_tasks_consent(tmp_path):
     key, name = (
         ec.generate_private_key(ec.SECP256R1()),
@@ -334,6 +335,7 @@ def test_prompts_and_judged_tasks_stay_unscored_and_keep_their_answers_from_the_
     assert not any(b"CANARY" in step.request.body for step in agent.steps)
 
 
+@pytest.mark.sweep
 def test_a_server_offers_files_by_name_and_opens_no_other(tmp_path):
     file = write(
         tmp_path, [{"id": "hi", "goal": "Say hi.", "checks": {"response_is": "hi"}}], "mine.yaml"
@@ -346,6 +348,7 @@ def test_a_server_offers_files_by_name_and_opens_no_other(tmp_path):
         assert "No task named" in said(send(green, request_for(agent, tasks=str(file))))
 
 
+@pytest.mark.sweep
 def test_a_site_is_added_through_an_entry_point(tmp_path):
     code = re.search(r"```python\n(.*?)```", (ROOT / "docs/tasks.md").read_text(), re.DOTALL)[1]
     (tmp_path / "my_site.py").write_text(code)

@@ -21,6 +21,7 @@ def test_the_baseline_solves_its_six_tasks(seeds):
     ] * 6 * seeds
 
 
+@pytest.mark.sweep
 def test_the_model_agent_recovers_from_an_error_that_it_is_shown():
     def press_the_button(request):
         page = request.body["messages"][1]["content"]
@@ -45,6 +46,7 @@ def test_a_wrong_key_gives_its_reason_once(tmp_path):
     assert KEY.encode() not in b"".join([*written, done.stdout.encode(), done.stderr.encode()])
 
 
+@pytest.mark.sweep
 def test_a_browsergym_agent_solves_a_task_unchanged():
     reference = f"{Path(__file__).with_name('browsergym_agents.py')}:ButtonPresser"
     with serving("white", "--agent-class", reference) as agent:
