@@ -11,6 +11,7 @@ from time import monotonic
 
 import httpx
 
+from green_service.actions.addresses import endpoint
 from green_service.records.config import Config
 from green_service.records.task import Task
 from green_service.runs.queueing import Reset
@@ -53,6 +54,10 @@ async def restore(reset: Reset, environ: Mapping[str, str], folder: Path) -> Non
 async def server_problem(variable: str, environ: Mapping[str, str]) -> str | None:
     if not (server := environ.get(variable, "").strip().rstrip("/")):
         return f"Set {variable} again: this run resets its sites through it."
+    try:
+        endpoint(server)
+    except ValueError:
+        return f"Set {variable} to its reset server's whole http:// or https:// address."
     try:
         async with httpx.AsyncClient(timeout=15, trust_env=False) as http:
             (await http.get(f"{server}/status")).raise_for_status()

@@ -152,6 +152,11 @@ async def test_the_preflight_leaves_out_the_sites_that_are_up_or_not_needed():
         assert "WA_" not in await problems("webarena.map.0", WA_MAP=maps.url)
 
 
+async def test_the_preflight_names_a_reset_server_whose_address_is_malformed():
+    said = await problems("webarena.0", WA_FULL_RESET="http://127.0.0.1:99999")
+    assert "Set WA_FULL_RESET to its reset server's whole" in said
+
+
 async def test_a_stored_plan_is_not_played_against_another_address():
     with site({"/": "Up"}) as old, site({"/": "Up"}) as new:
         tasks = chosen("workarena", environ={"SNOW_INSTANCE_URL": old.url}, limit=1)
