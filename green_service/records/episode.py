@@ -54,7 +54,8 @@ class Step(BaseModel):
 
     index: int
     goal: str = ""
-    """At step 0 only."""
+    """At step 0 only, as are its pictures."""
+    goal_images: list[Blob] = []
     sent: Blob | None = None
     """The text part that the agent was answering."""
     reply: str = ""

@@ -70,6 +70,10 @@ class Session:
             self.missing.add("some screenshots")
         return None
 
+    def goal_pictures(self) -> list[str]:
+        blobs = self.steps[0].goal_images if self.steps else []
+        return list(filter(None, map(self.picture, blobs)))
+
     def findings_at(self, step: Step) -> list[Finding]:
         return [finding for finding in self.findings if finding.step == step.index]
 

@@ -33,9 +33,11 @@ class EpisodeLog:
         keep_screenshot = self._folder.plan.config.screenshots and view.screenshot
         encoded = {name: json.dumps(value) for name, value in scene.probes.items()}
         large = {name: text for name, text in encoded.items() if len(text) > _INLINE_CHARACTERS}
+        pictures = [] if self.steps else scene.goal_images
         step = Step(
             index=len(self.steps),
             goal="" if self.steps else scene.goal,
+            goal_images=[self._folder.put_blob(png, ".png") for png in pictures],
             sent=self._text_blob(sent),
             reply=move.reply,
             reasoning=move.reasoning,

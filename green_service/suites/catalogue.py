@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from fnmatch import fnmatchcase
 from importlib import import_module
 from pathlib import Path
@@ -97,8 +98,10 @@ class Catalogue:
         prefix = name.partition(".")[0]
         is_suite = prefix in SUITES or prefix in DOWNLOADS or prefix in BENCHMARKS
         suites = [*self._added, prefix] if is_suite else self.suites
-        if exact := next((self._suite(s)[name] for s in suites if name in self._suite(s)), None):
-            return [exact]
+        for suite in suites:
+            with suppress(InputError):  # It is raised below, unless another suite has the task.
+                if name in self._suite(suite):
+                    return [self._suite(suite)[name]]
         known = {task.name: task for suite in suites for task in self._suite(suite).values()}
         if matches := [task for task in known.values() if fnmatchcase(task.name, name)]:
             return matches

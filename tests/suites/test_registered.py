@@ -12,7 +12,7 @@ from tests.support.agents import scripted_agent
 from tests.support.callers import request_for, result_in, send
 from tests.support.http import site
 from tests.support.model_server import model_server
-from tests.support.processes import refusal, result_of, serving
+from tests.support.processes import refusal, result_of, serving, webassay
 from webassay.errors import InputError
 from webassay.protocol import Observation
 from webassay.wire import decode_step, encode_step
@@ -41,6 +41,8 @@ def test_a_named_modules_task_shows_its_image_and_keeps_its_fraction(tmp_path):
             False,
         )
         assert last.images == 1
+        webassay("report", result["run_id"], "--output", "r.html", cwd=tmp_path)
+        assert (tmp_path / "r.html").read_text().count('<img class="given"') == 1
         assert "de-DE Asia/Tokyo 500" in last.text
         assert "user: Go on." in last.text
         assert "dark red" not in last.text
@@ -92,3 +94,9 @@ def test_a_task_that_fails_to_load_spoils_no_other_on_a_server():
         result = result_in(send(green, request_for(agent, tasks=tasks)))
     assert [e["outcome"] for e in result["episodes"]] == ["environment_error", "passed"]
     assert "SystemExit: no licence" in str(result["episodes"][0])
+
+
+def test_a_module_that_fails_to_import_spares_anothers_tasks():
+    env = MODULES | {"WEBASSAY_BENCHMARK_MODULES": "absent,swatches"}
+
+    assert "swatches.red" in webassay("tasks", "swatches.red", env=env).stdout

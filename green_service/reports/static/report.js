@@ -55,6 +55,7 @@ function showStep(viewer, wanted) {
 
 // An episode opens where something first went wrong.
 function start(viewer) {
+  all("img.given", viewer).forEach(load);
   showStep(viewer, Number(viewer.querySelector(".rail .flagged")?.dataset.step ?? 1));
 }
 
