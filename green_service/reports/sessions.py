@@ -34,6 +34,7 @@ class Session:
         self.attempt = standing(self.attempts) or next(reversed(self.attempts), None)
         self.result = episode_result(folder.plan, planned, self.attempts)
         self.task = folder.plan.tasks_by_name[planned.task_name]
+        self._sources: dict[Blob, str] = {}
         self.steps: list[Step] = []
         self.missing: set[str] = set()
         """What should be on record and is not. It grows as texts and pictures are asked for."""
@@ -63,12 +64,13 @@ class Session:
         return ""
 
     def picture(self, blob: Blob | None) -> str | None:
-        if blob:
+        if blob and blob not in self._sources:
             with suppress(OSError):
                 if _is_whole(self.folder.blob_path(blob)):
-                    return self._pictures.source(self.folder, blob)
-            self.missing.add("some screenshots")
-        return None
+                    self._sources[blob] = self._pictures.source(self.folder, blob)
+            if blob not in self._sources:
+                self.missing.add("some screenshots")
+        return self._sources.get(blob or "")
 
     def goal_pictures(self) -> list[str]:
         blobs = self.steps[0].goal_images if self.steps else []
