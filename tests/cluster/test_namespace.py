@@ -27,9 +27,8 @@ def closed():
 
 
 @pytest.mark.timeout(600)
-@pytest.mark.parametrize(
-    "chosen", ["not client_port", pytest.param("client_port or stopped", marks=pytest.mark.sweep)]
-)
+@pytest.mark.parametrize("chosen", ["not client_port", "client_port or stopped"])
+@pytest.mark.sweep
 def test_the_contract_holds_on_a_head_and_two_nodes(closed, chosen):
     inner = [sys.executable, "-m", "pytest", "-q", "-k", chosen, "tests/cluster/test_contract.py"]
     done = webassay(*inner, command=closed, cwd=ROOT, env={"RAY_TESTS_NAMESPACE": 1}, timeout=580)

@@ -78,6 +78,7 @@ async def test_the_queue_is_reordered_by_keyboard_and_survives_restarts(page, he
     assert (result["score"], [e["attempts"] for e in result["episodes"]]) == (2, [1, 2])
 
 
+@pytest.mark.sweep
 async def test_a_command_line_run_is_watched_and_then_stopped_from_the_console(
     page, console, held_agent, tmp_path
 ):

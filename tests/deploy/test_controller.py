@@ -60,6 +60,7 @@ def agent_of(server):
         return agent["state"] == "running" and SimpleNamespace(name=name, url=url, listed=agent)
 
 
+@pytest.mark.sweep
 def test_a_reset_then_a_bare_kickoff_gives_a_score(controller, tmp_path):
     tunnel = script(tmp_path / "cloudflared", ANNOUNCE + STAY)
     with (

@@ -80,6 +80,7 @@ def test_a_run_folder_does_not_choose_what_command_is_run(run):
     assert "Give the --config" in refusal("rerun", run[1].path, "upload")
 
 
+@pytest.mark.sweep
 def test_a_server_drives_only_if_allowed_and_then_through_its_own_address(green):
     command = " ".join(SHOPPER)
     with serving("white", "--command", command) as white:

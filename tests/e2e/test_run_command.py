@@ -158,6 +158,7 @@ def test_flags_beat_the_file_which_beats_the_environment(tmp_path):
     ]
 
 
+@pytest.mark.sweep
 def test_the_module_spellings_work():
     green, white = ([sys.executable, "-m", f"{colour}_service"] for colour in ("green", "white"))
     with serving("--a2a-server", "--host", "127.0.0.1", command=white) as agent:

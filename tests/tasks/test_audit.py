@@ -41,6 +41,7 @@ SOUND = {
 
 
 @pytest.mark.slow
+@pytest.mark.sweep
 def test_each_flaw_is_found_and_sound_tasks_are_left_alone(tmp_path):
     tasks = {name: fields for name, (fields, _) in FLAWED.items()} | SOUND
     document = {
