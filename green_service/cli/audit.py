@@ -25,6 +25,7 @@ def audit(
     seeds: opt.Seeds = None,
     seed: opt.Seed = None,
     storage_state: opt.StorageState = None,
+    allow_env: opt.AllowEnv = None,
     concurrency: opt.Concurrency = None,
     out: Annotated[Path | None, typer.Option(help="Keep the audit's runs in this folder.")] = None,
     as_json: opt.Json = False,
@@ -42,6 +43,7 @@ def audit(
     from green_service.runs.preflight import preflight
     from green_service.workers.pool import Pool
 
+    opt.allow_variables(allow_env)
     config, _ = read_config(flags | {"seeds": seed or seeds, "screenshots": out is not None})
     trial = Audit(config, choose_tasks(config, storage_state))
 

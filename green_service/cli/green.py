@@ -34,6 +34,7 @@ def green(
         ),
     ] = None,
     benchmark_module: opt.BenchmarkModules = None,
+    allow_env: opt.AllowEnv = None,
     allow_agent: Annotated[
         opt.Names,
         opt.agent(
@@ -81,6 +82,7 @@ def green(
     }
     checked, warnings = read_config(bare_config)
     opt.allow_modules(benchmark_module)
+    opt.allow_variables(allow_env)
     catalogue = Catalogue(os.environ)
     for path in tasks or []:
         catalogue.offer(path)

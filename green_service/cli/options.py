@@ -48,11 +48,23 @@ BenchmarkModules = Annotated[
 ]
 
 
+AllowEnv = Annotated[
+    Names, playing("Let task files read this variable, though it holds a service's credentials.")
+]
+
+
 def allow_modules(modules: Names) -> None:
+    _add_to_variable("WEBASSAY_BENCHMARK_MODULES", modules)
+
+
+def allow_variables(names: Names) -> None:
+    _add_to_variable("WEBASSAY_ALLOW_ENV", names)
+
+
+def _add_to_variable(variable: str, names: Names) -> None:
     """Workers take the operator's word from the environment, and never from a plan."""
-    if modules:
-        named = os.environ.get("WEBASSAY_BENCHMARK_MODULES", "")
-        os.environ["WEBASSAY_BENCHMARK_MODULES"] = ",".join([named, *modules])
+    if names:
+        os.environ[variable] = ",".join([os.environ.get(variable, ""), *names])
 
 
 Run = Annotated[

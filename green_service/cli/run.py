@@ -57,6 +57,10 @@ def run(
     max_output_tokens: Annotated[
         int | None, opt.agent("The longest answer of the model's.")
     ] = None,
+    protocol: Annotated[
+        str | None,
+        opt.playing("'published' plays by the benchmark's own rules, whatever the card asks for."),
+    ] = None,
     max_steps: Annotated[
         int | None, opt.playing("Default: the benchmark's limit, else 50.")
     ] = None,
@@ -93,6 +97,7 @@ def run(
     max_tokens: opt.MaxTokens = None,
     max_cost: opt.MaxCost = None,
     storage_state: opt.StorageState = None,
+    allow_env: opt.AllowEnv = None,
     auto_judge: Annotated[
         bool | None, opt.judging("Judge the run as soon as it has finished.")
     ] = None,
@@ -122,6 +127,7 @@ def run(
     from green_service.runs.store import RunFolder
 
     opt.allow_modules(benchmark_module)
+    opt.allow_variables(allow_env)
     if seed and seeds:
         raise InputError("Give --seeds (a count) or --seed (each seed), not both.")
     names = [*(tasks or []), *(task or []), *([ADHOC] if prompt else [])]
@@ -157,6 +163,7 @@ def resume(
     max_tokens: opt.MaxTokens = None,
     max_cost: opt.MaxCost = None,
     judge_api_key: opt.JudgeApiKey = None,
+    allow_env: opt.AllowEnv = None,
     watch: opt.Watch = False,
     headed: opt.Headed = False,
     ray: opt.Ray = None,
@@ -167,6 +174,7 @@ def resume(
     from green_service.cli.playing import Manner, continue_run
     from green_service.runs.store import RunFolder
 
+    opt.allow_variables(allow_env)
     changes = {"concurrency": concurrency, "max_tokens": max_tokens, "max_cost": max_cost}
     manner = Manner(agent_token=agent_token, as_json=as_json, watch=watch, headed=headed, ray=ray)
     continue_run(RunFolder.find(run, out), [], changes, agent, config, judge_api_key, manner)
@@ -189,6 +197,7 @@ def rerun(
     max_tokens: opt.MaxTokens = None,
     max_cost: opt.MaxCost = None,
     judge_api_key: opt.JudgeApiKey = None,
+    allow_env: opt.AllowEnv = None,
     watch: opt.Watch = False,
     headed: opt.Headed = False,
     ray: opt.Ray = None,
@@ -203,6 +212,7 @@ def rerun(
     folder = RunFolder.find(run, out)
     names = [name for given in [*(tasks or []), *(task or [])] for name in given.split(",")]
     again = choose_episodes(folder, names, only_errors=errors or not names)
+    opt.allow_variables(allow_env)
     changes = {"concurrency": concurrency, "max_tokens": max_tokens, "max_cost": max_cost}
     manner = Manner(agent_token=agent_token, as_json=as_json, watch=watch, headed=headed, ray=ray)
     continue_run(folder, again, changes, agent, config, judge_api_key, manner)

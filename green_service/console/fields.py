@@ -39,6 +39,7 @@ MORE = (
     Field("step_timeout", "Seconds for a reply", "120"),
     Field("episode_timeout", "Seconds for an episode", "1800"),
     Field("browser_timeout", "Seconds for the browser", "60"),
+    Field("protocol", "Protocol", choices=("", "published")),
     Field("observe", "The agent sees", "as its card asks"),
     Field("actions", "Action subsets", "the task's own"),
     Field("limit", "Only the first N tasks"),

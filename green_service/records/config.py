@@ -90,6 +90,7 @@ class Config(BaseModel):
         | Literal["published"]
     ) = 1
     repeats: Count = 1
+    protocol: Literal["published"] | None = None
     max_steps: MaxSteps | None = None
     observe: Annotated[list[Channel], Field(min_length=1), BeforeValidator(_comma_list)] | None = (
         None

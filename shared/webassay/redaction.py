@@ -1,0 +1,233 @@
+"""Hides secrets in text, in records and in the log. Whatever hides a secret does it here."""
+
+import base64
+import html
+import json
+import logging
+import re
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from typing import Any, TypeVar, cast
+from urllib.parse import quote, quote_plus, urlsplit, urlunsplit
+from weakref import WeakSet
+
+from pydantic import BaseModel
+
+T = TypeVar("T")
+
+HIDDEN = "[secret]"
+SHORTEST_SECRET = 4
+"""Hiding a shorter value would garble ordinary text, and so give the value away."""
+
+_PIECE_LENGTH = 8
+"""This many consecutive characters of a secret are hidden wherever they appear."""
+_WORDY_PIECE_LENGTH = 12
+"""The same for a piece that reads like a word, so that `password1` does not hide `Password`."""
+_WORDY = re.compile(r" ?[A-Za-z][a-z ]*")
+_EMAIL_DOMAIN = re.compile(r"[\w.+-]+(@[\w-]+(?:\.[\w-]+)+)")
+_COMPRESSED_FILES = (b"\x89PNG", b"PK", b"%PDF")
+
+_ESCAPINGS: tuple[Callable[[str], str], ...] = (
+    lambda text: text,
+    # In an address: as Python, encodeURIComponent, the address bar and a form write it.
+    quote,
+    lambda text: quote(text, safe=""),
+    lambda text: quote(text, safe="!'()*"),
+    lambda text: quote(text, safe="!$%&()*+,/:;=?@[\\]^`{|}"),
+    lambda text: quote_plus(text, safe="*").replace("~", "%7E"),
+    # In HTML: as text, and as an attribute's value.
+    lambda text: html.escape(text, quote=False),
+    html.escape,
+    lambda text: html.escape(text).replace("&#x27;", "'"),
+    lambda text: html.escape(text).replace("&#x27;", "&#39;"),
+    # In JSON, and between Python's two kinds of quotes.
+    lambda text: json.dumps(text)[1:-1],
+    lambda text: json.dumps(text, ensure_ascii=False)[1:-1],
+    lambda text: repr(text)[1:-1],
+    lambda text: repr(f'"{text}')[2:-1],
+)
+
+_in_use: "WeakSet[Redactor]" = WeakSet()
+
+
+class Redactor:
+    """Replaces secrets in any letter case, and also trimmed, collapsed, escaped or cut short.
+
+    `secrets` may map each value to its stand-in, which is otherwise `[secret]`.
+    `tokens` are hidden only when whole. They suit values that may be ordinary text in part,
+    such as a site's local storage.
+    `public` is text that the reader knows already. A piece of a secret that is in it stays.
+    """
+
+    def __init__(
+        self,
+        secrets: Iterable[str | None] | Mapping[str, str],
+        *,
+        tokens: Iterable[str] = (),
+        public: str = "",
+    ) -> None:
+        if not isinstance(secrets, Mapping):
+            secrets = {secret: HIDDEN for secret in secrets if secret}
+        named = {value: name for value, name in secrets.items() if _can_be_hidden(value)}
+
+        self._stand_ins: dict[str, str] = {}
+        for token in filter(_can_be_hidden, tokens):
+            self._stand_ins |= dict.fromkeys(_escaped_forms(token), HIDDEN)
+        for secret in named:
+            for part in [*secret.splitlines(), _base64(secret)]:
+                if _can_be_hidden(part):
+                    self._stand_ins |= dict.fromkeys(_escaped_forms(part.strip()), HIDDEN)
+        for secret, stand_in in named.items():
+            # A style can put text in capitals, where a letter such as the German sharp s doubles.
+            for spacing in _spacings(secret) | _spacings(secret.upper()):
+                self._stand_ins |= dict.fromkeys(_escaped_forms(spacing), stand_in)
+        self._forms = list(self._stand_ins)
+
+        # A stand-in maps to itself, so that hiding twice gives the same text as hiding once.
+        self._kept = {HIDDEN, *named.values()} - set(named)
+        alternatives = sorted({*self._forms, *self._kept}, key=len, reverse=True)
+        self._whole = re.compile("|".join(map(re.escape, alternatives)), re.IGNORECASE)
+
+        known = _lower("\n".join([public, *self._kept, *_email_domains(named)]))
+        self._pieces_by_start: dict[str, set[str]] = {}
+        for piece in _pieces(named):
+            if _lower(piece) not in known:
+                for form in _escaped_forms(piece):
+                    self._pieces_by_start.setdefault(form[:_PIECE_LENGTH], set()).add(form)
+        _in_use.add(self)
+
+    def __bool__(self) -> bool:
+        """Whether it has anything to hide."""
+        return bool(self._forms)
+
+    def hide(self, text: str) -> str:
+        """Returns the text with each secret, and each long piece of one, replaced."""
+        if not self:
+            return text
+        text = self._whole.sub(self._stand_in_for, text)
+        parts, position = [], 0
+        for start, end in self._piece_spans(text):
+            parts += [text[position:start], HIDDEN]
+            position = end
+        return "".join([*parts, text[position:]])
+
+    def hide_in(self, value: T) -> T:
+        """Returns a copy of any record, list or dict with the secrets in its text replaced."""
+        return cast(T, self._hide_in(value)) if self else value
+
+    def found_in(self, text: str) -> set[str]:
+        """Returns the parts of the text that `hide` would replace, as they are written there."""
+        if not self:
+            return set()
+        whole = set(self._whole.findall(text)) - self._kept
+        return whole | {text[start:end] for start, end in self._piece_spans(text)}
+
+    def _hide_in(self, value: Any) -> Any:
+        match value:
+            case str() if type(value) is str:  # an enum's member is not text
+                return self.hide(value)
+            case bytes() if not value.startswith(_COMPRESSED_FILES):
+                text = value.decode(errors="surrogateescape")
+                return self.hide(text).encode(errors="surrogateescape")
+            case list():
+                return [self._hide_in(item) for item in value]
+            case dict():
+                return {key: self._hide_in(item) for key, item in value.items()}
+            case BaseModel():
+                return value.model_copy(update=self._hide_in(dict(value)))
+        return value
+
+    def _stand_in_for(self, match: re.Match[str]) -> str:
+        found = match[0]
+        if found in self._kept:
+            return found
+        if _lower(found) in self._stand_ins:
+            return self._stand_ins[_lower(found)]
+        # What remains is a stand-in in another letter case, which is ordinary text.
+        return found if _lower(found) in map(_lower, self._kept) else HIDDEN
+
+    def _piece_spans(self, text: str) -> list[tuple[int, int]]:
+        """Finds where the text holds pieces of secrets. Pieces that touch make one span."""
+        if not self._pieces_by_start:
+            return []
+        lowered = _lower(text)
+        spans: list[tuple[int, int]] = []
+        for start in range(len(lowered) - _PIECE_LENGTH + 1):
+            for piece in self._pieces_by_start.get(lowered[start : start + _PIECE_LENGTH], ()):
+                if not lowered.startswith(piece, start):
+                    continue
+                end = start + len(piece)
+                if spans and start <= spans[-1][1]:
+                    spans[-1] = (spans[-1][0], max(end, spans[-1][1]))
+                else:
+                    spans.append((start, end))
+        return spans
+
+
+def without_credentials(url: str) -> str:
+    """Returns the address less its user, password, query and fragment, which may hold a key."""
+    parts = urlsplit(url)
+    return urlunsplit((parts.scheme, parts.netloc.rpartition("@")[2], parts.path, "", ""))
+
+
+def hide_secrets_in_the_log() -> None:
+    """Makes the root logger's handlers hide what any redactor in this process knows."""
+    for handler in logging.getLogger().handlers:
+        handler.addFilter(_hide_in_record)
+
+
+def _hide_in_record(record: logging.LogRecord) -> bool:
+    message = record.getMessage()
+    traceback = record.exc_text
+    if record.exc_info and not traceback:
+        traceback = logging.Formatter().formatException(record.exc_info)
+    for redactor in list(_in_use):
+        message = redactor.hide(message)
+        traceback = traceback and redactor.hide(traceback)
+    record.msg, record.args = message, None
+    record.exc_text = traceback
+    return True
+
+
+def _can_be_hidden(value: str) -> bool:
+    return len(value.strip()) >= SHORTEST_SECRET
+
+
+def _lower(text: str) -> str:
+    """Lowers each character by itself, so that positions in the text stay the same."""
+    text = text.replace("\N{LATIN CAPITAL LETTER I WITH DOT ABOVE}", "i").lower()
+    return text.replace("\N{GREEK SMALL LETTER FINAL SIGMA}", "\N{GREEK SMALL LETTER SIGMA}")
+
+
+def _base64(text: str) -> str:
+    return base64.b64encode(text.encode(errors="replace")).decode().rstrip("=")
+
+
+def _spacings(secret: str) -> set[str]:
+    """Returns the secret as fields and pages keep it: they trim, join and collapse white space."""
+    lines = re.split(r"\r\n|\r|\n", secret)
+    joined = {secret, *(separator.join(lines) for separator in ("", " ", "\n", "\r\n"))}
+    collapsed = {" ".join(text.split()) for text in joined}
+    return {text.strip() for text in joined} | collapsed
+
+
+def _escaped_forms(text: str) -> set[str]:
+    # A lone surrogate, which an environment variable can hold, cannot be escaped for an address.
+    text = text.encode(errors="replace").decode()
+    return {_lower(escape(text)) for escape in _ESCAPINGS}
+
+
+def _pieces(secrets: Iterable[str]) -> Iterator[str]:
+    """Yields each run of characters that is long enough to be worth hiding."""
+    for secret in secrets:
+        for spacing in _spacings(secret):
+            for start in range(len(spacing) - _PIECE_LENGTH + 1):
+                piece = spacing[start : start + _PIECE_LENGTH]
+                if not _WORDY.fullmatch(piece):
+                    yield piece
+            for start in range(len(spacing) - _WORDY_PIECE_LENGTH + 1):
+                yield spacing[start : start + _WORDY_PIECE_LENGTH]
+
+
+def _email_domains(secrets: Iterable[str]) -> list[str]:
+    """Returns the domain of each secret that is an e-mail address. Other people share it."""
+    return [found[1] for secret in secrets if (found := _EMAIL_DOMAIN.fullmatch(secret.strip()))]
