@@ -40,6 +40,9 @@ def capture(tab: Tab, channels: Set[Channel], goal_object: list[Json], vault: Va
     if not facts["marked"]:
         raise CdpError("The page navigated while it was being read")
 
+    shown_secrets = vault.hide_in_tree(axtree)
+    if dom:
+        vault.hide_in_snapshot(dom)
     pages = [other for other in page.context.pages if other.url or other is page]
     view = View(
         url=page.url,
@@ -54,7 +57,7 @@ def capture(tab: Tab, channels: Set[Channel], goal_object: list[Json], vault: Va
     listed = set(re.findall(r"(?m)^\t*\[(\w+)\] ", view.axtree_txt)) if facts["controls"] else set()
     view.unlisted_controls = [
         encodable(f"[{bid}] {name!r} in {around!r}")
-        for bid, name, around in facts["controls"]
+        for bid, name, around in vault.redactor.hide_in(facts["controls"])
         if bid not in listed
     ]
     if "html" in channels:
@@ -62,7 +65,7 @@ def capture(tab: Tab, channels: Set[Channel], goal_object: list[Json], vault: Va
         view.pruned_html = gym.html_text(dom)
     properties = gym.element_properties(dom, page) if geometry else {}
     if channels & {"screenshot", "som"}:
-        vault.mask(tab, view.axtree_txt)
+        vault.mask(tab, shown_secrets)
         view.screenshot = screenshot(tab, gym.scale_factor(page))
     if "som" in channels and view.screenshot:
         view.som = _with_marks(view.screenshot, properties)
@@ -73,13 +76,15 @@ def capture(tab: Tab, channels: Set[Channel], goal_object: list[Json], vault: Va
 
 def glimpse(tab: Tab, channels: Set[Channel], vault: Vault) -> View:
     """Without marking or rescaling the page, which someone else is using."""
+    axtree = gym.extract_axtree(partial(_send, tab))
+    shown_secrets = vault.hide_in_tree(axtree)
     view = View(
         url=tab.page.url,
         open_pages_urls=[page.url for page in tab.page.context.pages],
-        axtree_txt=encodable(gym.axtree_text(gym.extract_axtree(partial(_send, tab)))),
+        axtree_txt=encodable(gym.axtree_text(axtree)),
     )
     if "screenshot" in channels:
-        vault.mask(tab, view.axtree_txt)
+        vault.mask(tab, shown_secrets)
         # One that a navigation overtakes is never answered.
         view.screenshot = screenshot(tab, scale=1, seconds=2)
     return view

@@ -4,7 +4,7 @@ import asyncio
 import logging
 from collections.abc import Callable
 from contextlib import nullcontext, suppress
-from typing import Any, TypeVar, cast
+from typing import Any, TypeVar
 
 from playwright.sync_api import Error
 
@@ -106,7 +106,7 @@ class Session:
         """What the action did to the site stays on record."""
         scene.stop_reason, scene.stop_detail = reason, detail
         scene.probes |= self._driver.since_last_step()
-        return cast(Scene, self._driver.vault.conceal(scene))
+        return self._driver.vault.redactor.hide_in(scene)
 
     def frame(self) -> bytes:
         """Secrets are masked only in recorded screenshots, so a task with any gives no frame."""
@@ -139,7 +139,7 @@ class Session:
             if action and not is_answer:
                 self._perform(action, deed)
         except (ActionError, Error, CdpError, LookupError, ValueError) as error:
-            scene.error = clip(self._driver.vault.conceal(_feedback(error)), 1000)
+            scene.error = clip(self._driver.vault.redactor.hide(_feedback(error)), 1000)
         finally:
             scene.target, scene.probes = deed.target, dict(deed.probes)
         if action and action.name == "send_msg_to_user" and not scene.error:
@@ -255,11 +255,10 @@ class Session:
         # While a dialog is open, these are the previous step's.
         scene.view, scene.metrics = self._view, self._progress.metrics
         scene.probes = self._progress.probes | scene.probes | self._driver.since_last_step()
-        downloads = self._tabs.take_downloads()
-        scene.downloads = {self._driver.vault.conceal(name): downloads[name] for name in downloads}
+        scene.downloads = self._tabs.take_downloads()
         if dialog := self._tabs.dialog:
             scene.dialog = Dialog(type=dialog.type, message=clip(dialog.message, 5000))
-        scene = cast(Scene, self._driver.vault.conceal(scene))
+        scene = self._driver.vault.redactor.hide_in(scene)
         scene.goal, scene.goal_images = self._goal_text, self._driver.goal_images
         scene.chat_messages = [ChatMessage.model_validate(said) for said in self._chat]
         return scene

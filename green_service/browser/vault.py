@@ -1,57 +1,59 @@
 """A task's secrets: put into what the agent types, and taken out of all that leaves the worker."""
 
 import base64
-import html
 import json
 import os
 import re
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from fnmatch import fnmatchcase
 from pathlib import Path
-from typing import Any
-from urllib.parse import quote, quote_plus, urlsplit
+from urllib.parse import urlsplit
 
-from pydantic import BaseModel
-
-from green_service.browser.cdp import CdpError
+from green_service.browser.cdp import CdpError, Json
 from green_service.browser.scripts import script
 from green_service.browser.tab import Tab
 from green_service.records.access import Access
+from webassay.redaction import HIDDEN, Redactor
 
-_HIDDEN = "[secret]"
-# Hiding shorter values would garble ordinary text, and so give them away.
-_SHORTEST_SECRET = 4
 _SHORTEST_TOKEN = 12
+"""A shorter header or session value is more likely a setting, such as `dark`, than a secret."""
 
 
 class Vault:
-    def __init__(self, access: Access | None, storage_state: str | None) -> None:
+    """Holds one episode's secrets.
+
+    `passwords` are hidden but never typed for the agent. `public` is what the task says openly.
+    """
+
+    def __init__(
+        self,
+        access: Access | None = None,
+        storage_state: str | None = None,
+        *,
+        passwords: Iterable[str] = (),
+        public: str = "",
+    ) -> None:
         given = access or Access()
         self.access = given.resolved(os.environ)
         self.headers = dict(self.access.headers)
-        secrets = dict.fromkeys(given.variable_secrets(os.environ), _HIDDEN)
+        tokens = [*_header_tokens(self.headers), *_stored_values(storage_state)]
+        tokens = [token for token in tokens if len(token) >= _SHORTEST_TOKEN]
+
+        secrets = dict.fromkeys([*given.variable_secrets(os.environ), *passwords], HIDDEN)
         if auth := self.access.basic_auth:
             encoded = base64.b64encode(f"{auth.username}:{auth.password}".encode()).decode()
             self.headers["Authorization"] = f"Basic {encoded}"
-            secrets |= {auth.password: _HIDDEN, encoded: _HIDDEN}
-        tokens = [*self.access.headers.values(), *_stored_values(storage_state)]
-        secrets |= {token: _HIDDEN for token in tokens if len(token) >= _SHORTEST_TOKEN}
+            secrets |= {auth.password: HIDDEN, encoded: HIDDEN}
         secrets |= {secret.value: secret.placeholder for secret in self.access.secrets}
-        self._values = [value for value in secrets if len(value) >= _SHORTEST_SECRET]
-        self._stand_ins = {
-            form.lower(): secrets[value] for value in self._values for form in _written_forms(value)
-        }
-        forms = sorted(self._stand_ins, key=len, reverse=True)
-        self._pattern = (
-            re.compile("|".join(map(re.escape, forms)), re.IGNORECASE) if forms else None
-        )
+        self.redactor = Redactor(secrets, tokens=tokens, public=public)
 
     @property
     def hides_something(self) -> bool:
-        return bool(self._values or self.headers or self.access.secrets)
+        return bool(self.redactor or self.headers or self.access.secrets)
 
     def reveal(self, text: str, url: str) -> str:
-        """The text with the placeholders that are meant for that page filled in."""
+        """Returns the text with the placeholders that are meant for that page filled in."""
         host = urlsplit(url).hostname or ""
         values = {
             secret.placeholder: secret.value
@@ -63,54 +65,50 @@ class Vault:
         pattern = f"(?:<secret>)?({names})(?:</secret>)?"
         return re.sub(pattern, lambda found: values[found[1]], text) if values else text
 
-    def conceal(self, value: Any) -> Any:
-        """A copy of any record with each secret replaced."""
-        if self._pattern is None:
-            return value
-        match value:
-            case str() if type(value) is str:
-                return self._pattern.sub(
-                    lambda s: self._stand_ins.get(s[0].lower(), _HIDDEN), value
-                )
-            case bytes() if not value.startswith((b"\x89PNG", b"PK", b"%PDF")):
-                text = self.conceal(value.decode(errors="surrogateescape"))
-                return text.encode(errors="surrogateescape")
-            case list():
-                return [self.conceal(item) for item in value]
-            case dict():
-                return {key: self.conceal(item) for key, item in value.items()}
-            case BaseModel():
-                return value.model_copy(update=self.conceal(dict(value)))
-        return value
+    def hide_in_tree(self, axtree: Json) -> set[str]:
+        """Hides secrets in an accessibility tree's values, and returns those that the page shows.
 
-    def mask(self, tab: Tab, page_text: str) -> None:
-        """Keeps the secrets that a page shows out of its screenshot."""
-        if not (self._pattern and self._pattern.search(page_text)):
+        This comes before flattening, which trims, cuts and quotes values in ways of its own.
+        """
+        shown: set[str] = set()
+        if self.redactor:
+            for holder in _text_holders(axtree):
+                if found := self.redactor.found_in(holder["value"]):
+                    shown |= found
+                    holder["value"] = self.redactor.hide(holder["value"])
+        return shown
+
+    def hide_in_snapshot(self, dom: Json) -> None:
+        """Hides secrets in a DOM snapshot, which keeps all of its text in one list."""
+        dom["strings"] = self.redactor.hide_in(dom["strings"])
+
+    def mask(self, tab: Tab, shown: set[str]) -> None:
+        """Draws dots over the secrets that a page shows, to keep them out of its screenshot."""
+        if not shown:
             return
-        expression = f"({script('mask')})({json.dumps(self._values)})"
+        lines = [line for text in shown for line in text.splitlines() if line.strip()]
+        expression = f"({script('mask')})({json.dumps(lines)})"
         frames = [tab.send("Page.getFrameTree")["frameTree"]]
         for frame in frames:
             frames += frame.get("childFrames", [])
-            with suppress(CdpError):
+            with suppress(CdpError):  # The frame went away.
                 where = {"frameId": frame["frame"]["id"], "worldName": "webassay"}
                 world = tab.send("Page.createIsolatedWorld", where)["executionContextId"]
                 tab.send("Runtime.evaluate", {"expression": expression, "contextId": world})
 
 
-def _written_forms(value: str) -> set[str]:
-    """As a tree, HTML, JSON or an address would show it."""
-    in_forms = quote_plus(value, safe="*").replace("~", "%7E")
-    escaped = {
-        html.escape(value),
-        html.escape(value, quote=False),
-        html.escape(value).replace("&#x27;", "'"),
-    }
-    quoted = {repr(value)[1:-1], repr(f'"{value}')[2:-1], json.dumps(value)[1:-1]}
-    return (
-        {value, quote(value), quote(value, safe=""), quote(value, safe="!'()*"), in_forms}
-        | escaped
-        | quoted
-    )
+def _text_holders(axtree: Json) -> Iterator[Json]:
+    """Yields each name, value, description and property of the tree that is text."""
+    for node in axtree["nodes"]:
+        holders = [node[key] for key in ("name", "value", "description") if key in node]
+        holders += [entry["value"] for entry in node.get("properties", []) if "value" in entry]
+        yield from (holder for holder in holders if isinstance(holder.get("value"), str))
+
+
+def _header_tokens(headers: dict[str, str]) -> list[str]:
+    """Returns each header's value, and its parts: a page may show a token without `Bearer`."""
+    parts = [part for value in headers.values() for part in re.split(r"[ ;,=]+", value)]
+    return [*headers.values(), *parts]
 
 
 def _stored_values(storage_state: str | None) -> list[str]:

@@ -6,11 +6,10 @@ from typing import Literal, Self
 
 from pydantic import BaseModel, ConfigDict
 
+from green_service.records.credentials import check_may_read
 from webassay.errors import InputError
 
 _VARIABLE = re.compile(r"\$\{(\w+)\}")
-# A task file from a stranger must not be able to send these to its own site.
-_OUR_OWN = ("OPENAI_", "WEBASSAY_", "GITHUB_TOKEN")
 
 
 class _Strict(BaseModel):
@@ -54,9 +53,9 @@ class Access(_Strict):
         return set(_VARIABLE.findall(self.model_dump_json()))
 
     def resolved(self, environ: Mapping[str, str]) -> Self:
+        """Returns a copy with the variables filled in. Raises InputError."""
+        check_may_read(self.variables, environ)
         for name in sorted(self.variables):
-            if name.startswith(_OUR_OWN):
-                raise InputError(f"it may not read {name}. Copy the value to another variable.")
             if not environ.get(name):
                 raise InputError(
                     f"it needs the environment variable {name}. Set it, or add it to .env."

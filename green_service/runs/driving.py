@@ -12,6 +12,7 @@ from green_service.runs.briefing import Briefing
 from green_service.runs.log import EpisodeLog
 from green_service.runs.loop import begin
 from green_service.workers.environment import Environment
+from webassay.redaction import Redactor
 
 _SAMPLES_AT_FULL_RATE = 30
 """One a second. The pause then grows, so that half an hour gives some 300."""
@@ -43,14 +44,14 @@ async def drive(
         answering.cancel()
         await asyncio.gather(answering, return_exceptions=True)
     answered = monotonic()
-    move, failure = read_answer([part.replace(cdp_url, "[cdp_url]") for part in parts])
+    # Only the address's last part is secret. The rest is the server's, which an answer may name.
+    redactor = Redactor({cdp_url: "[cdp_url]"}, public=cdp_url.rpartition("/")[0] + "/")
+    move, failure = read_answer(redactor.hide_in(list(parts)))
     if scene.stop_reason:  # The reward has been given.
         last = scene.model_copy(update={"reward": 0, "navigations": []})
     else:
         last = await env.step(move.action)
-    log.append(
-        last, monotonic() - answered, move, text.replace(cdp_url, "[cdp_url]"), answered - asked
-    )
+    log.append(last, monotonic() - answered, move, redactor.hide(text), answered - asked)
     unused = "" if env.was_driven else "The agent never connected to the browser."
     if failure and not scene.stop_reason:
         is_late = answered - asked >= seconds * 0.8

@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import logging
 import os
 from collections.abc import Mapping
 from pathlib import Path
@@ -11,6 +12,7 @@ from pydantic import BaseModel, ValidationError
 
 from green_service.actions.addresses import endpoint, literal, may_reach
 from green_service.records.access import Access
+from green_service.records.credentials import is_credentials_file
 from green_service.records.setup import PageSetup
 from green_service.records.task import Task
 from green_service.runs.resets import server_problem
@@ -21,6 +23,9 @@ from green_service.suites.benchmarks.published import BenchmarkSetup
 from green_service.suites.catalogue import drawn
 from green_service.suites.st import sites as st
 from webassay.errors import InputError, explain
+from webassay.redaction import SHORTEST_SECRET, Redactor
+
+logger = logging.getLogger(__name__)
 
 MAX_ATTACHMENT_BYTES = 50_000_000
 _SECONDS = 15
@@ -128,6 +133,11 @@ def _check_files(task: Task, environ: Mapping[str, str]) -> None:
     for name, path in task.attachments.items():
         if not os.path.isfile(path):  # noqa: PTH113  (Path.is_file raises on long names)
             raise InputError(f"its attachment {name!r} is missing. Put it at {path}")
+        if is_credentials_file(Path(path)):
+            raise InputError(
+                f"its attachment {name!r} is in a usual place for keys. "
+                "To upload it all the same, copy it to another name."
+            )
         if Path(path).stat().st_size > MAX_ATTACHMENT_BYTES:
             raise InputError(f"its attachment {name!r} is over {MAX_ATTACHMENT_BYTES} bytes long.")
 
@@ -136,10 +146,14 @@ def _check_secrets(task: Task, access: Access, environ: Mapping[str, str]) -> No
     resolved = access.resolved(environ)
     hidden = access.variable_secrets(environ) | {secret.value for secret in resolved.secrets}
     hidden |= {resolved.basic_auth.password} if resolved.basic_auth else set()
-    written = "\n".join(_texts_in(task.all_checks)).lower()
-    if task.driver == "page" and any(
-        len(value) >= 4 and value.lower() in written for value in hidden
-    ):
+    if any(len(value.strip()) < SHORTEST_SECRET for value in hidden):
+        logger.warning(
+            "Task %r has a secret of fewer than %d characters, which is too short to be hidden.",
+            task.name,
+            SHORTEST_SECRET,
+        )
+    written = "\n".join(_texts_in(task.all_checks))
+    if task.driver == "page" and Redactor([], tokens=hidden).found_in(written):
         raise InputError(
             "one of its checks holds a secret's value. The record never does, so that check could "
             "not work: use the secret's placeholder in it, or choose another value."

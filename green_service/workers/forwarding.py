@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
 
+from green_service.records.credentials import ALLOW_VARIABLE
 from green_service.records.task import Task
 
 FORWARDED = (
@@ -41,7 +42,7 @@ class Parcel:
 
     @classmethod
     def pack(cls, task: Task, environ: Mapping[str, str]) -> Self:
-        names = task.access.variables if task.access else set()
+        names = {*task.access.variables, ALLOW_VARIABLE} if task.access else set()
         return cls(
             variables={name: environ[name] for name in names if name in environ},
             files={file: Path(file).read_bytes() for file in files_of(task)},

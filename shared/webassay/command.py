@@ -12,6 +12,7 @@ from typing import Annotated
 import typer
 
 from webassay.errors import InputError, WebassayError
+from webassay.redaction import hide_secrets_in_the_log
 from webassay.text import printable
 
 Host = Annotated[str, typer.Option(envvar="WEBASSAY_HOST", help="The address to listen on.")]
@@ -45,6 +46,7 @@ def run_command(app: typer.Typer, arguments: Sequence[str], name: str) -> None:
     """Loads `.env`, runs the command, and turns our errors into a message and an exit status."""
     gc.set_threshold(20_000)  # The default has it search again and again through pages in flight.
     logging.basicConfig(format="%(asctime)s %(levelname)s %(name)s: %(message)s")
+    hide_secrets_in_the_log()
     try:
         _load_dotenv(Path(".env"))
         # The SDK's old tracing wraps every call, and loads OpenTelemetry to do it.

@@ -10,8 +10,6 @@ from typing import Any, TypeVar, cast
 from urllib.parse import quote, quote_plus, urlsplit, urlunsplit
 from weakref import WeakSet
 
-from pydantic import BaseModel
-
 T = TypeVar("T")
 
 HIDDEN = "[secret]"
@@ -131,9 +129,10 @@ class Redactor:
             case list():
                 return [self._hide_in(item) for item in value]
             case dict():
-                return {key: self._hide_in(item) for key, item in value.items()}
-            case BaseModel():
-                return value.model_copy(update=self._hide_in(dict(value)))
+                return {self._hide_in(key): self._hide_in(item) for key, item in value.items()}
+            # A pydantic model. Importing pydantic to say so would slow every `--help`.
+            case _ if hasattr(value, "model_copy"):
+                return value.model_copy(update={name: self._hide_in(item) for name, item in value})
         return value
 
     def _stand_in_for(self, match: re.Match[str]) -> str:
@@ -169,22 +168,24 @@ def without_credentials(url: str) -> str:
     return urlunsplit((parts.scheme, parts.netloc.rpartition("@")[2], parts.path, "", ""))
 
 
+def hide_known_secrets(text: str) -> str:
+    """Hides what any redactor in this process knows. It is for errors, which can quote anything."""
+    for redactor in list(_in_use):
+        text = redactor.hide(text)
+    return text
+
+
 def hide_secrets_in_the_log() -> None:
-    """Makes the root logger's handlers hide what any redactor in this process knows."""
+    """Makes the root logger's handlers hide known secrets, in tracebacks too."""
     for handler in logging.getLogger().handlers:
         handler.addFilter(_hide_in_record)
 
 
 def _hide_in_record(record: logging.LogRecord) -> bool:
-    message = record.getMessage()
-    traceback = record.exc_text
-    if record.exc_info and not traceback:
-        traceback = logging.Formatter().formatException(record.exc_info)
-    for redactor in list(_in_use):
-        message = redactor.hide(message)
-        traceback = traceback and redactor.hide(traceback)
-    record.msg, record.args = message, None
-    record.exc_text = traceback
+    record.msg, record.args = hide_known_secrets(record.getMessage()), None
+    if record.exc_info:
+        traceback = record.exc_text or logging.Formatter().formatException(record.exc_info)
+        record.exc_text = hide_known_secrets(traceback)
     return True
 
 

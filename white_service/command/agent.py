@@ -15,6 +15,7 @@ from webassay.errors import InputError
 from webassay.policies import format_policy_context
 from webassay.prompt import drive_text
 from webassay.protocol import Observation, Reply, Usage
+from webassay.redaction import Redactor
 
 MAX_AT_ONCE = 64
 _ANSWER_BYTES = 50_000
@@ -30,7 +31,9 @@ class CommandAgent:
     ) -> None:
         self._words, self._labels = words, labels
         self._environ = {k: v for k, v in environ.items() if not k.startswith("WEBASSAY_")}
-        self._secrets = [v for k, v in environ.items() if _SECRET.search(k.upper()) and len(v) >= 8]
+        guessed = [value for name, value in environ.items() if _SECRET.search(name.upper())]
+        # These are only guessed to be secrets, so a short value, such as `true`, is left alone.
+        self._redactor = Redactor([], tokens=[value for value in guessed if len(value) >= 8])
         self._turns = asyncio.Semaphore(MAX_AT_ONCE)
 
     async def act(self, observation: Observation) -> Reply:
@@ -92,10 +95,8 @@ class CommandAgent:
         )
 
     def _scrubbed(self, output: bytes) -> str:
-        text = output.decode(errors="replace")
-        for secret in self._secrets:
-            text = text.replace(secret, "[secret]")
-        return re.sub(r"\x1b\[[0-9;?]*[A-Za-z]", "", text).strip()
+        text = re.sub(r"\x1b\[[0-9;?]*[A-Za-z]", "", output.decode(errors="replace"))
+        return self._redactor.hide(text).strip()
 
 
 async def _tail(stream: asyncio.StreamReader | None, most: int) -> bytes:

@@ -48,7 +48,7 @@ class Driver(ABC):
         """If one of these goes down, the environment has failed."""
         self.context_options: dict[str, Any] = {}
         self.target_selectors: list[str] = []
-        self.vault = Vault(None, None)
+        self.vault = Vault()
         self.goal_images: list[bytes] = []
         self.uploads: dict[str, str] = {}
         """Files that the set-up made for the agent to upload, by name."""

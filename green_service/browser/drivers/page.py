@@ -1,6 +1,7 @@
 """Plays a task that is data: set-up steps on any site, and the probes of its checks."""
 
 import asyncio
+import json
 from typing import Any
 
 import httpx
@@ -19,6 +20,7 @@ from green_service.grading.checks import check_from
 from green_service.records import setup as steps
 from green_service.records.access import ResetRequest
 from green_service.records.scene import EnvironmentFault, Staging
+from green_service.records.task import Task
 from green_service.sites import Site, site_class, site_url
 from webassay.text import clip
 
@@ -36,7 +38,7 @@ class PageDriver(Driver):
         self.viewport = ViewportSize(
             width=self._setup.viewport.width, height=self._setup.viewport.height
         )
-        self.vault = Vault(task.access, self._setup.storage_state)
+        self.vault = Vault(task.access, self._setup.storage_state, public=_public_text(task))
         self.context_options = {
             "storage_state": self._setup.storage_state,
             "ignore_https_errors": self._setup.self_signed,
@@ -63,9 +65,7 @@ class PageDriver(Driver):
             try:
                 self._take(step, tab)
             except Error as error:
-                raise EnvironmentFault(
-                    self.vault.conceal(f"{step.kind}: {error.message}")
-                ) from None
+                raise EnvironmentFault(f"{step.kind}: {error.message}") from None
         if "requests" in self._probes:
             tab.page.context.on("request", self._on_request)
         return [{"type": "text", "text": self.staging.task.goal}]
@@ -142,6 +142,11 @@ class PageDriver(Driver):
             raise EnvironmentFault(f"Its reset request failed ({type(error).__name__}).") from None
         if response.is_error:
             raise EnvironmentFault(f"Its reset request got HTTP {response.status_code}.")
+
+
+def _public_text(task: Task) -> str:
+    """Returns what the task says openly. Hiding part of that would break its checks."""
+    return json.dumps([task.goal, task.reach.origins, task.all_checks], ensure_ascii=False)
 
 
 def _placed(cookie: steps.Cookie, page_url: str) -> Any:

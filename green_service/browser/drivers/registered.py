@@ -8,7 +8,6 @@ from importlib import import_module
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
-from urllib.parse import quote
 
 import gymnasium
 from playwright.sync_api import Error
@@ -22,6 +21,7 @@ from green_service.records.scene import EnvironmentFault, Staging
 from green_service.suites import benchmarks
 from green_service.suites.benchmarks.published import BenchmarkSetup
 from webassay.protocol import goal_image_name
+from webassay.redaction import Redactor
 
 _OBSERVATION_DELAY = 0.5
 
@@ -33,6 +33,8 @@ class RegisteredDriver(Driver):
     def __init__(self, staging: Staging) -> None:
         super().__init__(staging)
         self.setup = BenchmarkSetup.model_validate(staging.task.setup)
+        # Not the episode's vault, which would also blank such a word wherever a page has it.
+        self._error_redactor = Redactor(map(os.environ.get, self.secret_variables))
         self._is_set_up = False
         self._folder = TemporaryDirectory()
         with self._blaming(f"Loading {self.setup.benchmark}"):
@@ -110,10 +112,7 @@ class RegisteredDriver(Driver):
             raise EnvironmentFault(self._failure(doing, error)) from None
 
     def _failure(self, doing: str, error: BaseException) -> str:
-        said = str(error)
-        # Not by the episode's vault, which would also blank such a word wherever a page has it.
-        for secret in filter(None, map(os.environ.get, self.secret_variables)):
-            said = said.replace(secret, "[secret]").replace(quote(secret), "[secret]")
+        said = self._error_redactor.hide(str(error))
         return f"{doing} failed with {type(error).__name__}: {' '.join(said.split())}"
 
 

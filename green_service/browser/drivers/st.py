@@ -12,7 +12,6 @@ from green_service.browser.drivers.page import PageDriver
 from green_service.browser.locators import come_to_rest
 from green_service.browser.tab import Tab
 from green_service.browser.vault import Vault
-from green_service.records.access import Access, Secret
 from green_service.records.scene import EnvironmentFault, Staging
 from green_service.suites.st.sites import APPLICATIONS, Application, StSetup
 
@@ -26,11 +25,7 @@ class StDriver(PageDriver):
         self._st = StSetup.model_validate(staging.task.setup)
         self.lifelines = {endpoint(url) for url in self._st.addresses.values() if url}
         variables = (app.variable_in(os.environ, "_PASSWORD") for app in APPLICATIONS.values())
-        # With no hosts, a secret is only ever hidden, and no placeholder types it for the agent.
-        secrets = [
-            Secret(placeholder="[secret]", value=f"${{{v}}}", hosts=[]) for v in variables if v
-        ]
-        self.vault = Vault(Access(secrets=secrets), None)
+        self.vault = Vault(passwords=[os.environ[variable] for variable in variables if variable])
 
     def set_up(self, tab: Tab) -> list[Json]:
         page = tab.page
@@ -47,7 +42,7 @@ class StDriver(PageDriver):
             for body in self._st.scripts:
                 page.evaluate(f"async () => {{\n{body}\n}}")
         except Error as error:
-            raise EnvironmentFault(self.vault.conceal(f"Set-up failed: {error.message}")) from None
+            raise EnvironmentFault(f"Set-up failed: {error.message}") from None
         return super().set_up(tab)
 
 

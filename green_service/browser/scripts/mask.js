@@ -1,7 +1,10 @@
-// Draws dots in place of any text or value that holds a secret. It runs in an isolated world,
-// where the page cannot see its argument.
+// Draws dots in place of any text or value that holds one of the secrets. It runs in an isolated
+// world, where the page cannot see its argument.
 (secrets) => {
-  const holds = (text) => secrets.some((secret) => `${text}`.toLowerCase().includes(secret.toLowerCase()));
+  // A style can change the case and the spacing of what is shown.
+  const plain = (text) => `${text}`.replace(/\s/g, "").toUpperCase();
+  const wanted = secrets.map(plain);
+  const holds = (text) => wanted.some((secret) => plain(text).includes(secret));
   const roots = [document];
   for (const root of roots) {
     for (const element of root.querySelectorAll("*")) {
