@@ -7,6 +7,8 @@ import threading
 import time
 from collections.abc import Callable
 from contextlib import redirect_stdout
+from copy import deepcopy
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -17,7 +19,7 @@ from pydantic import ValidationError
 from webassay.actions import SUBSETS
 from webassay.errors import InputError, WebassayError
 from webassay.protocol import AgentProfile, Observation, Reply, Usage
-from white_service.loading import load_class
+from white_service.loading import load_agent_source
 
 _INTERFACE = ("action_set", "obs_preprocessor", "get_action")
 # BrowserGym's parser is one shared pyparsing grammar, which is not safe across threads.
@@ -25,13 +27,13 @@ _PARSER = threading.Lock()
 
 
 def adapt(reference: str) -> tuple[Callable[[], "AdaptedAgent"], AgentProfile]:
-    """Loads the class and tries its constructor, so that a mistake shows before any episode."""
+    """Loads the agent and makes one, so that a mistake shows before any episode."""
     # The first line of standard output is the server's address.
     with redirect_stdout(sys.stderr):
-        agent_class = load_class(reference)
-        name = agent_class.__name__
+        source = load_agent_source(reference)
+        name = reference.rpartition(":")[2]
         try:
-            sample = agent_class()
+            sample = _make_agent(source, Observation(goal="", actions=list(SUBSETS["bid"])))
         except Exception as error:
             raise InputError(
                 f"{name}() failed: {type(error).__name__}: {error}. The class must work without "
@@ -41,17 +43,45 @@ def adapt(reference: str) -> tuple[Callable[[], "AdaptedAgent"], AgentProfile]:
         raise InputError(
             f"{name} has no {', '.join(missing)}. Derive it from browsergym.experiments.Agent."
         )
+    subsets = _subsets_of(name, sample.action_set)
     profile = AgentProfile(
         name=name,
         description=f"The BrowserGym agent {name}.",
         observe=["raw", "screenshot"],
-        actions=_subsets(name, sample.action_set),
+        # One that is told its benchmark takes the benchmark's actions, as it does in AgentLab.
+        actions=None if hasattr(source, "set_benchmark") else subsets,
     )
-    return lambda: AdaptedAgent(agent_class()), profile
+    return lambda: AdaptedAgent(partial(_make_agent, source)), profile
 
 
-def _subsets(class_name: str, action_set: object) -> list[str]:
-    """Few subsets that cover the set, which does not remember those that it was built from."""
+def _make_agent(source: Any, first: Observation) -> Any:
+    """Makes an episode's agent from its class, or from AgentLab's `AgentArgs`."""
+    made = source() if isinstance(source, type) else deepcopy(source)
+    if hasattr(made, "set_benchmark"):
+        made.set_benchmark(_benchmark(first), False)  # False: no demo mode
+    return made.make_agent() if hasattr(made, "make_agent") else made
+
+
+def _benchmark(first: Observation) -> Any:
+    """Describes the episode's benchmark as BrowserGym does, but without its list of tasks."""
+    # Imported only here, since it needs pandas. AgentLab brings that.
+    from browsergym.experiments.benchmark import Benchmark, HighLevelActionSetArgs
+
+    allowed = set(first.actions or SUBSETS["bid"]).intersection(set().union(*SUBSETS.values()))
+    return Benchmark(
+        name=first.benchmark or "webassay",
+        high_level_action_set_args=HighLevelActionSetArgs(
+            subsets=_covering_subsets(allowed), multiaction=False, retry_with_force=True
+        ),
+        is_multi_tab="new_tab" in allowed,
+        supports_parallel_seeds=True,
+        env_args_list=[],
+        backends=[],
+    )
+
+
+def _subsets_of(class_name: str, action_set: object) -> list[str]:
+    """Returns the subsets of an action set, which does not remember what it was built from."""
     if not isinstance(action_set, HighLevelActionSet):
         raise InputError(
             f"{class_name}.action_set must be a HighLevelActionSet: replies are never run as code."
@@ -62,6 +92,11 @@ def _subsets(class_name: str, action_set: object) -> list[str]:
             f"{class_name} has custom actions, which green cannot run: {', '.join(sorted(custom))}."
             " Take them out of its action_set."
         )
+    return _covering_subsets(names)
+
+
+def _covering_subsets(names: set[str]) -> list[str]:
+    """Returns few subsets that hold all of these actions, and as few others as can be."""
     chosen, uncovered = [], set(names)
     while uncovered:
         *_, best = min(
@@ -75,8 +110,11 @@ def _subsets(class_name: str, action_set: object) -> list[str]:
 
 
 class AdaptedAgent:
-    def __init__(self, agent: Any) -> None:
-        self._agent = agent
+    """Plays one episode with a BrowserGym agent, which is made at the first step."""
+
+    def __init__(self, make_agent: Callable[[Observation], Any]) -> None:
+        self._make_agent = make_agent
+        self._agent: Any = None
         self._started = time.time()
         self._chat_times: list[float] = []
         self._last_action = ""
@@ -84,6 +122,8 @@ class AdaptedAgent:
         self._queued: list[str] = []
 
     def act(self, observation: Observation) -> Reply:
+        if self._agent is None:
+            self._agent = self._make_agent(observation)
         # Green runs one call a step, so the rest of a multi-action waits; an error ends it.
         if self._queued and not observation.last_action_error and not observation.dialog:
             return Reply(action=self._queued.pop(0))

@@ -9,8 +9,11 @@ from types import ModuleType
 from webassay.errors import InputError, did_you_mean
 
 
-def load_class(reference: str) -> type:
-    """`reference` is `module:Class` or `path/to/file.py:Class`. Raises InputError."""
+def load_agent_source(reference: str) -> object:
+    """Returns the class, or AgentLab's `AgentArgs` object, that `module:Name` or `file.py:Name` names.
+
+    Raises InputError.
+    """
     source, _, name = reference.rpartition(":")
     if not source or not name.isidentifier():
         raise InputError(f"--agent-class must be module:Class or file.py:Class, not {reference!r}.")
@@ -20,7 +23,11 @@ def load_class(reference: str) -> type:
         raise InputError(
             f"Cannot import {source!r} from {Path.cwd()}: {type(error).__name__}: {error}"
         ) from None
-    classes = {key: value for key, value in vars(module).items() if isinstance(value, type)}
+    classes = {
+        key: value
+        for key, value in vars(module).items()
+        if isinstance(value, type) or hasattr(type(value), "make_agent")
+    }
     if name not in classes:
         raise InputError(f"{source!r} has no class {name!r}.{did_you_mean(name, classes)}")
     return classes[name]

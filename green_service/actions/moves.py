@@ -38,8 +38,14 @@ class Move:
     cla: dict[str, Any] | None = None
 
 
-def read_move(parts: Sequence[str], allowed: Sequence[str], task: Task) -> Move:
-    """The move in a reply's parts."""
+def read_move(
+    parts: Sequence[str], allowed: Sequence[str], task: Task, *, may_leave: bool = False
+) -> Move:
+    """Reads and vets the move in a reply's parts.
+
+    With `may_leave`, the browser may try any web address. Its gateway refuses those that the task
+    does not allow, and the benchmark's own evaluator then sees that the agent left its sites.
+    """
     reply = _read_parts(parts)
     move = Move(
         reply=clip("\n".join(parts), MAX_RECORDED),
@@ -52,6 +58,8 @@ def read_move(parts: Sequence[str], allowed: Sequence[str], task: Task) -> Move:
         return replace(move, error=clip(reply.problem, 1000))
     try:
         action = _vetted_call(reply.call, allowed, task)
+        if "url" in action.arguments:
+            _check_address(action.arguments["url"], task, may_leave=may_leave)
     except ActionError as error:
         return replace(move, written=clip(str(reply.call), 1000), error=clip(str(error), 1000))
     return replace(move, written=_written(action), action=action)
@@ -110,19 +118,17 @@ def _vetted(name: str, arguments: dict[str, Any], task: Task) -> dict[str, Any]:
             raise ActionError(f"{parameter} is over {limit} characters long.")
         if isinstance(value, int | float) and abs(value) > _MAX_PIXELS:
             raise ActionError(f"{parameter} is beyond {_MAX_PIXELS}.")
-    if "url" in arguments:
-        _check_address(arguments["url"], task)
     if "file" in arguments:
         _check_upload(arguments["file"], task)
     return arguments
 
 
-def _check_address(url: str, task: Task) -> None:
+def _check_address(url: str, task: Task, *, may_leave: bool) -> None:
     try:
         place = addresses.endpoint(url)
     except ValueError as problem:
         raise ActionError(f"That address was refused: {problem}.") from None
-    if not addresses.may_reach(task.reach, place, addresses.literal(place[0])):
+    if not (may_leave or addresses.may_reach(task.reach, place, addresses.literal(place[0]))):
         raise ActionError(
             f"That address was refused. This task allows {addresses.describe(task.reach)}."
         )

@@ -18,7 +18,8 @@ from green_service.browser.scripts import script
 from green_service.browser.tab import Tab
 from green_service.browser.tabs import MAX_TABS, Tabs
 from green_service.records.episode import Element
-from green_service.records.scene import Action
+from green_service.records.scene import Action, EnvironmentFault
+from webassay.clock import Stopwatch
 from webassay.errors import ActionError
 
 _BIDS = "elements => elements.map(element => element.getAttribute('bid'))"
@@ -191,12 +192,16 @@ class _PatientLocator:
                 options["timeout"] = _PATIENT_MS
             if method in _LEAVE_WAITING_TO_US:
                 options["no_wait_after"] = True
-            try:
-                return getattr(self._locator, method)(*args, **options)
-            except PlaywrightTimeout as timeout:
-                if self._tab.navigating or _LANDED.search(timeout.message):
-                    return None  # It landed, and only the next page is slow.
-                raise
+            with Stopwatch() as watch:
+                try:
+                    return getattr(self._locator, method)(*args, **options)
+                except PlaywrightTimeout as timeout:
+                    if self._tab.navigating or _LANDED.search(timeout.message):
+                        return None  # It landed, and only the next page is slow.
+                    if self._is_ready(method) and watch.lost_seconds > _PATIENT_MS / 2000:
+                        # Nobody knows whether it landed, and BrowserGym would repeat it.
+                        raise EnvironmentFault("The worker was held up during an action.") from None
+                    raise
 
         return call
 

@@ -1,6 +1,5 @@
 """Reads a page into a View, taking only the parts that were asked for."""
 
-import asyncio
 import base64
 import io
 import json
@@ -20,6 +19,7 @@ from green_service.browser.scripts import script
 from green_service.browser.tab import Tab
 from green_service.browser.vault import Vault
 from green_service.records.scene import View
+from webassay.clock import running_timeout
 from webassay.protocol import Channel
 from webassay.text import encodable
 
@@ -91,6 +91,7 @@ def glimpse(tab: Tab, channels: Set[Channel], vault: Vault) -> View:
 
 
 def _send(tab: Tab, method: str, params: Json) -> Json:
+    tab.is_being_read = True
     try:
         return tab.send(method, params)
     except CdpError:
@@ -100,6 +101,8 @@ def _send(tab: Tab, method: str, params: Json) -> Json:
         if params.get("frameId", tab.main_frame_id) != tab.main_frame_id:
             return {"nodes": [_vanished_frame(params["frameId"])]}
         raise
+    finally:
+        tab.is_being_read = False
 
 
 def _vanished_frame(frame_id: str) -> Json:
@@ -151,10 +154,13 @@ def screenshot(tab: Tab, scale: float, seconds: float = _SCREENSHOT_SECONDS) -> 
             metrics = {**viewport, "deviceScaleFactor": factor, "mobile": False}
             tab.send("Emulation.setDeviceMetricsOverride", metrics)
 
+    async def take() -> Json:
+        async with running_timeout(seconds):
+            return await fibers.spawn(tab.send, "Page.captureScreenshot", {"format": "png"})
+
     draw_at(scale)
     try:
-        taking = fibers.spawn(tab.send, "Page.captureScreenshot", {"format": "png"})
-        return base64.b64decode(fibers.wait(asyncio.wait_for(taking, seconds))["data"])
+        return base64.b64decode(fibers.wait(take())["data"])
     except TimeoutError:  # A page that is still waiting for its styles has never been painted.
         return None
     finally:

@@ -1,6 +1,7 @@
 """A worker's one warm browser."""
 
 import os
+import re
 import subprocess
 import time
 from collections.abc import Callable, Iterator
@@ -10,12 +11,15 @@ from subprocess import DEVNULL, PIPE
 from typing import Any
 
 import psutil
-from playwright.sync_api import BrowserContext, ViewportSize
+from playwright.sync_api import BrowserContext, Error, ViewportSize
 
 from green_service.browser import cdp, fibers, gym
 from green_service.browser.clipboard import Clipboard
 from green_service.browser.gateway import Gateway, SiteServer
+from green_service.records.scene import EnvironmentFault
 from webassay.processes import kill_trees
+from webassay.proxies import Proxies
+from webassay.text import clip
 
 _SWITCHES = [
     # Pages cannot reach this port: all their connections go through a gateway.
@@ -38,26 +42,34 @@ class Chromium:
     def __init__(
         self, executable: str, scratch: Path, on_exit: Callable[[], None], *, headed: bool
     ) -> None:
+        """Raises EnvironmentFault, with the cure, if the browser does not start."""
+        self.proxies = Proxies.from_environment(os.environ)
         with _trial_start(executable):
             playwright = fibers.start(on_exit)
         gym.adopt(playwright)
         self.sites = fibers.wait(SiteServer().start())
         # Chromium's own background calls go to a gateway that allows nothing.
-        closed_gateway = fibers.wait(Gateway(self.sites).start())
-        self._browser = playwright.chromium.launch(
-            executable_path=executable,
-            headless=not headed,
-            args=_SWITCHES,
-            ignore_default_args=["--hide-scrollbars"],
-            proxy={"server": closed_gateway.url},
-            env={
-                name: value
-                for name, value in os.environ.items()
-                if name in _INHERITED or name.startswith(_INHERITED_FAMILIES)
-            },
-        )
+        closed_gateway = fibers.wait(Gateway(self.sites, self.proxies).start())
+        try:
+            self._browser = playwright.chromium.launch(
+                executable_path=executable,
+                headless=not headed,
+                args=_SWITCHES,
+                ignore_default_args=["--hide-scrollbars"],
+                proxy={"server": closed_gateway.url},
+                env={
+                    name: value
+                    for name, value in os.environ.items()
+                    if name in _INHERITED or name.startswith(_INHERITED_FAMILIES)
+                },
+            )
+        except Error as error:
+            # What the browser itself printed, such as a missing library, is what helps.
+            printed = re.findall(r"\[err\] (.+)", error.message)
+            reason = printed[-1] if printed else error.message.partition("\n")[0]
+            raise _does_not_start(executable, reason) from None
         self.clipboard = Clipboard(self._browser.new_context)
-        self.devtools_url = _devtools_url(scratch)
+        self.devtools_url = _devtools_url(executable, scratch)
         self.cdp = fibers.wait(cdp.Connection.open(self.devtools_url))
         self.cdp.closed.add_done_callback(lambda _: on_exit())
 
@@ -78,20 +90,30 @@ class Chromium:
 @contextmanager
 def _trial_start(executable: str) -> Iterator[None]:
     """Playwright waits for minutes on a program that exits at once, as on a missing library."""
-    with subprocess.Popen(
-        [executable, "--version"], stdout=DEVNULL, stderr=PIPE, text=True
-    ) as trial:
+    try:
+        trial = subprocess.Popen([executable, "--version"], stdout=DEVNULL, stderr=PIPE, text=True)
+    except OSError as error:
+        raise _does_not_start(executable, f"{error.strerror}.") from None
+    with trial:
         yield
         if status := trial.poll():
-            raise RuntimeError(trial.communicate()[1].strip() or f"it exits with status {status}.")
+            printed = trial.communicate()[1].strip().partition("\n")[0]
+            raise _does_not_start(executable, printed or f"it exits with status {status}.")
         kill_trees([] if status == 0 else [psutil.Process(trial.pid)])
 
 
-def _devtools_url(scratch: Path) -> str:
+def _devtools_url(executable: str, scratch: Path) -> str:
     """Chromium writes its port into its profile, which Playwright makes in the scratch folder."""
     for _ in range(500):
         for file in scratch.glob("*/DevToolsActivePort"):
             if len(lines := file.read_text().split()) == 2:
                 return f"ws://127.0.0.1:{lines[0]}{lines[1]}"
         time.sleep(0.01)
-    raise RuntimeError("the browser opened no DevTools port; a policy or a sandbox may forbid it")
+    raise _does_not_start(executable, "it opened no DevTools port, which a policy may forbid.")
+
+
+def _does_not_start(executable: str, reason: str) -> EnvironmentFault:
+    return EnvironmentFault(
+        f"The browser {executable} does not start: {clip(reason, 500)} "
+        "Set WEBASSAY_BROWSER to a Chromium that does, or run: webassay doctor"
+    )

@@ -11,7 +11,7 @@ from green_service.browser.cdp import CdpError
 from green_service.browser.relay import Link
 from green_service.browser.session import ENDING_ACTIONS, DialogOpened, Session
 from green_service.records.episode import StopReason
-from green_service.records.scene import Action, Scene
+from green_service.records.scene import Action, EnvironmentFault, Scene
 from webassay.text import clip
 
 MAX_LINKS = 16
@@ -35,7 +35,7 @@ class DrivenSession(Session):
 
     def connect(self) -> int:
         if sum(link.is_open for link in self.links) >= MAX_LINKS:
-            raise ConnectionRefusedError(f"At most {MAX_LINKS} connections can be open.")
+            raise EnvironmentFault(f"At most {MAX_LINKS} connections can be open.")
         link = Link(self._context_id, self._use)
         fibers.wait(link.open(self._chromium.devtools_url))
         self.links.append(link)
@@ -43,6 +43,7 @@ class DrivenSession(Session):
         return len(self.links) - 1
 
     def step(self, action: Action | None) -> Scene:
+        self._start_metering()
         self._catch_up()
         is_ending = action is not None and action.name in ENDING_ACTIONS
         if is_ending:
@@ -62,6 +63,7 @@ class DrivenSession(Session):
     def sample(self, thorough: bool) -> Scene:
         """A thorough one asks the task's evaluator, even if that opens pages or costs money."""
         scene = Scene()
+        self._start_metering()
         self._catch_up()
         if self._tabs.crashed:
             return self._cut_short(scene, StopReason.PAGE_CRASHED, "The page crashed.")

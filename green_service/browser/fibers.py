@@ -8,7 +8,8 @@ Playwright, lets the others run. `time.sleep` would stop them all.
 import asyncio
 import sys
 import traceback
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Iterator
+from contextlib import contextmanager
 from inspect import FrameInfo
 from types import FrameType, SimpleNamespace
 from typing import Any, TypeVar
@@ -18,6 +19,26 @@ from playwright._impl import _connection, _sync_base
 from playwright.sync_api import Playwright, sync_playwright
 
 T = TypeVar("T")
+
+_SLOWED_CALLS = {
+    *(
+        "goto",
+        "goBack",
+        "goForward",
+        "reload",
+        "blur",
+        "focus",
+        "hover",
+        "click",
+        "dblclick",
+        "tap",
+    ),
+    *("check", "uncheck", "fill", "type", "press", "selectOption", "selectText", "setInputFiles"),
+    *("dispatchEvent", "dragAndDrop", "scrollIntoViewIfNeeded", "touchscreenTap"),
+    *("keyboardDown", "keyboardUp", "keyboardPress", "keyboardType", "keyboardInsertText"),
+    *("mouseMove", "mouseDown", "mouseUp", "mouseClick", "mouseWheel"),
+}
+"""The calls after which Playwright's own `slow_mo` pauses."""
 
 _playwright: Playwright
 
@@ -77,3 +98,25 @@ def wait(awaitable: Awaitable[T]) -> T:
 
     result: T = _playwright._sync(waiting())
     return result
+
+
+@contextmanager
+def slow_motion(seconds: float) -> Iterator[None]:
+    """Pauses after each call that acts, as `slow_mo` does, which only a launch can set.
+
+    It slows every fiber, so it is for a worker that hosts one episode.
+    """
+    send = _connection.Channel.send
+
+    async def send_and_pause(channel: _connection.Channel, method: str, *args: Any) -> Any:
+        result = await send(channel, method, *args)
+        if method in _SLOWED_CALLS:
+            await asyncio.sleep(seconds)
+        return result
+
+    channel_class: Any = _connection.Channel
+    channel_class.send = send_and_pause
+    try:
+        yield
+    finally:
+        channel_class.send = send

@@ -23,16 +23,18 @@ from pydantic import JsonValue
 
 from green_service.browser.locators import read_locator
 from green_service.browser.scripts import script
+from green_service.browser.served import ServedSite
 from green_service.browser.tab import Tab
 from green_service.grading.checks.page import cookie_hash
-from green_service.sites import Site
 from webassay.text import encodable
 
 _FIRST_TEXT = """([first]) => !first ? null
   : first.matches('input, textarea, select') ? first.value : (first.innerText ?? first.textContent).trim()"""
 
 
-def read_probes(names: list[str], tab: Tab, sites: Mapping[str, Site]) -> dict[str, JsonValue]:
+def read_probes(
+    names: list[str], tab: Tab, sites: Mapping[str, ServedSite]
+) -> dict[str, JsonValue]:
     """A probe that cannot be read is left out, which leaves its check undecided."""
     values: dict[str, JsonValue] = {}
     for name in names:

@@ -7,6 +7,7 @@ from contextlib import nullcontext, suppress
 from typing import Any, TypeVar
 
 from playwright.sync_api import Error
+from websockets.exceptions import ConnectionClosed
 
 from green_service.actions.addresses import describe
 from green_service.actions.talk import user_reply
@@ -17,12 +18,13 @@ from green_service.browser.cdp import CdpError, Json
 from green_service.browser.chromium import Chromium
 from green_service.browser.clipboard import uses_clipboard
 from green_service.browser.drivers import EvaluatorFailed, Progress, driver_for
+from green_service.browser.load import LoadMeter
 from green_service.browser.stages import Stage, Stages
 from green_service.browser.tab import Tab
 from green_service.browser.tracing import Trace
 from green_service.records.episode import StopReason
 from green_service.records.policy import ScriptedUser, UserReply
-from green_service.records.scene import Action, EnvironmentFault, Scene, Staging, View
+from green_service.records.scene import Action, EnvironmentFault, Scene, Staging, StepLoad, View
 from webassay.actions import DIALOG_ACTIONS
 from webassay.errors import ActionError
 from webassay.protocol import ChatMessage, Dialog
@@ -30,6 +32,9 @@ from webassay.text import clip, encodable
 
 T = TypeVar("T")
 logger = logging.getLogger(__name__)
+
+BROWSER_ERRORS = (Error, CdpError, ConnectionClosed)
+"""What a page or a browser that goes away makes a call raise."""
 
 _READ_TRIES = 5
 ENDING_ACTIONS = {"finish": StopReason.AGENT_FINISHED, "report_infeasible": StopReason.INFEASIBLE}
@@ -47,6 +52,7 @@ class Session:
         self._driver = driver_for(staging)
         self._stage: Stage | None = None
         self._trace: Trace | None = None
+        self._meter: LoadMeter | None = None
         self._goal: list[Json] = []
         self._chat: list[Json] = []
         self._view = View()
@@ -63,8 +69,10 @@ class Session:
         self._tabs.send_headers(driver.vault.headers, driver.vault.access.origins)
         if self._staging.trace:
             self._trace = Trace(self._stage.context, self._staging.task.name, driver.vault)
+        self._tabs.hides_dialogs = self._staging.published and not self._staging.drive
         tab = self._tabs.active
-        self._goal = self._driver.set_up(tab)
+        self._goal = self._set_up(tab)
+        self._start_metering()
         self._tabs.unattended = None
         self._say("user", self._goal_text)
         with suppress(DialogOpened):
@@ -75,8 +83,20 @@ class Session:
             self._stages.prepare(driver.viewport)
         return self._scene(Scene())
 
+    def _set_up(self, tab: Tab) -> list[Json]:
+        """The browser reports only that its gateway failed, so the gateway's reason is added."""
+        try:
+            return self._driver.set_up(tab)
+        except EnvironmentFault as fault:
+            if not (down := self._gateway.unreachable.keys() & self._driver.lifelines):
+                raise
+            reason = self._gateway.unreachable[min(down)]
+            first_line = str(fault).partition("\n")[0]
+            raise EnvironmentFault(f"{first_line} ({reason})") from None
+
     def step(self, action: Action | None) -> Scene:
         """Carries the action out, if there is one, and looks again."""
+        self._start_metering()
         with suppress(DialogOpened, Error, CdpError):  # the answer comes after any news of a crash
             self._unless_dialog(lambda: self._tabs.active.evaluate("() => 0"))
         if self._tabs.crashed:
@@ -102,10 +122,20 @@ class Session:
             self._driver.wind_up()
         return self._scene(scene)
 
+    def load(self) -> StepLoad:
+        """Says where the time of the call under way has gone. A set-up gets no extra time."""
+        if self._meter is None:
+            return StepLoad(is_stalled=True)
+        return self._meter.read()
+
+    def _start_metering(self) -> None:
+        self._meter = LoadMeter(self._tabs, self._chromium.cdp)
+
     def _cut_short(self, scene: Scene, reason: StopReason, detail: str) -> Scene:
         """What the action did to the site stays on record."""
         scene.stop_reason, scene.stop_detail = reason, detail
-        scene.probes |= self._driver.since_last_step()
+        with suppress(EnvironmentFault):  # The site itself may be what failed.
+            scene.probes |= self._driver.since_last_step()
         return self._driver.vault.redactor.hide_in(scene)
 
     def frame(self) -> bytes:
@@ -121,7 +151,10 @@ class Session:
     def close(self) -> None:
         """Also releases any call that is stuck in this context."""
         self._closed = True
-        self._driver.close()
+        try:
+            self._driver.close()
+        except Exception:  # Green would end the worker, and with it the other episodes.
+            logger.exception("The clean-up of %s failed", self._staging.task.name)
         if self._stage:
             self._stage.close()
 
@@ -151,7 +184,7 @@ class Session:
             fibers.wait(asyncio.sleep(self._driver.stock_wait_seconds))
         self._unless_dialog(lambda: self._tabs.settle(deed.tab, paints))
         is_error_page = any(page.url.startswith("chrome-error:") for page in tab.page.context.pages)
-        if is_error_page and (down := self._gateway.unreachable & self._driver.lifelines):
+        if is_error_page and (down := self._gateway.unreachable.keys() & self._driver.lifelines):
             raise EnvironmentFault("The site {}:{} went down.".format(*min(down)))
         if self._gateway.refused and (is_error_page or "ERR_SOCKS" in scene.error):
             reach = describe(self._staging.task.reach)
@@ -187,7 +220,7 @@ class Session:
     def _look(self, scene: Scene) -> None:
         try:
             progress = self._read(lambda tab: self._driver.progress(tab, self._chat))
-        except (DialogOpened, CdpError):
+        except (DialogOpened, CdpError, EnvironmentFault):
             raise
         except EvaluatorFailed as failure:
             scene.stop_reason, progress = StopReason.GRADER_FAILED, Progress(detail=str(failure))
@@ -255,6 +288,7 @@ class Session:
         # While a dialog is open, these are the previous step's.
         scene.view, scene.metrics = self._view, self._progress.metrics
         scene.probes = self._progress.probes | scene.probes | self._driver.since_last_step()
+        scene.blocked_requests = self._gateway.take_blocked()
         scene.downloads = self._tabs.take_downloads()
         if dialog := self._tabs.dialog:
             scene.dialog = Dialog(type=dialog.type, message=clip(dialog.message, 5000))

@@ -52,7 +52,7 @@ class Stages:
         self._spare = self._spare or (viewport, fibers.spawn(self._build, viewport, {}))
 
     def _build(self, viewport: ViewportSize, options: dict[str, Any]) -> Stage:
-        gateway = fibers.wait(Gateway(self._chromium.sites).start())
+        gateway = fibers.wait(Gateway(self._chromium.sites, self._chromium.proxies).start())
         try:
             context = self._chromium.new_context(gateway, viewport, **options)
         except Exception:

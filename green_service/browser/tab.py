@@ -4,6 +4,7 @@ import asyncio
 import json
 from collections.abc import Callable
 from contextlib import suppress
+from time import monotonic
 from typing import Any
 
 from playwright.sync_api import Frame, Page
@@ -11,6 +12,7 @@ from playwright.sync_api import Frame, Page
 from green_service.browser import fibers
 from green_service.browser.cdp import CdpError, Connection, Json
 from green_service.browser.screencast import Screencast
+from webassay.clock import running_timeout
 
 SETTLE_MS = 600
 """BrowserGym's own wait on MiniWoB: its fixed delay and its slow motion."""
@@ -27,12 +29,15 @@ class Tab:
         self.frames: dict[str, Frame] = {"": page.main_frame}
         """By the prefix of their elements' ids, as of the last marking."""
         self.crashed = False
+        self.is_being_read = False
+        """Whether the page is building a tree or a snapshot for us."""
         self.popups_asked = 0
         self.pointer = (0.0, 0.0)
         self.screencast = Screencast(self.send)
         self._headers: dict[str, str] = {}
         self._cdp = cdp
         self.navigating = False
+        self._navigation_began = 0.0
         self._loading: set[str] = set()
         self._changed = asyncio.Event()
         # Detaching resets the viewport to 800x600 on Playwright 1.44, so the session stays open.
@@ -40,6 +45,13 @@ class Tab:
         self.main_frame_id = about["targetInfo"]["targetId"]
         self._session = fibers.wait(cdp.attach(self.main_frame_id, self._on_event))
         self.send("Page.enable")
+        # A page that has hung can no longer be asked to start counting.
+        fibers.spawn(self.send, "Performance.enable", {"timeDomain": "threadTicks"})
+
+    @property
+    def awaits_its_site(self) -> bool:
+        """Whether it is navigating, for no longer yet than a site may take to answer."""
+        return self.navigating and monotonic() - self._navigation_began < NAVIGATION_SECONDS
 
     def send(self, method: str, params: Json | None = None) -> Json:
         return fibers.wait(self._cdp.send(method, params, self._session))
@@ -78,7 +90,7 @@ class Tab:
             await self._loaded()
             with suppress(TimeoutError):
                 try:
-                    async with asyncio.timeout(REQUEST_MS / 1000 + 1):
+                    async with running_timeout(REQUEST_MS / 1000 + 1):
                         await self._evaluate(_SETTLED, [SETTLE_MS, REQUEST_MS, paints])
                 except CdpError:  # a new document replaced the one that was asked
                     continue
@@ -95,7 +107,7 @@ class Tab:
 
     async def _until(self, holds: Callable[[], bool], seconds: float) -> bool:
         with suppress(TimeoutError):
-            async with asyncio.timeout(seconds):
+            async with running_timeout(seconds):
                 while not (holds() or self.crashed or self.page.is_closed()):
                     self._changed.clear()
                     with suppress(TimeoutError):  # a closing page sends no event of its own
@@ -116,7 +128,8 @@ class Tab:
                 self.popups_asked += 1
             case "Page.frameStartedLoading":
                 self._loading.add(frame)
-                self.navigating |= is_main
+                if is_main:
+                    self.navigating, self._navigation_began = True, monotonic()
             case "Page.frameNavigated" | "Page.navigatedWithinDocument" if is_main:
                 self.navigating = False
             case "Page.frameStoppedLoading" | "Page.frameDetached":

@@ -27,10 +27,13 @@ class Tabs:
         self._page_opened = asyncio.Event()
         self._saving: list[asyncio.Future[tuple[str, bytes]]] = []
         self._download_count = 0
+        self._attaching = 0
         self.dialog: Dialog | None = None
         self.dialog_opened = asyncio.Event()
         self.dialogs_seen = 0
         self.driven = False
+        self.hides_dialogs = False
+        """Whether dialogs are answered as Playwright answers them under BrowserGym."""
         self.unattended: Literal["accept", "dismiss"] | None = "accept"
         """What is done with a dialog while the agent cannot be asked, as in the set-up."""
         context.on("page", self._on_page)
@@ -46,6 +49,15 @@ class Tabs:
     @property
     def pages(self) -> list[Page]:
         return self._context.pages
+
+    @property
+    def attached(self) -> list[Tab]:
+        return [tab for page, tab in self._tabs.items() if not page.is_closed()]
+
+    @property
+    def is_attaching(self) -> bool:
+        """Whether a new page has yet to answer our first commands."""
+        return self._attaching > 0
 
     @property
     def shown(self) -> Tab | None:
@@ -102,7 +114,11 @@ class Tabs:
 
     def _tab_of(self, page: Page) -> Tab:
         if page not in self._tabs:
-            tab = Tab(page, self._cdp)
+            self._attaching += 1
+            try:
+                tab = Tab(page, self._cdp)
+            finally:
+                self._attaching -= 1
             self._tabs = {known: t for known, t in self._tabs.items() if not known.is_closed()}
             if self._tabs.setdefault(page, tab) is tab:
                 self._add_headers(tab)
@@ -130,6 +146,9 @@ class Tabs:
         on_navigated()
 
     def _on_dialog(self, dialog: Dialog) -> None:
+        if self.hides_dialogs:
+            fibers.spawn(dialog.accept if dialog.type == "beforeunload" else dialog.dismiss)
+            return
         if (
             self.driven and not self.unattended
         ):  # The driver answers it, and may have done the last.

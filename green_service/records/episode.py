@@ -79,6 +79,8 @@ class Step(BaseModel):
     """An outside driver had used the browser, so its actions up to here are not on record."""
     navigations: list[str] = []
     """Where its pages went since the step before. Kept only when the browser is open to one."""
+    blocked_requests: dict[str, int] = {}
+    """How many requests were refused since the step before, by `host:port`."""
     axtree: Blob | None = None
     html: Blob | None = None
     screenshot: Blob | None = None
@@ -108,6 +110,8 @@ class End(BaseModel):
     answer: str = ""
     metrics: dict[str, int | float] = {}
     """What the site counted, such as the shop's operations."""
+    blocked_requests: dict[str, int] = {}
+    """How many requests went to each `host:port` that the task does not allow."""
     usage: Usage
     agent_seconds: float
     environment_seconds: float

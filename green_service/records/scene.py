@@ -25,9 +25,20 @@ class Staging(BaseModel):
     episode_timeout: float
     max_steps: int | None = None
     stock_waits: bool = False
+    published: bool = False
+    """Whether BrowserGym's own rules for dialogs and slow motion apply."""
     drive: bool = False
     """Whether an outside driver may connect. The episode then has a browser to itself."""
     trace: bool = False
+
+
+class StepLoad(BaseModel):
+    """Where the time of a step that is still under way has gone."""
+
+    page_seconds: float = 0
+    """What the page's own scripts have used, by computing or by blocking."""
+    is_stalled: bool = False
+    """Whether nothing is moving: a process is suspended, or the set-up is waiting for its site."""
 
 
 class Action(BaseModel):
@@ -76,6 +87,7 @@ class Scene(BaseModel):
     view: View = View()
     driven: bool = False
     navigations: list[str] = []
+    blocked_requests: dict[str, int] = {}
     dialog: Dialog | None = None
     downloads: dict[str, bytes] = {}
     """The files that arrived since the previous scene."""

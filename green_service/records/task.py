@@ -22,6 +22,8 @@ class Reach(BaseModel):
     """Allowed whether public or private, such as `http://localhost:3000`."""
     public: bool = False
     """Whether every public address is allowed too."""
+    back_ends: list[str] = []
+    """Origins that the task's pages load from, and that are not offered to the agent."""
 
 
 class Rubric(BaseModel):

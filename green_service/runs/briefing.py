@@ -7,6 +7,7 @@ from pathlib import Path
 from green_service.records.episode import Step
 from green_service.records.scene import Scene, View
 from green_service.records.task import Task
+from green_service.suites.benchmarks import browsergym_name
 from webassay.actions import DIALOG_ACTIONS
 from webassay.prompt import drive_text, step_text
 from webassay.protocol import Channel, ChatMessage, Observation
@@ -32,6 +33,8 @@ class Briefing:
     max_steps: int
     channels: list[Channel]
     actions: list[str]
+    published: bool = False
+    """Whether the episode is played by BrowserGym's own rules."""
 
     @property
     def _sees_text(self) -> bool:
@@ -44,6 +47,7 @@ class Briefing:
         chat = scene.chat_messages[:1] + scene.chat_messages[1:][-_CHAT_MESSAGES:]
         observation = Observation(
             episode_id=self.episode_id,
+            benchmark=browsergym_name(self.task),
             step=last.index,
             max_steps=self.max_steps,
             goal=clip(scene.goal, _GOAL_CAP),

@@ -12,6 +12,7 @@ from green_service.runs.briefing import Briefing
 from green_service.runs.log import EpisodeLog
 from green_service.runs.loop import begin
 from green_service.workers.environment import Environment
+from webassay.clock import Stopwatch, running_timeout
 from webassay.redaction import Redactor
 
 _SAMPLES_AT_FULL_RATE = 30
@@ -27,14 +28,20 @@ async def drive(
     scene = await begin(env, log)
     if scene.stop_reason:
         return scene.stop_reason, scene.stop_detail
-    asked = monotonic()
+    watch = Stopwatch()
     observation, text = briefing.drive_message(scene, cdp_url, seconds)
-    answering = asyncio.ensure_future(act(observation, text))
+
+    async def ask() -> Sequence[str]:
+        with watch:
+            return await act(observation, text)
+
+    answering = asyncio.ensure_future(ask())
     try:
         scene = await _sample_until(answering, env, log, scene)
         if scene.stop_reason and scene.stop_reason is not StopReason.TASK_DONE:
             return scene.stop_reason, scene.stop_detail
-        parts = await asyncio.wait_for(answering, _LAST_WORD_SECONDS)
+        async with running_timeout(_LAST_WORD_SECONDS):
+            parts = await answering
     except (AgentFault, TimeoutError):
         if scene.stop_reason:
             return scene.stop_reason, scene.stop_detail
@@ -51,10 +58,10 @@ async def drive(
         last = scene.model_copy(update={"reward": 0, "navigations": []})
     else:
         last = await env.step(move.action)
-    log.append(last, monotonic() - answered, move, redactor.hide(text), answered - asked)
+    log.append(last, monotonic() - answered, move, redactor.hide(text), watch.seconds)
     unused = "" if env.was_driven else "The agent never connected to the browser."
     if failure and not scene.stop_reason:
-        is_late = answered - asked >= seconds * 0.8
+        is_late = watch.seconds >= seconds * 0.8
         reason = StopReason.AGENT_TIMEOUT if is_late else StopReason.AGENT_FAILED
         return reason, f"{unused} {failure}".strip()
     return last.stop_reason or StopReason.AGENT_FINISHED, last.stop_detail or unused

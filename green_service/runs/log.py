@@ -1,6 +1,7 @@
 """Writes an attempt down as it happens."""
 
 import json
+from collections import Counter
 from datetime import UTC, datetime
 
 from green_service.actions.moves import Move
@@ -12,6 +13,7 @@ from webassay.protocol import Usage
 from webassay.text import clip
 
 _INLINE_CHARACTERS = 1000
+_MOST_BLOCKED_HOSTS = 50
 
 
 class EpisodeLog:
@@ -54,6 +56,7 @@ class EpisodeLog:
             open_pages_urls=view.open_pages_urls,
             driven=scene.driven,
             navigations=scene.navigations,
+            blocked_requests=scene.blocked_requests,
             axtree=self._text_blob(view.axtree_txt),
             html=self._text_blob(view.pruned_html),
             screenshot=self._folder.put_blob(keep_screenshot, ".png") if keep_screenshot else None,
@@ -82,6 +85,9 @@ class EpisodeLog:
 
 
 def end_of(attempt: Attempt, steps: list[Step], stop_reason: StopReason, detail: str = "") -> End:
+    blocked: Counter[str] = Counter()
+    for step in steps:
+        blocked.update(step.blocked_requests)
     return End(
         attempt=attempt.number,
         stop_reason=stop_reason,
@@ -92,6 +98,7 @@ def end_of(attempt: Attempt, steps: list[Step], stop_reason: StopReason, detail:
         action_history=[clip(step.action, 1000) for step in steps[1:]],
         screenshots=[step.screenshot for step in steps if step.screenshot],
         cum_reward=sum(step.reward for step in steps),
+        blocked_requests=dict(blocked.most_common(_MOST_BLOCKED_HOSTS)),
         usage=Usage.total(step.usage for step in steps),
         agent_seconds=round(sum(step.agent_seconds for step in steps), 3),
         environment_seconds=round(sum(step.environment_seconds for step in steps), 3),

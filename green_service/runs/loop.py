@@ -1,11 +1,13 @@
 """The episode loop. Every task, agent and front end goes through it, or through its three parts."""
 
 from collections.abc import Sequence
+from functools import partial
 from time import monotonic
 
 from green_service.actions.moves import read_move
 from green_service.records.episode import StopReason
 from green_service.records.scene import Scene
+from green_service.runs.agent_time import AgentTime
 from green_service.runs.agents import Act
 from green_service.runs.briefing import Briefing
 from green_service.runs.log import EpisodeLog
@@ -16,14 +18,15 @@ UNUSABLE_IN_A_ROW = 3
 
 
 async def play(
-    env: Environment, act: Act, log: EpisodeLog, briefing: Briefing
+    env: Environment, act: Act, log: EpisodeLog, briefing: Briefing, time: AgentTime
 ) -> tuple[StopReason, str]:
-    """Returns why the episode stopped, and any detail."""
+    """Returns why the episode stopped, and any detail. Raises AgentFault."""
     scene = await begin(env, log)
     while not (ended := ending(scene, log, briefing)):
-        message, asked = briefing.message(scene, log.steps), monotonic()
-        reply = await act(*message)
-        scene = await take(env, log, briefing, message, reply, monotonic() - asked)
+        message = briefing.message(scene, log.steps)
+        reply, seconds = await time.spend_on(partial(act, *message))
+        scene = await take(env, log, briefing, message, reply, seconds)
+        time.charge_wait(log.steps[-1])
     return ended
 
 
@@ -43,7 +46,7 @@ async def take(
     agent_seconds: float,
 ) -> Scene:
     (observation, text), began = message, monotonic()
-    move = read_move(reply, observation.actions, briefing.task)
+    move = read_move(reply, observation.actions, briefing.task, may_leave=briefing.published)
     scene = await env.step(move.action)
     log.append(scene, monotonic() - began, move, text, agent_seconds)
     return scene
@@ -54,6 +57,7 @@ def ending(scene: Scene, log: EpisodeLog, briefing: Briefing) -> tuple[StopReaso
         return scene.stop_reason, scene.stop_detail
     taken = [step for step in log.steps if step.sent]
     recent = taken[-UNUSABLE_IN_A_ROW:]
-    if sum(not step.action for step in recent) == UNUSABLE_IN_A_ROW:
+    is_stuck = sum(not step.action for step in recent) == UNUSABLE_IN_A_ROW
+    if is_stuck and not briefing.published:  # BrowserGym plays on to the step limit.
         return StopReason.UNUSABLE_REPLIES, recent[-1].error
     return (StopReason.STEP_LIMIT, "") if len(taken) >= briefing.max_steps else None

@@ -4,13 +4,16 @@ import asyncio
 import json
 import logging
 import os
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 
 import httpx
 from pydantic import BaseModel, ValidationError
 
 from green_service.actions.addresses import endpoint, literal, may_reach
+from green_service.net.http import site_client, why_unreachable
+from green_service.net.routes import Refused
 from green_service.records.access import Access
 from green_service.records.credentials import is_credentials_file
 from green_service.records.setup import PageSetup
@@ -23,6 +26,7 @@ from green_service.suites.benchmarks.published import BenchmarkSetup
 from green_service.suites.catalogue import drawn
 from green_service.suites.st import sites as st
 from webassay.errors import InputError, explain
+from webassay.proxies import Proxies
 from webassay.redaction import SHORTEST_SECRET, Redactor
 
 logger = logging.getLogger(__name__)
@@ -49,9 +53,20 @@ async def preflight(tasks: list[Task], environ: Mapping[str, str]) -> None:
     """Live sites are not called: one that is down is an environment error of its own tasks."""
     await _check_applications([task for task in tasks if task.driver == st.DRIVER])
     await _check_benchmarks([task for task in tasks if benchmarks.suite_of(task)], environ)
+    # In a thread, since drawing tasks and opening their files would stall a server for seconds.
+    needed_sites = await asyncio.to_thread(_check_this_machine, tasks, environ)
+    for url, task in needed_sites.items():
+        with _naming(task):
+            await _check_site(url, task, verify=not task.setup.get("self_signed"))
+
+
+def _check_this_machine(tasks: list[Task], environ: Mapping[str, str]) -> dict[str, Task]:
+    """Checks files and variables. Returns each address that must answer, with a task of it."""
+    Proxies.from_environment(environ)
     checked: set[str] = set()
+    needed_sites: dict[str, Task] = {}
     for task in tasks:
-        try:
+        with _naming(task):
             _check_files(task, environ)
             setup = PageSetup.model_validate(drawn(task, 0).setup if task.driver == "page" else {})
             for name, params in setup.sites.items():
@@ -59,11 +74,17 @@ async def preflight(tasks: list[Task], environ: Mapping[str, str]) -> None:
                     site_class(name).preflight(params)
             if setup.storage_state and _is_new(setup.storage_state, checked):
                 _check_state(setup.storage_state)
-            for url in task.needs:
-                if _is_new(url, checked):
-                    await _check_site(url, task, verify=not setup.self_signed)
-        except InputError as problem:
-            raise InputError(f"Task {task.name!r} cannot be played: {problem}") from None
+        for url in task.needs:
+            needed_sites.setdefault(url, task)
+    return needed_sites
+
+
+@contextmanager
+def _naming(task: Task) -> Iterator[None]:
+    try:
+        yield
+    except InputError as problem:
+        raise InputError(f"Task {task.name!r} cannot be played: {problem}") from None
 
 
 async def _check_applications(tasks: list[Task]) -> None:
@@ -112,7 +133,8 @@ async def _check_benchmarks(tasks: list[Task], environ: Mapping[str, str]) -> No
         *(site_problem(*site, task) for site, task in sites.items()),
         *(server_problem(v, environ) for v in sorted({t.reset for t in tasks if t.reset})),
     )
-    if problems := dict.fromkeys([*benchmarks.lacks(tasks, environ), *filter(None, remote)]):
+    local = await asyncio.to_thread(lambda: list(benchmarks.lacks(tasks, environ)))
+    if problems := dict.fromkeys([*local, *filter(None, remote)]):
         listed = "".join(f"\n- {problem}" for problem in problems)
         raise InputError(
             f"The chosen tasks cannot be played yet:{listed}\n"
@@ -180,26 +202,21 @@ def _check_state(path: str) -> None:
 async def _check_site(url: str, task: Task, *, verify: bool, cure: str = "") -> None:
     """`cure` replaces advice that only a task file could follow."""
     address = httpx.URL(url)
-    # Browsers treat every name under .localhost as loopback. System resolvers may not.
-    dialled = (
-        address.copy_with(host="localhost") if address.host.endswith(".localhost") else address
-    )
     try:
         async with (
-            httpx.AsyncClient(
-                timeout=_SECONDS, trust_env=False, verify=verify and address.scheme == "https"
-            ) as http,
-            http.stream("GET", dialled, headers={"Host": address.netloc.decode()}) as response,
+            site_client(timeout=_SECONDS, verify=verify) as http,
+            http.stream("GET", address) as response,
         ):
             location = response.headers.get("location") if response.is_redirect else None
-    except httpx.HTTPError as error:
+    except (httpx.HTTPError, Refused) as error:
         if "CERTIFICATE_VERIFY_FAILED" in str(error):
             raise InputError(
                 f"the certificate of {url} is not trusted. "
                 + ("Give it one that is." if cure else "Add 'self_signed: true'.")
             ) from None
         raise InputError(
-            f"{url} does not answer ({type(error).__name__}). Start the site, or correct its address."
+            f"{url} does not answer ({why_unreachable(error)}). "
+            "Start the site, or correct its address."
         ) from None
     if location and (target := address.join(location)).scheme in ("http", "https"):
         place = endpoint(str(target))

@@ -16,6 +16,8 @@ class Reset:
     sites: tuple[str, ...]
     before: int
     """The index of the pass's first episode."""
+    task_name: str
+    """That episode's task."""
 
 
 Job = PlannedEpisode | Reset
@@ -41,7 +43,8 @@ class Queue:
             if task.reset and passes.get(episode) not in begun:
                 begun.add(passes.get(episode))
                 sites = tuple(task.reach.origins)
-                self._line_up(Reset(task.reset, sites, episode.index), [task.reset, *sites])
+                reset = Reset(task.reset, sites, episode.index, task.name)
+                self._line_up(reset, [task.reset, *sites])
             if task.all_shared:
                 self._line_up(episode, task.all_shared)
             else:

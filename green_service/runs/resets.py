@@ -12,9 +12,15 @@ from time import monotonic
 import httpx
 
 from green_service.actions.addresses import endpoint
+from green_service.net.http import site_client, why_unreachable
+from green_service.net.routes import Refused
 from green_service.records.config import Config
+from green_service.records.episode import StopReason
+from green_service.records.scene import Staging
 from green_service.records.task import Task
 from green_service.runs.queueing import Reset
+from green_service.workers.pool import Pool
+from webassay.clock import running_timeout
 from webassay.errors import StopRun
 from webassay.text import counted
 
@@ -32,12 +38,12 @@ async def restore(reset: Reset, environ: Mapping[str, str], folder: Path) -> Non
     began, clock, problem = datetime.now(UTC), monotonic(), None
     logger.warning("Resetting the sites through %s. This can take minutes.", reset.variable)
     try:
-        async with asyncio.timeout(_RESET_SECONDS):
+        async with running_timeout(_RESET_SECONDS):
             await _restore(environ.get(reset.variable, "").strip().rstrip("/"), reset.sites)
     except TimeoutError:
         problem = f"it took over {_RESET_SECONDS} s"
-    except (httpx.HTTPError, httpx.InvalidURL) as error:
-        problem = _without_address(error)
+    except (httpx.HTTPError, httpx.InvalidURL, Refused) as error:
+        problem = why_unreachable(error)
     record = {
         "variable": reset.variable,
         "before_episode": reset.before,
@@ -51,6 +57,27 @@ async def restore(reset: Reset, environ: Mapping[str, str], folder: Path) -> Non
         raise StopRun(f"The reset through {reset.variable} failed ({problem}). Check its server.")
 
 
+async def warm_up(pool: Pool, tasks: list[Task], timeout: float) -> None:
+    """Loads each task and takes two empty steps, as BrowserGym does after a reset."""
+    for task in tasks:
+        staging = Staging(
+            task=task, seed=0, channels=set(), episode_timeout=timeout, published=True
+        )
+        async with pool.environment(staging, timeout) as env:
+            scene = await env.reset()
+            for _ in range(2):
+                if not scene.stop_reason:
+                    scene = await env.step(None)
+        if scene.stop_reason is StopReason.ENVIRONMENT_FAULT:
+            logger.warning("Warming up with %s failed: %s", task.name, scene.stop_detail)
+
+
+def deployments(tasks: list[Task]) -> set[str]:
+    """Returns a name for each site whose tasks depend on the order in which they are played."""
+    ordered = [task for task in tasks if task.rank is not None]
+    return {f"deployment {site}" for task in ordered for site in task.reach.origins}
+
+
 async def server_problem(variable: str, environ: Mapping[str, str]) -> str | None:
     if not (server := environ.get(variable, "").strip().rstrip("/")):
         return f"Set {variable} again: this run resets its sites through it."
@@ -59,11 +86,11 @@ async def server_problem(variable: str, environ: Mapping[str, str]) -> str | Non
     except ValueError:
         return f"Set {variable} to its reset server's whole http:// or https:// address."
     try:
-        async with httpx.AsyncClient(timeout=15, trust_env=False) as http:
+        async with site_client(timeout=15) as http:
             (await http.get(f"{server}/status")).raise_for_status()
-    except (httpx.HTTPError, httpx.InvalidURL) as error:
+    except (httpx.HTTPError, httpx.InvalidURL, Refused) as error:
         return (
-            f"The reset server at {variable} does not answer /status ({_without_address(error)}). "
+            f"The reset server at {variable} does not answer /status ({why_unreachable(error)}). "
             "Start it, or unset the variable."
         )
     return None
@@ -82,7 +109,7 @@ def order_warnings(config: Config, tasks: list[Task]) -> list[str]:
 
 
 async def _restore(server: str, sites: tuple[str, ...]) -> None:
-    async with httpx.AsyncClient(timeout=_REQUEST_SECONDS, trust_env=False) as http:
+    async with site_client(timeout=_REQUEST_SECONDS) as http:
         was_up = [site for site in sites if await _is_up(http, site)]
         if (started := await http.get(f"{server}/reset")).status_code != _ALREADY_RESETTING:
             started.raise_for_status()
@@ -97,10 +124,3 @@ async def _is_up(http: httpx.AsyncClient, site: str) -> bool:
     with suppress(httpx.HTTPError):
         return not (await http.get(site)).is_server_error
     return False
-
-
-def _without_address(error: Exception) -> str:
-    """The server's address may hold its password."""
-    if isinstance(error, httpx.HTTPStatusError):
-        return f"HTTP {error.response.status_code}"
-    return type(error).__name__

@@ -15,7 +15,9 @@ from green_service.records.plan import INTERRUPTED, PlannedEpisode, RunState, St
 from green_service.records.result import EpisodeResult, Result
 from green_service.records.scene import EnvironmentFault
 from green_service.records.task import Task
+from green_service.runs.agent_time import AgentTime
 from green_service.runs.agents import Act, Agent, AgentFault
+from green_service.runs.agents.local import LocalAgent
 from green_service.runs.attempts import Attempt
 from green_service.runs.driving import drive
 from green_service.runs.endpoints import Endpoint, on_loopback
@@ -23,12 +25,13 @@ from green_service.runs.live import answering
 from green_service.runs.log import EpisodeLog
 from green_service.runs.loop import play
 from green_service.runs.queueing import Queue, Reset
-from green_service.runs.resets import restore
+from green_service.runs.resets import deployments, restore, warm_up
 from green_service.runs.results import build_result, episode_result, spent_on
 from green_service.runs.staging import staged
 from green_service.runs.store import RunFolder
 from green_service.runs.tally import Tally
 from green_service.runs.tracing import keeping_trace
+from green_service.suites import benchmarks
 from green_service.suites.catalogue import drawn
 from green_service.workers.environment import Environment
 from green_service.workers.pool import Pool
@@ -79,6 +82,7 @@ class Runner:
         self._queue = Queue(folder.plan, folder.unfinished())
         self._tally = Tally(folder, self._queue)
         self._slots: list[asyncio.Task[None]] = []
+        self._has_deployments = asyncio.Event()
 
     @property
     def remaining(self) -> int:
@@ -92,6 +96,7 @@ class Runner:
             self._slots = [asyncio.create_task(self._slot(on_episode)) for _ in range(slots)]
         self._save_status()
         ticking = asyncio.create_task(self._tick())
+        holding = asyncio.create_task(self._hold_deployments())
         try:
             async with answering(self._folder.path, self._frame, self.stop):
                 endings = await asyncio.gather(*self._slots, return_exceptions=True)
@@ -101,6 +106,7 @@ class Runner:
             raise
         finally:
             ticking.cancel()
+            holding.cancel()
         if self._status.state is RunState.RUNNING:
             self._status.state = RunState.FINISHED
         self._save_status()
@@ -118,6 +124,7 @@ class Runner:
                 slot.cancel()
 
     async def _slot(self, on_episode: OnEpisode) -> None:
+        await self._has_deployments.wait()
         try:
             while job := await self._queue.take():
                 try:
@@ -144,6 +151,19 @@ class Runner:
         self._check_limits()
         async with self._pool.turns.holding(reset.sites):
             await restore(reset, os.environ, self._folder.path)
+        if self._config.protocol == "published":
+            task = self._plan.tasks_by_name[reset.task_name]
+            tasks = await asyncio.to_thread(benchmarks.warm_ups, task, os.environ)
+            await warm_up(self._pool, tasks, self._config.browser_timeout)
+
+    async def _hold_deployments(self) -> None:
+        """Keeps other runs off this run's benchmark sites, until it is canceled.
+
+        Their episodes and resets would otherwise land in the middle of this run's pass.
+        """
+        async with self._pool.turns.holding(deployments(self._plan.tasks)):
+            self._has_deployments.set()
+            await asyncio.Future()
 
     async def _play_with_retries(self, planned: PlannedEpisode) -> EpisodeResult:
         task = drawn(self._plan.tasks_by_name[planned.task_name], planned.seed)
@@ -191,16 +211,12 @@ class Runner:
             if staging.drive:
                 url = await enter(self._endpoint(env))
                 return await drive(env, self._within_limits(act), log, briefing, url, seconds)
-            async with asyncio.timeout(seconds):
-                return await play(env, self._within_limits(act), log, briefing)
+            time = AgentTime(seconds, is_in_process=isinstance(self._agent, LocalAgent))
+            return await play(env, self._within_limits(act), log, briefing, time)
         except AgentFault as fault:
             return fault.stop_reason, str(fault)
         except EnvironmentFault as fault:
             return StopReason.ENVIRONMENT_FAULT, str(fault)
-        except TimeoutError:
-            # Before its first observation, the agent has done nothing to be blamed for.
-            blame = StopReason.EPISODE_TIMEOUT if log.steps else StopReason.ENVIRONMENT_FAULT
-            return blame, f"The episode took over {seconds:g} s."
 
     def _within_limits(self, act: Act) -> Act:
         async def limited(observation: Observation, text: str) -> Sequence[str]:

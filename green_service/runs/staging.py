@@ -14,7 +14,9 @@ from webassay.protocol import Channel
 
 def staged(plan: Plan, config: Config, task: Task, seed: int) -> tuple[Briefing, Staging]:
     actions = names_in(plan.actions or task.actions)
-    briefing = Briefing(uuid4().hex, task, plan.max_steps(task), plan.observe, actions)
+    # A task that is data has no rules but webassay's own.
+    published = plan.config.protocol == "published" and task.driver != "page"
+    briefing = Briefing(uuid4().hex, task, plan.max_steps(task), plan.observe, actions, published)
     evidence: set[Channel] = {"axtree", "screenshot"} if config.screenshots else {"axtree"}
     return briefing, Staging(
         task=task,
@@ -22,6 +24,7 @@ def staged(plan: Plan, config: Config, task: Task, seed: int) -> tuple[Briefing,
         channels=evidence.union(plan.observe),
         max_steps=briefing.max_steps,
         stock_waits=config.stock_waits,
+        published=published,
         trace=config.trace and not is_private(task),
         drive=bool(plan.config.drive),
         episode_timeout=plan.episode_timeout(task),

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from green_service.records.task import Task
 from webassay.errors import InputError
+from webassay.proxies import Proxies
 
 _HOST = "https://raw.githubusercontent.com"
 _MAX_BYTES = 20_000_000
@@ -58,7 +59,7 @@ def fetched(download: Download, environ: Mapping[str, str]) -> Path:
     cure = f"Fetch {_HOST}/{download.path} yourself, and set {download.variable} to the file."
     try:
         if not (file.exists() and hashlib.sha256(file.read_bytes()).hexdigest() == download.sha256):
-            content = _get(url, cure)
+            content = _get(url, cure, environ)
             if hashlib.sha256(content).hexdigest() != download.sha256:
                 raise InputError(f"The download of {file.name} is not the published file. {cure}")
             file.parent.mkdir(parents=True, exist_ok=True)
@@ -69,12 +70,20 @@ def fetched(download: Download, environ: Mapping[str, str]) -> Path:
     return file
 
 
-def _get(url: str, cure: str) -> bytes:
+def _get(url: str, cure: str, environ: Mapping[str, str]) -> bytes:
     import httpx
 
     content = bytearray()
     try:
-        with httpx.stream("GET", url, timeout=_SECONDS, follow_redirects=True) as response:
+        with httpx.stream(
+            "GET",
+            url,
+            timeout=_SECONDS,
+            follow_redirects=True,
+            proxy=Proxies.from_environment(environ).for_url(url),
+            verify=httpx.create_ssl_context(),
+            trust_env=False,
+        ) as response:
             for chunk in response.raise_for_status().iter_bytes():
                 content += chunk
                 if len(content) > _MAX_BYTES:

@@ -21,7 +21,10 @@ class Worker(Protocol):
         """Raises EnvironmentFault if it cannot take an episode."""
 
     async def call(self, method: str, *args: Any) -> Any:
-        """One of `host.Host`'s. Raises EnvironmentFault if it fails or the worker dies."""
+        """One of `calls.Host`'s. Raises EnvironmentFault if it fails or the worker dies."""
+
+    async def cpu_seconds(self) -> float:
+        """What its process has used so far. This is known even while the worker is blocked."""
 
     def kill(self) -> None: ...
 

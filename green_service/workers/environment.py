@@ -8,8 +8,10 @@ from itertools import count
 from green_service.records.episode import StopReason
 from green_service.records.scene import Action, EnvironmentFault, Scene, Staging
 from green_service.workers.backend import Worker
+from green_service.workers.deadlines import Deadline, PageHung
+from webassay.clock import running_timeout
 
-_GRACE_SECONDS = 4
+_FRAME_SECONDS = 4
 _CLOSE_SECONDS = 10
 _TRACE_SECONDS = 30
 _episode_ids = count()
@@ -19,19 +21,17 @@ class Environment:
     def __init__(self, worker: Worker, staging: Staging, timeout: float) -> None:
         self._worker = worker
         self._staging = staging
-        self._timeout = timeout + staging.task.slack
         self._id = next(_episode_ids)
+        self._deadline = Deadline(worker, self._id, timeout, staging.task.slack)
         self.was_driven = False
 
     async def reset(self) -> Scene:
         try:
-            async with asyncio.timeout(self._timeout):
-                scene: Scene = await self._worker.call("open", self._id, self._staging)
-            return scene
-        except TimeoutError:
-            return _faulted(f"The task took over {self._timeout:g} s to set up.")
-        except EnvironmentFault as fault:
-            return _faulted(f"The task could not be set up: {fault}")
+            scene: Scene = await self._deadline.call("open", self._staging)
+        except (EnvironmentFault, PageHung) as problem:
+            # The agent has done nothing yet, so even a hung page is not its fault.
+            return _faulted(f"The task could not be set up: {problem}")
+        return scene
 
     async def step(self, action: Action | None) -> Scene:
         return self._marked(await self._within_deadline("step", action))
@@ -76,31 +76,18 @@ class Environment:
         return scene
 
     async def _within_deadline(self, method: str, argument: object) -> Scene:
-        stepping = asyncio.ensure_future(self._worker.call(method, self._id, argument))
         try:
-            await asyncio.wait([stepping], timeout=self._timeout)
-            if not stepping.done():
-                # The page is to blame only if its worker and browser are sound. A worker that has
-                # just woken from a stall gets a moment to finish.
-                await asyncio.wait_for(self._worker.call("ping"), _GRACE_SECONDS)
-                await asyncio.wait([stepping], timeout=_GRACE_SECONDS)
-            if stepping.done():
-                scene: Scene = stepping.result()
-                return scene
+            scene: Scene = await self._deadline.call(method, argument)
+        except PageHung as hung:
+            return Scene(stop_reason=StopReason.PAGE_HUNG, stop_detail=str(hung))
         except EnvironmentFault as fault:
             return _faulted(str(fault))
-        except TimeoutError:
-            return _faulted("The browser or its worker stopped answering.")
-        finally:
-            stepping.cancel()
-            stepping.add_done_callback(lambda done: done.cancelled() or done.exception())
-        detail = f"The page did not answer within {self._timeout:g} s."
-        return Scene(stop_reason=StopReason.PAGE_HUNG, stop_detail=detail)
+        return scene
 
     async def frame(self) -> bytes:
         """The page now, as a JPEG, for a watcher. Empty when there is none to be had."""
         with suppress(TimeoutError, EnvironmentFault):
-            async with asyncio.timeout(_GRACE_SECONDS):
+            async with asyncio.timeout(_FRAME_SECONDS):
                 picture: bytes = await self._worker.call("frame", self._id)
                 return picture
         return b""
@@ -108,7 +95,7 @@ class Environment:
     async def trace(self) -> bytes:
         """Playwright's trace.zip, which ends the tracing. Raises EnvironmentFault."""
         try:
-            async with asyncio.timeout(_TRACE_SECONDS):
+            async with running_timeout(_TRACE_SECONDS):
                 archive: bytes = await self._worker.call("trace", self._id)
         except TimeoutError:
             raise EnvironmentFault(f"It took over {_TRACE_SECONDS} s to pack.") from None
@@ -120,8 +107,8 @@ class Environment:
 
     async def _close(self) -> None:
         try:
-            await asyncio.wait_for(self._worker.call("close", self._id), _CLOSE_SECONDS)
-        except (TimeoutError, EnvironmentFault):
+            await Deadline(self._worker, self._id, _CLOSE_SECONDS, 0).call("close")
+        except EnvironmentFault:
             self._worker.kill()
 
 

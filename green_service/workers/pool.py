@@ -1,5 +1,6 @@
 """Spreads episodes over workers, and replaces the workers that die or grow old."""
 
+import asyncio
 from collections.abc import AsyncIterator, Mapping
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
@@ -21,14 +22,18 @@ _EPISODES_IN_A_LIFE = 500
 _WEAR_OF_A_TRACE = 10
 _MOST_BY_DEFAULT = 256
 _MOST_FAILED_STARTS = 5
+IDLE_SECONDS = 120
+"""A worker holds some 400 MB, so one that has had no episode for this long is ended."""
 
 
 @dataclass
 class _Member:
     worker: Worker
+    idle_seconds: float
     hosting: int = 0
     hosted: int = 0
     kind: str | None = None
+    idle_timer: asyncio.TimerHandle | None = None
 
     @property
     def retiring(self) -> bool:
@@ -37,6 +42,7 @@ class _Member:
     def take(self, staging: Staging) -> None:
         self.kind = staging.task.worker
         self.hosting += 1
+        self.restart_idle_timer()
         self.hosted += (
             _EPISODES_IN_A_LIFE if staging.drive else _WEAR_OF_A_TRACE if staging.trace else 1
         )
@@ -45,18 +51,38 @@ class _Member:
         self.hosting -= 1
         if self.retiring and not self.hosting:
             self.worker.kill()
+        self.restart_idle_timer()
+
+    def restart_idle_timer(self) -> None:
+        if self.idle_timer:
+            self.idle_timer.cancel()
+        if self.worker.alive and not self.hosting:
+            loop = asyncio.get_running_loop()
+            self.idle_timer = loop.call_later(self.idle_seconds, self._end_idle_worker)
+
+    def _end_idle_worker(self) -> None:
+        if self.worker.version:
+            self.worker.kill()
+        else:  # It is still starting, and someone may be waiting for it.
+            self.restart_idle_timer()
 
 
 class Pool:
     """Starts no worker until it is first used. `ray` is a cluster's address, or `local`."""
 
     def __init__(
-        self, environ: Mapping[str, str], *, headed: bool = False, ray: str | None = None
+        self,
+        environ: Mapping[str, str],
+        *,
+        headed: bool = False,
+        ray: str | None = None,
+        idle_seconds: float = IDLE_SECONDS,
     ) -> None:
         if headed and ray:
             raise InputError("--headed opens windows on this machine, so it cannot go with --ray.")
         self._backend: Backend = Cluster(ray, environ) if ray else Local(environ, headed=headed)
         self._members: list[_Member] = []
+        self._idle_seconds = idle_seconds
         self.turns = Turns()
 
     @property
@@ -65,9 +91,10 @@ class Pool:
 
     def warm_up(self) -> Worker:
         """Starts a worker, unless there is one, without waiting for it."""
-        return (
-            min(self._open_members(), key=lambda m: m.hosting, default=None) or self._start()
-        ).worker
+        idlest = min(self._open_members(), key=lambda member: member.hosting, default=None)
+        member = idlest or self._start()
+        member.restart_idle_timer()
+        return member.worker
 
     async def browser_version(self) -> str:
         """Raises InputError when no browser can be started."""
@@ -75,9 +102,7 @@ class Pool:
         try:
             await worker.ready()
         except EnvironmentFault as fault:
-            raise InputError(
-                f"{fault} Set WEBASSAY_BROWSER to a Chromium that does, or run: webassay doctor"
-            ) from None
+            raise InputError(str(fault)) from None
         return worker.version
 
     @asynccontextmanager
@@ -145,5 +170,5 @@ class Pool:
         return idlest if idlest and idlest.hosting < room else self._start()
 
     def _start(self) -> _Member:
-        self._members.append(_Member(self._backend.start()))
+        self._members.append(_Member(self._backend.start(), self._idle_seconds))
         return self._members[-1]

@@ -17,6 +17,7 @@ import psutil
 
 from green_service.records.scene import EnvironmentFault
 from green_service.workers.frames import GREETING, frame, read_frame
+from webassay.clock import running_timeout
 from webassay.processes import family, kill_trees
 
 _START_SECONDS = 90
@@ -30,7 +31,6 @@ class WorkerProcess:
     def __init__(self, browser: str, environ: Mapping[str, str], *, headed: bool) -> None:
         self.alive, self.lost = True, False
         self.version = ""
-        self._browser = browser
         temp = tempfile.gettempdir()
         self.scratch = Path(
             tempfile.mkdtemp("", "webassay-", temp if len(temp) <= _MAX_TEMP_PATH else "/tmp")
@@ -72,6 +72,12 @@ class WorkerProcess:
         finally:
             del self._waiting[call_id]
 
+    async def cpu_seconds(self) -> float:
+        with suppress(psutil.Error):
+            times = self._family[0].cpu_times()
+            return float(times.user + times.system)
+        return 0
+
     def kill(self) -> None:
         if not self.alive:
             return
@@ -88,11 +94,10 @@ class WorkerProcess:
         reader, self._writer = await asyncio.open_connection(sock=self._socket, limit=2**20)
         try:
             with suppress(EOFError, OSError):
-                _, self.version, problem = await asyncio.wait_for(
-                    read_frame(reader), _START_SECONDS
-                )
+                async with running_timeout(_START_SECONDS):
+                    _, self.version, problem = await read_frame(reader)
                 if problem:
-                    self._problem = f"The browser {self._browser} does not start: {problem}"
+                    self._problem = problem
                     return
                 # Noted now, because a killed worker's children can no longer be found through it.
                 self._family = family(self._family[0])
@@ -106,9 +111,10 @@ class WorkerProcess:
     def _deliver(self, call_id: int, result: Any, problem: str | None) -> None:
         answer = self._waiting.get(call_id)
         if answer and not answer.done():
-            answer.set_exception(EnvironmentFault(problem)) if problem else answer.set_result(
-                result
-            )
+            if problem:
+                answer.set_exception(EnvironmentFault(problem))
+            else:
+                answer.set_result(result)
 
 
 def usable_cores() -> int:

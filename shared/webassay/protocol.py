@@ -42,6 +42,8 @@ class Observation(BaseModel):
     protocol: Literal["webassay/1"] = PROTOCOL
     episode_id: str = ""
     """Opaque. It is also the A2A context id."""
+    benchmark: str | None = Field(default=None, exclude_if=_is_none)
+    """Only on BrowserGym's own benchmarks: its name for this one, such as `miniwob`."""
     step: int = 0
     """Counts from 0."""
     max_steps: int = 1

@@ -50,7 +50,7 @@ _in_use: "WeakSet[Redactor]" = WeakSet()
 class Redactor:
     """Replaces secrets in any letter case, and also trimmed, collapsed, escaped or cut short.
 
-    `secrets` may map each value to its stand-in, which is otherwise `[secret]`.
+    `secrets` and `tokens` may map each value to its stand-in, which is otherwise `[secret]`.
     `tokens` are hidden only when whole. They suit values that may be ordinary text in part,
     such as a site's local storage.
     `public` is text that the reader knows already. A piece of a secret that is in it stays.
@@ -60,16 +60,15 @@ class Redactor:
         self,
         secrets: Iterable[str | None] | Mapping[str, str],
         *,
-        tokens: Iterable[str] = (),
+        tokens: Iterable[str] | Mapping[str, str] = (),
         public: str = "",
     ) -> None:
-        if not isinstance(secrets, Mapping):
-            secrets = {secret: HIDDEN for secret in secrets if secret}
-        named = {value: name for value, name in secrets.items() if _can_be_hidden(value)}
+        named = _with_stand_ins(secrets)
+        named_tokens = _with_stand_ins(tokens)
 
         self._stand_ins: dict[str, str] = {}
-        for token in filter(_can_be_hidden, tokens):
-            self._stand_ins |= dict.fromkeys(_escaped_forms(token), HIDDEN)
+        for token, stand_in in named_tokens.items():
+            self._stand_ins |= dict.fromkeys(_escaped_forms(token.strip()), stand_in)
         for secret in named:
             for part in [*secret.splitlines(), _base64(secret)]:
                 if _can_be_hidden(part):
@@ -81,7 +80,7 @@ class Redactor:
         self._forms = list(self._stand_ins)
 
         # A stand-in maps to itself, so that hiding twice gives the same text as hiding once.
-        self._kept = {HIDDEN, *named.values()} - set(named)
+        self._kept = {HIDDEN, *named.values(), *named_tokens.values()} - set(named)
         alternatives = sorted({*self._forms, *self._kept}, key=len, reverse=True)
         self._whole = re.compile("|".join(map(re.escape, alternatives)), re.IGNORECASE)
 
@@ -187,6 +186,13 @@ def _hide_in_record(record: logging.LogRecord) -> bool:
         traceback = record.exc_text or logging.Formatter().formatException(record.exc_info)
         record.exc_text = hide_known_secrets(traceback)
     return True
+
+
+def _with_stand_ins(values: Iterable[str | None] | Mapping[str, str]) -> dict[str, str]:
+    """Returns the stand-in of each value that is long enough to be hidden."""
+    if not isinstance(values, Mapping):
+        values = {value: HIDDEN for value in values if value}
+    return {value: stand_in for value, stand_in in values.items() if _can_be_hidden(value)}
 
 
 def _can_be_hidden(value: str) -> bool:

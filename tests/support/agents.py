@@ -59,7 +59,7 @@ def card(url, **changes):
 
 
 @contextmanager
-def scripted_agent(behave=click_the_button, *, card=card, on_other=None, port=0):
+def scripted_agent(behave=click_the_button, *, card=card, on_other=None, port=0, tls=None):
     """`behave(step)` gives a reply's text, an A2A object, an HTTP Response or DROP.
 
     `on_other(method, params)` answers polls and cancels. The server collects `steps`.
@@ -93,6 +93,6 @@ def scripted_agent(behave=click_the_button, *, card=card, on_other=None, port=0)
             "result": message(result) if isinstance(result, str) else result,
         }
 
-    with http_server(answer, port) as server:
+    with http_server(answer, port, tls) as server:
         server.steps = []
         yield server

@@ -11,6 +11,7 @@ from tempfile import TemporaryDirectory
 from pydantic import ValidationError
 
 from webassay.calls import Call
+from webassay.clock import running_timeout
 from webassay.errors import InputError
 from webassay.policies import format_policy_context
 from webassay.prompt import drive_text
@@ -76,7 +77,8 @@ class CommandAgent:
         )
         seconds, error = observation.seconds or 1800, ""
         try:
-            await asyncio.wait_for(keeper.wait(), seconds)
+            async with running_timeout(seconds):
+                await keeper.wait()
         except TimeoutError:
             error = f"The command was killed at its deadline, after {seconds:g} s."
         finally:

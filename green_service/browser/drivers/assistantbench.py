@@ -7,12 +7,13 @@ from green_service.browser.cdp import Json
 from green_service.browser.drivers.registered import RegisteredDriver
 from green_service.browser.tab import Tab
 from green_service.suites.benchmarks.assistantbench import START_URL, data_set
+from webassay.errors import InputError
 
 
 class AssistantBenchDriver(RegisteredDriver):
     def load(self) -> None:
         if (rows := data_set(os.environ)) is None:
-            raise LookupError("its data set is missing. Run: make install-bm-assistantbench")
+            raise InputError("its data set is missing. Run: make install-bm-assistantbench")
         # The package would download the data set as it is imported, in every worker.
         vars(import_module("datasets"))["load_dataset"] = lambda *_, **__: rows
         import_module("browsergym.assistantbench")

@@ -16,6 +16,7 @@ from green_service.suites.miniwob import BUNDLED_URL
 _CLASSES = {task.get_task_id(): task for task in ALL_MINIWOB_TASKS}
 # Located without importing the package, which would import Selenium.
 _PAGES = str(distribution("miniwob").locate_file("miniwob/html"))
+_LONGEST_TIMER_MS = 2**31 - 1
 _SEEDED = "Symbol.for('webassay.seeded')"
 # The terminal page puts typed text into its markup, where it could end the episode with a reward.
 # A policy outlives its element, which is removed so that element ids stay BrowserGym's.
@@ -38,7 +39,7 @@ class MiniwobDriver(Driver):
             seed=staging.seed,
             base_url=setup["base_url"],
             # The page's own timer would fail a slow agent before our deadline does.
-            episode_max_time=int(staging.episode_timeout + 3600) * 1000,
+            episode_max_time=_LONGEST_TIMER_MS,
         )
         self.viewport = self._task.viewport
         if setup["base_url"] == BUNDLED_URL:

@@ -1,6 +1,5 @@
 """Plays a task that is data: set-up steps on any site, and the probes of its checks."""
 
-import asyncio
 import json
 from typing import Any
 
@@ -14,14 +13,17 @@ from green_service.browser.cdp import Json
 from green_service.browser.drivers import Driver, Progress
 from green_service.browser.locators import read_elsewhere
 from green_service.browser.probes import read_probes
+from green_service.browser.served import ServedSite, metrics_in
 from green_service.browser.tab import Tab
 from green_service.browser.vault import Vault
 from green_service.grading.checks import check_from
+from green_service.net.http import site_client, why_unreachable
+from green_service.net.routes import Refused
 from green_service.records import setup as steps
 from green_service.records.access import ResetRequest
 from green_service.records.scene import EnvironmentFault, Staging
 from green_service.records.task import Task
-from green_service.sites import Site, site_class, site_url
+from green_service.sites import site_url
 from webassay.text import clip
 
 _STEP_MS = 10_000
@@ -52,12 +54,12 @@ class PageDriver(Driver):
         ]
         self._urls = [step.url for step in self._setup.steps if isinstance(step, steps.Goto)]
         self.lifelines = set(map(endpoint, self._urls))
-        self._served: dict[str, Site] = {}
+        self._served: dict[str, ServedSite] = {}
         self._requests: list[JsonValue] = []
 
     def set_up(self, tab: Tab) -> list[Json]:
         for name, params in self._setup.sites.items():
-            self._served[name] = fibers.wait(asyncio.to_thread(site_class(name), params))
+            self._served[name] = ServedSite(name, params)
             self.sites[endpoint(site_url(name))] = self._served[name].app
         if reset := self.vault.access.reset:
             fibers.wait(self._reset(reset))
@@ -82,9 +84,10 @@ class PageDriver(Driver):
 
     def glance(self, tab: Tab, chat: list[Json]) -> Progress:
         probes = read_probes(self._probes, tab, self._served)
-        states: list[Any] = [probes[f"site:{name}"] for name in self._served]
-        reported = (state.get("metrics", {}) for state in states if isinstance(state, dict))
-        return Progress(probes=probes, metrics={k: v for some in reported for k, v in some.items()})
+        metrics: dict[str, int | float] = {}
+        for name in self._served:
+            metrics |= metrics_in(probes[f"site:{name}"])
+        return Progress(probes=probes, metrics=metrics)
 
     def since_last_step(self) -> dict[str, JsonValue]:
         probes = {f"site:{name}": site.state() for name, site in self._served.items()}
@@ -132,14 +135,15 @@ class PageDriver(Driver):
 
     async def _reset(self, reset: ResetRequest) -> None:
         own = self.vault.headers if origin(reset.url) in self.vault.access.origins else {}
-        verify = reset.url.startswith("https:") and not self._setup.self_signed
         try:
-            async with httpx.AsyncClient(verify=verify, timeout=None, trust_env=False) as http:
+            async with site_client(verify=not self._setup.self_signed, timeout=None) as http:
                 response = await http.request(
                     reset.method, reset.url, headers=own | reset.headers, content=reset.body
                 )
-        except httpx.HTTPError as error:
-            raise EnvironmentFault(f"Its reset request failed ({type(error).__name__}).") from None
+        except (httpx.HTTPError, Refused) as error:
+            raise EnvironmentFault(
+                f"Its reset request failed ({why_unreachable(error)})."
+            ) from None
         if response.is_error:
             raise EnvironmentFault(f"Its reset request got HTTP {response.status_code}.")
 

@@ -3,7 +3,7 @@
 import logging
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from importlib import import_module
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -13,15 +13,18 @@ import gymnasium
 from playwright.sync_api import Error
 
 from green_service.actions.addresses import endpoint
-from green_service.browser import goals
+from green_service.browser import fibers, goals
 from green_service.browser.cdp import Json
 from green_service.browser.drivers import Driver, EvaluatorFailed, Progress
 from green_service.browser.tab import Tab
 from green_service.records.scene import EnvironmentFault, Staging
 from green_service.suites import benchmarks
 from green_service.suites.benchmarks.published import BenchmarkSetup
+from webassay.errors import InputError, WebassayError
 from webassay.protocol import goal_image_name
 from webassay.redaction import Redactor
+
+logger = logging.getLogger(__name__)
 
 _OBSERVATION_DELAY = 0.5
 
@@ -48,21 +51,22 @@ class RegisteredDriver(Driver):
             return getattr(env, name) or getattr(self.task, name)
 
         self.viewport, self._timeout = wanted("viewport"), wanted("timeout")
-        self.stock_wait_seconds = _OBSERVATION_DELAY + (wanted("slow_mo") or 0) / 1000
+        self._slow_motion_seconds = (wanted("slow_mo") or 0) / 1000
+        self.stock_wait_seconds = _OBSERVATION_DELAY + self._slow_motion_seconds
         self.context_options = {n: wanted(n) for n in ("locale", "timezone_id") if wanted(n)}
         self.lifelines = {endpoint(str(self.setup.addresses[v])) for v in self.setup.needed}
 
     def load(self) -> None:
         """Imports what registers the task. A plan's word is not enough for that."""
         if self.setup.benchmark not in benchmarks.modules(os.environ):
-            raise PermissionError("WEBASSAY_BENCHMARK_MODULES does not name it")
+            raise InputError("WEBASSAY_BENCHMARK_MODULES does not name it")
         import_module(self.setup.benchmark)
 
     def set_up(self, tab: Tab) -> list[Json]:
         context = tab.page.context
         context.set_default_timeout(self._timeout)
         self._is_set_up = True
-        with self._blaming("Its set-up"):
+        with self._blaming("Its set-up"), self._at_published_pace():
             goal, _ = self.task.setup(tab.page)
             parts = goal if isinstance(goal, list) else [{"type": "text", "text": goal or ""}]
             pictures = goals.pictures_in(parts, context)
@@ -75,7 +79,8 @@ class RegisteredDriver(Driver):
     def progress(self, tab: Tab, chat: list[Json]) -> Progress:
         before = tab.page.context.pages
         try:
-            reward, done, message, info = self.task.validate(tab.page, list(chat))
+            with self._at_published_pace():
+                reward, done, message, info = self.task.validate(tab.page, list(chat))
         except Error:  # The page may only have been changing, and is then read again.
             raise
         except (Exception, SystemExit) as error:
@@ -98,11 +103,17 @@ class RegisteredDriver(Driver):
                 with self._blaming(f"The teardown of {self.setup.id}"):
                     self.task.teardown()
         except EnvironmentFault as fault:  # The episode has been graded, and that stands.
-            logging.getLogger(__name__).error("%s", fault)
+            logger.error("%s", fault)
 
     def close(self) -> None:
         self.wind_up()
         self._folder.cleanup()
+
+    def _at_published_pace(self) -> AbstractContextManager[None]:
+        """BrowserGym's slow motion also gives a task's set-up and evaluator time to load pages."""
+        if self.staging.published:
+            return fibers.slow_motion(self._slow_motion_seconds)
+        return nullcontext()
 
     @contextmanager
     def _blaming(self, doing: str) -> Iterator[None]:
@@ -112,6 +123,9 @@ class RegisteredDriver(Driver):
             raise EnvironmentFault(self._failure(doing, error)) from None
 
     def _failure(self, doing: str, error: BaseException) -> str:
+        # A browser's error and one of ours say all there is to say. Another shows a fault in code.
+        if not isinstance(error, Error | WebassayError):
+            logger.error("%s failed in %s", doing, self.setup.id, exc_info=error)
         said = self._error_redactor.hide(str(error))
         return f"{doing} failed with {type(error).__name__}: {' '.join(said.split())}"
 

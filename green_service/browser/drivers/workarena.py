@@ -6,6 +6,7 @@ from importlib import import_module
 from green_service.browser.drivers.registered import RegisteredDriver
 from green_service.suites.benchmarks import published
 from green_service.suites.benchmarks.workarena import PASSWORD, URL, USER
+from webassay.errors import InputError
 
 
 class WorkArenaDriver(RegisteredDriver):
@@ -15,7 +16,7 @@ class WorkArenaDriver(RegisteredDriver):
         url = published.address(URL, os.environ)  # The password goes there, so no plan chooses it.
         # Without all three, it would take an instance from a public pool, which we may not reach.
         if not (url and os.environ.get(USER) and os.environ.get(PASSWORD)):
-            raise LookupError(f"{URL}, {USER} and {PASSWORD} are not all set in the worker")
+            raise InputError(f"{URL}, {USER} and {PASSWORD} are not all set in the worker")
         os.environ[URL] = url
         import_module("browsergym.workarena")
 

@@ -15,6 +15,7 @@ from green_service.records.episode import StopReason
 from green_service.records.plan import AgentRecord
 from green_service.records.task import Task
 from green_service.runs.agents import Act, AgentFault
+from webassay.clock import running_timeout
 from webassay.errors import StopRun
 from webassay.protocol import AgentProfile, Observation
 from webassay.text import clip
@@ -49,7 +50,7 @@ class LocalAgent:
         async def act(observation: Observation, _: str) -> list[str]:
             loop = asyncio.get_running_loop()
             try:
-                async with asyncio.timeout(timeout) as deadline:
+                async with running_timeout(timeout) as deadline:
                     answer = await loop.run_in_executor(thread, self._function, observation)
                     return [reply_text(await answer if inspect.isawaitable(answer) else answer)]
             except StopRun:

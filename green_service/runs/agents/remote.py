@@ -1,9 +1,9 @@
 """Talks to an A2A agent, of either protocol version."""
 
 import asyncio
-from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
-from contextlib import asynccontextmanager, suppress
-from typing import Self, TypeVar
+from collections.abc import AsyncGenerator, AsyncIterator, Awaitable, Callable, Iterator
+from contextlib import aclosing, asynccontextmanager, suppress
+from typing import Self, TypeVar, cast
 from uuid import uuid4
 
 import httpx
@@ -16,9 +16,12 @@ from a2a.types import (
     Role,
     SendMessageConfiguration,
     SendMessageRequest,
+    StreamResponse,
     Task,
     TaskState,
+    TaskStatus,
 )
+from a2a.utils.errors import MethodNotFoundError, UnsupportedOperationError
 from google.protobuf.json_format import MessageToDict
 
 from green_service.records import task as tasks
@@ -26,14 +29,17 @@ from green_service.records.episode import StopReason
 from green_service.records.plan import AgentRecord
 from green_service.runs.agents import Act, AgentFault
 from green_service.runs.agents.card import base_url, fetch_card, read_profile
+from green_service.runs.agents.streams import apply_event
 from green_service.runs.agents.transport import (
     AgentAccess,
     Unavailable,
     check_agent_url,
     guarded_client,
 )
+from webassay.clock import running_timeout
 from webassay.errors import InputError, StopRun, WebassayError
 from webassay.protocol import Observation
+from webassay.redaction import Redactor
 from webassay.text import clip
 from webassay.wire import STOP_RUN_KEY, encode_step, part_text
 
@@ -50,6 +56,11 @@ class RemoteAgent:
         self.access = access
         self.card = card
         self.has_answered = False
+        self.only_streams = False
+        """Whether it has failed a plain message, and then answered that message as a stream."""
+        # A short token could be an ordinary word, and hiding that would change the agent's actions.
+        token = (access.token or "").strip()
+        self.redactor = Redactor([], tokens={token: "[token]"} if len(token) >= 8 else {})
         self.record = AgentRecord(url=url, profile=read_profile(card), card=MessageToDict(card))
 
     @classmethod
@@ -73,14 +84,7 @@ class RemoteAgent:
     ) -> AsyncIterator[Act]:
         """One episode's context, on a connection of its own."""
         async with guarded_client(self.url, self.access) as http:
-            config = ClientConfig(
-                httpx_client=http,
-                streaming=False,
-                supported_protocol_bindings=["JSONRPC", "HTTP+JSON"],
-            )
-            conversation = _Conversation(
-                self, ClientFactory(config).create(self.card), context_id, timeout
-            )
+            conversation = _Conversation(self, http, context_id, timeout)
             try:
                 yield conversation.act
             finally:
@@ -94,9 +98,12 @@ def _growing_pauses(first: float, longest: float) -> Iterator[float]:
 
 
 class _Conversation:
-    def __init__(self, agent: RemoteAgent, client: Client, context_id: str, timeout: float) -> None:
+    def __init__(
+        self, agent: RemoteAgent, http: httpx.AsyncClient, context_id: str, timeout: float
+    ) -> None:
         self._agent = agent
-        self._client = client
+        self._http = http
+        self._client = self._new_client(streaming=False)
         self._context_id = context_id
         self._timeout = timeout
         self._task: Task | None = None
@@ -112,7 +119,7 @@ class _Conversation:
         if self._task and self._task.status.state == TaskState.TASK_STATE_INPUT_REQUIRED:
             message.task_id, message.context_id = self._task.id, self._task.context_id
         try:
-            async with asyncio.timeout(self._timeout):
+            async with running_timeout(self._timeout):
                 parts = await self._exchange(message, is_long=bool(observation.cdp_url))
         except TimeoutError:
             raise await self._blame_for_silence() from None
@@ -129,28 +136,78 @@ class _Conversation:
                 request = CancelTaskRequest(id=self._task.id)
                 await asyncio.wait_for(self._client.cancel_task(request), _CANCEL_SECONDS)
 
+    def _new_client(self, *, streaming: bool) -> Client:
+        config = ClientConfig(
+            httpx_client=self._http,
+            streaming=streaming,
+            supported_protocol_bindings=["JSONRPC", "HTTP+JSON"],
+        )
+        return ClientFactory(config).create(self._agent.card)
+
     async def _exchange(self, message: Message, *, is_long: bool) -> list[str]:
+        """Sends the message plainly, or as a stream to an agent that answers only those."""
+        agent = self._agent
+        earlier = self._task if message.task_id else None
+        if agent.only_streams:
+            return await self._stream(message, earlier)
+        may_stream = agent.card.capabilities.streaming and not agent.has_answered
+        try:
+            return await self._send(message, earlier, is_long=is_long)
+        except (AgentFault, StopRun):
+            raise
+        except Exception:  # Servers refuse a method that they lack in many ways.
+            if not may_stream:
+                raise
+        parts = await self._stream(message, earlier)
+        agent.only_streams = True
+        return parts
+
+    async def _send(self, message: Message, earlier: Task | None, *, is_long: bool) -> list[str]:
         # A tunnel cuts a request that is silent for 100 s, so through one we send and then poll.
         # That also gives a long task's id, without which it could not be canceled.
         how = SendMessageConfiguration(
             history_length=0, return_immediately=is_long or self._agent.url.startswith("https:")
         )
         request = SendMessageRequest(message=message, configuration=how)
-        earlier = self._task if message.task_id else None
 
         async def send() -> Message | Task:
             [response] = [event async for event in self._client.send_message(request)]
             return response.message if response.HasField("message") else response.task
 
         answer = await self._persistently(send)
+        # Without blocking, the first answer may show the task as it was before this message.
+        return await self._conclude(answer, earlier, stale=how.return_immediately)
+
+    async def _stream(self, message: Message, earlier: Task | None) -> list[str]:
+        how = SendMessageConfiguration(history_length=0)
+        request = SendMessageRequest(message=message, configuration=how)
+
+        async def follow() -> Message | Task:
+            task = Task(status=TaskStatus(state=TaskState.TASK_STATE_WORKING))
+            events = self._new_client(streaming=True).send_message(request)
+            async with aclosing(cast(AsyncGenerator[StreamResponse, None], events)):
+                async for event in events:
+                    if event.HasField("message"):
+                        return event.message
+                    apply_event(task, event)
+                    self._task = task
+                    # A server may leave the stream open after its answer.
+                    if task.status.state not in _BUSY and task != earlier:
+                        break
+            return task
+
+        return await self._conclude(await self._persistently(follow), earlier, stale=False)
+
+    async def _conclude(
+        self, answer: Message | Task, earlier: Task | None, *, stale: bool
+    ) -> list[str]:
+        """Polls a task until it has its answer. With `stale`, it must also differ from before."""
         if isinstance(answer, Message):
             self._task = None
             return self._texts(answer)
         self._task, pauses = answer, _growing_pauses(0.02, 1)
         poll = GetTaskRequest(id=answer.id, history_length=0)
-        # Without blocking, the first answer may show the task as it was before this message.
-        stale = earlier if how.return_immediately else None
-        while self._task.status.state in _BUSY or self._task == stale:
+        while self._task.status.state in _BUSY or (stale and self._task == earlier):
             await asyncio.sleep(next(pauses))
             self._task = await self._persistently(lambda: self._client.get_task(poll))
         return self._read(self._task, earlier)
@@ -185,8 +242,7 @@ class _Conversation:
         return [self._scrubbed(part_text(part)) for part in message.parts]
 
     def _scrubbed(self, text: str) -> str:
-        token = self._agent.access.token
-        return text.replace(token, "[token]") if token and len(token) >= 8 else text
+        return self._agent.redactor.hide(text)
 
     async def _blame_for_silence(self) -> WebassayError:
         if self._obstacle is None:
@@ -198,6 +254,14 @@ class _Conversation:
 
     async def _blame_for(self, error: Exception) -> WebassayError:
         agent, detail = self._agent, self._scrubbed(clip(str(error), 500)) or type(error).__name__
+        if (
+            isinstance(error, MethodNotFoundError | UnsupportedOperationError)
+            and not agent.has_answered
+        ):
+            return StopRun(
+                f"The agent at {agent.url} takes no message ({detail}). If it only streams, "
+                "its card must say so, with capabilities.streaming."
+            )
         if isinstance(cause := error.__cause__, httpx.HTTPStatusError):
             status = cause.response.status_code
             detail, said = f"HTTP {status}", f"The agent at {agent.url} answered HTTP {status}."

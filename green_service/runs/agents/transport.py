@@ -1,33 +1,23 @@
 """HTTP to an address that a stranger may have chosen."""
 
-import asyncio
 import re
-import socket
-import ssl
-from collections.abc import Iterable
-from contextlib import suppress
+from collections.abc import AsyncIterator
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
-from functools import cache
-from typing import Any
 from urllib.parse import urlsplit
 
-import httpcore
 import httpx
 
-from green_service.actions.addresses import endpoint, is_forbidden, literal
+from green_service.actions.addresses import Endpoint, IPAddress, endpoint, is_forbidden, literal
+from green_service.net.http import VettedTransport, is_not_forbidden, why_unreachable
+from green_service.net.routes import Refused as Refused
 from webassay.errors import InputError, WebassayError
 
 MAX_REPLY_BYTES = 20_000_000
 """An 0.3 server repeats the whole step message, up to 8 MB, in its reply's history."""
-_CONNECT_SECONDS = 10
 # Proxies and tunnels answer these for a server that they cannot reach.
 _UNREACHABLE_STATUSES = (502, 521, 522, 523, 530)
 _BUSY_STATUSES = (429, 503)
-
-
-class Refused(WebassayError):
-    """Green will not make this connection, or read this reply."""
 
 
 class Unavailable(WebassayError):
@@ -86,81 +76,66 @@ def guarded_client(url: str, access: AgentAccess) -> httpx.AsyncClient:
     )
 
 
-@cache
-def _ssl_context() -> ssl.SSLContext:
-    return httpx.create_ssl_context()
-
-
-class _VettingBackend(httpcore.AnyIOBackend):
-    """Every connection is vetted after name resolution, whichever redirect or card led to it."""
-
-    def __init__(self, access: AgentAccess) -> None:
-        self._access = access
-
-    async def connect_tcp(
-        self,
-        host: str,
-        port: int,
-        timeout: float | None = None,
-        local_address: str | None = None,
-        socket_options: Iterable[Any] | None = None,
-    ) -> httpcore.AsyncNetworkStream:
-        self._access.check_host(host, port)
-        found = await asyncio.get_running_loop().getaddrinfo(host, None, type=socket.SOCK_STREAM)
-        addresses = sorted((str(entry[4][0]) for entry in found), key=lambda a: ":" in a)
-        if any(is_forbidden(address) for address in map(literal, addresses) if address):
-            raise Refused(f"{host} resolves to a link-local or reserved address")
-        for address in addresses[:-1]:
-            with suppress(httpcore.ConnectError, httpcore.ConnectTimeout):
-                return await super().connect_tcp(address, port, _CONNECT_SECONDS)
-        return await super().connect_tcp(addresses[-1], port, _CONNECT_SECONDS)
-
-
 class _Transport(httpx.AsyncBaseTransport):
+    """Adds the token, bounds the reply, and raises Unavailable where another try may help."""
+
     def __init__(self, url: str, access: AgentAccess) -> None:
         self._home = httpx.URL(url)
-        self._token = str(access.token or "").strip()
-        self._pool = httpcore.AsyncConnectionPool(
-            ssl_context=_ssl_context(), network_backend=_VettingBackend(access), keepalive_expiry=4
-        )
+        self._access = access
+        self._vetted = VettedTransport(self._allows)
 
     async def handle_async_request(self, request: httpx.Request) -> httpx.Response:
-        url, home = request.url, self._home
-        if url.scheme not in ("http", "https"):
-            raise Refused("only http and https addresses are allowed")
-        if self._token and (url.scheme, url.netloc) == (home.scheme, home.netloc):
-            request.headers["Authorization"] = f"Bearer {self._token}"
-        content, body = await request.aread(), bytearray()
+        token = str(self._access.token or "").strip()
+        is_home = (request.url.scheme, request.url.netloc) == (self._home.scheme, self._home.netloc)
+        if token and is_home:
+            request.headers["Authorization"] = f"Bearer {token}"
         try:
-            async with self._pool.stream(
-                request.method, str(url), headers=request.headers.raw, content=content or None
-            ) as response:
-                async for chunk in response.aiter_stream():
-                    body += chunk
-                    if len(body) > MAX_REPLY_BYTES:
-                        raise Refused(f"the reply is over {MAX_REPLY_BYTES} bytes long")
-        except (
-            OSError,
-            httpcore.NetworkError,
-            httpcore.ConnectTimeout,
-            httpcore.RemoteProtocolError,
-        ) as error:
-            raise Unavailable(_why_unreachable(error)) from None
-        headers = httpx.Headers(response.headers)
-        if headers.get("content-encoding", "identity") != "identity":
-            raise Refused("the reply is compressed, which green did not ask for")
-        if response.status in (*_UNREACHABLE_STATUSES, *_BUSY_STATUSES):
-            wait = headers.get("retry-after", "")
-            raise Unavailable(f"HTTP {response.status}", int(wait[:6]) if wait.isdecimal() else 0)
-        return httpx.Response(response.status, headers=headers, content=bytes(body))
+            response = await self._vetted.handle_async_request(request)
+        except httpx.TransportError as error:
+            raise Unavailable(why_unreachable(error)) from None
+        try:
+            _check_head(response)
+        except WebassayError:
+            await response.aclose()
+            raise
+        return httpx.Response(
+            response.status_code, headers=response.headers, stream=_BoundedBody(response)
+        )
 
     async def aclose(self) -> None:
-        await self._pool.aclose()
+        await self._vetted.aclose()
+
+    def _allows(self, place: Endpoint, address: IPAddress | None) -> bool:
+        self._access.check_host(*place)
+        return is_not_forbidden(place, address)
 
 
-def _why_unreachable(error: Exception) -> str:
-    if isinstance(error, socket.gaierror):
-        return "its name does not resolve"
-    if isinstance(error, httpcore.ConnectError | httpcore.ConnectTimeout):
-        return str(error) if "SSL" in str(error) else "nothing accepts a connection there"
-    return "it dropped the connection"
+def _check_head(response: httpx.Response) -> None:
+    if response.headers.get("content-encoding", "identity") != "identity":
+        raise Refused("the reply is compressed, which green did not ask for")
+    if response.status_code in (*_UNREACHABLE_STATUSES, *_BUSY_STATUSES):
+        wait = response.headers.get("retry-after", "")
+        raise Unavailable(f"HTTP {response.status_code}", int(wait[:6]) if wait.isdecimal() else 0)
+    if response.status_code == httpx.codes.PROXY_AUTHENTICATION_REQUIRED:
+        raise Unavailable("the proxy in HTTP_PROXY wants a user name and password")
+
+
+class _BoundedBody(httpx.AsyncByteStream):
+    """A reply's body, as it arrives, up to the limit."""
+
+    def __init__(self, response: httpx.Response) -> None:
+        self._response = response
+
+    async def __aiter__(self) -> AsyncIterator[bytes]:
+        size = 0
+        try:
+            async for chunk in self._response.aiter_raw():
+                size += len(chunk)
+                if size > MAX_REPLY_BYTES:
+                    raise Refused(f"the reply is over {MAX_REPLY_BYTES} bytes long")
+                yield chunk
+        except httpx.TransportError as error:
+            raise Unavailable(why_unreachable(error)) from None
+
+    async def aclose(self) -> None:
+        await self._response.aclose()

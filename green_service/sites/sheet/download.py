@@ -1,21 +1,22 @@
 """Downloads a file that a task names. An InputError's message is a bare reason."""
 
 import asyncio
-import socket
 from collections import defaultdict
-from contextlib import suppress
-from functools import lru_cache
+from functools import lru_cache, partial
 from threading import Lock
 from urllib.parse import urljoin
 
 import httpx
 
 from green_service.actions.addresses import endpoint, literal, may_reach
+from green_service.net.http import VettedTransport, why_unreachable
+from green_service.net.routes import Refused
 from green_service.records.task import Reach
 from webassay.errors import InputError
 
 _SECONDS = 30
 _MAX_REDIRECTS = 5
+_UNCOMPRESSED = {"Accept-Encoding": "identity"}
 _locks: defaultdict[str, Lock] = defaultdict(Lock)
 
 
@@ -42,42 +43,23 @@ def _remembered(url: str, max_bytes: int) -> bytes:
         return asyncio.run(asyncio.wait_for(_follow(url, max_bytes), _SECONDS))
     except TimeoutError:
         raise InputError(f"the download took over {_SECONDS} seconds") from None
-    except (OSError, ValueError, httpx.HTTPError, httpx.InvalidURL) as problem:
-        raise InputError(f"the download failed ({problem or type(problem).__name__})") from None
+    except Refused:
+        raise InputError(
+            "it leads to a link-local address, or redirects to a private one"
+        ) from None
+    except (ValueError, httpx.HTTPError, httpx.InvalidURL) as error:
+        raise InputError(f"the download failed ({why_unreachable(error)})") from None
 
 
 async def _follow(url: str, max_bytes: int) -> bytes:
-    reach = Reach(origins=[url], public=True)
-    for _ in range(_MAX_REDIRECTS + 1):
-        async with httpx.AsyncClient(timeout=httpx.Timeout(None, connect=10), trust_env=False) as c:
-            response = await _get(c, url, reach)
-            if not response.has_redirect_location:
-                return await _body(response, max_bytes)
-        url = urljoin(url, response.headers["location"])
+    transport = VettedTransport(partial(may_reach, Reach(origins=[url], public=True)))
+    async with httpx.AsyncClient(transport=transport, timeout=None, trust_env=False) as client:
+        for _ in range(_MAX_REDIRECTS + 1):
+            async with client.stream("GET", url, headers=_UNCOMPRESSED) as response:
+                if not response.has_redirect_location:
+                    return await _body(response, max_bytes)
+            url = urljoin(url, response.headers["location"])
     raise InputError(f"it redirects more than {_MAX_REDIRECTS} times")
-
-
-async def _get(client: httpx.AsyncClient, url: str, reach: Reach) -> httpx.Response:
-    host, port = endpoint(url)
-    found = await asyncio.get_running_loop().getaddrinfo(host, port, type=socket.SOCK_STREAM)
-    addresses = sorted((str(entry[4][0]) for entry in found), key=lambda address: ":" in address)
-    if not all(may_reach(reach, (host, port), literal(address)) for address in addresses):
-        raise InputError("it leads to a link-local address, or redirects to a private one")
-
-    # The vetted address is the one dialled, so a name cannot change its answer in between.
-    async def get_from(address: str) -> httpx.Response:
-        request = client.build_request(
-            "GET",
-            httpx.URL(url).copy_with(host=address),
-            headers={"Host": httpx.URL(url).netloc.decode(), "Accept-Encoding": "identity"},
-            extensions={"sni_hostname": host},
-        )
-        return await client.send(request, stream=True)
-
-    for address in addresses[:-1]:
-        with suppress(httpx.ConnectError, httpx.ConnectTimeout):
-            return await get_from(address)
-    return await get_from(addresses[-1])
 
 
 async def _body(response: httpx.Response, max_bytes: int) -> bytes:

@@ -40,6 +40,28 @@ def suite_of(task: Task) -> str:
     return str(task.setup.get("benchmark", ""))
 
 
+def browsergym_name(task: Task) -> str | None:
+    """Returns the name of the task's benchmark in BrowserGym's own list, if it is there."""
+    suite = suite_of(task)
+    if task.driver == "miniwob":
+        return "miniwob"
+    if suite == "workarena":
+        level = next(tag for tag in task.tags if tag in ("l1", "l2", "l3"))
+        return "workarena_l1" if level == "l1" else f"workarena_{level}_agent_curriculum_eval"
+    if suite == "webarenalite":
+        return "webarena_lite"
+    return suite if suite in BENCHMARKS else None
+
+
+def warm_ups(task: Task, environ: Mapping[str, str]) -> list[Task]:
+    """Returns the tasks that BrowserGym loads once it has reset this task's sites."""
+    suite = suite_of(task)
+    if BENCHMARKS.get(suite) != "arenas":
+        return []
+    listed: list[Task] = _module(suite).warm_ups(suite, environ)
+    return listed
+
+
 def lacks(tasks: list[Task], environ: Mapping[str, str]) -> Iterator[str]:
     """What is missing on this machine, each with its cure."""
     for suite in filter(None, dict.fromkeys(map(suite_of, tasks))):

@@ -1,6 +1,7 @@
 """WebArena, its Lite and Verified editions, and VisualWebArena."""
 
 import json
+import re
 import sys
 from collections.abc import Iterator, Mapping
 from graphlib import TopologicalSorter
@@ -17,6 +18,13 @@ from webassay.protocol import goal_image_name
 from webassay.text import counted
 
 _PUBLISHED_JUDGE = "gpt-4-1106-preview"
+_MAP_PORTS = (8080, 8085, 5000, 5001, 5002)
+"""Of the tile server, of Nominatim, and of the routers for cars, bicycles and walkers."""
+_AUTHORS_MAP_SERVERS = (
+    "http://ogma.lti.cs.cmu.edu:8080",
+    *(f"http://metis.lti.cs.cmu.edu:{port}" for port in _MAP_PORTS[1:]),
+)
+"""The map's front end uses these unless it is told otherwise."""
 _CAPTIONER = "Salesforce/blip2-flan-t5-xl"
 _HARD = "webarena_verified/assets/dataset/subsets/webarena-verified-hard.json"
 # Its own rule needs every evaluator to pass, where BrowserGym returns their mean.
@@ -32,6 +40,8 @@ def tasks(suite: str, environ: Mapping[str, str]) -> list[Task]:
     hard = (is_verified and published.packaged(arena.file[0], _HARD)) or {"task_ids": []}
     judge = environ.get(deployments.JUDGE_MODEL, "").strip() or _PUBLISHED_JUDGE
     reset = arena.variable("full_reset")
+    extra_origins = published.extra_origins(environ)
+    map_back_ends = _map_back_ends(origins.get(arena.variable("map")))
     order = TopologicalSorter({row["task_name"]: row["depends_on"].split() for row in rows})
     ranks = {name: rank for rank, name in enumerate(order.static_order())}
     if not any(row["depends_on"] for row in rows):
@@ -63,7 +73,10 @@ def tasks(suite: str, environ: Mapping[str, str]) -> list[Task]:
             driver="arena",
             setup=setup.model_dump(),
             **(_VERIFIED_SCORING if is_verified else published.SCORING),
-            reach=Reach(origins=list(dict.fromkeys(origins.values()))),
+            reach=Reach(
+                origins=list(dict.fromkeys(origins.values())),
+                back_ends=[*extra_origins, *(map_back_ends if "map" in needed else [])],
+            ),
             holds=sorted({origins.get(v, v) for v in map(arena.variable, sites)}),
             rank=ranks[row["task_name"]],
             reset=reset if environ.get(reset, "").strip() else None,
@@ -80,6 +93,27 @@ def tasks(suite: str, environ: Mapping[str, str]) -> list[Task]:
         )
 
     return list(map(task, rows, published.seeds(len(rows))))
+
+
+def _map_back_ends(map_origin: str | None) -> list[str]:
+    """Returns where the map's pages get their tiles, search results and routes."""
+    if map_origin is None:
+        return []
+    without_port = re.sub(r":\d+$", "", map_origin)
+    return [*(f"{without_port}:{port}" for port in _MAP_PORTS), *_AUTHORS_MAP_SERVERS]
+
+
+def warm_ups(suite: str, environ: Mapping[str, str]) -> list[Task]:
+    """Returns the tasks that BrowserGym loads after a reset, less those whose sites are not set."""
+    source = "webarena" if suite == "webarenalite" else suite  # Lite borrows WebArena's.
+    numbers = {row["task_name"]: int(row["task_id"]) for row in published.table(source)}
+    setups = [(task, BenchmarkSetup.model_validate(task.setup)) for task in tasks(source, environ)]
+    return [
+        task
+        for task, setup in setups
+        if numbers[task.name] in ARENAS[source].warm_ups
+        and all(setup.addresses[variable] for variable in setup.needed)
+    ]
 
 
 def _registered_id(suite: str, config: dict[str, Any]) -> str:

@@ -43,7 +43,11 @@ def tasks(suite: str, environ: Mapping[str, str]) -> list[Task]:
             ).model_dump(),
             # The test split's answers are not public, so it stays unscored.
             **(published.SCORING if row["browsergym_split"] == "valid" else {}),
-            reach=Reach(public=True, origins=[origin(start)] if start else []),
+            reach=Reach(
+                public=True,
+                origins=[origin(start)] if start else [],
+                back_ends=published.extra_origins(environ),
+            ),
             worker=suite,
             slack=published.IMPORT_SECONDS,
             actions=["assistantbench"],

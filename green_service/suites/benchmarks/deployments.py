@@ -17,6 +17,8 @@ class Arena:
     prefix: str = "WA"
     sites: tuple[str, ...] = _WEBARENA_SITES
     actions: str = "webarena"
+    warm_ups: tuple[int, ...] = (410, 533, 561, 562, 574, 640, 680, 740)
+    """The tasks that BrowserGym loads after a reset, to fill the sites' caches."""
 
     def variable(self, name: str) -> str:
         return f"{self.prefix}_{name.upper()}"
@@ -50,6 +52,7 @@ ARENAS = {
         prefix="VWA",
         sites=("classifieds", "shopping", "reddit", "wikipedia", "homepage"),
         actions="visualwebarena",
+        warm_ups=(0, 33, 282, 305, 314, 317, 318, 319, 410, 411, 427, 436, 440, 555, 666),
     ),
 }
 RESET_TOKEN = "VWA_CLASSIFIEDS_RESET_TOKEN"

@@ -11,13 +11,14 @@ from typing import Any
 
 from pydantic import BaseModel
 
-from green_service.actions.addresses import endpoint
+from green_service.actions.addresses import endpoint, origin
 from green_service.grading.checks.rewards import FullyRewarded, Rewarded
 from webassay.errors import InputError
 from webassay.text import clip
 
 SCORING: dict[str, Any] = {"checks": [Rewarded().spec()], "strict_checks": [FullyRewarded().spec()]}
 IMPORT_SECONDS = 120
+ORIGINS = "WEBASSAY_BENCHMARK_ORIGINS"
 
 
 class BenchmarkSetup(BaseModel):
@@ -74,6 +75,14 @@ def address(variable: str, environ: Mapping[str, str]) -> str | None:
         return None
     # An address goes into the plan, and a password must not.
     return None if "@" in url.split("/")[2] else url
+
+
+def extra_origins(environ: Mapping[str, str]) -> list[str]:
+    """Returns the origins that the operator has added to what a benchmark's pages may reach."""
+    try:
+        return list(map(origin, environ.get(ORIGINS, "").replace(",", " ").split()))
+    except ValueError as problem:
+        raise InputError(f"{ORIGINS} is not usable: {problem}.") from None
 
 
 def inventory(question: str, subject: str, environ: Mapping[str, str]) -> Any:

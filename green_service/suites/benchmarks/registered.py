@@ -2,20 +2,14 @@
 
 from collections.abc import Iterator, Mapping
 
-from green_service.actions.addresses import origin
 from green_service.records.task import Reach, Task
 from green_service.suites.benchmarks import modules, published
 from green_service.suites.benchmarks.published import BenchmarkSetup
 from webassay.errors import InputError
 
-_ORIGINS = "WEBASSAY_BENCHMARK_ORIGINS"
-
 
 def tasks(suite: str, environ: Mapping[str, str]) -> list[Task]:
-    try:
-        origins = list(map(origin, environ.get(_ORIGINS, "").replace(",", " ").split()))
-    except ValueError as problem:
-        raise InputError(f"{_ORIGINS} is not usable: {problem}.") from None
+    origins = published.extra_origins(environ)
     if not (ids := published.inventory("tasks", suite, environ)):
         raise InputError(
             f"Importing {suite} registers no task. Name the module that calls BrowserGym's "

@@ -24,7 +24,9 @@ def tasks(suite: str, environ: Mapping[str, str]) -> list[Task]:
                 benchmark=suite, id=name, addresses={URL: url}, needed=[URL], require_login=True
             ).model_dump(),
             **published.SCORING,
-            reach=Reach(origins=[origin(url)] if url else []),
+            reach=Reach(
+                origins=[origin(url)] if url else [], back_ends=published.extra_origins(environ)
+            ),
             worker=suite,
             # A set-up makes its records one call at a time, and waits for each.
             slack=600,

@@ -30,6 +30,9 @@ class Keeper:
     async def until_dead(self) -> None:
         await self._worker.ended()
 
+    async def cpu_seconds(self) -> float:
+        return await self._worker.cpu_seconds()
+
     async def open(self, episode: int, staging: Staging, parcel: Parcel) -> Answer:
         parcel.unpack(staging.task, self._worker.scratch / f"files-{episode}")
         if parcel.variables:

@@ -12,6 +12,7 @@ from ray.exceptions import RayError, RayTaskError
 from green_service.records.scene import EnvironmentFault
 from green_service.workers.cluster.actor import Keeper
 from green_service.workers.forwarding import Parcel
+from webassay.clock import running_timeout
 
 _START_SECONDS = 180
 _PING_SECONDS = 15
@@ -32,6 +33,7 @@ class RayWorker:
         self._environ = environ
         self._actor = _ACTOR.remote()
         self._problem = _DIED
+        self._cpu_seconds = 0.0
         self._started = asyncio.Event()
         self._watching = asyncio.create_task(self._watch(dict(variables)))
 
@@ -39,7 +41,8 @@ class RayWorker:
         """It is asked, since a node can go without a word, and that should cost no attempt."""
         await self._started.wait()
         try:
-            await asyncio.wait_for(self.call("ping"), _PING_SECONDS)
+            async with running_timeout(_PING_SECONDS):
+                await self.call("ping")
         except TimeoutError:
             self._die(_LOST, lost=True)
             raise EnvironmentFault(_LOST) from None
@@ -57,6 +60,12 @@ class RayWorker:
         if problem:
             raise EnvironmentFault(problem)
         return result
+
+    async def cpu_seconds(self) -> float:
+        with suppress(TimeoutError):  # A node can go without a word, and has then used no more.
+            async with running_timeout(_PING_SECONDS):
+                self._cpu_seconds = await self._answer(self._actor.cpu_seconds.remote())
+        return self._cpu_seconds
 
     def kill(self) -> None:
         self._die(_DIED)

@@ -1,0 +1,1 @@
+"""Connections to addresses that a stranger may have chosen: resolved, vetted, then dialled."""

@@ -1,0 +1,114 @@
+"""HTTP clients whose every request takes a vetted route, whichever redirect led to it."""
+
+import os
+import ssl
+from functools import cache
+
+import httpx
+
+from green_service.actions.addresses import Endpoint, IPAddress, endpoint, is_forbidden
+from green_service.net.routes import Refused, Route, Rule, UnknownName, find_route
+from webassay.proxies import Proxies
+
+_CONNECT_SECONDS = 10
+_LIMITS = httpx.Limits(keepalive_expiry=4)  # uvicorn closes an idle connection after 5 s.
+
+
+class VettedTransport(httpx.AsyncBaseTransport):
+    """Sends each request directly or through the proxy. Raises Refused, or one of httpx's errors."""
+
+    def __init__(self, allows: Rule, *, verify: bool = True, trusts_proxy: bool = False) -> None:
+        self._allows = allows
+        self._verify = verify
+        self._trusts_proxy = trusts_proxy
+        self._proxies = Proxies.from_environment(os.environ)
+        self._routes: dict[Endpoint, Route] = {}
+        self._pools: dict[tuple[Endpoint, str | None], httpx.AsyncHTTPTransport] = {}
+
+    async def handle_async_request(self, request: httpx.Request) -> httpx.Response:
+        try:
+            place = endpoint(str(request.url))
+        except ValueError as problem:
+            raise Refused(str(problem)) from None
+        timeouts = request.extensions.get("timeout", {}) | {"connect": _CONNECT_SECONDS}
+        request.extensions = {**request.extensions, "timeout": timeouts}
+        try:
+            return await self._send(request, place, await self._route_to(place))
+        except OSError as error:
+            raise httpx.ConnectError(str(error), request=request) from error
+
+    async def aclose(self) -> None:
+        for pool in self._pools.values():
+            await pool.aclose()
+
+    async def _route_to(self, place: Endpoint) -> Route:
+        if place not in self._routes:
+            self._routes[place] = await find_route(
+                place, self._allows, self._proxies, trusts_proxy=self._trusts_proxy
+            )
+        return self._routes[place]
+
+    async def _send(self, request: httpx.Request, place: Endpoint, route: Route) -> httpx.Response:
+        proxy = route.https_proxy if request.url.scheme == "https" else route.http_proxy
+        pool = self._pool_for(place, proxy)
+        if proxy:
+            try:
+                return await pool.handle_async_request(request)
+            except (httpx.ConnectError, httpx.ConnectTimeout) as error:
+                raise httpx.ProxyError(str(error), request=request) from error
+
+        async def send_to(address: str) -> httpx.Response:
+            pinned = httpx.Request(
+                request.method,
+                request.url.copy_with(host=address),
+                headers=request.headers,
+                stream=request.stream,
+                extensions={**request.extensions, "sni_hostname": place[0]},
+            )
+            return await pool.handle_async_request(pinned)
+
+        return await route.first_to_answer(send_to, (httpx.ConnectError, httpx.ConnectTimeout))
+
+    def _pool_for(self, place: Endpoint, proxy: str | None) -> httpx.AsyncHTTPTransport:
+        """Each host has its own, since a connection is verified for one name only."""
+        if (place, proxy) not in self._pools:
+            self._pools[place, proxy] = httpx.AsyncHTTPTransport(
+                verify=ssl_context(verify=self._verify), proxy=proxy, limits=_LIMITS
+            )
+        return self._pools[place, proxy]
+
+
+def site_client(*, timeout: float | None, verify: bool = True) -> httpx.AsyncClient:
+    """Returns a client for a site that the operator or a task file named, such as for a reset."""
+    transport = VettedTransport(is_not_forbidden, verify=verify)
+    return httpx.AsyncClient(transport=transport, timeout=timeout, trust_env=False)
+
+
+def is_not_forbidden(place: Endpoint, address: IPAddress | None) -> bool:
+    """The rule that allows all but link-local and reserved addresses."""
+    return address is None or not is_forbidden(address)
+
+
+def why_unreachable(error: Exception) -> str:
+    """Returns a phrase for a failed request. It holds no address, since one may hold a password."""
+    if isinstance(error, Refused):
+        return str(error)
+    if isinstance(error, httpx.HTTPStatusError):
+        return f"HTTP {error.response.status_code}"
+    if isinstance(error, httpx.ProxyError):
+        return f"the proxy in HTTP_PROXY or HTTPS_PROXY did not get through: {error}"
+    if isinstance(error.__cause__, UnknownName) or "SSL" in str(error):
+        return str(error)
+    if isinstance(error, httpx.ConnectError | httpx.ConnectTimeout):
+        return "nothing accepts a connection there"
+    if isinstance(error, httpx.TimeoutException):
+        return "it sent no answer in time"
+    if isinstance(error, httpx.InvalidURL):
+        return "its address is not valid"
+    return "it dropped the connection"
+
+
+@cache
+def ssl_context(*, verify: bool = True) -> ssl.SSLContext:
+    """Loading the certificates is slow, so it is done once."""
+    return httpx.create_ssl_context(verify=verify)

@@ -1,0 +1,119 @@
+"""The calls that green can make to a worker, as the worker answers them."""
+
+import asyncio
+import logging
+import os
+import socket
+from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
+from pathlib import Path
+from typing import Any, cast
+
+from green_service.browser import fibers
+from green_service.browser.chromium import Chromium
+from green_service.browser.driven import DrivenSession
+from green_service.browser.session import BROWSER_ERRORS, Session
+from green_service.browser.stages import Stages
+from green_service.records.scene import Action, EnvironmentFault, Scene, Staging, StepLoad
+from green_service.workers.frames import frame, read_frame
+from webassay.redaction import hide_known_secrets
+from webassay.text import clip
+
+logger = logging.getLogger(__name__)
+
+
+class Host:
+    """One browser and its episodes. Green calls the public methods by name."""
+
+    def __init__(
+        self, executable: str, scratch: Path, on_exit: Callable[[], None], *, headed: bool
+    ) -> None:
+        self._chromium = Chromium(executable, scratch, on_exit, headed=headed)
+        self._stages = Stages(self._chromium)
+        self._sessions: dict[int, Session] = {}
+        self.browser_version = self._chromium.version
+
+    def serve(self, connection: socket.socket) -> None:
+        """Answers calls, each in a fiber of its own, until green goes."""
+        fibers.wait(self._serve(connection))
+
+    def ping(self) -> None:
+        fibers.wait(self._chromium.cdp.send("Browser.getVersion"))
+
+    def adopt(self, variables: dict[str, str]) -> None:
+        os.environ.update(variables)
+
+    def open(self, episode: int, staging: Staging) -> Scene:
+        kind = DrivenSession if staging.drive else Session
+        session = self._sessions[episode] = kind(self._chromium, self._stages, staging)
+        try:
+            return session.open()
+        finally:
+            if episode not in self._sessions:  # closed before it had a context to close
+                session.close()
+
+    def step(self, episode: int, action: Action | None) -> Scene:
+        return self._session(episode).step(action)
+
+    def load(self, episode: int) -> StepLoad:
+        session = self._sessions.get(episode)
+        return session.load() if session else StepLoad(is_stalled=True)
+
+    def sample(self, episode: int, thorough: bool) -> Scene:
+        return self._driven(episode).sample(thorough)
+
+    def connect(self, episode: int) -> int:
+        return self._driven(episode).connect()
+
+    def send(self, episode: int, link: int, message: str) -> None:
+        fibers.wait(self._driven(episode).links[link].send(message))
+
+    def receive(self, episode: int, link: int) -> list[str | None]:
+        return fibers.wait(self._driven(episode).links[link].receive())
+
+    def disconnect(self, episode: int, link: int) -> None:
+        fibers.wait(self._driven(episode).links[link].close())
+
+    def frame(self, episode: int) -> bytes:
+        return self._session(episode).frame()
+
+    def trace(self, episode: int) -> bytes:
+        return self._session(episode).trace()
+
+    def close(self, episode: int) -> None:
+        if session := self._sessions.pop(episode, None):
+            session.close()
+
+    def _session(self, episode: int) -> Session:
+        if episode not in self._sessions:
+            raise EnvironmentFault("The episode was never set up.")
+        return self._sessions[episode]
+
+    def _driven(self, episode: int) -> DrivenSession:
+        return cast(DrivenSession, self._session(episode))
+
+    async def _serve(self, connection: socket.socket) -> None:
+        reader, writer = await asyncio.open_connection(sock=connection, limit=2**20)
+
+        def answer(call_id: int, method: str, done: "asyncio.Future[Any]") -> None:
+            if error := done.exception():
+                writer.write(frame((call_id, None, _report(method, error))))
+            else:
+                writer.write(frame((call_id, done.result(), None)))
+
+        with suppress(EOFError, OSError):
+            while True:
+                call_id, method, args = await read_frame(reader)
+                calling = fibers.spawn(getattr(self, method), *args)
+                calling.add_done_callback(partial(answer, call_id, method))
+
+
+def _report(method: str, error: BaseException) -> str:
+    """Logs a failed call, and returns one line about it for green."""
+    said = hide_known_secrets(str(error)).strip().partition("\n")[0]
+    if isinstance(error, (EnvironmentFault, *BROWSER_ERRORS)):
+        logger.debug("The call %r failed", method, exc_info=error)
+        return clip(said or type(error).__name__, 500)
+    logger.error("The call %r failed", method, exc_info=error)
+    return f"{type(error).__name__}: {clip(said, 500)} (the log has the traceback)"
