@@ -7,7 +7,7 @@ CONDA := $(shell command -v micromamba || command -v mamba || command -v conda)
 
 install-bm-gitea: $(GITEA)
 
-test test-green: $(if $(CONDA),install-bm-gitea)
+test test-sweeps test-green: $(if $(CONDA),install-bm-gitea)
 
 $(GITEA): | $(BIN)/python
 	sh deploy/install_gitea.sh $(GITEA_VERSION) "$(abspath $(VENV))/gitea" "$(CONDA)"

@@ -127,6 +127,12 @@ class Config(BaseModel):
             raise ValueError("shard_index counts from 0, so it must be less than num_shards")
         return self
 
+    @model_validator(mode="after")
+    def _published_actions_stand(self) -> Self:
+        if self.protocol and self.actions:
+            raise ValueError("protocol 'published' fixes each task's actions, so leave out actions")
+        return self
+
 
 def read_config(*layers: Mapping[str, Any]) -> tuple[Config, list[str]]:
     """The config in which later layers win, and a warning for each unknown key."""

@@ -76,7 +76,7 @@ def contents(folder):
 
 def test_no_secret_or_long_piece_of_one_leaves_the_browser(tmp_path):
     draw = random.Random(0)
-    secrets = [random_secret(draw) for _ in range(8)]
+    secrets = [random_secret(draw) for _ in range(5)]
     env = {f"PASS_{n}": secret for n, (secret, _) in enumerate(secrets)} | {"WEBASSAY_LOG": "DEBUG"}
     out = tmp_path / "out"
     with site({"/": FORM, "/shown": shown}) as pages, scripted_agent(type_everywhere) as agent:

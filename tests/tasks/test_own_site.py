@@ -1,22 +1,18 @@
 """A private site of the user's own, through the installed command."""
 
 import base64
-import datetime
 import re
-import ssl
 import subprocess
 import threading
 from urllib.parse import parse_qs
 
 import pytest
 import yaml
-from cryptography import x509
-from cryptography.hazmat.primitives import hashes, serialization
-from cryptography.hazmat.primitives.asymmetric import ec
 
 from green_service.workers.browsers import find_browser
 from tests.support.agents import scripted_agent
 from tests.support.callers import request_for, result_in, said, send
+from tests.support.certificates import self_signed
 from tests.support.episodes import page_task, playing, scored, task_from
 from tests.support.http import Response, site
 from tests.support.processes import (
@@ -206,21 +202,7 @@ def test_a_login_is_saved_and_loaded_into_every_episode(tmp_path):
 
 @pytest.mark.sweep
 def test_a_self_signed_certificate_needs_the_tasks_consent(tmp_path):
-    key, name = (
-        ec.generate_private_key(ec.SECP256R1()),
-        x509.Name.from_rfc4514_string("CN=localhost"),
-    )
-    now = datetime.datetime.now(datetime.UTC)
-    certificate = x509.CertificateBuilder(
-        name, name, key.public_key(), 1, now, now + datetime.timedelta(1)
-    ).sign(key, hashes.SHA256())
-    pem = serialization.Encoding.PEM
-    (tmp_path / "site.pem").write_bytes(
-        certificate.public_bytes(pem)
-        + key.private_bytes(pem, serialization.PrivateFormat.PKCS8, serialization.NoEncryption())
-    )
-    tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-    tls.load_cert_chain(tmp_path / "site.pem")
+    tls = self_signed(tmp_path / "site.pem", "localhost")
     with site({"/": "Secure"}, tls=tls) as server:
         task = {
             "goal": "Look.",

@@ -35,6 +35,27 @@ class Parrot(Agent):
         return obs["goal"] or None, {"think": think, "stats": {"input_tokens": 7}}
 
 
+class ParrotArgs:
+    """Has the shape of AgentLab's `AgentArgs`."""
+
+    def set_benchmark(self, benchmark, demo_mode):
+        self.benchmark = benchmark
+
+    def make_agent(self):
+        agent = Reporter()
+        agent.action_set = self.benchmark.high_level_action_set_args.make_action_set()
+        agent.about = [self.benchmark.name, self.benchmark.is_multi_tab]
+        return agent
+
+
+class Reporter(Parrot):
+    def get_action(self, obs):
+        return None, {"think": repr([*self.about, sorted(self.action_set.action_set)])}
+
+
+PARROT_ARGS = ParrotArgs()
+
+
 class NeedsArguments(Parrot):
     def __init__(self, model):
         self.model = model
