@@ -1,7 +1,6 @@
 """The files for AgentBeats' two runners, played by real services."""
 
 import json
-import re
 import shlex
 import subprocess
 import tomllib
@@ -17,6 +16,7 @@ from deploy.check_images import instructions
 from green_service.records.config import read_config
 from green_service.runs.planning import plan_episodes
 from green_service.suites.catalogue import Catalogue
+from tests.deploy import amber
 from tests.support.agents import scripted_agent
 from tests.support.environments import python_with_sdk_03
 from tests.support.http import Response, http_server
@@ -28,7 +28,7 @@ SCENARIO, GREEN, WHITE = (
 )
 GATEWAY = SCENARIO["components"]["gateway"]["config"]
 ROLE = GATEWAY["participant_roles"]["purple1"]
-BASELINE_ID, IDLE_ID = (f"019e0000-0000-7000-8000-00000000000{n}" for n in (1, 2))
+BASELINE_ID, IDLE_ID, OWN_ID = (f"019e0000-0000-7000-8000-00000000000{n}" for n in (1, 2, 3))
 
 
 def image_entry(role):
@@ -42,12 +42,7 @@ def container(command, env=None):
 
 def component(manifest):
     """Starts it as Amber would when the deployer sets nothing."""
-    properties, program = manifest["config_schema"]["properties"], manifest["program"]
-    env = {
-        name: re.sub(r"\$\{config\.(\w+)\}", lambda key: properties[key[1]]["default"], value)
-        for name, value in program.get("env", {}).items()
-    }
-    return container(shlex.split(program["entrypoint"]), env)
+    return container(shlex.split(manifest["program"]["entrypoint"]), amber.environment(manifest))
 
 
 @contextmanager
@@ -72,6 +67,7 @@ def gateway_proxy(agent):
 def submission(green, agent_url, agent_id, num_shards, **config):
     """The file that the runner stores: every shard's rows, joined."""
     config = GATEWAY["assessment_config"] | config | {"num_shards": num_shards}
+    agent_url = amber.address_as_received(GREEN, agent_url)
     requests = [
         json.dumps({"participants": {ROLE: agent_url}, "config": config | {"shard_index": index}})
         for index in range(num_shards)
@@ -96,6 +92,7 @@ def submissions():
         # The baseline cannot drag. Seven episodes over three shards make the shards unequal.
         tasks = {"tasks": ["miniwob.click-test", "miniwob.drag-box"], "seeds": 4, "concurrency": 2}
         yield {
+            "the-scenarios-own": submission(green, address, OWN_ID, 1, num_instances=2),
             "baseline": submission(green, address, BASELINE_ID, 3, num_instances=7, **tasks),
             "with-an-empty-shard": submission(
                 green, idle.url, IDLE_ID, 2, num_instances=1, **tasks
@@ -113,21 +110,45 @@ def test_shards_cover_each_episode_once(submissions):
     assert [(row["max_score"], row["warnings"]) for row in rows] == [(3, []), (2, []), (2, [])]
 
 
+@pytest.fixture(params=["", ", filename = true"], ids=["the documented table", "with filename"])
+def leaderboard(request, tmp_path):
+    """Stores submissions as the runner does, and gives each query's rows."""
+
+    def tables(files):
+        for name, content in files.items():
+            (tmp_path / f"{name}.json").write_text(json.dumps(content))
+        with duckdb.connect(config={"autoinstall_known_extensions": False}) as database:
+            database.execute(
+                f"CREATE TABLE results AS SELECT * FROM read_json_auto(?{request.param})",
+                [f"{tmp_path}/*.json"],
+            )
+            return {
+                board["name"]: [
+                    (str(id), *rest) for id, *rest in database.sql(board["query"]).fetchall()
+                ]
+                for board in json.loads((FILES / "leaderboard.json").read_text())
+            }
+
+    return tables
+
+
 @pytest.mark.slow
-def test_the_leaderboard_adds_the_shards_up(submissions, tmp_path):
-    for name, content in (submissions | {"again": submissions["baseline"]}).items():
-        (tmp_path / f"{name}.json").write_text(json.dumps(content))
-    with duckdb.connect(config={"autoinstall_known_extensions": False}) as database:
-        database.execute(
-            "CREATE TABLE results AS FROM read_json_auto(?, filename = true)",
-            [f"{tmp_path}/*.json"],
-        )
-        tables = {
-            board["name"]: [
-                (str(id), *rest) for id, *rest in database.sql(board["query"]).fetchall()
-            ]
-            for board in json.loads((FILES / "leaderboard.json").read_text())
-        }
+def test_the_scenarios_own_request_ends_in_a_row_of_the_leaderboard(submissions, leaderboard):
+    """Only what the runner itself adds is added: the shard's numbers and `num_instances`."""
+    own = submissions["the-scenarios-own"]
+    [result] = own["results"]
+    assert (result["max_score"], result["warnings"]) == (2, [])
+    rate, task = result["pass_rate"], result["episodes"][0]["task_name"]
+    assert leaderboard({"own": own}) == {
+        "Overall": [(OWN_ID, rate, result["strict_pass_rate"], 2, 1, 0, "no model (baseline)")],
+        "By task": [(OWN_ID, task, rate, 2)],
+    }
+
+
+@pytest.mark.slow
+def test_the_leaderboard_adds_the_shards_up(submissions, leaderboard):
+    files = {name: submissions[name] for name in ("baseline", "with-an-empty-shard")}
+    tables = leaderboard(files | {"again": submissions["baseline"]})
     baseline = (BASELINE_ID, 57.1, 57.1, 7, 2, 0, "no model (baseline)")
     assert tables == {
         "Overall": [baseline, baseline, (IDLE_ID, 0, 0, 1, 1, 0, "unknown")],
@@ -149,8 +170,7 @@ def test_a_manifest_runs_the_images_own_command_on_its_endpoint(role, manifest):
 
 
 def test_the_scenario_names_only_what_the_manifests_declare():
-    # Plain JSON, which jq can read: the runner adds the shard's numbers with it.
-    parts = json.loads((FILES / "scenario.json5").read_text())["components"]
+    parts = SCENARIO["components"]
     ours = {
         name: json5.loads((FILES / parts[name]["manifest"]).read_text()) for name in ("green", ROLE)
     }
@@ -166,11 +186,37 @@ def test_the_scenario_names_only_what_the_manifests_declare():
     assert GREEN["metadata"]["participant_roles"] == [ROLE]
 
 
+@pytest.mark.parametrize("manifest", [GREEN, WHITE, SCENARIO], ids=["green", "white", "scenario"])
+def test_a_manifest_keeps_ambers_rules(manifest):
+    assert list(amber.broken_rules(manifest)) == []
+
+
+@pytest.mark.parametrize(
+    ("change", "problem"),
+    [
+        ({"manifest_version": "0.1.0"}, "needs manifest_version 0.2.0"),
+        ({"program": GREEN["program"] | {"env": {}}}, "never names the slot proxy"),
+        ({"slots": {}}, "slots.proxy is not declared"),
+    ],
+)
+def test_the_rules_catch_a_broken_manifest(change, problem):
+    [broken] = amber.broken_rules(GREEN | change)
+    assert problem in broken
+
+
+def test_the_docs_name_each_secret_as_the_workflow_wants_it():
+    """The workflow puts AMBER_CONFIG_ before the name of each of the repository's secrets."""
+    docs = (ROOT / "docs/deployment.md").read_text()
+    [name] = SCENARIO["config_schema"]["properties"]
+    assert f"secret named `{name.upper()}`" in " ".join(docs.split())
+
+
 def test_both_scenarios_ask_for_the_same_625_episodes():
     older = tomllib.loads((FILES / "scenario.toml").read_text())
     assert older["config"] == GATEWAY["assessment_config"] == GREEN["metadata"]["assessment_config"]
     assert [participant["name"] for participant in older["participants"]] == [ROLE]
     config, warnings = read_config(older["config"])
+    assert config.protocol == "published"  # or each entrant's card would choose its own actions
     assert (len(plan_episodes(config, Catalogue({}).choose(config))), warnings) == (625, [])
 
 
