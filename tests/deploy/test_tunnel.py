@@ -37,6 +37,20 @@ def test_the_card_holds_the_tunnels_address_and_the_tunnel_ends_with_us(name, en
         assert "cloudflared has ended" not in server.log
 
 
+def test_the_users_own_cloudflared_settings_are_kept_out(tmp_path):
+    (tmp_path / ".cloudflared").mkdir()
+    (tmp_path / ".cloudflared/config.yml").write_text("ingress: [{service: 'http_status:404'}]\n")
+    # Like the real one, it falls back on the file in the home folder.
+    reader = f"""
+        config=$HOME/.cloudflared/config.yml
+        while [ $# -gt 0 ]; do [ "$1" = --config ] && config=$2; shift; done
+        {{ cat "$config" && env | grep ^TUNNEL_; }} > {tmp_path}/settings; {ANNOUNCE} {STAY}
+    """
+    own = {"HOME": tmp_path, "TUNNEL_NAME": "mine", "TUNNEL_TRANSPORT_PROTOCOL": "http2"}
+    with serving("white", "--tunnel", env=cloudflared(tmp_path, reader) | own):
+        assert (tmp_path / "settings").read_text() == "TUNNEL_TRANSPORT_PROTOCOL=http2\n"
+
+
 def test_a_cloudflared_that_exits_early_gives_its_last_words(tmp_path):
     words = 'failed to request quick Tunnel: Post "https://api.trycloudflare.com/tunnel": no route'
     failing = cloudflared(tmp_path, f"echo starting; echo '{words}' >&2; exit 1")

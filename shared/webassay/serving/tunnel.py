@@ -23,6 +23,8 @@ from webassay.text import clip
 
 _START_SECONDS = 45
 _STOP_SECONDS = 3
+_OTHER_TUNNELS = ("TUNNEL_NAME", "TUNNEL_HELLO_WORLD")
+"""With one of these set, cloudflared starts a tunnel other than the one that we ask for."""
 # Its errors name api.trycloudflare.com, which is not a tunnel.
 _ADDRESS = re.compile(r"https://(?!api\.)[a-z0-9-]+\.trycloudflare\.com")
 # This shell ends its process group when our end of its input closes, as it does even on SIGKILL.
@@ -40,9 +42,11 @@ def quick_tunnel(origin: str) -> Iterator[str]:
             "--tunnel needs cloudflared on PATH, or named by WEBASSAY_CLOUDFLARED. "
             "Get it from https://github.com/cloudflare/cloudflared/releases"
         )
-    command = [program, "tunnel", "--no-autoupdate", "--url", origin]
+    # Without --config it reads the user's own file, whose ingress rules would win over --url.
+    command = [program, "tunnel", "--config", os.devnull, "--no-autoupdate", "--url", origin]
+    environ = {name: value for name, value in os.environ.items() if name not in _OTHER_TUNNELS}
     closing = threading.Event()
-    with tied_process(command, stdout=PIPE, stderr=STDOUT) as process:
+    with tied_process(command, env=environ, stdout=PIPE, stderr=STDOUT) as process:
         assert process.stdout
         try:
             yield _address_in(process.stdout, closing)
