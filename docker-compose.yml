@@ -11,6 +11,12 @@ x-confined: &confined
   # So that an agent or a model on the host has a name, on Linux too.
   extra_hosts: ["host.docker.internal:host-gateway"]
 
+# Single-label hosts such as `white`, and private addresses, are always reached directly.
+x-proxy: &proxy
+  HTTP_PROXY: ${http_proxy:-${HTTP_PROXY:-}}
+  HTTPS_PROXY: ${https_proxy:-${HTTPS_PROXY:-}}
+  NO_PROXY: ${no_proxy:-${NO_PROXY:-}}
+
 services:
   green:
     <<: *confined
@@ -18,6 +24,9 @@ services:
     ports: ["127.0.0.1:${GREEN_PORT:-8000}:8000"]
     volumes: ["results:/results"]
     environment:
+      <<: *proxy
+      WEBASSAY_PROXY_NAMES: ${WEBASSAY_PROXY_NAMES:-}
+      WEBASSAY_ALLOW_ENV: ${WEBASSAY_ALLOW_ENV:-}
       WEBASSAY_TOKEN: ${WEBASSAY_TOKEN:-}
       WEBASSAY_ALLOW_AGENT: ${WEBASSAY_ALLOW_AGENT:-}
       WEBASSAY_AGENT_TOKEN: ${WEBASSAY_AGENT_TOKEN:-}
@@ -31,6 +40,7 @@ services:
     build: {context: ., dockerfile: Dockerfile.white}
     ports: ["127.0.0.1:${WHITE_PORT:-8001}:8001"]
     environment:
+      <<: *proxy
       # White asks for the token that green is given for its agents.
       WEBASSAY_TOKEN: ${WEBASSAY_AGENT_TOKEN:-}
       OPENAI_API_KEY: ${OPENAI_API_KEY:-}

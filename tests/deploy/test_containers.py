@@ -43,6 +43,20 @@ def test_only_white_gets_the_models_key():
     assert [name for name in services if "the-key" in json.dumps(services[name])] == ["white"]
 
 
+def test_both_services_get_the_proxy_and_only_green_its_allow_lists():
+    proxy = {
+        "HTTP_PROXY": "http://one.test",
+        "HTTPS_PROXY": "http://two.test",
+        "NO_PROXY": "a.test",
+    }
+    allowed = {"WEBASSAY_PROXY_NAMES": "*.corp.test", "WEBASSAY_ALLOW_ENV": "HF_TOKEN"}
+    for given in (proxy, {name.lower(): value for name, value in proxy.items()}):
+        services = compose(**given, **allowed)
+        assert (proxy | allowed).items() <= services["green"]["environment"].items()
+        assert proxy.items() <= services["white"]["environment"].items()
+        assert allowed.keys().isdisjoint(services["white"]["environment"])
+
+
 @pytest.mark.parametrize(
     "variables",
     [
