@@ -137,3 +137,5 @@ class AgentProfile(BaseModel):
     """A label for results."""
     drive: bool | None = None
     """Whether it drives the browser itself, over CDP, and answers once."""
+    max_raw_bytes: int | None = Field(default=None, ge=1, le=1_000_000_000, exclude_if=_is_none)
+    """It takes a raw page that is too large for a message as `raw.json.gz`, up to this size."""

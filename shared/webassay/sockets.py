@@ -1,9 +1,26 @@
 """Listening on a port."""
 
 import errno
+import resource
 import socket
+from contextlib import suppress
 
 from webassay.errors import InputError
+
+_OPEN_FILES = 10_240
+"""The most that macOS grants."""
+
+
+def allow_many_connections() -> None:
+    """Raises this process's limit on open files, since each episode has its own connection.
+
+    The usual limit is 1,024 on Linux and 256 on macOS, which one run can exceed.
+    """
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    wanted = _OPEN_FILES if hard == resource.RLIM_INFINITY else min(_OPEN_FILES, hard)
+    if soft != resource.RLIM_INFINITY and soft < wanted:
+        with suppress(ValueError, OSError):
+            resource.setrlimit(resource.RLIMIT_NOFILE, (wanted, hard))
 
 
 def listen(host: str, port: int) -> socket.socket:

@@ -1,6 +1,9 @@
 """The step protocol as A2A parts."""
 
+import gzip
+import io
 import json
+import zlib
 from collections.abc import Iterable, Sequence
 from typing import Any
 
@@ -16,6 +19,11 @@ STOP_RUN_KEY = "webassay_stop_run"
 """Set in the metadata of a failed task's status message: no further episode can succeed."""
 
 MAX_MESSAGE_BYTES = 8_000_000
+MAX_RAW_BYTES = 256_000_000
+"""The largest raw page that `serve_agent` takes by default, as measured before packing."""
+_PACKED_RAW = "raw.json.gz"
+_LEAST_PACKING_RATIO = 4
+"""Packed and in base64, a page of links with random addresses shrinks to a fifth."""
 _ENVELOPE_BYTES = 20_000
 _ATTACHED = "attachments/"
 _FILES = {
@@ -29,26 +37,68 @@ def data_part(data: dict[str, Any]) -> Part:
     return ParseDict({"data": data}, Part())
 
 
-def encode_step(observation: Observation, text: str) -> list[Part]:
-    """A text part, a data part, and each file that fits within MAX_MESSAGE_BYTES."""
+def message_limit(max_raw_bytes: int | None) -> int:
+    """The size of the largest message for an agent whose card gives this `max_raw_bytes`."""
+    return MAX_MESSAGE_BYTES + _room_for_packed_raw(max_raw_bytes)
+
+
+def _room_for_packed_raw(max_raw_bytes: int | None) -> int:
+    return (max_raw_bytes or 0) // _LEAST_PACKING_RATIO
+
+
+def encode_step(
+    observation: Observation, text: str, max_raw_bytes: int | None = None
+) -> list[Part]:
+    """A text part, a data part, and each file that fits within MAX_MESSAGE_BYTES.
+
+    A raw page that does not fit goes packed, if the agent's card gives `max_raw_bytes`.
+    """
     data = observation.model_dump(mode="json")
     room = MAX_MESSAGE_BYTES - _ENVELOPE_BYTES - len(json.dumps([text, data]))
     files = []
     goal = [(goal_image_name(n), "image/png", png) for n, png in enumerate(observation.goal_images)]
     page = [(name, kind, getattr(observation, field)) for field, (name, kind) in _FILES.items()]
     for name, media_type, content in goal + page:
-        if content:
-            encoded_size = len(content) * 4 // 3
-            if encoded_size > room:
-                text = f"[cut: {name} is too large for one message and was left out]\n{text}"
-                continue
-            room -= encoded_size
+        if not content:
+            continue
+        if _base64_size(content) <= room:
+            room -= _base64_size(content)
             files.append(Part(raw=content, filename=name, media_type=media_type))
+        elif content is observation.raw and (packed := _packed(content, max_raw_bytes, room)):
+            files.append(packed)
+        else:
+            text = f"[cut: {name} is too large for one message and was left out]\n{text}"
     files += [Part(raw=body, filename=_ATTACHED + name) for name, body in observation.files.items()]
     return [Part(text=text), data_part(data), *files]
 
 
-def decode_step(parts: Sequence[Part]) -> Observation:
+def _base64_size(content: bytes) -> int:
+    return len(content) * 4 // 3
+
+
+def _packed(raw: bytes, max_raw_bytes: int | None, room: int) -> Part | None:
+    if max_raw_bytes is None or len(raw) > max_raw_bytes:
+        return None
+    packed = gzip.compress(raw, compresslevel=1)  # The fastest, since other episodes wait for it.
+    if _base64_size(packed) > room + _room_for_packed_raw(max_raw_bytes):
+        return None
+    return Part(raw=packed, filename=_PACKED_RAW, media_type="application/gzip")
+
+
+def _unpacked(packed: bytes, max_raw_bytes: int) -> bytes:
+    try:
+        with gzip.GzipFile(fileobj=io.BytesIO(packed)) as file:
+            raw = file.read(max_raw_bytes + 1)
+    except (OSError, EOFError, zlib.error):
+        raise InputError(f"{_PACKED_RAW} is not a whole gzip file.") from None
+    if len(raw) > max_raw_bytes:
+        raise InputError(
+            f"{_PACKED_RAW} unpacks to over {max_raw_bytes} bytes, this agent's limit."
+        )
+    return raw
+
+
+def decode_step(parts: Sequence[Part], max_raw_bytes: int | None = None) -> Observation:
     """The observation in a message. Its fields may also come as JSON text, for use with curl."""
     fields = next((found for found in json_objects(parts) if "goal" in found), None)
     if fields is None:
@@ -58,6 +108,8 @@ def decode_step(parts: Sequence[Part]) -> Observation:
         )
     contents = {part.filename: part.raw for part in parts if part.raw}
     files = {field: contents.get(name) for field, (name, _) in _FILES.items()}
+    if max_raw_bytes and _PACKED_RAW in contents:
+        files["raw"] = _unpacked(contents[_PACKED_RAW], max_raw_bytes)
     attached = {
         part.filename.removeprefix(_ATTACHED): part.raw
         for part in parts

@@ -1,18 +1,27 @@
 import base64
+import gzip
 import io
 import json
+import random
 import shutil
 from pathlib import Path
 
 import pytest
+from a2a.types import Part
+from google.protobuf.json_format import MessageToDict
 from PIL import Image
 
+from tests.support.http import site
+from tests.support.processes import result_of, serving
 from tests.white.calling import reply_in, send, white, wishes
 from webassay.actions import names_in
 from webassay.errors import InputError
+from webassay.protocol import Observation
+from webassay.wire import decode_step, encode_step
 from white_service.adapter import adapt
 
 AGENTS = Path(__file__).with_name("browsergym_agents.py")
+PRESSER = f"{AGENTS}:ButtonPresser"
 
 
 @pytest.fixture(scope="module")
@@ -67,7 +76,57 @@ def test_none_ends_the_episode(parrot):
 def test_a_step_without_the_raw_page_fails_with_the_reason(parrot):
     status = send(parrot, {"goal": "noop()"})["status"]
     assert status["state"] == "TASK_STATE_FAILED"
-    assert "8 MB" in status["message"]["parts"][0]["text"]
+    assert "too large" in status["message"]["parts"][0]["text"]
+
+
+@pytest.mark.sweep
+def test_a_page_whose_raw_form_is_over_the_message_limit_is_played(tmp_path):
+    items = "".join(f'<li><a href="/items/{n}">Item {n}</a>' for n in range(4000))
+    page = (
+        f"<button onclick=\"document.body.innerText = 'Pre' + 'ssed'\">Go</button><ul>{items}</ul>"
+    )
+    with site({"/": page}) as pages, serving("white", "--agent-class", PRESSER) as agent:
+        task = {"id": "t", "goal": "Press Go.", "start_url": pages.url, "max_steps": 1}
+        task["checks"] = [{"page_contains": "Pressed"}]
+        (tmp_path / "tasks.yaml").write_text(json.dumps({"tasks": [task]}))
+        result = result_of("run", tmp_path / "tasks.yaml", "--agent", agent.url)
+    assert result["score"] == 1, result["episodes"][0]["error"]
+
+
+def test_the_server_takes_a_packed_page_that_is_over_the_usual_request_limit(parrot):
+    png = io.BytesIO()
+    Image.new("RGB", (4, 3)).save(png, "PNG")
+    raw = {"goal_object": [], "axtree_object": {}, "extra_element_properties": {}}
+    raw["dom_object"] = random.Random(0).randbytes(9_000_000).hex()  # It packs to over 10 MB.
+    observation = Observation(goal="go_back()", screenshot=png.getvalue(), raw=json.dumps(raw))
+    parts = encode_step(observation, "", int(wishes(parrot)["max_raw_bytes"]))
+    files = [MessageToDict(part) for part in parts if part.raw]
+    assert reply_in(send(parrot, {"goal": "go_back()"}, files=files))["action"] == "go_back()"
+
+
+def test_raw_is_packed_only_when_it_must_be_and_only_for_an_agent_that_asks():
+    def names(size, max_raw_bytes):
+        observation = Observation(goal="g", raw=b"0" * size)
+        parts = encode_step(observation, "text", max_raw_bytes)
+        if len(parts) == 3:
+            assert decode_step(parts, max_raw_bytes) == observation
+        return [part.filename for part in parts[2:]], "[cut: raw.json" in parts[0].text
+
+    assert names(1000, 9_000_000) == (["raw.json"], False)
+    assert names(9_000_000, 9_000_000) == (["raw.json.gz"], False)
+    assert names(9_000_001, 9_000_000) == ([], True)
+    assert names(9_000_000, None) == ([], True)
+
+
+@pytest.mark.parametrize(
+    ("packed", "reason"),
+    [(gzip.compress(b"0" * 101), "over 100 bytes"), (gzip.compress(b"0")[:-5], "not a whole gzip")],
+    ids=["too large", "cut short"],
+)
+def test_a_bad_packed_page_is_refused(packed, reason):
+    parts = [Part(text='{"goal": "g"}'), Part(raw=packed, filename="raw.json.gz")]
+    with pytest.raises(InputError, match=reason):
+        decode_step(parts, 100)
 
 
 @pytest.mark.parametrize(

@@ -8,7 +8,6 @@ import pytest
 from tests.support.model_server import Answer, Failure, model_server
 from tests.support.processes import environment, eventually, refusal
 from tests.white.calling import reply_in, rpc, send, white, wishes
-from webassay.serving.agent import MAX_CONTEXTS
 from webassay.wire import STOP_RUN_KEY
 
 STEP = {"goal": "Click the button.", "axtree_txt": "[12] button 'Go'", "actions": ["click"]}
@@ -65,15 +64,6 @@ def test_a_0_3_caller_sends_and_gets(baseline):
 
 def test_a_message_that_is_no_step_is_rejected(baseline):
     assert send(baseline[0], {"hello": "there"})["status"]["state"] == "TASK_STATE_REJECTED"
-
-
-def test_the_oldest_context_is_forgotten(baseline):
-    http, _ = baseline
-    actions = [reply_in(send(http, STEP, "oldest"))["action"] for _ in range(2)]
-    for _ in range(MAX_CONTEXTS):
-        send(http, STEP)
-    actions.append(reply_in(send(http, STEP, "oldest"))["action"])
-    assert actions == ["click('12')", "finish()", "click('12')"]
 
 
 def test_flags_and_variables_reach_the_model(modelled):

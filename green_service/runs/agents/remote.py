@@ -114,7 +114,7 @@ class _Conversation:
             role=Role.ROLE_USER,
             message_id=uuid4().hex,
             context_id=self._context_id,
-            parts=encode_step(observation, text),
+            parts=encode_step(observation, text, self._agent.record.profile.max_raw_bytes),
         )
         if self._task and self._task.status.state == TaskState.TASK_STATE_INPUT_REQUIRED:
             message.task_id, message.context_id = self._task.id, self._task.context_id

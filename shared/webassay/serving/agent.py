@@ -3,11 +3,8 @@
 import asyncio
 import inspect
 import logging
-import time
-from collections import OrderedDict
 from collections.abc import Awaitable, Callable
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, field
 from typing import Protocol
 
 from a2a.server.agent_execution import AgentExecutor, RequestContext
@@ -18,14 +15,18 @@ from google.protobuf.json_format import ParseDict
 from webassay.errors import InputError, StopRun, WebassayError
 from webassay.protocol import EXTENSION_URI, AgentProfile, Observation, Reply
 from webassay.serving.card import new_card
+from webassay.serving.contexts import Context, Contexts, fingerprint
 from webassay.serving.server import ServerSettings, Service, serve
 from webassay.serving.tasks import BoundedTaskStore, open_task, updater_for
 from webassay.text import encodable
-from webassay.wire import STOP_RUN_KEY, decode_step
+from webassay.wire import MAX_RAW_BYTES, STOP_RUN_KEY, decode_step, message_limit
 
-MAX_CONTEXTS = 512
+MAX_CONTEXTS = 4096
+"""Enough for four runs at green's highest concurrency."""
 IDLE_SECONDS = 900
-_MAX_REQUEST_BYTES = 10_000_000
+_REQUEST_MARGIN_BYTES = 2_000_000
+"""For what a request holds beside the message, and for callers that write JSON less tightly."""
+_WISHES = {"observe", "actions", "model", "drive", "max_raw_bytes"}
 
 logger = logging.getLogger(__name__)
 
@@ -49,37 +50,45 @@ def serve_agent(
     card_url: str | None = None,
     token: str | None = None,
     tunnel: bool = False,
+    max_episodes: int = MAX_CONTEXTS,
+    idle_seconds: float = IDLE_SECONDS,
 ) -> None:
-    """Serves over A2A until interrupted, calling `make_agent` at the start of each episode."""
+    """Serves over A2A until interrupted, calling `make_agent` at the start of each episode.
+
+    It holds the agent objects of at most `max_episodes` episodes, each until `idle_seconds` after
+    its last step. A later step of an episode whose object was dropped stops green's run.
+    """
+    if max_episodes < 1 or idle_seconds <= 0:
+        raise InputError("max_episodes and idle_seconds must be greater than 0.")
     profile = profile or AgentProfile()
-    wishes = profile.model_dump(include={"observe", "actions", "model", "drive"}, exclude_none=True)
+    if "raw" in (profile.observe or []) and profile.max_raw_bytes is None:
+        profile = profile.model_copy(update={"max_raw_bytes": MAX_RAW_BYTES})
+    wishes = profile.model_dump(include=_WISHES, exclude_none=True)
     extension = ParseDict({"uri": EXTENSION_URI, "params": wishes}, AgentExtension())
     skill = AgentSkill(
         id="browse", name="Operate a browser", description=profile.description, tags=["web"]
     )
     service = Service(
         card=new_card(profile.name, profile.description, skill, extension),
-        executor=_StepExecutor(make_agent),
-        tasks=BoundedTaskStore(listable=bool(token)),
-        max_request_bytes=_MAX_REQUEST_BYTES,
+        executor=_StepExecutor(
+            make_agent, Contexts(max_episodes, idle_seconds), profile.max_raw_bytes
+        ),
+        # Every episode may have an answered step that green has yet to poll for.
+        tasks=BoundedTaskStore(listable=bool(token), kept_tasks=max(max_episodes, MAX_CONTEXTS)),
+        max_request_bytes=message_limit(profile.max_raw_bytes) + _REQUEST_MARGIN_BYTES,
     )
     serve(
         service, ServerSettings(host=host, port=port, card_url=card_url, token=token, tunnel=tunnel)
     )
 
 
-@dataclass
-class _Context:
-    agent: Agent | None = None
-    turn: asyncio.Lock = field(default_factory=asyncio.Lock)
-    last_used: float = 0
-    last_answer: tuple[str, Reply] | None = None
-
-
 class _StepExecutor(AgentExecutor):
-    def __init__(self, make_agent: Callable[[], Agent]) -> None:
+    def __init__(
+        self, make_agent: Callable[[], Agent], contexts: Contexts[Agent], max_raw_bytes: int | None
+    ) -> None:
         self._make_agent = make_agent
-        self._contexts: OrderedDict[str, _Context] = OrderedDict()
+        self._contexts = contexts
+        self._max_raw_bytes = max_raw_bytes
         # The default pool has a handful of threads, which would queue episodes behind each other.
         self._threads = ThreadPoolExecutor(max_workers=MAX_CONTEXTS)
 
@@ -88,10 +97,11 @@ class _StepExecutor(AgentExecutor):
         try:
             reply = await self._answer(task.context_id, context.message or Message())
         except InputError as error:
-            await task.reject(task.new_agent_message([Part(text=str(error))]))
+            await task.reject(task.new_agent_message([Part(text=encodable(str(error)))]))
         except WebassayError as error:
             metadata = {STOP_RUN_KEY: isinstance(error, StopRun)}
-            await task.failed(task.new_agent_message([Part(text=str(error))], metadata))
+            reason = Part(text=encodable(str(error)))
+            await task.failed(task.new_agent_message([reason], metadata))
         except Exception:
             logger.exception("The agent failed")
             note = Part(text="The agent raised an exception. Its server's log has the details.")
@@ -105,15 +115,18 @@ class _StepExecutor(AgentExecutor):
         await updater_for(context, event_queue).cancel()
 
     async def _answer(self, context_id: str, message: Message) -> Reply:
-        observation = decode_step(message.parts)
-        context = self._context(context_id)
-        async with context.turn:
+        # In a thread, since unpacking a large page would hold up every other episode.
+        observation = await asyncio.get_running_loop().run_in_executor(
+            self._threads, decode_step, message.parts, self._max_raw_bytes
+        )
+        message_key = fingerprint(message.message_id)
+        async with self._contexts.step(context_id, observation) as context:
             # Green sends a message again when the connection drops. That must not cost twice.
-            if context.last_answer is None or context.last_answer[0] != message.message_id:
-                context.last_answer = message.message_id, await self._act(context, observation)
+            if context.last_answer is None or context.last_answer[0] != message_key:
+                context.last_answer = message_key, await self._act(context, observation)
             return context.last_answer[1]
 
-    async def _act(self, context: _Context, observation: Observation) -> Reply:
+    async def _act(self, context: Context[Agent], observation: Observation) -> Reply:
         def call() -> str | Reply | Awaitable[str | Reply]:
             if context.agent is None:
                 context.agent = self._make_agent()
@@ -125,15 +138,3 @@ class _StepExecutor(AgentExecutor):
         reply = answer if isinstance(answer, Reply) else Reply(action=encodable(answer))
         reply.action, reply.reasoning = encodable(reply.action), encodable(reply.reasoning)
         return reply
-
-    def _context(self, context_id: str) -> _Context:
-        """The end of an episode is never announced, so idle contexts expire."""
-        context = self._contexts.pop(context_id, None) or _Context()
-        context.last_used = time.monotonic()
-        self._contexts[context_id] = context
-        while (
-            len(self._contexts) > MAX_CONTEXTS
-            or next(iter(self._contexts.values())).last_used < context.last_used - IDLE_SECONDS
-        ):
-            self._contexts.popitem(last=False)
-        return context

@@ -52,8 +52,9 @@ class BoundedTaskStore(TaskStore):
     whose callers all hold the token.
     """
 
-    def __init__(self, *, listable: bool) -> None:
+    def __init__(self, *, listable: bool, kept_tasks: int = _KEPT_TASKS) -> None:
         self._listable = listable
+        self._kept_tasks = kept_tasks
         self._tasks = InMemoryTaskStore()
         self._ended_sizes: OrderedDict[str, int] = OrderedDict()
         self._ended_bytes = 0
@@ -69,7 +70,7 @@ class BoundedTaskStore(TaskStore):
             self._ended_sizes[task.id] = task.ByteSize()
             self._ended_bytes += task.ByteSize()
         while len(self._ended_sizes) > 1 and (
-            len(self._ended_sizes) > _KEPT_TASKS or self._ended_bytes > _KEPT_BYTES
+            len(self._ended_sizes) > self._kept_tasks or self._ended_bytes > _KEPT_BYTES
         ):
             await self.delete(next(iter(self._ended_sizes)), context)
 
