@@ -18,6 +18,7 @@ from green_service.console.views import live, routes
 from green_service.console.visit import Desk, Offered, on_refusal
 from webassay.errors import InputError
 from webassay.rendezvous import reserving
+from webassay.serving.connections import TimedHttpProtocol
 from webassay.sockets import listen, url_of
 
 
@@ -77,6 +78,7 @@ def _server(desk: Desk, served: list[BaseRoute]) -> uvicorn.Server:
     return uvicorn.Server(
         uvicorn.Config(
             guarded,
+            http=TimedHttpProtocol,
             log_config=None,
             access_log=False,
             ws="none",

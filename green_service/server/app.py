@@ -6,6 +6,7 @@ from starlette.routing import WebSocketRoute
 from green_service.server.assessments import Assessments, Rules
 from green_service.server.outcomes import RunTaskStore
 from green_service.server.requests import EXAMPLE
+from green_service.server.unstarted import UnstartedTasks
 from green_service.suites.catalogue import Catalogue
 from green_service.workers.pool import Pool
 from webassay.serving.card import new_card
@@ -25,12 +26,13 @@ def serve_green(settings: ServerSettings, rules: Rules, catalogue: Catalogue, po
         tags=["evaluation", "web", "browsergym"],
         examples=[EXAMPLE],
     )
-    assessments = Assessments(rules, catalogue, pool)
+    unstarted = UnstartedTasks(rules.out)
+    assessments = Assessments(rules, catalogue, pool, unstarted)
     cdp = WebSocketRoute("/cdp/{key}", assessments.switchboard.connect)
     service = Service(
         card=new_card("webassay green", "Finds out how good a web agent really is.", skill),
         executor=assessments,
-        tasks=RunTaskStore(rules.out, listable=bool(settings.token)),
+        tasks=RunTaskStore(rules.out, unstarted, listable=bool(settings.token)),
         max_request_bytes=MAX_REQUEST_BYTES,
         on_shutdown=pool.close,
         sockets=[cdp] * rules.allow_drive,

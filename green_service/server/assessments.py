@@ -2,7 +2,8 @@
 
 import asyncio
 import logging
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -12,10 +13,10 @@ from a2a.server.events import EventQueue
 from a2a.server.tasks import TaskUpdater
 from a2a.types import Message, Part, TaskState
 
-from green_service.records.plan import RunState
+from green_service.records.plan import Plan, RunState
 from green_service.records.result import EpisodeResult, Result
 from green_service.runs.agents.remote import RemoteAgent
-from green_service.runs.agents.transport import AgentAccess
+from green_service.runs.agents.transport import AgentAccess, check_agent_url
 from green_service.runs.endpoints import Switchboard
 from green_service.runs.planning import make_plan, plan_episodes
 from green_service.runs.preflight import preflight
@@ -24,6 +25,7 @@ from green_service.runs.runner import Runner
 from green_service.runs.store import RunFolder
 from green_service.server.outcomes import RESULT_ARTIFACT, ending, result_parts
 from green_service.server.requests import EXAMPLE, Request, read_request
+from green_service.server.unstarted import UnstartedTasks
 from green_service.suites.catalogue import Catalogue
 from green_service.workers.pool import Pool
 from webassay.errors import InputError
@@ -55,6 +57,7 @@ class _Job:
     task: TaskUpdater
     waiting: asyncio.Future[Any] | None = None
     runner: Runner | None = None
+    is_canceled: bool = False
     ended: asyncio.Event = field(default_factory=asyncio.Event)
 
     async def say(self, text: str, state: TaskState = TaskState.TASK_STATE_WORKING) -> None:
@@ -63,11 +66,22 @@ class _Job:
         )
 
 
+@contextmanager
+def _with_an_example() -> Iterator[None]:
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{error}\nAn example request: {EXAMPLE}") from None
+
+
 class Assessments(AgentExecutor):
-    def __init__(self, rules: Rules, catalogue: Catalogue, pool: Pool) -> None:
+    def __init__(
+        self, rules: Rules, catalogue: Catalogue, pool: Pool, unstarted: UnstartedTasks
+    ) -> None:
         self._rules = rules
         self._catalogue = catalogue
         self._pool = pool
+        self._unstarted = unstarted
         self.switchboard = Switchboard()
         self._jobs: dict[str, _Job] = {}
         self._turns = asyncio.Semaphore(rules.max_running)
@@ -89,12 +103,14 @@ class Assessments(AgentExecutor):
 
     async def cancel(self, context: RequestContext, event_queue: EventQueue) -> None:
         job = self._jobs.get(context.task_id or "")
+        if job:
+            job.is_canceled = True
         if job and job.runner:
             job.runner.stop("It was canceled.", RunState.CANCELED)
             if job.waiting:
                 job.waiting.cancel()
             await job.ended.wait()
-        else:  # Nothing has been written yet, and the SDK now cancels `execute`.
+        else:  # No run has been made yet, and the SDK now cancels `execute`.
             await updater_for(context, event_queue).cancel()
 
     async def _assess(self, job: _Job, message: Message) -> None:
@@ -104,7 +120,11 @@ class Assessments(AgentExecutor):
                 f"This server is full: it runs {rules.max_running} assessments at once and queues "
                 f"{rules.max_queued}. Try again later."
             )
-        folder, agent = await self._prepare(message, job.task)
+        plan, agent = await self._prepare(message, job.task)
+        if job.is_canceled:  # The cancellation is on its way, and must not leave a run behind.
+            return
+        folder = RunFolder.create(rules.out, plan)
+        self._unstarted.mark_started(job.task.task_id)
         with folder.writing():
             job.runner = Runner(
                 folder, agent, self._pool, endpoint=self.switchboard.at(OWN_ADDRESS.get())
@@ -115,17 +135,18 @@ class Assessments(AgentExecutor):
         await job.task.add_artifact(result_parts(result), name=RESULT_ARTIFACT)
         await job.say(*ending(result))
 
-    async def _prepare(self, message: Message, task: TaskUpdater) -> tuple[RunFolder, RemoteAgent]:
+    async def _prepare(self, message: Message, task: TaskUpdater) -> tuple[Plan, RemoteAgent]:
         rules = self._rules
-        try:
+        with _with_an_example():
             request = self._within_rules(read_request(message.parts, rules.bare_config))
+        access = AgentAccess(request.agent_token or rules.access.token, rules.access.allowed_hosts)
+        # A caller whose agent is not allowed must not be able to make the server work.
+        check_agent_url(request.agent_url, access)
+        with _with_an_example():
             tasks = await asyncio.to_thread(self._catalogue.choose, request.config)
             episodes = await asyncio.to_thread(
                 plan_episodes, request.config, tasks, rules.max_episodes
             )
-        except InputError as error:
-            raise InputError(f"{error}\nAn example request: {EXAMPLE}") from None
-        access = AgentAccess(request.agent_token or rules.access.token, rules.access.allowed_hosts)
         agent = await RemoteAgent.connect(request.agent_url, access)
         await preflight(tasks, self._catalogue.environ)
         plan = make_plan(
@@ -143,7 +164,7 @@ class Assessments(AgentExecutor):
                 "Drive mode is off on this server, since it lets an agent read the server's files. "
                 "Its operator can turn it on with --allow-drive."
             )
-        return RunFolder.create(rules.out, plan), agent
+        return plan, agent
 
     def _within_rules(self, request: Request) -> Request:
         most = self._rules.max_concurrency
@@ -169,6 +190,8 @@ class Assessments(AgentExecutor):
         if self._turns.locked():
             await job.say("Queued behind other assessments.", TaskState.TASK_STATE_SUBMITTED)
         job.waiting = turn = asyncio.ensure_future(self._turns.acquire())
+        if job.is_canceled:  # before there was a wait to cancel
+            turn.cancel()
         try:
             await asyncio.wait([turn])
             if not turn.cancelled():

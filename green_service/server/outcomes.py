@@ -12,6 +12,7 @@ from green_service.records.result import Result
 from green_service.runs.planning import ID_TAG_LENGTH
 from green_service.runs.results import build_result, summary
 from green_service.runs.store import RunFolder
+from green_service.server.unstarted import UnstartedTasks
 from webassay.errors import InputError
 from webassay.serving.tasks import BoundedTaskStore
 
@@ -36,20 +37,26 @@ def ending(result: Result) -> tuple[str, TaskState]:
 
 
 class RunTaskStore(BoundedTaskStore):
-    def __init__(self, out: Path, *, listable: bool) -> None:
+    def __init__(self, out: Path, unstarted: UnstartedTasks, *, listable: bool) -> None:
         super().__init__(listable=listable)
         self._out = out
+        self._unstarted = unstarted
+
+    async def save(self, task: Task, context: ServerCallContext) -> None:
+        await super().save(task, context)
+        # The SDK saves before it answers, so a caller never holds an id that a restart would lose.
+        self._unstarted.save(task)
 
     async def get(self, task_id: str, context: ServerCallContext) -> Task | None:
         task = await super().get(task_id, context)
+        if not re.fullmatch(r"[0-9a-f-]{36}", task_id):
+            return task
         # A run that stopped may have been resumed since, by another process.
         if task is None or task.status.state == TaskState.TASK_STATE_FAILED:
-            return await asyncio.to_thread(self._from_folder, task_id) or task
-        return task
+            task = await asyncio.to_thread(self._from_folder, task_id) or task
+        return task or self._unstarted.get(task_id)
 
     def _from_folder(self, task_id: str) -> Task | None:
-        if not re.fullmatch(r"[0-9a-f-]{36}", task_id):
-            return None
         for path in self._out.glob(f"*-{task_id[:ID_TAG_LENGTH]}"):
             try:
                 folder = RunFolder.open(path)

@@ -1,9 +1,10 @@
 """Chooses tasks by id, glob, suite or file, and narrows the choice."""
 
 import os
+import re
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
-from fnmatch import fnmatchcase
+from fnmatch import fnmatchcase, translate
 from importlib import import_module
 from pathlib import Path
 from typing import Self
@@ -25,6 +26,12 @@ SUITES = {
     "modality": "green_service.suites.modality",
 }
 FILE_SUFFIXES = (".yaml", ".yml", ".json", ".jsonl", ".ndjson", ".toml")
+MAX_WILDCARDS = 5000
+"""In the patterns of one setting. Each pattern is tried on every task, unlike a plain name."""
+_MAX_WIDE_RANGES = 100
+"""Ranges beyond Latin-1, in a pattern's brackets, take milliseconds each to compile."""
+_WILDCARD = re.compile(r"[*?\[]")
+_WIDE_RANGE = re.compile(r"-[^\x00-\xff]")
 
 
 def drawn(task: Task, seed: int) -> Task:
@@ -70,7 +77,10 @@ class Catalogue:
 
     def choose(self, config: Config) -> list[Task]:
         """Raises InputError rather than choose nothing."""
-        named = _unique(task for name in dict.fromkeys(config.tasks) for task in self._find(name))
+        names = dict.fromkeys(config.tasks)
+        _check_patterns("tasks", names)
+        _check_patterns("exclude", set(config.exclude))
+        named = _unique(task for name in names for task in self._find(name))
         tasks = _narrow(named, config)
         if not tasks:
             raise InputError(
@@ -102,9 +112,11 @@ class Catalogue:
             with suppress(InputError):  # It is raised below, unless another suite has the task.
                 if name in self._suite(suite):
                     return [self._suite(suite)[name]]
-        known = {task.name: task for suite in suites for task in self._suite(suite).values()}
-        if matches := [task for task in known.values() if fnmatchcase(task.name, name)]:
-            return matches
+        known: dict[str, Task] = {}
+        for suite in suites:
+            known.update(self._suite(suite))
+        if matches := _matching(known, [name]):
+            return [known[match] for match in matches]
         if aliased := benchmarks.aliased(name, known):
             return [aliased]
         listing = f"webassay tasks {prefix}" if is_suite else "webassay tasks"
@@ -142,6 +154,32 @@ def matches_any(task_name: str, patterns: list[str]) -> bool:
     )
 
 
+def _check_patterns(setting: str, names: Iterable[str]) -> None:
+    patterns = [name for name in names if _WILDCARD.search(name)]
+    wildcards = len(_WILDCARD.findall("".join(patterns)))
+    if wildcards > MAX_WILDCARDS:
+        raise InputError(
+            f"{setting} holds {wildcards} wildcards (*, ? and [), and the limit is "
+            f"{MAX_WILDCARDS}. Use fewer patterns, or whole names."
+        )
+    bracketed = "".join(pattern.partition("[")[2] for pattern in patterns)
+    if len(_WIDE_RANGE.findall(bracketed)) > _MAX_WIDE_RANGES:
+        raise InputError(
+            f"{setting} holds over {_MAX_WIDE_RANGES} ranges of characters beyond Latin-1. "
+            "Use fewer patterns, or whole names."
+        )
+
+
+def _matching(names: Iterable[str], patterns: Iterable[str]) -> list[str]:
+    """The names that equal or match one of the patterns, found in one pass over the names."""
+    exact = set(patterns)
+    globs = [translate(pattern) for pattern in exact if _WILDCARD.search(pattern)]
+    if not globs:
+        return [name for name in names if name in exact]
+    any_glob = re.compile("|".join(globs))
+    return [name for name in names if name in exact or any_glob.match(name)]
+
+
 def _narrow(tasks: list[Task], config: Config) -> list[Task]:
     ids = set(config.task_ids)
     known = {spelling for task in tasks for spelling in spellings(task.name)}
@@ -150,12 +188,14 @@ def _narrow(tasks: list[Task], config: Config) -> list[Task]:
             f"task_ids names {clip(missing[0], 200)!r}, which is not among the chosen tasks."
             + did_you_mean(missing[0], known)
         )
+    excluded = set(_matching(known, config.exclude))
+    tags, sites, splits = set(config.tag), set(config.site), set(config.split)
     return [
         task
         for task in tasks
         if (not ids or not ids.isdisjoint(spellings(task.name)))
-        and not matches_any(task.name, config.exclude)
-        and (not config.tag or not set(config.tag).isdisjoint(task.tags))
-        and (not config.site or task.site in config.site)
-        and (not config.split or task.split in config.split)
+        and excluded.isdisjoint(spellings(task.name))
+        and (not tags or not tags.isdisjoint(task.tags))
+        and (not sites or task.site in sites)
+        and (not splits or task.split in splits)
     ][: config.limit]

@@ -149,7 +149,6 @@ def test_a_card_in_snake_case_is_read_and_a_broken_one_is_explained(green):
         assert assess(green, agent)["score"] == 1
     for served, reason in [
         ({"name": "S"}, "no 'url'"),
-        ({"url": "http://localhost"}, "no 'name'"),
         (card("http://localhost", skills="none"), "skills"),
         (card("http://localhost", preferredTransport="GRPC"), "neither JSONRPC"),
         ("<html>", "not JSON"),

@@ -71,8 +71,8 @@ def _read_card(response: httpx.Response, url: str) -> AgentCard:
     card = parse_agent_card(
         {to_camel(k) if "_" in k else k: v for k, v in fields.items() if v is not None}
     )
-    if not card.name:
-        raise ValueError("it has no 'name'.")
+    if not card.name.strip():  # AgentBeats' agent template leaves it empty.
+        card.name = url
     if not any(interface.url for interface in card.supported_interfaces):
         raise ValueError("it has no 'url' (A2A 0.3) and no 'supportedInterfaces' (A2A 1.0).")
     usable = [i for i in card.supported_interfaces if i.protocol_binding.upper() in _BINDINGS]

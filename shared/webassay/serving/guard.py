@@ -1,7 +1,12 @@
-"""Refuses a request that lacks the token, or is too large, deep or slow, before it is parsed."""
+"""Refuses a request that lacks the token, or is too large, deep or slow, before it is parsed.
+
+It also replaces lone surrogates, which JSON can carry and protobuf cannot.
+"""
 
 import asyncio
 import hmac
+import json
+import re
 
 from starlette.requests import ClientDisconnect, Request
 from starlette.responses import JSONResponse
@@ -9,10 +14,17 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from webassay.serving.card import CARD_PATHS
 from webassay.serving.discretion import without_exception_text
-from webassay.text import MAX_NESTING, nests_too_deep
+from webassay.text import MAX_NESTING, encodable, nests_too_deep
 
 _OPEN_PATHS = (*CARD_PATHS, "/health")
 _BODY_SECONDS = 60
+_SURROGATE_ESCAPE = re.compile(r"\\u[dD][89a-fA-F]")
+# An escaped backslash and a whole pair are matched too, so that neither is read from its middle.
+_ESCAPES = re.compile(
+    r"\\\\"
+    r"|\\u[dD][89abAB][0-9a-fA-F]{2}\\u[dD][c-fC-F][0-9a-fA-F]{2}"
+    r"|(?P<lone>\\u[dD][89a-fA-F][0-9a-fA-F]{2})"
+)
 
 
 class _Refusal(Exception):
@@ -65,6 +77,18 @@ class Guard:
                         raise too_large
         except TimeoutError:
             raise _Refusal(408, f"The request took over {_BODY_SECONDS} s to arrive.") from None
-        if nests_too_deep(body.decode("latin-1")):
+        text = _encodable_json(bytes(body))
+        if nests_too_deep(text):
             raise _Refusal(400, f"The request nests more than {MAX_NESTING} levels deep.")
-        return bytes(body)
+        return text.encode()
+
+
+def _encodable_json(body: bytes) -> str:
+    """The body as the JSON parser would read it, with U+FFFD for each lone surrogate."""
+    try:
+        text = encodable(body.decode(json.detect_encoding(body), "surrogatepass"))
+    except UnicodeDecodeError:
+        raise _Refusal(400, "The request is not valid UTF-8.") from None
+    if not _SURROGATE_ESCAPE.search(text):
+        return text
+    return _ESCAPES.sub(lambda escape: r"\ufffd" if escape["lone"] else escape[0], text)

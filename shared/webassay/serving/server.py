@@ -24,11 +24,12 @@ from webassay.errors import InputError
 from webassay.protocol import MAX_CDP_BYTES
 from webassay.serving.aliases import alias_routes
 from webassay.serving.card import card_at, card_routes, noting_address, require_bearer_token
+from webassay.serving.connections import TimedHttpProtocol
 from webassay.serving.discretion import keep_values_out_of_the_log
 from webassay.serving.guard import Guard
 from webassay.serving.tasks import NewTasksOnly
 from webassay.serving.tunnel import quick_tunnel
-from webassay.sockets import listen, url_of
+from webassay.sockets import allow_many_connections, listen, url_of
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -55,6 +56,7 @@ def serve(service: Service, settings: ServerSettings) -> None:
     """Serves until SIGINT or SIGTERM. The first line of standard output ends with the address."""
     _check_card_url(settings)
     keep_values_out_of_the_log()
+    allow_many_connections()
     with listen(settings.host, settings.port) as listener, ExitStack() as stack:
         own_url, card_url = url_of(listener), settings.card_url
         if settings.tunnel:
@@ -69,6 +71,7 @@ def serve(service: Service, settings: ServerSettings) -> None:
                 )
         config = uvicorn.Config(
             app,
+            http=TimedHttpProtocol,
             log_config=None,
             access_log=False,
             ws="auto" if service.sockets else "none",
