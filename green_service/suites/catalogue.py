@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from contextlib import suppress
 from fnmatch import fnmatchcase, translate
 from importlib import import_module
@@ -170,14 +170,26 @@ def _check_patterns(setting: str, names: Iterable[str]) -> None:
         )
 
 
-def _matching(names: Iterable[str], patterns: Iterable[str]) -> list[str]:
+def _matching(names: Collection[str], patterns: Iterable[str]) -> list[str]:
     """The names that equal or match one of the patterns, found in one pass over the names."""
     exact = set(patterns)
-    globs = [translate(pattern) for pattern in exact if _WILDCARD.search(pattern)]
+    all_names = "\n".join(names)
+    # A text search rules a pattern out far faster than trying it on every name would.
+    globs = [
+        translate(pattern)
+        for pattern in exact
+        if _WILDCARD.search(pattern) and _longest_literal(pattern) in all_names
+    ]
     if not globs:
         return [name for name in names if name in exact]
     any_glob = re.compile("|".join(globs))
     return [name for name in names if name in exact or any_glob.match(name)]
+
+
+def _longest_literal(pattern: str) -> str:
+    """Text that every name which matches the pattern must contain."""
+    before_brackets = pattern.partition("[")[0]
+    return max(_WILDCARD.split(before_brackets), key=len)
 
 
 def _narrow(tasks: list[Task], config: Config) -> list[Task]:

@@ -64,7 +64,7 @@ def encode_step(
         if _base64_size(content) <= room:
             room -= _base64_size(content)
             files.append(Part(raw=content, filename=name, media_type=media_type))
-        elif content is observation.raw and (packed := _packed(content, max_raw_bytes, room)):
+        elif name == _FILES["raw"][0] and (packed := _packed(content, max_raw_bytes, room)):
             files.append(packed)
         else:
             text = f"[cut: {name} is too large for one message and was left out]\n{text}"

@@ -9,12 +9,18 @@ from urllib.parse import urlsplit
 import httpx
 import pytest
 from a2a.types import Task
+from hypothesis import given
+from hypothesis import strategies as st
 
+from green_service.records.config import Config
 from green_service.server.unstarted import KEPT_TASKS, UnstartedTasks
+from green_service.suites.catalogue import Catalogue, matches_any
 from tests.support.agents import card, scripted_agent
 from tests.support.callers import get, request_for, result_in, rpc, rpc_body, said, send
+from tests.support.episodes import task_named
 from tests.support.http import Response, http_server
 from tests.support.processes import eventually, serving
+from webassay.errors import InputError
 
 CLICK = "miniwob.click-test"
 LONE = "a\ud800b"
@@ -109,7 +115,7 @@ def calls():
 
 
 @pytest.mark.parametrize("service", ["green", "baseline"])
-def test_a_lone_surrogate_in_any_field_is_answered_like_any_other_character(service, request):
+def test_a_lone_surrogate_in_any_field_is_read_as_the_replacement_character(service, request):
     with httpx.Client(base_url=request.getfixturevalue(service).url, timeout=60) as http:
 
         def answer(path, content, version):
@@ -120,7 +126,7 @@ def test_a_lone_surrogate_in_any_field_is_answered_like_any_other_character(serv
         for path, body, version in calls():
             for odd in with_a_surrogate(body):
                 escaped, bare = json.dumps(odd), json.dumps(odd, ensure_ascii=False)
-                expected = answer(path, escaped.replace("\\ud800", "\\u00e9"), version)
+                expected = answer(path, escaped.replace("\\ud800", "\\ufffd"), version)
                 assert answer(path, escaped, version) == expected, escaped
                 assert answer(path, bare.encode(errors="surrogatepass"), version) == expected
         for path in ("/tasks/%ED%A0%80", "/v1/tasks/%ED%A0%80", "/tasks?contextId=%ED%A0%80"):
@@ -158,8 +164,21 @@ def test_long_lists_cost_about_as_much_as_short_ones(green):
     names = [f"no-such-task-{n}" for n in range(20_000)]
     with http_server(lambda _: Response(status=404)) as nobody:
         cost()  # This loads the suites.
-        # Trying each name on each task took over a minute.
-        assert cost(exclude=names) + cost(exclude=[f"{name}*" for name in names[:2000]]) < 10
+        # Trying each name on each task costs minutes.
+        assert cost(exclude=names) + cost(exclude=[f"*{name}*" for name in names[:2000]]) < 10
+
+
+@given(st.lists(st.text("*?[]!-.cliktes", min_size=1, max_size=6), max_size=4))
+def test_exclude_leaves_out_what_each_pattern_matches(patterns):
+    catalogue, chosen = Catalogue({}), ["a.click", "a.click-test", "b.test", "b.[1]", "last"]
+    catalogue.add("own", [task_named(CLICK).model_copy(update={"name": name}) for name in chosen])
+    expected = [name for name in chosen if not matches_any(name, patterns)]
+    config = Config(tasks=["own"], exclude=patterns)
+    if expected:
+        assert [task.name for task in catalogue.choose(config)] == expected
+    else:
+        with pytest.raises(InputError, match="leave none"):
+            catalogue.choose(config)
 
 
 @pytest.mark.parametrize("setting", ["tasks", "exclude"])

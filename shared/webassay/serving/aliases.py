@@ -87,6 +87,8 @@ def _route(path: str, answer: Callable[[Json], Awaitable[Response]]) -> Route:
 def _task_id(body: Json) -> str:
     if not isinstance(task_id := body.get("taskId"), str) or not task_id:
         raise ValueError('it must be like {"taskId": "..."}')
+    if "\N{REPLACEMENT CHARACTER}" in task_id:  # The guard puts it in place of a lone surrogate.
+        raise ValueError("taskId is not valid Unicode")
     return task_id
 
 
