@@ -114,9 +114,10 @@ def calls():
     yield "/cancelTask", {"taskId": "t"}, "0.3"
 
 
-@pytest.mark.parametrize("service", ["green", "baseline"])
-def test_a_lone_surrogate_in_any_field_is_read_as_the_replacement_character(service, request):
-    with httpx.Client(base_url=request.getfixturevalue(service).url, timeout=60) as http:
+@pytest.mark.parametrize("service", ["green", "white"])
+def test_a_lone_surrogate_in_any_field_is_read_as_the_replacement_character(service):
+    # A server of its own, since the SDK logs each malformed call and other tests read the log.
+    with serving(service) as server, httpx.Client(base_url=server.url, timeout=60) as http:
 
         def answer(path, content, version):
             response = http.post(path, content=content, headers={"A2A-Version": version})
