@@ -64,7 +64,8 @@ def _make_agent(source: Any, first: Observation) -> Any:
 
 def _benchmark(first: Observation) -> Any:
     """Describes the episode's benchmark as BrowserGym does, but without its list of tasks."""
-    # Imported only here, since it needs pandas. AgentLab brings that.
+    # Imported only here, since they need pandas. AgentLab brings that.
+    import pandas
     from browsergym.experiments.benchmark import Benchmark, HighLevelActionSetArgs
 
     allowed = set(first.actions or SUBSETS["bid"]).intersection(set().union(*SUBSETS.values()))
@@ -77,6 +78,7 @@ def _benchmark(first: Observation) -> Any:
         supports_parallel_seeds=True,
         env_args_list=[],
         backends=[],
+        task_metadata=pandas.DataFrame({"task_name": []}),
     )
 
 
@@ -152,8 +154,8 @@ class AdaptedAgent:
         if observation.raw is None or observation.screenshot is None:
             raise WebassayError(
                 "A BrowserGym agent needs raw.json and screenshot.png, and this step lacks one. "
-                "Either --observe leaves out raw or screenshot, or the page is too large for the "
-                "8 MB message limit."
+                "Either --observe leaves out raw or screenshot, or the page is too large: its "
+                "raw form may be 256 MB."
             )
         raw, now = json.loads(observation.raw), time.time()
         self._chat_times += [now] * (len(observation.chat_messages) - len(self._chat_times))

@@ -21,18 +21,8 @@ from playwright.sync_api import Playwright, sync_playwright
 T = TypeVar("T")
 
 _SLOWED_CALLS = {
-    *(
-        "goto",
-        "goBack",
-        "goForward",
-        "reload",
-        "blur",
-        "focus",
-        "hover",
-        "click",
-        "dblclick",
-        "tap",
-    ),
+    *("goto", "goBack", "goForward", "reload"),
+    *("blur", "focus", "hover", "click", "dblclick", "tap"),
     *("check", "uncheck", "fill", "type", "press", "selectOption", "selectText", "setInputFiles"),
     *("dispatchEvent", "dragAndDrop", "scrollIntoViewIfNeeded", "touchscreenTap"),
     *("keyboardDown", "keyboardUp", "keyboardPress", "keyboardType", "keyboardInsertText"),
