@@ -83,7 +83,7 @@ def test_a_suspended_green_does_not_blame_an_agent_that_answered(tmp_path):
         "const x = new XMLHttpRequest(); x.open('GET', '/never', false); x.send()",
         "new MutationObserver(() => { for (;;); }).observe(document.body, {attributes: true, subtree: true}); document.body.append(document.createElement('p'))",
         pytest.param("location = '/'; for (;;);", marks=pytest.mark.sweep),
-        pytest.param("open('/spin')", marks=pytest.mark.sweep),
+        pytest.param("window.open('/spin')", marks=pytest.mark.sweep),
     ],
     ids=["in a promise", "on a request", "as it is read", "as it leaves", "in a popup"],
 )

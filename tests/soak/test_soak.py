@@ -123,7 +123,7 @@ def test_every_episode_is_scored_once_and_as_in_a_calm_run(baseline, tmp_path):
         with serving("green", "--out", out, "--tasks", heavy_file) as green:
             limits = {"step_timeout": STEP_TIMEOUT, "episode_timeout": 15, "browser_timeout": 15}
             send(green, request_for(agent, **config, **limits), blocking=False)
-            [run] = eventually(lambda: list(out.glob("*")))
+            [run] = eventually(lambda: list(out.glob("[!.]*")))
             # A second assessment keeps a heavy page in the same workers.
             heavy = request_for(baseline, tasks="heavy", seeds=1000, concurrency=1, **limits)
             send(green, heavy, blocking=False)
