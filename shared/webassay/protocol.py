@@ -1,9 +1,12 @@
 """What green and an agent say to each other at each step."""
 
-from collections.abc import Iterable
-from typing import Annotated, Any, Final, Literal
+import math
+from collections.abc import Iterable, Mapping
+from typing import Annotated, Any, Final, Literal, get_args
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, Field, model_validator
+
+from webassay.text import encodable
 
 PROTOCOL: Final = "webassay/1"
 EXTENSION_URI = "urn:webassay:agent:1"
@@ -90,13 +93,69 @@ class Observation(BaseModel):
 Tokens = Annotated[int, Field(ge=0)]
 
 
+UsageField = Literal["usage", "model", "input_tokens", "output_tokens", "cost_usd"]
+# Each amount, and what OpenAI's and BrowserGym's reports call it.
+USAGE_AMOUNTS: dict[UsageField, str] = {
+    "input_tokens": "prompt_tokens",
+    "output_tokens": "completion_tokens",
+    "cost_usd": "cost",
+}
+
+
+def _amount(reported: Any) -> float | None:
+    """The report as a finite number from 0 up, or None if it is not one."""
+    if isinstance(reported, bool):
+        return None
+    try:
+        amount = float(reported)
+    except (TypeError, ValueError, OverflowError):
+        return None
+    return amount if math.isfinite(amount) and amount >= 0 else None
+
+
 class Usage(BaseModel):
-    """What a model call cost. None means unknown, not zero."""
+    """What a model call cost. None means unknown, not zero.
+
+    One bad value never costs the others: it becomes None, and is named in `dropped`. A fraction of
+    a token, as an estimate gives, is rounded.
+    """
 
     model: str | None = Field(default=None, max_length=200)
     input_tokens: Tokens | None = None
     output_tokens: Tokens | None = None
     cost_usd: float | None = Field(default=None, ge=0, allow_inf_nan=False)
+    dropped: list[UsageField] = Field(default=[], exclude_if=lambda names: not names)
+    """The fields whose reported value could not be used. `usage` stands for the whole report."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _keep_what_can_be_used(cls, reported: Any) -> dict[str, Any]:
+        if isinstance(reported, BaseModel):
+            reported = dict(reported)
+        if not isinstance(reported, Mapping):
+            return {"dropped": ["usage"]}
+        if not reported:
+            return {}
+        kept: dict[str, Any] = {}
+        earlier = reported.get("dropped")
+        dropped = list(earlier) if isinstance(earlier, list) else []
+        if isinstance(model := reported.get("model"), str):
+            kept["model"] = encodable(model[:200])
+        elif model is not None:
+            dropped.append("model")
+        for name, other_name in USAGE_AMOUNTS.items():
+            value = reported.get(name)
+            if value is None:
+                value = reported.get(other_name)
+            if value is None:
+                continue
+            if (amount := _amount(value)) is None:
+                dropped.append(name)
+            else:
+                kept[name] = amount if name == "cost_usd" else round(amount)
+        if dropped:
+            kept["dropped"] = [name for name in get_args(UsageField) if name in dropped]
+        return kept
 
     @classmethod
     def total(cls, usages: Iterable["Usage | None"]) -> "Usage":
@@ -109,7 +168,10 @@ class Usage(BaseModel):
 
         return cls(
             model=next((usage.model for usage in reversed(known) if usage.model), None),
-            **{field: add(field) for field in ("input_tokens", "output_tokens", "cost_usd")},
+            input_tokens=add("input_tokens"),
+            output_tokens=add("output_tokens"),
+            cost_usd=add("cost_usd"),
+            dropped=[name for usage in known for name in usage.dropped],
         )
 
 

@@ -5,12 +5,10 @@ import re
 from dataclasses import dataclass, replace
 from typing import Any
 
-from pydantic import ValidationError
-
 from webassay.actions import ALIASES, SIGNATURES
 from webassay.calls import Call, read_call
 from webassay.errors import NoAction
-from webassay.protocol import Usage
+from webassay.protocol import USAGE_AMOUNTS, Usage
 from webassay.text import load_json, nests_too_deep
 
 MAX_REPLY_CHARACTERS = 200_000
@@ -108,12 +106,15 @@ def _from_json(fields: dict[str, Any]) -> ReadReply:
 
 
 def plausible_usage(reported: Any) -> Usage | None:
-    try:
-        usage = Usage.model_validate(reported)
-    except ValidationError:
+    """What an agent reported, less any amount that no one step can have used."""
+    if reported is None:
         return None
-    amounts = (usage.input_tokens, usage.output_tokens, usage.cost_usd)
-    return usage if all((amount or 0) <= _MAX_USAGE for amount in amounts) else None
+    usage = Usage.model_validate(reported)
+    for name in USAGE_AMOUNTS:
+        if (getattr(usage, name) or 0) > _MAX_USAGE:
+            setattr(usage, name, None)
+            usage.dropped = [*usage.dropped, name]
+    return usage
 
 
 def _json_action(fields: dict[str, Any]) -> ReadReply:

@@ -8,6 +8,7 @@ from green_service.actions.moves import MAX_WAIT_MS, read_move
 from green_service.records.task import Reach, Task
 from webassay.actions import SIGNATURES
 from webassay.calls import Call
+from webassay.protocol import Reply, Usage
 
 TASK = Task(
     name="t",
@@ -162,9 +163,32 @@ def test_reasoning_and_usage_are_read_across_parts():
     assert move("cli", "ck('1", "2')").written == "click('12')"
 
 
-def test_impossible_usage_is_unknown_and_the_action_stands():
-    read = move('{"action": "noop()", "usage": {"cost_usd": -5}}')
-    assert (read.written, read.usage) == ("noop()", None)
+@pytest.mark.parametrize(
+    ("reported", "kept"),
+    [
+        ({"input_tokens": 308.7, "cost_usd": 2}, {"input_tokens": 309, "cost_usd": 2}),
+        ({"output_tokens": "12", "cost_usd": "0.5"}, {"output_tokens": 12, "cost_usd": 0.5}),
+        ({"prompt_tokens": 3, "completion_tokens": 4}, {"input_tokens": 3, "output_tokens": 4}),
+        ({"model": "m" * 300, "cost_usd": 2}, {"model": "m" * 200, "cost_usd": 2}),
+        ({"model": 4, "cost_usd": 2}, {"cost_usd": 2, "dropped": ["model"]}),
+        ({"input_tokens": 1, "cost_usd": -5}, {"input_tokens": 1, "dropped": ["cost_usd"]}),
+        ({"cost_usd": 2, "dropped": ["<b>", {}]}, {"cost_usd": 2}),
+        ("lots", {"dropped": ["usage"]}),
+        *(
+            ({"input_tokens": bad, "cost_usd": 2}, {"cost_usd": 2, "dropped": ["input_tokens"]})
+            for bad in ("many", True, [1], float("nan"), 10**11, 10**400)
+        ),
+    ],
+)
+def test_a_bad_usage_value_is_named_and_costs_neither_the_others_nor_the_action(reported, kept):
+    read = move(json.dumps({"action": "noop()", "usage": reported}))
+    assert (read.written, read.usage.model_dump(exclude_none=True)) == ("noop()", kept)
+
+
+def test_an_authors_own_usage_says_over_the_wire_what_it_dropped():
+    reply = Reply(action="noop()", usage=Usage(input_tokens=7.2, output_tokens=-1, cost_usd=2))
+    total = Usage.total([move(reply.model_dump_json()).usage] * 2)
+    assert (total.input_tokens, total.cost_usd, total.dropped) == (14, 4, ["output_tokens"])
 
 
 TRICKY = st.lists(
