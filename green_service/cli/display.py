@@ -13,6 +13,7 @@ from green_service.records.judgement import Judgement, JudgeSettings
 from green_service.records.plan import PlannedEpisode, RunState
 from green_service.records.result import EpisodeResult, PolicyResult, Result
 from green_service.records.verdict import Outcome
+from green_service.runs.drift import task_file_warnings
 from green_service.runs.results import summary, violation_lines
 from green_service.runs.store import RunFolder
 from webassay.protocol import Usage
@@ -43,10 +44,22 @@ def columns(headings: list[str], rows: list[list[str]]) -> None:
 
 
 def announce(folder: RunFolder, total: int) -> None:
-    for warning in folder.plan.warnings:
+    for warning in folder.plan.warnings + ([] if folder.is_new else _warnings_on_resuming(folder)):
         note(f"Warning: {warning}", "yellow")
     agent = folder.plan.agent.profile.name
     note(f"Playing {counted(total, 'episode')} with {agent}, into {folder.path}")
+
+
+def _warnings_on_resuming(folder: RunFolder) -> list[str]:
+    warnings = task_file_warnings(folder.plan)
+    if folder.plan_is_altered:
+        warnings.append("plan.json is not as it was written. The run goes on with it as it is now.")
+    if folder.status.state is RunState.FINISHED and (lost := folder.unfinished()):
+        warnings.append(
+            f"The run had finished, but the record of {counted(len(lost), 'episode')} is damaged, "
+            f"such as {folder.episode_path(lost[0]).name}. What was lost is played again."
+        )
+    return warnings
 
 
 def _bar() -> Progress:
@@ -119,15 +132,26 @@ def show_result(
         _show_usage("Tokens", result.usage)
         _show_usage("The judge's tokens", result.judge_usage or Usage())
         say(f"The record is in {path}")
+    _show_warnings(result, path)
     _suggest_judging(result.episodes, path, judge)
     if result.state is not RunState.FINISHED:
         note(f"Stopped early. {result.reason}", "yellow")
         note(f"Finish it with: webassay resume {shlex.quote(str(path))}")
 
 
+def _show_warnings(result: Result, path: Path) -> None:
+    """Shows the warnings that came after the plan's, which were shown when the run began."""
+    announced = RunFolder.open(path).plan.warnings if result.warnings else []
+    for warning in result.warnings:
+        if warning not in announced:
+            note(f"Warning: {warning}", "yellow")
+
+
 def _show_usage(label: str, usage: Usage) -> None:
-    if usage.input_tokens is not None or usage.output_tokens is not None:
+    has_tokens = usage.input_tokens is not None or usage.output_tokens is not None
+    if has_tokens or usage.cost_usd is not None:
         tokens = f"{usage.input_tokens or 0} in, {usage.output_tokens or 0} out"
+        tokens = tokens if has_tokens else "unknown"
         cost = "unknown" if usage.cost_usd is None else f"${usage.cost_usd:.4f}"
         say(f"{label}: {tokens}. Cost: {cost}.")
 

@@ -41,9 +41,13 @@ def export(
     elif chosen.is_folder:
         raise InputError(f"{name} is a folder, so it cannot go to standard output. Name a folder.")
     else:
-        with TemporaryDirectory() as scratch:
-            path, warnings = export_run(folder, name, Path(scratch, chosen.default_name))
-            sys.stdout.buffer.write(path.read_bytes())
-            sys.stdout.buffer.flush()
+        try:
+            with TemporaryDirectory() as scratch:
+                path, warnings = export_run(folder, name, Path(scratch, chosen.default_name))
+                # Not through sys.stdout, which would try a failed write again as Python exits.
+                with open(sys.stdout.fileno(), "wb", closefd=False) as stdout:
+                    stdout.write(path.read_bytes())
+        except OSError as error:
+            raise InputError(f"Cannot write the export: {error.strerror or error}.") from None
     for warning in warnings:
         display.note(f"Warning: {warning}", "yellow")

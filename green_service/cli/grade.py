@@ -3,15 +3,24 @@
 from pathlib import Path
 
 from green_service.cli import options as opt
+from webassay.errors import WebassayError
+from webassay.text import counted
 
 
 def grade(run: opt.Run, out: opt.Out = Path("results"), as_json: opt.Json = False) -> None:
     """Grade a run again from its record, with no browser. Earlier gradings are kept."""
     from green_service.cli import display
-    from green_service.runs.regrading import regrade
+    from green_service.runs.regrading import lacks_evidence, regrade
     from green_service.runs.store import RunFolder
 
     folder = RunFolder.find(run, out)
     result, changed = regrade(folder)
     display.note(f"Graded again. Outcomes that changed: {changed}.")
     display.show_result(result, folder.path, as_json)
+    if kept := sum(lacks_evidence(episode.damage) for episode in result.episodes):
+        raise WebassayError(
+            f"{counted(kept, 'episode')} could not be graded again, because the evidence is "
+            "damaged. Their stored verdicts are kept."
+        )
+    if damaged := sum(episode.is_damaged for episode in result.episodes):
+        raise WebassayError(f"The record of {counted(damaged, 'episode')} is still damaged.")

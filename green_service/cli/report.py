@@ -29,13 +29,18 @@ def report(
     """Write a run's HTML report, with a step viewer for each episode."""
     from green_service.cli import display
     from green_service.reports.writing import write_report, write_sessions
+    from green_service.runs.damage import damage_warnings
+    from green_service.runs.results import build_result
     from green_service.runs.store import RunFolder
 
     folder = RunFolder.find(run, out)
     output = output or folder.path / "report.html"
-    files, missing = write_report(folder, output, locale, layout)
-    if reason := folder.current_status().reason:
-        display.note(f"The run is unfinished. {reason}", "yellow")
+    result = build_result(folder, folder.current_status())
+    files, missing = write_report(folder, output, locale, layout, result)
+    if result.reason:
+        display.note(f"The run is unfinished. {result.reason}", "yellow")
+    for warning in damage_warnings(result):
+        display.note(f"Warning: {warning}", "yellow")
     for what, episodes in missing.items():
         where = f"{counted(len(episodes), 'episode')}, such as {episodes[0].task_name}"
         display.note(f"Missing or damaged: {what}, in {where}.", "yellow")

@@ -5,7 +5,7 @@ from enum import StrEnum
 from functools import cached_property
 from typing import Self
 
-from pydantic import BaseModel, JsonValue, model_validator
+from pydantic import BaseModel, Field, JsonValue, model_validator
 
 from green_service.records.config import Config
 from green_service.records.judgement import JudgeSettings
@@ -52,6 +52,13 @@ class Plan(BaseModel):
     warnings: list[str]
     tasks: list[Task]
     task_hashes: dict[str, str]
+    """For a task that is drawn from the seed, each attempt's `task.json` holds the rest."""
+    file_hashes: dict[str, str] | None = None
+    """The content of each file that the tasks use, by path. None if the release kept none."""
+    task_files: list[str] = []
+    """The files that the tasks were read from."""
+    credentials: dict[str, list[str]] = {}
+    """The names of each task's credentials, never their values."""
     episodes: list[PlannedEpisode]
     judge: JudgeSettings | None = None
     """Set for a run that is judged as soon as it finishes."""
@@ -86,3 +93,5 @@ class Status(BaseModel):
     """Why the run ended early."""
     seconds: float = 0
     """Wall time, summed over the first start and every resume."""
+    was_damaged: bool = Field(False, exclude_if=lambda value: not value)
+    """It has replaced a damaged status, so `seconds` may lack the time before that."""

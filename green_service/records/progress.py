@@ -7,6 +7,7 @@ from typing import Self
 from pydantic import BaseModel
 
 from green_service.records.plan import Plan
+from green_service.records.result import Result
 from green_service.records.verdict import Outcome
 from webassay.text import clip
 
@@ -21,6 +22,8 @@ class Progress(BaseModel):
     playing: list[int] = []
     """The index of each episode in flight."""
     seconds_left: float | None = None
+    is_damaged: bool = False
+    """Whether the record was damaged when its result was last built."""
 
     @classmethod
     def of(cls, plan: Plan, outcomes: dict[Outcome, int], cost_usd: float | None) -> Self:
@@ -34,6 +37,12 @@ class Progress(BaseModel):
             outcomes={outcome: outcomes.get(outcome, 0) for outcome in Outcome},
             cost_usd=cost_usd,
         )
+
+    @classmethod
+    def of_result(cls, plan: Plan, result: Result) -> Self:
+        progress = cls.of(plan, result.outcomes, result.usage.cost_usd)
+        progress.is_damaged = result.is_damaged
+        return progress
 
     def count(self, outcomes: Iterable[Outcome]) -> int:
         return sum(self.outcomes.get(outcome, 0) for outcome in outcomes)

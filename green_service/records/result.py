@@ -2,6 +2,7 @@
 
 from pydantic import BaseModel, Field
 
+from green_service.records.damage import Damage
 from green_service.records.episode import StopReason
 from green_service.records.judgement import Agreement, Blocker, Judgement, Opinions, Override
 from green_service.records.plan import RunState
@@ -14,6 +15,10 @@ Interval = tuple[float, float]
 
 def _is_none(value: object) -> bool:
     return value is None
+
+
+def _is_empty(value: object) -> bool:
+    return not value
 
 
 class Details(BaseModel):
@@ -63,7 +68,14 @@ class EpisodeResult(BaseModel):
     """The share of its rubrics that was satisfied, once all are judged."""
     blocked: Blocker | None = Field(None, exclude_if=_is_none)
     """What kept the agent from the task. The episode stays in the denominator."""
+    damage: list[Damage] = Field([], exclude_if=_is_empty)
+    """The damaged files of its attempts."""
     details: Details = Details()
+
+    @property
+    def is_damaged(self) -> bool:
+        """Whether it has damage that no later record has superseded."""
+        return any(not damage.superseded for damage in self.damage)
 
 
 class RubricScores(BaseModel):
@@ -105,7 +117,13 @@ class Result(BaseModel):
     judge_usage: Usage | None = Field(None, exclude_if=_is_none)
     """Summed over every judgement, apart from the agent's."""
     agreement: list[Agreement] = []
+    damage: list[Damage] = Field([], exclude_if=_is_empty)
+    """The damaged files that belong to no one episode."""
     episodes: list[EpisodeResult]
+
+    @property
+    def is_damaged(self) -> bool:
+        return bool(self.damage) or any(episode.is_damaged for episode in self.episodes)
 
 
 class Completion(BaseModel):

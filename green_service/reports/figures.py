@@ -34,6 +34,7 @@ def marks_of(episode: EpisodeResult) -> list[str]:
     """What makes an episode worth a look."""
     opinions = set(episode.details.opinions.model_dump().values()) - {None}
     marks = {
+        "damaged": episode.is_damaged,
         "broke a policy": bool(episode.violations),
         "not strict": episode.success and not episode.strict_success,
         "overridden": bool(episode.details.overrides),

@@ -1,9 +1,7 @@
 """One episode as the step viewer shows it, as far as its record goes."""
 
-import os
 from contextlib import suppress
 from dataclasses import dataclass
-from pathlib import Path
 
 from green_service.records.episode import Blob, Step
 from green_service.records.plan import PlannedEpisode, RunState
@@ -11,6 +9,7 @@ from green_service.records.result import EpisodeResult
 from green_service.records.task import Task
 from green_service.reports.pictures import Pictures
 from green_service.runs.attempts import standing
+from green_service.runs.damage import Inspector
 from green_service.runs.files import read_record
 from green_service.runs.results import episode_result
 from green_service.runs.store import RunFolder
@@ -28,11 +27,24 @@ class Finding:
 
 
 class Session:
-    def __init__(self, folder: RunFolder, planned: PlannedEpisode, pictures: Pictures) -> None:
+    """An episode's steps and verdicts. A caller that already has its `result` saves reading it."""
+
+    def __init__(
+        self,
+        folder: RunFolder,
+        planned: PlannedEpisode,
+        pictures: Pictures,
+        result: EpisodeResult | None = None,
+    ) -> None:
         self.folder, self.planned, self._pictures = folder, planned, pictures
         self.attempts = folder.attempts(planned)
         self.attempt = standing(self.attempts) or next(reversed(self.attempts), None)
-        self.result = episode_result(folder.plan, planned, self.attempts)
+        if result is None:
+            result = episode_result(folder.plan, planned, self.attempts)
+            result.damage = Inspector(folder).of_episode(
+                planned, self.attempts, must_have_ended=_has_finished(folder)
+            )
+        self.result = result
         self.task = folder.plan.tasks_by_name[planned.task_name]
         self._sources: dict[Blob, str] = {}
         self.steps: list[Step] = []
@@ -66,8 +78,8 @@ class Session:
     def picture(self, blob: Blob | None) -> str | None:
         if blob and blob not in self._sources:
             with suppress(OSError):
-                if _is_whole(self.folder.blob_path(blob)):
-                    self._sources[blob] = self._pictures.source(self.folder, blob)
+                self.folder.read_blob(blob)  # It raises if the picture is damaged.
+                self._sources[blob] = self._pictures.source(self.folder, blob)
             if blob not in self._sources:
                 self.missing.add("some screenshots")
         return self._sources.get(blob or "")
@@ -91,12 +103,6 @@ class Session:
 
 def _has_finished(folder: RunFolder) -> bool:
     return folder.status.state is RunState.FINISHED
-
-
-def _is_whole(png: Path) -> bool:
-    with png.open("rb") as file:
-        file.seek(-8, os.SEEK_END)
-        return file.read(4) == b"IEND"
 
 
 def _status(passed: bool | None) -> str:

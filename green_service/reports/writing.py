@@ -12,6 +12,7 @@ from markupsafe import Markup
 
 from green_service.records.comparison import Comparison
 from green_service.records.plan import PlannedEpisode
+from green_service.records.result import Result
 from green_service.reports.figures import Figures
 from green_service.reports.pages import Pages
 from green_service.reports.pictures import Copied, Embedded
@@ -37,11 +38,15 @@ def files_beside(output: Path) -> Path:
 
 
 def write_report(
-    folder: RunFolder, output: Path, locale: str = "en", layout: Layout = "auto"
+    folder: RunFolder,
+    output: Path,
+    locale: str = "en",
+    layout: Layout = "auto",
+    result: Result | None = None,
 ) -> tuple[Path | None, Missing]:
     """Returns the folder that goes with the page, if it needs one, and what the record lacks."""
     pages, missing = Pages(locale), defaultdict(list)
-    result = build_result(folder, folder.current_status())
+    result = result or build_result(folder, folder.current_status())
     values = {"plan": folder.plan, "result": result, "figures": Figures(folder.plan, result)}
 
     def noted(session: Session) -> None:
@@ -54,11 +59,11 @@ def write_report(
         embedded, viewers = Embedded(), dict[str, Markup]()
         if files:
             link = f"{quote(files.name)}/episode-{{}}.html"
-            _write_linked_sessions(folder, files, pages, f"../{quote(output.name)}", noted)
+            _write_linked_sessions(folder, result, files, pages, f"../{quote(output.name)}", noted)
         else:
             link = "#episode-{}"
-            for planned in folder.plan.episodes:
-                session = Session(folder, planned, embedded)
+            for planned, row in zip(folder.plan.episodes, result.episodes, strict=True):
+                session = Session(folder, planned, embedded, row)
                 viewers[f"episode-{planned.index}"] = _viewer(pages, session)
                 noted(session)
         values |= {"viewers": viewers, "pictures": embedded.data}
@@ -131,14 +136,19 @@ def _viewer(pages: Pages, session: Session, side: str = "") -> Markup:
 
 
 def _write_linked_sessions(
-    folder: RunFolder, files: Path, pages: Pages, home: str, noted: Callable[[Session], None]
+    folder: RunFolder,
+    result: Result,
+    files: Path,
+    pages: Pages,
+    home: str,
+    noted: Callable[[Session], None],
 ) -> None:
     pictures, episodes = Copied(_emptied(files)), folder.plan.episodes
     for asset in _ASSETS:
         (files / asset).write_text(pages.static(asset), "utf-8")
     names = [f"episode-{planned.index}.html" for planned in episodes]
     for place, planned in enumerate(episodes):
-        session = Session(folder, planned, pictures)
+        session = Session(folder, planned, pictures, result.episodes[place])
         links = {
             "home": home,
             "previous": names[place - 1] if place else None,
@@ -178,4 +188,6 @@ def _writing(output: Path) -> Iterator[None]:
     try:
         yield
     except OSError as error:
-        raise InputError(f"Cannot write {output}: {error.strerror}.") from None
+        raise InputError(
+            f"Cannot write {output}: {error.strerror or error}. Choose another --output."
+        ) from None

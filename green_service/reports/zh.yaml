@@ -51,6 +51,7 @@ Step {number}: 第 {number} 步
 Start: 初始状态
 No screenshot of this episode is on record.: 此回合没有截图记录。
 Missing or damaged: 缺失或损坏
+Damaged record: 记录损坏
 steps: 切换步骤
 episodes: 切换回合
 back: 返回
@@ -167,6 +168,7 @@ not strict: 未达严格标准
 overridden: 已改判
 graders disagree: 评判不一致
 played again: 多次尝试
+damaged: 已损坏
 
 # Stop reasons
 task done: 任务结束

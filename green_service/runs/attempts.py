@@ -11,6 +11,7 @@ from green_service.records.episode import End, Step
 from green_service.records.judgement import Judgement, Override
 from green_service.records.task import Task
 from green_service.records.verdict import Grading
+from green_service.runs.checksums import Checksums
 from green_service.runs.files import Record, listing, numbered, read_record, write_atomically
 
 
@@ -42,8 +43,12 @@ class Attempt:
         """The end record goes last, and makes the attempt count."""
         with (self.path / "steps.jsonl").open("ab") as file:
             os.fsync(file.fileno())
-        self.add_grading(grading)
+        written = ["steps.jsonl", self._write_next("grading", grading)]
+        if (self.path / "task.json").exists():
+            written.append("task.json")
+        Checksums(self.path).add(*written, durable=True)
         write_atomically(self.path / "end.json", end, durable=True)
+        self._list("end.json")
 
     def add_grading(self, grading: Grading) -> None:
         self._add("grading", grading)
@@ -74,11 +79,6 @@ class Attempt:
         """All that can be read, oldest first."""
         return self._read_all("override", Override)
 
-    @property
-    def opinions_on_file(self) -> int:
-        """Its judgements and overrides, whether or not they can be read."""
-        return len(self._files("judgement")) + len(self._files("override"))
-
     def _files(self, kind: str) -> list[tuple[int, str]]:
         if self._names is None:
             self._names = listing(self.path)
@@ -89,10 +89,21 @@ class Attempt:
         return list(filter(None, records))
 
     def _add(self, kind: str, record: BaseModel) -> None:
-        taken = numbered(listing(self.path), rf"{kind}-(\d+)\.json")
-        number = max((number for number, _ in taken), default=0) + 1
-        write_atomically(self.path / f"{kind}-{number}.json", record, durable=True)
+        self._list(self._write_next(kind, record))
+
+    def _write_next(self, kind: str, record: BaseModel) -> str:
+        """Returns the new file's name. It never takes a lost file's, which would hide the loss."""
+        names = [*listing(self.path), *Checksums(self.path).by_name]
+        taken = numbered(names, rf"{kind}-(\d+)\.json")
+        name = f"{kind}-{max((number for number, _ in taken), default=0) + 1}.json"
+        write_atomically(self.path / name, record, durable=True)
         self._names = None
+        return name
+
+    def _list(self, name: str) -> None:
+        # The record is stored and counts without its checksum, so a full disk must not deny it.
+        with suppress(OSError):
+            Checksums(self.path).add(name, durable=True)
 
 
 def standing(attempts: list[Attempt]) -> Attempt | None:

@@ -8,7 +8,8 @@ from green_service.records.comparison import Comparison, Flip, Side
 from green_service.records.plan import RunState
 from green_service.records.result import EpisodeResult, Result
 from green_service.records.verdict import Outcome
-from green_service.runs.controls import changed_settings
+from green_service.runs.controls import changed_settings, changed_tasks
+from green_service.runs.damage import damage_warnings
 from green_service.runs.results import build_result
 from green_service.runs.store import RunFolder
 from webassay.errors import InputError
@@ -46,7 +47,7 @@ def compare_runs(a: RunFolder, b: RunFolder) -> Comparison:
         for x, y in pairs
         if x.success != y.success
     ]
-    changed = changed_settings(a.plan, of_a, b.plan, of_b)
+    changed = changed_settings(a.plan, of_a, b.plan, of_b) + changed_tasks(a, b, of_a)
     warnings = _gaps("A", result_a, of_a) + _gaps("B", result_b, of_b)
     if changed:
         names = clip(", ".join(change.setting for change in changed), 300)
@@ -101,9 +102,16 @@ def _played(result: Result) -> dict[tuple[str, int, int], EpisodeResult]:
 
 def _extent(result: Result) -> str:
     if not (played := list(_played(result))):
-        return "played none"
+        return "played none" + _damage_remark(result)
     name, seed, _ = played[0]
-    return f"played {len(played)}, starting with {clip(name, 80)} seed {seed}"
+    return f"played {len(played)}, starting with {clip(name, 80)} seed {seed}" + (
+        _damage_remark(result)
+    )
+
+
+def _damage_remark(result: Result) -> str:
+    found = [damage for episode in result.episodes for damage in episode.damage]
+    return f" (its record is damaged: {found[0]})" if found else ""
 
 
 def _side(result: Result, paired: list[EpisodeResult]) -> Side:
@@ -126,6 +134,7 @@ def _gaps(label: str, result: Result, paired: list[EpisodeResult]) -> list[str]:
     warnings = []
     if result.state is not RunState.FINISHED:
         warnings.append(f"Run {label} has not finished. {result.reason}".strip())
+    warnings += [f"Run {label}: {warning}" for warning in damage_warnings(result)]
     unplayed = result.outcomes[Outcome.CANCELED]
     left_out = {
         "unplayed or unreadable": unplayed,

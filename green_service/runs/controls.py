@@ -5,9 +5,13 @@ from collections.abc import Callable
 from typing import Any
 
 from green_service.records.comparison import ChangedSetting
-from green_service.records.plan import Plan
+from green_service.records.plan import Plan, PlannedEpisode
 from green_service.records.result import EpisodeResult
 from green_service.records.task import Task
+from green_service.runs.attempts import standing
+from green_service.runs.files import read_record
+from green_service.runs.fingerprints import short_hash, task_hash, task_hash_by_file_names
+from green_service.runs.store import RunFolder
 
 # Any other key is compared as it stands, so that a new one cannot be forgotten.
 _CHOOSING = {"tasks", "task_ids", "exclude", "tag", "site", "split", "limit", "seeds", "repeats"}
@@ -39,6 +43,50 @@ def changed_settings(
     ]
 
 
+def changed_tasks(a: RunFolder, b: RunFolder, paired: list[EpisodeResult]) -> list[ChangedSetting]:
+    """The tasks that the two runs did not play alike, each with its hash in both."""
+    by_content = a.plan.file_hashes is not None and b.plan.file_hashes is not None
+    planned_a, planned_b = (
+        {(e.task_name, e.seed, e.repeat): e for e in run.plan.episodes} for run in (a, b)
+    )
+    hashes: dict[str, tuple[list[str], list[str]]] = {}
+    for episode in paired:
+        name = episode.task_name
+        if name not in hashes:
+            hashes[name] = (
+                [_planned_hash(a.plan, name, by_content)],
+                [_planned_hash(b.plan, name, by_content)],
+            )
+        if a.plan.tasks_by_name[name].drawn_by:
+            key = name, episode.seed, episode.repeat
+            drawn_a, drawn_b = _drawn_hash(a, planned_a[key]), _drawn_hash(b, planned_b[key])
+            if drawn_a and drawn_b:  # A lost task.json is reported as damage, and is no change.
+                hashes[name][0].append(drawn_a)
+                hashes[name][1].append(drawn_b)
+    return [
+        ChangedSetting(setting=f"task {name}", a=_combined(of_a), b=_combined(of_b))
+        for name, (of_a, of_b) in hashes.items()
+        if of_a != of_b
+    ]
+
+
+def _planned_hash(plan: Plan, name: str, by_content: bool) -> str:
+    if by_content:
+        return plan.task_hashes.get(name, "")
+    # An earlier release hashed the files' paths, so its hashes cannot be set beside today's.
+    return task_hash_by_file_names(plan.tasks_by_name[name])
+
+
+def _drawn_hash(run: RunFolder, planned: PlannedEpisode) -> str | None:
+    attempt = standing(run.attempts(planned))
+    task = read_record(attempt.path / "task.json", Task) if attempt else None
+    return task_hash(task, {}) if task else None
+
+
+def _combined(hashes: list[str]) -> str:
+    return hashes[0] if len(hashes) == 1 else short_hash(" ".join(hashes))
+
+
 def _settings(plan: Plan, names: list[str]) -> dict[str, Any]:
     settings: dict[str, Any] = {"observe": sorted(set(plan.observe))}
     for setting, read in _FOR_EACH_TASK.items():
@@ -50,7 +98,6 @@ def _settings(plan: Plan, names: list[str]) -> dict[str, Any]:
         settings
         | plan.config.model_dump(mode="json", exclude=ignored)
         | {f"version of {name}": version for name, version in plan.versions.items()}
-        | {f"task {name}": plan.task_hashes.get(name) for name in names}
     )
 
 

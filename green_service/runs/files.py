@@ -25,7 +25,8 @@ def write_atomically(path: Path, content: bytes | BaseModel, *, durable: bool = 
                 os.fsync(file.fileno())
         draft.replace(path)
     finally:
-        draft.unlink(missing_ok=True)
+        with suppress(OSError):  # On a read-only disk, this would hide the first error.
+            draft.unlink()
 
 
 def read_record(path: Path, kind: type[Record]) -> Record | None:

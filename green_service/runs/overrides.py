@@ -4,9 +4,10 @@ from datetime import UTC, datetime
 
 from green_service.grading.rulings import in_force, questions
 from green_service.records.judgement import Override
-from green_service.records.plan import PlannedEpisode
+from green_service.records.plan import PlannedEpisode, RunState
 from green_service.records.result import Result
 from green_service.runs.attempts import standing
+from green_service.runs.damage import Inspector
 from green_service.runs.reruns import choose_episodes
 from green_service.runs.results import build_result
 from green_service.runs.store import RunFolder
@@ -35,17 +36,18 @@ def override(
     status = folder.current_status()
     with folder.writing():
         if not (attempt := standing(folder.attempts(planned))):
-            raise InputError(f"{name} has not been played to its end. Resume the run first.")
+            damage = Inspector(folder).of_episode(
+                planned, folder.attempts(planned), must_have_ended=status.state is RunState.FINISHED
+            )
+            why = f"is damaged: {damage[-1]}" if damage else "has not been played to its end"
+            raise InputError(f"{name} {why}. Resume the run first.")
         if passed is None and rubric not in in_force(attempt.overrides):
             what = name if rubric is None else f"Rubric {rubric} of {name}"
             raise InputError(f"{what} has no override to withdraw.")
         record = Override(
             made=datetime.now(UTC), rubric=rubric, passed=passed, note=encodable(note.strip())
         )
-        try:
-            attempt.add_override(record)
-        except OSError as error:
-            raise InputError(f"Cannot write to {attempt.path}: {error.strerror}.") from None
+        attempt.add_override(record)
         return folder.write_result(build_result(folder, status))
 
 

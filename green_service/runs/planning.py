@@ -1,6 +1,5 @@
 """From a config to a plan: every episode, and every setting resolved."""
 
-import hashlib
 import platform
 from collections import Counter
 from collections.abc import Sequence
@@ -12,6 +11,8 @@ from uuid import uuid4
 from green_service.records.config import MAX_EPISODES, Config
 from green_service.records.plan import AgentRecord, Plan, PlannedEpisode
 from green_service.records.task import Task
+from green_service.runs.drift import credential_names, task_files
+from green_service.runs.fingerprints import files_of, hash_files, task_hash
 from green_service.runs.resets import order_warnings
 from green_service.runs.tracing import trace_warnings
 from green_service.suites import benchmarks
@@ -89,6 +90,7 @@ def make_plan(
     if config.drive:
         _check_drivable(tasks)
         warnings = [*warnings, DRIVEN]
+    file_hashes = hash_files(path for task in tasks for path in files_of(task))
     return Plan(
         run_id=run_id or new_run_id(a2a_task_id),
         created=datetime.now(UTC),
@@ -104,7 +106,11 @@ def make_plan(
         | {"python": platform.python_version(), "browser": browser_version},
         warnings=warnings + trace_warnings(config, tasks) + order_warnings(config, tasks),
         tasks=tasks,
-        task_hashes={task.name: task_hash(task) for task in tasks},
+        task_hashes={task.name: task_hash(task, file_hashes) for task in tasks},
+        file_hashes=file_hashes,
+        # A remote caller's names are never taken for paths.
+        task_files=[] if a2a_task_id else task_files(config),
+        credentials={task.name: credential_names(task) for task in tasks if task.access},
         episodes=episodes,
     )
 
@@ -121,7 +127,3 @@ def _check_drivable(tasks: list[Task]) -> None:
                 f"Task {task.name!r} cannot be driven: its attachments are sent in one message, and "
                 f"come to over {MAX_DRIVEN_BYTES} bytes."
             )
-
-
-def task_hash(task: Task) -> str:
-    return hashlib.sha256(task.model_dump_json(exclude_defaults=True).encode()).hexdigest()[:16]

@@ -1,8 +1,10 @@
 """Grades a run again from its record."""
 
 from green_service.grading.episodes import grade
+from green_service.records.damage import EVIDENCE, Damage
 from green_service.records.result import Result
 from green_service.runs.attempts import standing
+from green_service.runs.damage import Inspector
 from green_service.runs.results import build_result
 from green_service.runs.store import RunFolder
 
@@ -10,14 +12,23 @@ from green_service.runs.store import RunFolder
 def regrade(folder: RunFolder) -> tuple[Result, int]:
     """The new result, and how many gradings changed their outcome.
 
-    Judgements and overrides are records of their own, so they still apply.
+    An episode whose evidence is damaged keeps its grading. Judgements and overrides are records of
+    their own, so they still apply.
     """
     status, changed = folder.current_status(), 0
+    inspector = Inspector(folder, thorough=True)
     with folder.writing():
         for planned in folder.plan.episodes:
-            attempt = standing(folder.attempts(planned))
-            if attempt and attempt.end:
+            attempts = folder.attempts(planned)
+            attempt = standing(attempts)
+            damage = inspector.of_episode(planned, attempts, must_have_ended=False)
+            if attempt and attempt.end and not lacks_evidence(damage):
                 before, now = attempt.grading, grade(folder.episode(planned, attempt, attempt.end))
                 attempt.add_grading(now)
                 changed += before is None or before.outcome is not now.outcome
-        return folder.write_result(build_result(folder, status)), changed
+        return folder.write_result(build_result(folder, status, inspector)), changed
+
+
+def lacks_evidence(damage: list[Damage]) -> bool:
+    """Whether an episode's damage keeps it from being graded again."""
+    return any(found.part in EVIDENCE and not found.superseded for found in damage)

@@ -2,9 +2,13 @@
 
 from pathlib import Path
 
+from green_service.actions.addresses import origin
+from green_service.records.access import Access
 from green_service.records.plan import PlannedEpisode
+from green_service.records.setup import Goto, PageSetup
 from green_service.records.task import Task
 from green_service.records.verdict import Outcome
+from green_service.runs.drift import NEW_RUN
 from green_service.runs.results import episode_result
 from green_service.runs.store import RunFolder
 from green_service.suites.catalogue import matches_any
@@ -37,7 +41,10 @@ def choose_episodes(
 
 
 def restore_access(tasks: list[Task]) -> None:
-    """A plan holds no secrets, so they are read from their task files again."""
+    """Reads the tasks' secrets from their task files again, since a plan holds none.
+
+    Raises InputError if a file no longer gives a task credentials for the site that was planned.
+    """
     for file in {task.access_file for task in tasks if task.access_file}:
         from green_service.suites.formats import load_tasks
 
@@ -47,4 +54,20 @@ def restore_access(tasks: list[Task]) -> None:
             name = within if suite in DOWNLOADS and task.name not in access else task.name
             if name not in access:
                 raise InputError(f"{file} no longer holds task {task.name!r}, and its secrets.")
-            task.access = access[name]
+            task.access = _fitting(task, access[name])
+
+
+def _fitting(task: Task, access: Access | None) -> Access:
+    if access is None:
+        raise InputError(
+            f"{task.access_file} no longer gives task {task.name!r} the credentials that it was "
+            f"planned with. {NEW_RUN}"
+        )
+    steps = PageSetup.model_validate(task.setup).steps
+    planned = {origin(step.url) for step in steps if isinstance(step, Goto)}
+    if planned != set(access.origins):
+        raise InputError(
+            f"Task {task.name!r} was planned for {', '.join(sorted(planned))}, but its credentials "
+            f"in {task.access_file} are now for {', '.join(access.origins) or 'no site'}. {NEW_RUN}"
+        )
+    return access

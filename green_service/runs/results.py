@@ -9,6 +9,7 @@ from green_service.grading.policies import complies
 from green_service.grading.policy_metrics import policy_metrics
 from green_service.grading.rubric_metrics import rubric_scores
 from green_service.grading.rulings import rule
+from green_service.records.damage import Damage, Part
 from green_service.records.episode import StopReason
 from green_service.records.judgement import Judgement, Override
 from green_service.records.plan import Plan, PlannedEpisode, RunState, Status
@@ -16,6 +17,7 @@ from green_service.records.policy import Standing
 from green_service.records.result import Details, EpisodeResult, PolicyResult, Result
 from green_service.records.verdict import Outcome
 from green_service.runs.attempts import Attempt, standing
+from green_service.runs.damage import Inspector, damage_warnings
 from green_service.runs.store import RunFolder
 from webassay.protocol import NO_MODEL, Usage
 from webassay.text import counted
@@ -23,30 +25,35 @@ from webassay.text import counted
 _UNKNOWN_MODEL = "unknown"
 
 
-def build_result(folder: RunFolder, status: Status) -> Result:
-    """What cannot be read counts as not there."""
-    plan = folder.plan
+def build_result(folder: RunFolder, status: Status, inspector: Inspector | None = None) -> Result:
+    """The run's result. What cannot be read counts as not there, and is named in its warnings."""
+    plan, inspector = folder.plan, inspector or Inspector(folder)
+    is_finished = status.state is RunState.FINISHED
     episodes, usages, judge_usages = [], [], []
-    replayed = reversals = unreadable = 0
+    replayed = reversals = unended = 0
     for planned in plan.episodes:
         attempts = folder.attempts(planned)
         attempt = standing(attempts)
         judgements, overrides = (attempt.judgements, attempt.overrides) if attempt else ([], [])
-        episodes.append(_row(plan, planned, attempts, judgements, overrides))
+        row = _row(plan, planned, attempts, judgements, overrides)
+        row.damage = inspector.of_episode(planned, attempts, must_have_ended=is_finished)
+        episodes.append(row)
         earlier = [j for other in attempts if other is not attempt for j in other.judgements]
         judge_usages += [judgement.usage for judgement in earlier + judgements]
         reversals += _was_reversed(judgements)
-        unreadable += attempt.opinions_on_file - len(judgements) - len(overrides) if attempt else 0
+        unended += standing(attempts[-1:]) is None
         usages.append(spent_on(attempts))
         ends = [attempt.end for attempt in attempts if attempt.end]
         replayed += any(end.stop_reason != StopReason.ENVIRONMENT_FAULT for end in ends[:-1])
     usage, outcomes = Usage.total(usages), Counter(episode.outcome for episode in episodes)
     score, total = outcomes[Outcome.PASSED], len(episodes)
     played = [(plan.tasks_by_name[episode.task_name], episode) for episode in episodes]
+    damage = inspector.of_run()
+    state, reason = _state(status, unended, damage)
     result = Result(
         run_id=plan.run_id,
-        state=status.state,
-        reason=status.reason,
+        state=state,
+        reason=reason,
         agent=plan.agent.profile.name,
         model=_model(plan, usage),
         drive=bool(plan.config.drive),
@@ -58,15 +65,21 @@ def build_result(folder: RunFolder, status: Status) -> Result:
         time_used=round(status.seconds, 2),
         usage=usage,
         warnings=plan.warnings
-        + _warnings(plan, status.state, usage, replayed)
-        + _judging_warnings(episodes, reversals, unreadable),
+        + _warnings(plan, state, usage, replayed)
+        + _judging_warnings(episodes, reversals),
         outcomes={outcome: outcomes[outcome] for outcome in Outcome},
         blocked=sum(episode.blocked is not None for episode in episodes),
         rubrics=rubric_scores(played),
         judge_usage=Usage.total(judge_usages) if judge_usages else None,
         agreement=agreements([episode.details.opinions for episode in episodes]),
+        damage=damage,
         episodes=episodes,
     )
+    if folder.status.was_damaged:
+        result.warnings.append(
+            "status.json was damaged and has been written again, so time_used may be wrong."
+        )
+    result.warnings += damage_warnings(result)
     if not any(episode.cup is not None for episode in episodes):
         return result
     for episode in episodes:  # A task with no policy has none to break.
@@ -75,6 +88,15 @@ def build_result(folder: RunFolder, status: Status) -> Result:
             episode.violations or [],
         )
     return PolicyResult(**dict(result) | policy_metrics(played))
+
+
+def _state(status: Status, unended: int, damage: list[Damage]) -> tuple[RunState, str]:
+    """The state and its reason. A run that has lost an episode's end is no longer finished."""
+    if status.state is RunState.FINISHED and unended:
+        return RunState.STOPPED, f"The record of {counted(unended, 'episode')} is damaged."
+    if status.state is RunState.STOPPED and any(found.part is Part.STATUS for found in damage):
+        return RunState.STOPPED, "Its status is damaged, so how it ended is not known."
+    return status.state, status.reason
 
 
 def spent_on(attempts: list[Attempt]) -> Usage:
@@ -143,6 +165,11 @@ def _warnings(plan: Plan, state: RunState, usage: Usage, replayed: int) -> list[
         warnings.append(
             f"{replayed} episodes were rerun after a scored attempt; the last one counts."
         )
+    if usage.dropped:
+        warnings.append(
+            f"The agent reported values that cannot be used for: {', '.join(usage.dropped)}. "
+            "They are left out of the usage, and of any spending limit."
+        )
     if state is RunState.FINISHED:
         if plan.config.max_cost and usage.cost_usd is None:
             warnings.append("max_cost had no effect: the agent reported no cost.")
@@ -156,7 +183,7 @@ def _was_reversed(judgements: list[Judgement]) -> bool:
     return len(decided) > len({rubric for rubric, _ in decided})
 
 
-def _judging_warnings(episodes: list[EpisodeResult], reversals: int, unreadable: int) -> list[str]:
+def _judging_warnings(episodes: list[EpisodeResult], reversals: int) -> list[str]:
     warnings = []
     if reversals:
         warnings.append(
@@ -167,10 +194,6 @@ def _judging_warnings(episodes: list[EpisodeResult], reversals: int, unreadable:
     counting = (judgement for episode in episodes for judgement in episode.details.judgements)
     if len(models := {j.model for j in counting if j.verdict.passed is not None}) > 1:
         warnings.append(f"The verdicts come from several judges: {', '.join(sorted(models))}.")
-    if unreadable:
-        warnings.append(
-            f"Left out {counted(unreadable, 'judgement or override file')} that cannot be read."
-        )
     return warnings
 
 
@@ -194,6 +217,7 @@ def summary(result: Result) -> str:
         if result.blocked
         else "",
         f"The run ended early. {result.reason}" if result.reason else "",
+        "Part of its record is damaged: see the warnings." if result.is_damaged else "",
     ]
     return " ".join(filter(None, sentences))
 

@@ -1,9 +1,10 @@
 """A run's folder. docs/results.md describes its layout."""
 
-import hashlib
+import errno
 import json
 import os
 import re
+import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -12,6 +13,7 @@ from typing import Self
 from filelock import FileLock, Timeout
 from pydantic import ValidationError
 
+from green_service.records.damage import Problem
 from green_service.records.episode import Blob, End, Episode
 from green_service.records.judgement import JudgingStatus
 from green_service.records.plan import (
@@ -26,9 +28,39 @@ from green_service.records.progress import Progress
 from green_service.records.result import Result
 from green_service.records.task import Task
 from green_service.runs.attempts import Attempt, standing
+from green_service.runs.checksums import (
+    CHECKSUM_KEY,
+    digest,
+    fails_own_checksum,
+    problem_with,
+    with_checksum,
+)
+from green_service.runs.drift import check_inputs
 from green_service.runs.files import listing, numbered, read_record, write_atomically
 from webassay.errors import InputError, did_you_mean, explain
 from webassay.rendezvous import is_locked
+
+_BLOB_NAME_LENGTH = 32
+_DISK_ERRORS = (errno.ENOSPC, errno.EDQUOT, errno.EROFS, errno.EFBIG)
+
+
+class AlteredBlob(OSError):
+    """A blob's content does not have the hash that names it."""
+
+
+def holds_a_run(path: Path) -> bool:
+    """Whether this is a run's folder, even one that has lost its plan."""
+    # Path.is_file raises on a name that is too long.
+    if os.path.isfile(path / "plan.json"):  # noqa: PTH113
+        return True
+    return {"status.json", "episodes"} <= set(listing(path))
+
+
+def status_problem(run: Path) -> Problem | None:
+    """What is wrong with a run's status file. A run that has not begun needs none."""
+    has_begun = (run / "episodes").exists()
+    problem = problem_with(run / "status.json", Status)
+    return None if problem is Problem.MISSING and not has_begun else problem
 
 
 def current_status(run: Path) -> Status:
@@ -43,16 +75,26 @@ class RunFolder:
     def __init__(self, path: Path, plan: Plan) -> None:
         self.path = path
         self.plan = plan
+        self.is_new = False
+        """Whether this process planned the run."""
+        self.has_checksums = False
+        """False for a run from a release that wrote none."""
+        self.plan_is_altered = False
+        self._status_was_damaged: bool | None = None
+        self._tasks_checked: set[str] = set()
 
     @classmethod
     def create(cls, out: Path, plan: Plan) -> Self:
+        folder = cls(out / plan.run_id, plan)
+        folder.is_new = folder.has_checksums = True
+        folder._status_was_damaged = False
         try:
-            write_atomically(out / plan.run_id / "plan.json", plan, durable=True)
+            folder.write_plan()
         except OSError as error:
             raise InputError(
                 f"Cannot write the run to {out}: {error.strerror}. Choose another --out."
             ) from None
-        return cls(out / plan.run_id, plan)
+        return folder
 
     @classmethod
     def open(cls, path: Path) -> Self:
@@ -63,16 +105,24 @@ class RunFolder:
                     f"{path} has format {fields['format_version']}, and this webassay reads up to "
                     f"{FORMAT_VERSION}. Upgrade webassay."
                 )
-            return cls(path, Plan.model_validate(fields))
-        except (OSError, ValueError, LookupError, TypeError) as error:
-            problem = explain(error) if isinstance(error, ValidationError) else error
-            raise InputError(f"{path / 'plan.json'} cannot be read: {problem}") from None
+            folder = cls(path, Plan.model_validate(fields))
+        except (OSError, ValueError, LookupError, TypeError, RecursionError) as error:
+            problem = explain(error) if isinstance(error, ValidationError) else str(error)
+            if isinstance(error, OSError):
+                problem = error.strerror or problem
+            raise InputError(
+                f"{path / 'plan.json'} cannot be read: {problem}. A run cannot be opened without "
+                "its plan. Restore the file from a copy, or start a new run."
+            ) from None
+        folder.has_checksums = CHECKSUM_KEY in fields
+        folder.plan_is_altered = fails_own_checksum(fields)
+        return folder
 
     @classmethod
     def find(cls, run: str, out: Path) -> Self:
         """By its folder, or by its id under `out`."""
         for path in (Path(run), out / run):
-            if os.path.isfile(path / "plan.json"):  # noqa: PTH113  (Path.is_file raises on long names)
+            if holds_a_run(path):
                 return cls.open(path)
         known = [plan.parent.name for plan in out.glob("*/plan.json")]
         raise InputError(
@@ -82,7 +132,10 @@ class RunFolder:
 
     @contextmanager
     def writing(self) -> Iterator[None]:
-        """The lock dies with its process, so a killed run leaves none behind."""
+        """Holds the folder's lock, and turns a full or read-only disk into an InputError.
+
+        The lock dies with its process, so a killed run leaves none behind.
+        """
         lock = FileLock(self.path / ".lock")
         try:
             lock.acquire(timeout=0.5)
@@ -91,11 +144,22 @@ class RunFolder:
                 f"Another process is writing {self.path}. Wait for it, or stop it."
             ) from None
         except OSError as error:
-            raise InputError(f"Cannot write to {self.path}: {error.strerror}.") from None
+            raise self._cannot_write(error) from None
         try:
             yield
+        except OSError as error:
+            is_inside = str(error.filename).startswith(str(self.path))
+            if is_inside or error.errno in _DISK_ERRORS:
+                raise self._cannot_write(error) from None
+            raise
         finally:
             lock.release()
+
+    def _cannot_write(self, error: OSError) -> InputError:
+        return InputError(
+            f"Cannot write to {self.path}: {error.strerror or error}. Make room there, or copy the "
+            "run to a folder that you can write to, and try again."
+        )
 
     @property
     def is_being_written(self) -> bool:
@@ -109,11 +173,18 @@ class RunFolder:
         return current_status(self.path)
 
     def write_plan(self) -> None:
-        """Only for a run that gains its episodes one by one."""
-        write_atomically(self.path / "plan.json", self.plan, durable=True)
+        """Only for a new run, or one that gains its episodes one by one."""
+        write_atomically(self.path / "plan.json", with_checksum(self.plan), durable=True)
+
+    def status_problem(self) -> Problem | None:
+        return status_problem(self.path)
 
     def write_status(self, status: Status) -> None:
-        write_atomically(self.path / "status.json", status)
+        """Replaces the status, and notes for good whether a damaged one was ever replaced."""
+        if self._status_was_damaged is None:
+            self._status_was_damaged = self.status.was_damaged or bool(self.status_problem())
+        status = status.model_copy(update={"was_damaged": self._status_was_damaged})
+        write_atomically(self.path / "status.json", with_checksum(status))
 
     def judging_status(self) -> JudgingStatus | None:
         """None for a run that was never judged."""
@@ -125,17 +196,22 @@ class RunFolder:
 
     def write_judging_status(self, status: JudgingStatus) -> None:
         with suppress(OSError):  # On a full disk, the next judgement's record stops the judging.
-            write_atomically(self.path / "judging.json", status)
+            write_atomically(self.path / "judging.json", with_checksum(status))
 
     def write_result(self, result: Result) -> Result:
-        with suppress(OSError):  # It is derived, and a resume writes it again.
+        try:
             write_atomically(self.path / "result.json", result)
-        self.write_progress(Progress.of(self.plan, result.outcomes, result.usage.cost_usd))
+        except OSError as error:
+            result.warnings.append(
+                f"result.json could not be written ({error.strerror}), so it is out of date. "
+                "The records that it is made from are stored. To write it again: webassay resume"
+            )
+        self.write_progress(Progress.of_result(self.plan, result))
         return result
 
     def write_progress(self, progress: Progress) -> None:
         with suppress(OSError):
-            write_atomically(self.path / "progress.json", progress)
+            write_atomically(self.path / "progress.json", with_checksum(progress))
 
     def attempts(self, episode: PlannedEpisode) -> list[Attempt]:
         folder = self.episode_path(episode)
@@ -144,16 +220,27 @@ class RunFolder:
 
     def reopen(self, episode: PlannedEpisode) -> None:
         """Makes a finished episode due again, on disk, so that a rerun can be resumed too."""
+        self._check_inputs(episode)
+        if (status := self.status).state is RunState.FINISHED:
+            # In a finished run, an attempt without an end would be taken for damage.
+            self.write_status(Status(seconds=status.seconds))
         self.new_attempt(episode)
 
     def new_attempt(self, episode: PlannedEpisode) -> Attempt:
+        """Raises InputError if the task no longer has the files and credentials of its plan."""
+        self._check_inputs(episode)
         attempts = self.attempts(episode)
-        if attempts and not any(attempts[-1].path.iterdir()):  # it was opened, and never begun
-            return Attempt(attempts[-1].number, attempts[-1].path)
+        if attempts and attempts[-1].path.is_dir() and not listing(attempts[-1].path):
+            return Attempt(attempts[-1].number, attempts[-1].path)  # opened, and never begun
         number = attempts[-1].number + 1 if attempts else 1
         attempt = Attempt(number, self.episode_path(episode) / f"attempt-{number}")
         attempt.path.mkdir(parents=True)
         return attempt
+
+    def _check_inputs(self, episode: PlannedEpisode) -> None:
+        if not self.is_new and episode.task_name not in self._tasks_checked:
+            check_inputs(self.plan, self.plan.tasks_by_name[episode.task_name])
+            self._tasks_checked.add(episode.task_name)
 
     def unfinished(self) -> list[PlannedEpisode]:
         """The episodes whose last attempt, if any, did not end for good."""
@@ -167,10 +254,20 @@ class RunFolder:
         return Episode(task, attempt.steps(), end, self.read_blob)
 
     def put_blob(self, content: bytes, suffix: str) -> Blob:
-        digest = hashlib.sha256(content).hexdigest()[:32]
-        blob = f"blobs/{digest[:2]}/{digest}{suffix}"
-        if not (self.path / blob).exists():
-            write_atomically(self.path / blob, content)
+        """Stores the content under its hash. A damaged copy of it is written again."""
+        name = digest(content)[:_BLOB_NAME_LENGTH]
+        blob = f"blobs/{name[:2]}/{name}{suffix}"
+        path = self.path / blob
+        if path.is_symlink():
+            path.unlink()
+        try:
+            if path.read_bytes() == content:
+                return blob
+        except IsADirectoryError:
+            shutil.rmtree(path)
+        except OSError:
+            pass  # It is new, or cannot be read.
+        write_atomically(path, content)
         return blob
 
     def blob_path(self, blob: Blob) -> Path:
@@ -183,7 +280,12 @@ class RunFolder:
         return path
 
     def read_blob(self, blob: Blob) -> bytes:
-        return self.blob_path(blob).read_bytes()
+        """Raises OSError for a blob that is missing, and AlteredBlob for one that has changed."""
+        path = self.blob_path(blob)
+        content = path.read_bytes()
+        if not path.name.startswith(digest(content)[:_BLOB_NAME_LENGTH]):
+            raise AlteredBlob(blob)
+        return content
 
     def episode_path(self, episode: PlannedEpisode) -> Path:
         name = re.sub(r"[^A-Za-z0-9._-]+", "_", episode.task_name)[:80]

@@ -14,7 +14,15 @@ from tests.support.agents import click_the_button, message, scripted_agent
 from tests.support.callers import get, request_for, result_in, said, send
 from tests.support.http import Response
 from tests.support.model_server import Failure, model_server
-from tests.support.processes import alive, eventually, refusal, result_of, serving, started
+from tests.support.processes import (
+    alive,
+    eventually,
+    refusal,
+    result_of,
+    serving,
+    started,
+    webassay,
+)
 
 CLICK = "miniwob.click-test"
 STORED_RUNS = Path(__file__).parents[1] / "fixtures/runs"
@@ -198,3 +206,13 @@ def holds(now, then):
     if isinstance(then, list):
         return all(holds(*pair) for pair in zip(now, then, strict=True))
     return now == then
+
+
+def test_a_spending_limit_applies_whatever_else_the_usage_holds(tmp_path):
+    usage = {"input_tokens": 308.5, "output_tokens": "a few", "cost_usd": 2}
+    with scripted_agent(lambda step: message({"action": "noop(0)", "usage": usage})) as agent:
+        flags = ["--max-cost", 1, "--agent", agent.url, "--out", tmp_path]
+        done = webassay("run", CLICK, *flags, "--json")
+    result = json.loads(done.stdout)
+    assert (done.returncode, len(agent.steps), result["usage"]["input_tokens"]) == (1, 1, 308)
+    assert "max_cost" in result["reason"] and "cannot be used for: output_tokens" in done.stderr

@@ -200,5 +200,5 @@ async def test_no_damaged_file_keeps_a_result_from_being_built(folder, server, d
         result = build_result(folder, folder.status)
         outcomes.append(row(result, "answer").outcome)
         if name == "override-1.json":
-            assert ("cannot be read" in "".join(result.warnings)) == (damage != "missing")
+            assert "override-1.json" in "".join(result.warnings)
     assert outcomes == ["failed", "passed", "unscored", "unscored", "canceled"]

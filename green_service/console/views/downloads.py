@@ -26,6 +26,7 @@ from green_service.reports.writing import (
 )
 from green_service.runs.comparing import compare_runs
 from green_service.runs.store import RunFolder
+from webassay.errors import InputError
 
 
 def _transcripts(folder: RunFolder, episodes: list[PlannedEpisode], into: Path) -> None:
@@ -55,13 +56,18 @@ _OF_A_RUN: dict[str, Callable[[RunFolder, Path], object]] = {
 
 def _sent(name: str, write: Callable[[Path], object]) -> Response:
     """One file as it is, and anything more as a zip."""
-    scratch = TemporaryDirectory()
-    (into := Path(scratch.name, "files")).mkdir()
-    write(into)
-    made = list(into.iterdir())
-    file = made[0]
-    if len(made) > 1 or file.is_dir():
-        file = Path(shutil.make_archive(f"{scratch.name}/all", "zip", into))
+    try:
+        scratch = TemporaryDirectory()
+        (into := Path(scratch.name, "files")).mkdir()
+        write(into)
+        made = list(into.iterdir())
+        file = made[0]
+        if len(made) > 1 or file.is_dir():
+            file = Path(shutil.make_archive(f"{scratch.name}/all", "zip", into))
+    except OSError as error:
+        raise InputError(
+            f"The download could not be made in the temporary folder: {error.strerror or error}."
+        ) from None
     filename = re.sub(r"[^\w.-]", "_", name) + file.suffix
     return FileResponse(file, filename=filename, background=BackgroundTask(scratch.cleanup))
 

@@ -44,7 +44,7 @@ def runs(visit: Visit) -> Response:
     page = min(max(int(asked), 1), pages) if asked.isdecimal() else 1
     return visit.page(
         "runs.html",
-        runs=found[(page - 1) * _PAGE : page * _PAGE],
+        runs=visit.desk.listing.inspected(found[(page - 1) * _PAGE : page * _PAGE]),
         found=len(found),
         total=len(everything),
         page=page,

@@ -7,7 +7,16 @@ from green_service.reports.exports.reading import Play, Reading
 from green_service.runs.files import write_atomically
 from webassay.errors import InputError
 
-_RECORDS = {"plan.json", "status.json", "result.json", ".lock", "episodes", "blobs"}
+_RECORDS = {
+    "plan.json",
+    "status.json",
+    "result.json",
+    "progress.json",
+    "judging.json",
+    ".lock",
+    "episodes",
+    "blobs",
+}
 
 
 def check_output(output: Path, *, is_folder: bool = False) -> None:

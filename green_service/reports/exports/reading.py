@@ -10,8 +10,9 @@ from green_service.records.plan import RunState
 from green_service.records.result import EpisodeResult
 from green_service.records.verdict import Outcome
 from green_service.runs.attempts import standing
+from green_service.runs.damage import damage_warnings
 from green_service.runs.results import build_result
-from green_service.runs.store import RunFolder
+from green_service.runs.store import AlteredBlob, RunFolder
 from webassay.text import clip, counted
 
 _MAX_NAMED = 20
@@ -38,6 +39,7 @@ def reasons(episode: EpisodeResult) -> list[str]:
     unmet = [
         *(f"Overridden{_on(o.rubric)}: {o.note}" for o in details.overrides if not o.passed),
         episode.error,
+        *(f"Damaged record: {damage}." for damage in episode.damage if not damage.superseded),
         *(verdict.reason for verdict in details.verdicts if not verdict.passed),
         *(
             f"The judge{_on(j.rubric)}: {j.verdict.reason}"
@@ -72,7 +74,7 @@ class Reading:
             warnings.append(f"... and {counted(more, 'more gap')} in the record.")
         if self.result.state is not RunState.FINISHED:
             warnings.insert(0, f"The run has not finished. {self.result.reason}".strip())
-        return warnings
+        return warnings + damage_warnings(self.result)
 
     def note(self, episode: EpisodeResult, gap: str) -> None:
         self._gaps[label(episode), gap] = None
@@ -95,16 +97,14 @@ class Reading:
     def blob(self, play: Play, blob: Blob | None) -> bytes | None:
         try:
             return self.folder.read_blob(blob) if blob else None
+        except AlteredBlob:
+            self.note(play.result, f"has only part of {clip(blob or '', 80)}, or an altered copy")
         except OSError:
             self.note(play.result, f"lacks {clip(blob or '', 80)}")
-            return None
+        return None
 
     def screenshot(self, play: Play, step: Step) -> bytes | None:
-        image = self.blob(play, step.screenshot)
-        if image is not None and image[-8:-4] != b"IEND":
-            self.note(play.result, f"has only part of {clip(step.screenshot or '', 80)}")
-            return None
-        return image
+        return self.blob(play, step.screenshot)
 
     def _names(self) -> list[str]:
         """The task's own name where that is enough, since other tools look tasks up by it."""

@@ -35,7 +35,7 @@ def _row(run: Reading, episode: EpisodeResult) -> dict[str, object]:
         "violations": None if episode.violations is None else len(episode.violations),
         "agent_seconds": details.agent_seconds,
         "environment_seconds": details.environment_seconds,
-        **details.usage.model_dump(exclude={"model"}),
+        **details.usage.model_dump(include={"input_tokens", "output_tokens", "cost_usd"}),
         "intent": task.intent,
         "tier": task.tier,
         "tags": ", ".join(task.tags),
