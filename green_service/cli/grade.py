@@ -20,7 +20,7 @@ def grade(run: opt.Run, out: opt.Out = Path("results"), as_json: opt.Json = Fals
     if kept := sum(lacks_evidence(episode.damage) for episode in result.episodes):
         raise WebassayError(
             f"{counted(kept, 'episode')} could not be graded again, because the evidence is "
-            "damaged. Their stored verdicts are kept."
+            "damaged. No stored grading of theirs was replaced."
         )
     if damaged := sum(episode.is_damaged for episode in result.episodes):
         raise WebassayError(f"The record of {counted(damaged, 'episode')} is still damaged.")

@@ -39,10 +39,10 @@ class Details(BaseModel):
     """The one that counts, for each rubric or for the whole task."""
     overrides: list[Override] = []
     """Those in force."""
-    opinions: Opinions = Opinions()
+    opinions: Opinions = Field(default_factory=Opinions)
     unjudged: int = 0
     """How many verdicts it still needs from a judge, undecided ones included."""
-    usage: Usage = Usage()
+    usage: Usage = Field(default_factory=Usage)
     agent_seconds: float = 0
     environment_seconds: float = 0
 
@@ -70,7 +70,7 @@ class EpisodeResult(BaseModel):
     """What kept the agent from the task. The episode stays in the denominator."""
     damage: list[Damage] = Field([], exclude_if=_is_empty)
     """The damaged files of its attempts."""
-    details: Details = Details()
+    details: Details = Field(default_factory=Details)
 
     @property
     def is_damaged(self) -> bool:

@@ -79,10 +79,15 @@ class Attempt:
         """All that can be read, oldest first."""
         return self._read_all("override", Override)
 
-    def _files(self, kind: str) -> list[tuple[int, str]]:
+    @property
+    def names(self) -> list[str]:
+        """The names of its files."""
         if self._names is None:
             self._names = listing(self.path)
-        return numbered(self._names, rf"{kind}-(\d+)\.json")
+        return self._names
+
+    def _files(self, kind: str) -> list[tuple[int, str]]:
+        return numbered(self.names, rf"{kind}-(\d+)\.json")
 
     def _read_all(self, kind: str, record: type[Record]) -> list[Record]:
         records = (read_record(self.path / name, record) for _, name in self._files(kind))

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from itertools import islice
 
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel, Field, ValidationError
 
 from green_service.records.damage import Damage, Part, Problem
 from green_service.records.episode import Blob, End, Step
@@ -16,7 +16,7 @@ from green_service.records.task import Task
 from green_service.records.verdict import Grading
 from green_service.runs.attempts import Attempt, standing
 from green_service.runs.checksums import CHECKSUMS, Checksums, digest, problem_with
-from green_service.runs.files import listing, numbered
+from green_service.runs.files import numbered
 from green_service.runs.store import AlteredBlob, RunFolder
 from webassay.text import clip, counted
 
@@ -39,8 +39,8 @@ _CONSEQUENCES = {
     Part.PLAN: "The tasks and settings shown may not be those that were played.",
     Part.STATUS: "The run's state and its time used may be wrong.",
     Part.JUDGING: "It held only the progress of the latest judging.",
-    Part.END: "Without a readable end, an attempt does not count. To play it again: "
-    "webassay resume, or webassay rerun if it still counts",
+    Part.END: "An attempt counts only if its end can be read. To play again those that do not "
+    "count: webassay resume",
     Part.GRADING: "The outcome may be wrong. To rebuild it from the record: webassay grade",
     Part.JUDGEMENT: "The outcome may be wrong. To ask the judge again: webassay judge RUN TASK",
     Part.OVERRIDE: "The outcome may be wrong. To give the verdict again: webassay override",
@@ -50,6 +50,23 @@ _CONSEQUENCES = {
     Part.TRANSCRIPT: "The judge's verdict stands, without its transcript.",
     Part.CHECKSUMS: "A change to the files beside it could go unnoticed.",
 }
+
+
+class _StepBlobs(BaseModel):
+    """The fields of a Step that name blobs. They are much quicker to read than the whole of it."""
+
+    probe_blobs: dict[str, Blob] = Field(default_factory=dict)
+    downloads: dict[str, Blob] = Field(default_factory=dict)
+    goal_images: list[Blob] = Field(default_factory=list)
+    sent: Blob | None = None
+    axtree: Blob | None = None
+    html: Blob | None = None
+    screenshot: Blob | None = None
+
+    def all(self) -> list[Blob]:
+        single = [self.sent, self.axtree, self.html, self.screenshot]
+        several = [*self.probe_blobs.values(), *self.downloads.values(), *self.goal_images]
+        return several + [blob for blob in single if blob]
 
 
 class Inspector:
@@ -121,7 +138,7 @@ class Inspector:
             files.check_numbered(part, task)
         files.check_list(is_required=self._folder.has_checksums)
 
-        evidence = (blob for step in steps for blob in _blobs_of(step))
+        evidence = (blob for step in steps for blob in step.all())
         transcripts = (j.transcript for j in attempt.judgements if j.transcript)
         return [
             *files.damage,
@@ -162,7 +179,7 @@ class _AttemptFiles:
     def __init__(self, attempt: Attempt) -> None:
         self._path = attempt.path
         self._checksums = Checksums(attempt.path)
-        self._present = listing(attempt.path)
+        self._present = attempt.names
         self.expected = [*self._present, *self._checksums.by_name]
         self.damage: list[Damage] = []
 
@@ -183,21 +200,25 @@ class _AttemptFiles:
             return False
         return True
 
-    def check_steps(self, end: End) -> list[Step]:
-        """Returns the steps that can be read."""
+    def check_steps(self, end: End) -> list[_StepBlobs]:
+        """Returns the blobs of each step that can be read."""
         name = "steps.jsonl"
         content = self._read(name, Part.STEPS)
         if content is None:
             return []
         steps = []
+        checksum = self._checksums.by_name.get(name)
+        is_as_written = checksum == digest(content)
         try:
             for line in content.splitlines():
-                steps.append(Step.model_validate_json(line))
+                if not is_as_written:
+                    Step.model_validate_json(line)
+                steps.append(_StepBlobs.model_validate_json(line))
         except ValidationError:
             self._note(name, Part.STEPS, Problem.UNREADABLE)
             return steps
-        if checksum := self._checksums.by_name.get(name):
-            is_whole = checksum == digest(content)
+        if checksum:
+            is_whole = is_as_written
         elif end.goal or end.action_history or end.screenshots:
             is_whole = len(steps) == len(end.action_history) + 1
         else:
@@ -248,16 +269,6 @@ def _gaps(numbers: set[int]) -> list[int]:
     """The numbers that a count from 1 has skipped."""
     highest = min(max(numbers, default=0), _MAX_NUMBER)
     return [number for number in range(1, highest) if number not in numbers]
-
-
-def _blobs_of(step: Step) -> list[Blob]:
-    single = [step.sent, step.axtree, step.html, step.screenshot]
-    return [
-        *step.probe_blobs.values(),
-        *step.downloads.values(),
-        *step.goal_images,
-        *(blob for blob in single if blob),
-    ]
 
 
 def damage_warnings(result: Result) -> list[str]:

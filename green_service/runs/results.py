@@ -93,7 +93,7 @@ def build_result(folder: RunFolder, status: Status, inspector: Inspector | None 
 def _state(status: Status, unended: int, damage: list[Damage]) -> tuple[RunState, str]:
     """The state and its reason. A run that has lost an episode's end is no longer finished."""
     if status.state is RunState.FINISHED and unended:
-        return RunState.STOPPED, f"The record of {counted(unended, 'episode')} is damaged."
+        return RunState.STOPPED, f"The end of {counted(unended, 'episode')} is no longer on record."
     if status.state is RunState.STOPPED and any(found.part is Part.STATUS for found in damage):
         return RunState.STOPPED, "Its status is damaged, so how it ended is not known."
     return status.state, status.reason

@@ -6,6 +6,7 @@ import threading
 import pytest
 
 from green_service.records.episode import StopReason
+from green_service.runs.checksums import Checksums
 from green_service.runs.files import write_atomically
 from green_service.runs.overrides import find_episode, override
 from green_service.runs.regrading import regrade
@@ -19,6 +20,7 @@ from webassay.errors import InputError
 def end_otherwise(folder, name, **changes):
     attempt = attempt_at(folder, name)
     write_atomically(attempt.path / "end.json", attempt.end.model_copy(update=changes))
+    Checksums(attempt.path).add("end.json")
 
 
 async def test_checks_and_judge_must_both_pass_and_nothing_is_judged_twice(folder, server):

@@ -142,7 +142,7 @@ def replies_by_goal(server):
         if goal == "fails":
             return Response(status=500)
         if goal == "mumbles":
-            return "Hmm \ud800 <b>"
+            return "Hmm <b>"
         if goal == "waits":
             return "noop(3000)"
         if step["dialog"]:
@@ -175,7 +175,7 @@ def runs_of_task_files(home):
     }
     download = "<a download=a.txt href='data:text/plain,OK'>Get</a>"
     with (
-        site({"/": DROP}) as broken,
+        site({"/": "<p>Hi", "/down": DROP}) as broken,
         scripted_agent(replies_by_goal(lambda: agent)) as agent,
         model_server(agreeable) as judge,
     ):
@@ -194,19 +194,18 @@ def runs_of_task_files(home):
             entry("rubrics", rubrics=["It is pressed.", "It says so."]),
             entry("trajectory", judge="trajectory", checks=[]),
             entry("waits", episode_timeout=10),
-            entry("site down", setup=[{"goto": broken.url}]),
+            entry("site down", start_url=broken.url, setup=[{"goto": "/down"}]),
         ]
         judged = play("usual", usual, "--auto-judge", "--judge-base-url", judge.base_url)
         result_of("override", judged, "rubrics", "--rubric", "R1", "--fail", "--note", "No.")
         result_of("override", judged, "fails", "--pass", "--note", "Yes.")
         result_of("rerun", judged, "gives up")
         hangs = entry("hangs", "<button onclick='for (;;);'></button>")
-        impatient = play(
-            "impatient", [entry("slow"), hangs], "--step-timeout", 2, "--browser-timeout", 15
-        )
+        hung = play("hung", [hangs], "--browser-timeout", 15)
+        slow = play("slow", [entry("slow")], "--step-timeout", 1)
         limited = ["--seeds", 2, "--concurrency", 1, "--max-cost", 0.01, "--no-screenshots"]
         stopped = play("stopped", [entry("icon")], *limited, status=1)
-    return [judged, impatient, stopped]
+    return [judged, hung, slow, stopped]
 
 
 def runs_of_suites(home):

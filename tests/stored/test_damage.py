@@ -151,7 +151,10 @@ def test_a_new_attempt_writes_damaged_blobs_again_and_a_lost_episode_is_played_a
 def test_the_loss_of_a_whole_episode_is_named(run):
     shutil.rmtree(only(run, "episodes/00001*"))
     result = result_now(run)
-    assert (result.state, result.reason) == ("stopped", "The record of 1 episode is damaged.")
+    assert (result.state, result.reason) == (
+        "stopped",
+        "The end of 1 episode is no longer on record.",
+    )
     assert "bar-chart-easy-seed0/attempt-1/end.json is missing" in " ".join(result.warnings)
 
 
