@@ -1,10 +1,8 @@
 """A run that is stopped, killed or starved loses nothing that had finished."""
 
 import json
-import os
 import shutil
 import signal
-import subprocess
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -12,6 +10,7 @@ import pytest
 
 from tests.support.agents import click_the_button, message, scripted_agent
 from tests.support.callers import get, request_for, result_in, said, send
+from tests.support.disks import small_disk
 from tests.support.http import Response
 from tests.support.model_server import Failure, model_server
 from tests.support.processes import (
@@ -117,21 +116,13 @@ def test_sigterm_ends_a_busy_server_with_its_browsers(tmp_path):
 
 
 def test_a_full_disk_stops_the_run_resumably(baseline, tmp_path):
-    def mount(options):
-        command = ["mount", "-t", "tmpfs", "-o", options, "tmpfs", tmp_path]
-        return os.geteuid() == 0 and subprocess.run(command, capture_output=True).returncode == 0
-
-    if not mount("size=160k"):
-        pytest.skip("needs the right to mount a small file system")
-    try:
+    with small_disk(tmp_path, "160k") as remount:
         flags = ["--seeds", 10, "--concurrency", 1, "--agent", baseline.url, "--out", tmp_path]
         stopped = result_of("run", CLICK, *flags, status=1)
         assert "No space left" in stopped["reason"] and 0 < stopped["score"] < 10
-        assert mount("remount,size=20m")
+        assert remount("size=20m")
         result = result_of("resume", tmp_path / stopped["run_id"])
         assert result["score"] == 10 and set(attempts(result)[: stopped["score"]]) == {1}
-    finally:
-        subprocess.run(["umount", tmp_path], check=True)
 
 
 @pytest.mark.sweep

@@ -187,7 +187,7 @@ def runs_of_task_files(home):
 
         usual = [
             *map(entry, ["fails", "mumbles", "gives up", "cla"]),
-            entry("errs", max_steps=4),
+            entry("errs", max_steps=4, policies=[rule]),
             entry("breaks a rule", policies=[rule], tier="easy"),
             entry("dialog", "<button onclick=\"prompt('Sure?')\"></button>"),
             entry("download", download),

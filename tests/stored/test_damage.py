@@ -4,8 +4,6 @@ import json
 import os
 import re
 import shutil
-import subprocess
-from contextlib import contextmanager
 
 import httpx
 import pytest
@@ -19,6 +17,7 @@ from green_service.runs.results import build_result
 from green_service.runs.store import RunFolder
 from tests.support.agents import scripted_agent
 from tests.support.callers import get, request_for, result_in, said, send
+from tests.support.disks import small_disk
 from tests.support.processes import COMMAND, ROOT, refusal, result_of, serving, webassay
 from webassay.errors import InputError
 
@@ -217,25 +216,9 @@ def test_a_task_that_is_read_back_over_a2a_names_it(tmp_path):
     assert "damaged" in said(now) and "end.json" in " ".join(result_in(now)["warnings"])
 
 
-@contextmanager
-def small_disk(place):
-    """Yields a function that mounts it again with other options."""
-
-    def mount(options):
-        command = ["mount", "-t", "tmpfs", "-o", options, "tmpfs", place]
-        return os.geteuid() == 0 and subprocess.run(command, capture_output=True).returncode == 0
-
-    if not mount("size=2m"):
-        pytest.skip("needs the right to mount a small file system")
-    try:
-        yield lambda options: mount(f"remount,{options}")
-    finally:
-        subprocess.run(["umount", place], check=True)
-
-
 @pytest.mark.parametrize("why", ["No space left", "Read-only file system"])
 def test_a_disk_that_takes_no_more_gets_a_clear_message(whole_run, tmp_path, why):
-    with small_disk(tmp_path) as remount:
+    with small_disk(tmp_path, "2m") as remount:
         run = shutil.copytree(whole_run, tmp_path / "run")
         if why == "No space left":
             with pytest.raises(OSError, match=why):
