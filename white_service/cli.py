@@ -6,11 +6,13 @@ import sys
 import threading
 from collections.abc import Callable
 from enum import StrEnum
+from functools import partial
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from webassay.command import CardUrl, Host, Port, Token, Tunnel, run_command, setting
+from webassay.default_models import Role, default_model, replacement_notice
 from webassay.errors import InputError
 
 if TYPE_CHECKING:
@@ -58,7 +60,7 @@ def white(
     provider: Annotated[str, _command_option("Its model's provider, for the record.")] = "",
     browser_tool: Annotated[str, _command_option("Its browser tool, for the record.")] = "",
     model_name: Annotated[
-        str | None, _model_option("--model-name", "Default: gpt-4o-mini.")
+        str | None, _model_option("--model-name", f"Default: {default_model(Role.AGENT)}.")
     ] = None,
     base_url: Annotated[
         str | None,
@@ -108,7 +110,7 @@ def white(
     """Serve a web agent over A2A."""
     if exit_with_stdin:
         threading.Thread(target=_exit_when_stdin_closes, daemon=True).start()
-    api_key = setting("OPENAI_API_KEY")
+    api_key = setting("WEBASSAY_MODEL_API_KEY") or setting("OPENAI_API_KEY")
     base_url = (base_url or "").strip() or setting("OPENAI_BASE_URL")
     model_name = (model_name or "").strip() or None
     if bool(agent_class) + (command is not None) + (agent is not Kind.AUTO) > 1:
@@ -134,11 +136,12 @@ def white(
     elif agent is Kind.MODEL:
         if not api_key and not base_url:
             raise InputError(_NO_ENDPOINT)
-        from white_service.model.setup import model_agents
+        from white_service.model.setup import model_agents, served_default
 
-        make_agent, profile = model_agents(
+        model_agents_for = partial(
+            model_agents,
             api_key,
-            model_name=model_name,
+            os.environ,
             base_url=base_url,
             temperature=temperature,
             reasoning_effort=reasoning_effort or None,
@@ -152,6 +155,13 @@ def white(
             max_cost=max_cost,
             max_tokens=max_tokens,
         )
+        # This comes first, so that a bad setting is refused before any request is sent.
+        make_agent, profile = model_agents_for(model_name=model_name)
+        if not model_name:
+            served = served_default(api_key, base_url, os.environ)
+            if notice := replacement_notice(Role.AGENT, served):
+                print(notice, file=sys.stderr)
+                make_agent, profile = model_agents_for(model_name=served)
     elif agent is Kind.NOOP:
         from white_service.noop import NoopAgent
 

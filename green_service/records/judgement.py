@@ -7,6 +7,7 @@ from pydantic import BaseModel, Field
 
 from green_service.records.episode import Blob
 from green_service.records.verdict import Verdict
+from webassay.default_models import Role, default_model
 from webassay.protocol import Usage
 
 Blocker = Literal["captcha", "antibot", "site_down"]
@@ -30,6 +31,8 @@ class Judgement(BaseModel):
     """From 0 to 10, as the judge gave it. No score depends on it."""
     blocked: Blocker | None = None
     model: str
+    model_is_default: bool = False
+    """Nobody named the model: it was the first default that the endpoint served."""
     mode: str
     prompt_version: str
     usage: Usage = Usage()
@@ -68,7 +71,7 @@ class Agreement(BaseModel):
 class JudgeSettings(BaseModel, frozen=True, extra="forbid", hide_input_in_errors=True):
     """Each is the flag `--judge-<name>`. The key is not among them."""
 
-    model: str = Field("gpt-4o", min_length=1, max_length=200)
+    model: str = Field(default_model(Role.JUDGE), min_length=1, max_length=200)
     base_url: str | None = Field(None, max_length=2000, repr=False)
     mode: Literal["single", "agent"] = "single"
     """How rubrics are judged."""
@@ -85,6 +88,8 @@ class JudgingStatus(BaseModel):
     state: Literal["running", "finished", "stopped"] = "running"
     reason: str = ""
     """Why it ended early."""
+    notices: list[str] = []
+    """What had to be changed to suit the endpoint, such as a default model that it lacks."""
     total: int
     done: int = 0
     errors: int = 0

@@ -133,6 +133,7 @@ class Judging:
             except Exception:
                 self.stop("webassay itself failed. Its log has the details.")
                 raise
+            self.status.notices = self._endpoint.notices
             self.status.done += 1
             self.status.errors += judgement.verdict.passed is None
             self._folder.write_judging_status(self.status)

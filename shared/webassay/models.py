@@ -5,14 +5,12 @@ import base64
 import random
 import re
 import time
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import Any
-from urllib.parse import parse_qsl, unquote, urlsplit
+from typing import Any, Self
+from urllib.parse import urlsplit
 
-import genai_prices
-import openai
 from openai.types.chat import (
     ChatCompletion,
     ChatCompletionContentPartImageParam,
@@ -21,45 +19,40 @@ from openai.types.chat import (
     ChatCompletionToolParam,
 )
 from openai.types.chat.completion_create_params import ResponseFormat
-from pydantic import BaseModel, Field, field_validator
+from pydantic import BaseModel, Field, ValidationError, field_validator
 
-from webassay.errors import InputError, StopRun, WebassayError
+from webassay.default_models import Role, default_model, later_defaults, replacement_notice
+from webassay.endpoints import OPENAI_URL
+from webassay.errors import InputError, WebassayError, explain
+from webassay.model_advice import advice
+from webassay.model_connection import Connection
+from webassay.model_failures import ContextOverflow as ContextOverflow
+from webassay.model_failures import Failure, Kind, ModelUnusable
+from webassay.model_failures import ModelError as ModelError
+from webassay.model_usage import read_usage
 from webassay.protocol import Usage
-from webassay.text import clip
 
 Message = ChatCompletionMessageParam
 
-OPENAI_URL = "https://api.openai.com/v1"
-_CONNECT_SECONDS = 10
-_FIRST_CONTACT_SECONDS = 5
-_MAX_TIMEOUTS_IN_A_ROW = 3
-
-_OVERFLOW = re.compile(
-    r"context.(length|size|window)|(prompt|input) is too long|request too large"
-    r"|maximum number of tokens allowed|string_above_max_length",
-    re.IGNORECASE,
+NEUTRAL_PROMPT = "Reply with the word OK."
+"""No filter objects to this, so an endpoint that refuses it refuses everything."""
+_NEUTRAL_PNG = base64.b64decode(  # a white square, 64 pixels wide
+    "iVBORw0KGgoAAAANSUhEUgAAAEAAAABACAAAAACPAi4CAAAAK0lEQVR42u3MMREAAAgEoNf+nTWEmwcB"
+    "qMlNRyAQCAQCgUAgEAgEAsHzYAFQLQF/OJ8+2wAAAABJRU5ErkJggg=="
 )
-_NO_QUOTA = re.compile(r"insufficient.quota|credit balance|billing.hard.limit", re.IGNORECASE)
-_FILTERED = re.compile(r"content.(filter|policy)|invalid_prompt", re.IGNORECASE)
-_SETTING_WORDS = {
-    "temperature": "temperature",
-    "reasoning_effort": "reasoning|thinking",
-    "max_output_tokens": r"max_\w*tokens",
-}
+_FIRST_CONTACT_SECONDS = 5
+_MAX_FAILURES_IN_A_ROW = 3
+_SHARE_FOR_A_PROBE = 0.05
+"""After a timeout, the neutral prompt gets this share of it, so as to end within green's step."""
 
-
-class ModelError(WebassayError):
-    """This call failed, but another may succeed."""
-
-
-class ContextOverflow(ModelError):
-    """The prompt is too long for the model."""
+_WORTH_REPEATING = (Kind.OUTAGE, Kind.UNREACHABLE, Kind.PROXY)
+_UNCLEAR = (Kind.UNKNOWN, Kind.DENIED, Kind.TIMEOUT)
 
 
 class ModelSettings(BaseModel, frozen=True, hide_input_in_errors=True):
     """A setting left as None is not sent: many models refuse the ones that they lack."""
 
-    model_name: str = Field(default="gpt-4o-mini", min_length=1, max_length=200)
+    model_name: str = Field(default=default_model(Role.AGENT), min_length=1, max_length=200)
     base_url: str = Field(default=OPENAI_URL, repr=False)
     temperature: float | None = Field(default=None, ge=0, allow_inf_nan=False)
     reasoning_effort: str | None = None
@@ -92,45 +85,78 @@ def image_part(png: bytes) -> ChatCompletionContentPartImageParam:
     return {"type": "image_url", "image_url": {"url": url}}
 
 
-def cost_usd(
-    settings: ModelSettings, input_tokens: int, output_tokens: int, cached_tokens: int = 0
-) -> float | None:
-    """The list price at the endpoint's provider, else at OpenAI; None if neither is known."""
-    usage = genai_prices.Usage(
-        input_tokens=input_tokens,
-        output_tokens=output_tokens,
-        cache_read_tokens=min(cached_tokens, input_tokens),
-    )
-    for url in (settings.base_url, OPENAI_URL):
-        with suppress(LookupError):
-            price = genai_prices.calc_price(usage, settings.model_name, provider_api_url=url)
-            return float(price.total_price)
-    return None
-
-
 class ChatModel:
-    """One model at one endpoint. Calls may overlap, within one event loop."""
+    """One model at one endpoint. Calls may overlap, within one event loop.
 
-    def __init__(self, settings: ModelSettings, api_key: str | None) -> None:
-        if api_key and not re.fullmatch(r"[!-~]+", api_key):
-            raise InputError("The API key holds a space or a non-ASCII character. Copy it again.")
+    `role` decides which flags its errors name. `environ` is read for proxies only.
+    If `is_default`, the user did not name the model, and the role's next default takes its place
+    when the endpoint does not serve it. That never happens once the model has answered.
+    """
+
+    def __init__(
+        self,
+        settings: ModelSettings,
+        api_key: str | None,
+        *,
+        role: Role = Role.AGENT,
+        is_default: bool = False,
+        environ: Mapping[str, str] | None = None,
+    ) -> None:
         self.settings = settings
-        address = urlsplit(settings.base_url)
-        self._origin = f"{address.scheme}://{address.netloc.rpartition('@')[2]}"
-        in_url = [address.username, address.password, *dict(parse_qsl(address.query)).values()]
-        self._secrets = [unquote(secret) for secret in (api_key, *in_url) if secret]
-        # The client's own retries know no overall deadline, and repeat a call that lacks quota.
-        self._client = openai.AsyncOpenAI(
-            base_url=settings.base_url,
-            api_key=api_key or "none",
-            max_retries=0,
-            timeout=openai.Timeout(None, connect=_CONNECT_SECONDS),
-        )
+        self.role = role
+        self.is_default = is_default
+        self.reasons_with_tools = True
+        """False once the model has turned out to take tools only at `reasoning_effort: none`."""
+        self._connection = Connection(settings.base_url, api_key, environ or {})
         # Ollama silently ignores the new name, and OpenAI's reasoning models refuse the old one.
-        is_openai = address.hostname == urlsplit(OPENAI_URL).hostname
+        is_openai = urlsplit(settings.base_url).hostname == urlsplit(OPENAI_URL).hostname
         self._limit_name = "max_completion_tokens" if is_openai else "max_tokens"
+        self._unserved: list[str] = []
         self._has_answered = False
-        self._timeouts_in_a_row = 0
+        self._failures_in_a_row: list[str] = []
+
+    @classmethod
+    def for_role(
+        cls,
+        role: Role,
+        model_name: str | None = None,
+        *,
+        base_url: str,
+        api_key: str | None,
+        environ: Mapping[str, str],
+        **settings: Any,
+    ) -> Self:
+        """Makes a client for the model that the user named, or else for the role's defaults.
+
+        `settings` are further fields of ModelSettings. Raises InputError.
+        """
+        name = model_name or default_model(role)
+        try:
+            checked = ModelSettings(model_name=name, base_url=base_url, **settings)
+        except ValidationError as error:
+            raise InputError(f"Bad {role} setting. {explain(error)}.") from None
+        return cls(checked, api_key, role=role, is_default=not model_name, environ=environ)
+
+    @property
+    def name(self) -> str:
+        """The model in use. After an answer, it is the one that gave it."""
+        return self.settings.model_name
+
+    @property
+    def notice(self) -> str | None:
+        """What to tell the user if a later default has taken the first one's place."""
+        if self.is_default and self._has_answered:
+            return replacement_notice(self.role, self.name)
+        return None
+
+    async def check(self, tools: Sequence[ChatCompletionToolParam] | None = None) -> str:
+        """Sends one small request, and returns the model that answered. Raises ModelUnusable."""
+        request = {"messages": [{"role": "user", "content": NEUTRAL_PROMPT}], "tools": tools}
+        try:
+            await self._send_within(request, self.settings.timeout)
+        except Failure as failure:
+            raise self._unusable(failure) from None
+        return self.name
 
     async def complete(
         self,
@@ -142,157 +168,172 @@ class ChatModel:
     ) -> Completion:
         """The model's answer, within `seconds` (by default the settings' timeout).
 
-        Raises StopRun if no later call can succeed either, and otherwise ModelError.
+        Raises ModelUnusable, a StopRun, if no later call can succeed either, and otherwise
+        ModelError. Both carry their `kind`.
         """
         request = {"messages": messages, "tools": tools, "response_format": response_format}
         seconds = self.settings.timeout if seconds is None else seconds
+        deadline = time.monotonic() + seconds
         try:
-            async with asyncio.timeout(seconds):
-                response = await self._send_patiently(request, seconds)
-        except TimeoutError:
-            raise self._too_slow() from None
-        self._has_answered, self._timeouts_in_a_row = True, 0
-        choice = response.choices[0]
+            body = await self._send_within(request, seconds)
+        except Failure as failure:
+            raise await self._error_for(failure, request, deadline) from None
+        self._failures_in_a_row.clear()
+        choice = ChatCompletion.construct(**body).choices[0]
         return Completion(
             text=_text_of(choice.message.content or choice.message.refusal),
             tool_calls=choice.message.tool_calls or (),
             cut_off=choice.finish_reason == "length",
-            usage=self._usage(response),
+            usage=read_usage(body.get("usage"), self.name, self.settings.base_url),
         )
 
-    async def _send_patiently(self, request: dict[str, Any], seconds: float) -> ChatCompletion:
+    async def aclose(self) -> None:
+        await self._connection.close()
+
+    async def _send_within(self, request: dict[str, Any], seconds: float) -> dict[str, Any]:
+        """Repeats a request for as long as that may help. Raises Failure."""
         started, pause = time.monotonic(), 0.5
+        # If time runs out during a retry, the cause is the failure that led to the retry.
+        last_failure = Failure(Kind.TIMEOUT)
+        with suppress(TimeoutError):
+            async with asyncio.timeout(seconds):
+                while True:
+                    try:
+                        return await self._send(request)
+                    except Failure as failure:
+                        last_failure = failure
+                    wait = max(pause * random.uniform(1, 1.5), last_failure.retry_after)
+                    patience = min(seconds, self._patience(last_failure.kind))
+                    if time.monotonic() - started + wait >= patience:
+                        break
+                    await asyncio.sleep(wait)
+                    pause = min(pause * 2, 8)
+        raise last_failure
+
+    def _patience(self, kind: Kind) -> float:
+        """For how many seconds a call that fails in this way is worth repeating."""
+        if kind is Kind.RATE_LIMIT:
+            return self.settings.timeout
+        if self._has_answered and kind in (*_WORTH_REPEATING, Kind.NOT_A_COMPLETION):
+            return self.settings.timeout
+        # An endpoint that has never answered is more likely mistyped than restarting.
+        return _FIRST_CONTACT_SECONDS if kind in _WORTH_REPEATING else 0
+
+    async def _send(self, request: dict[str, Any]) -> dict[str, Any]:
+        """Sends a request, and again at once if a refusal shows how to change it."""
+        sent = self._with_settings(request)
         while True:
             try:
-                return await self._send(request)
-            except openai.APIError as error:
-                wait = max(pause * random.uniform(1, 1.5), _retry_after(error))
-                if time.monotonic() - started + wait >= min(seconds, self._patience(error)):
-                    raise self._explain(error) from None
-            await asyncio.sleep(wait)
-            pause = min(pause * 2, 8)
+                body = await self._connection.send(sent)
+            except Failure as failure:
+                self._learn_from(failure, sent["model"])
+                # Another call in flight may have learnt the same, so compare the requests.
+                refused, sent = sent, self._with_settings(request)
+                if sent == refused:
+                    raise
+            else:
+                self._has_answered = True
+                return body
 
-    async def _send(self, request: dict[str, Any]) -> ChatCompletion:
-        limit_name = self._limit_name
-        optional = {
+    def _with_settings(self, request: dict[str, Any]) -> dict[str, Any]:
+        effort = self.settings.reasoning_effort
+        if request.get("tools") and not self.reasons_with_tools:
+            effort = "none"
+        settings = {
+            "model": self.name,
             "temperature": self.settings.temperature,
-            "reasoning_effort": self.settings.reasoning_effort,
-            limit_name: self.settings.max_output_tokens,
+            "reasoning_effort": effort,
+            self._limit_name: self.settings.max_output_tokens,
         }
-        given: dict[str, Any] = {k: v for k, v in (request | optional).items() if v is not None}
-        response: object = None
-        try:
-            with suppress(ValueError):  # a body that is not JSON
-                create = self._client.chat.completions.create
-                response = await create(model=self.settings.model_name, **given)
-        except openai.BadRequestError as error:
-            wants_new_name = "max_completion_tokens" in str(error.body) and not _overflowed(error)
-            if limit_name != "max_tokens" or not wants_new_name:
-                raise
+        return {name: value for name, value in (request | settings).items() if value is not None}
+
+    def _learn_from(self, failure: Failure, refused_model: str) -> None:
+        if failure.kind is Kind.OLD_LIMIT_NAME:
             self._limit_name = "max_completion_tokens"
-            return await self._send(request)
-        if (
-            isinstance(response, ChatCompletion)
-            and response.choices
-            and response.choices[0].message
-        ):
-            return response
-        problem = f"The answer from {self._origin} is not a chat completion."
-        if self._has_answered:
-            raise ModelError(problem)
-        raise StopRun(f"{problem} Check the base URL, which usually ends in /v1.")
+        elif failure.kind is Kind.TOOLS_WITH_REASONING and not self.settings.reasoning_effort:
+            self.reasons_with_tools = False
+        elif failure.kind is Kind.REASONING_EFFORT and not self.settings.reasoning_effort:
+            failure.kind = Kind.TOOLS  # The effort that it refused is the "none" that tools need.
+        elif failure.kind is Kind.NO_SUCH_MODEL and refused_model == self.name:
+            successors = later_defaults(self.role, self.name)
+            if self.is_default and successors and not self._has_answered:
+                self._unserved.append(self.name)
+                self.settings = self.settings.model_copy(update={"model_name": successors[0]})
 
-    def _patience(self, error: openai.APIError) -> float:
-        """For how many seconds a call that fails in this way is worth repeating."""
-        status = getattr(error, "status_code", None)
-        if status == 429:
-            hopeless = _NO_QUOTA.search(str(error.body)) or _overflowed(error)
-            return 0 if hopeless else self.settings.timeout
-        if status is None or status in (408, 409) or status >= 500:
-            # An endpoint that has never answered is more likely mistyped than restarting.
-            return self.settings.timeout if self._has_answered else _FIRST_CONTACT_SECONDS
-        return 0
+    async def _error_for(
+        self, failure: Failure, request: dict[str, Any], deadline: float
+    ) -> WebassayError:
+        """Decides whether a failure costs only this prompt, or stops the run."""
+        if failure.kind is Kind.OVERFLOW:
+            return ContextOverflow(self._explain(failure), failure.kind)
+        if failure.kind is Kind.PROMPT_REFUSED:
+            return ModelError(self._explain(failure), failure.kind)
+        if failure.kind not in _UNCLEAR:
+            return self._unusable(failure)
 
-    def _explain(self, error: openai.APIError) -> WebassayError:
-        where, model = self._origin, repr(self.settings.model_name)
-        if not isinstance(error, openai.APIStatusError):
-            return StopRun(f"Cannot reach {where}. Check the base URL, and that its server runs.")
-        status, said = error.status_code, f"It said: {self._quote(error)}"
-        if status == 401:
-            return StopRun(f"{where} refused the API key. Set OPENAI_API_KEY to a valid one.")
-        if status == 402 or _NO_QUOTA.search(str(error.body)):
-            return StopRun(f"The account at {where} has no quota left. Add credit. {said}")
-        if _overflowed(error):
-            return ContextOverflow(f"The prompt is too long for {model}. {said}")
-        if _FILTERED.search(str(error.body)):
-            return ModelError(f"{where} refused this prompt. {said}")
-        if status == 403:
-            return StopRun(f"{where} denies access to {model}. Check the key's rights. {said}")
-        if status == 404 or error.code == "model_not_found":
-            cure = "Check --model-name, and the base URL, which usually ends in /v1."
-            return StopRun(f"{where} has no model {model}. {cure} {said}")
-        if status == 429:
-            return StopRun(f"The rate limit at {where} does not lift. Lower --concurrency. {said}")
-        if self._patience(error):
-            return StopRun(f"{where} keeps failing with HTTP {status}. Try again later. {said}")
-        for name, words in _SETTING_WORDS.items():
-            if getattr(self.settings, name) is not None and re.search(words, str(error.body), re.I):
-                flag = f"--{name.replace('_', '-')}"
-                return StopRun(f"{model} refuses {flag}. Change it or leave it out. {said}")
-        if self._has_answered:
-            return ModelError(f"{where} refused this request with HTTP {status}. {said}")
-        return StopRun(f"{where} refuses requests for {model}. Check the settings. {said}")
+        seconds = max(deadline - time.monotonic(), self.settings.timeout * _SHARE_FOR_A_PROBE)
+        try:
+            await self._send_within(_made_neutral(request), seconds)
+        except Failure as second:
+            return self._unusable(failure if second.kind in _UNCLEAR else second)
+        # An account that is nearly empty may still pay for a tiny prompt.
+        if self._keeps_happening(failure):
+            return self._unusable(failure)
+        if failure.kind is Kind.TIMEOUT:
+            problem = f"{self.name!r} gave no answer in {self.settings.timeout:g} s."
+        else:
+            problem = f"{self._connection.where} refused this prompt with HTTP {failure.status}."
+        return ModelError(problem + self._quote(failure), failure.kind)
 
-    def _too_slow(self) -> WebassayError:
-        self._timeouts_in_a_row += 1
-        problem = f"{self.settings.model_name!r} gave no answer in {self.settings.timeout:g} s"
-        if self._has_answered and self._timeouts_in_a_row < _MAX_TIMEOUTS_IN_A_ROW:
-            return ModelError(f"{problem}.")
-        return StopRun(
-            f"{problem}, and seems to be down or overloaded. Lower --concurrency, "
-            "or raise both WEBASSAY_MODEL_TIMEOUT and --step-timeout."
+    def _keeps_happening(self, failure: Failure) -> bool:
+        """Counts the failure, and returns whether the last few prompts all failed like this."""
+        # Request ids, amounts and times differ from one refusal to the next.
+        words = [word for word in failure.said.split() if not re.search(r"\d", word)]
+        wording = f"{failure.status} {' '.join(words)}"
+        if wording not in self._failures_in_a_row:
+            self._failures_in_a_row.clear()
+        self._failures_in_a_row.append(wording)
+        if len(self._failures_in_a_row) < _MAX_FAILURES_IN_A_ROW:
+            return False
+        # The count starts again, so that a resumed run gets further even with the same server.
+        self._failures_in_a_row.clear()
+        return True
+
+    def _unusable(self, failure: Failure) -> ModelUnusable:
+        return ModelUnusable(self._explain(failure), failure.kind)
+
+    def _explain(self, failure: Failure) -> str:
+        models = [*self._unserved, self.name] if failure.kind is Kind.NO_SUCH_MODEL else [self.name]
+        cause_and_cure = advice(
+            failure.kind,
+            self.role,
+            where=self._connection.where,
+            model=" or ".join(map(repr, models)),
+            status=failure.status,
         )
+        return cause_and_cure + self._quote(failure)
 
-    def _quote(self, error: openai.APIStatusError) -> str:
-        """The provider's words, less any that could be a piece of a secret."""
-        body = error.body.get("message", error.body) if isinstance(error.body, dict) else error.body
-        pieces = ["***"]
-        for secret in self._secrets:
-            pieces += [
-                secret[:5],
-                secret[-4:],
-                *(secret[n : n + 6] for n in range(len(secret) - 5)),
-            ]
-        words = str(body or "nothing")[:2000].split()
-        return clip(" ".join("[hidden]" if any(p in w for p in pieces) else w for w in words), 400)
+    def _quote(self, failure: Failure) -> str:
+        # A 401 often repeats both ends of the key, in pieces too short to be recognised.
+        if not failure.said or failure.status == 401:
+            return ""
+        return f" It said: {self._connection.quote(failure.said)}"
 
-    def _usage(self, response: ChatCompletion) -> Usage:
-        used = response.usage
-        if not used or used.prompt_tokens is None or used.completion_tokens is None:
-            return Usage(model=self.settings.model_name)
-        cached = used.prompt_tokens_details.cached_tokens if used.prompt_tokens_details else 0
-        return Usage(
-            model=self.settings.model_name,
-            input_tokens=used.prompt_tokens,
-            output_tokens=used.completion_tokens,
-            cost_usd=cost_usd(
-                self.settings, used.prompt_tokens, used.completion_tokens, cached or 0
-            ),
-        )
+
+def _made_neutral(request: dict[str, Any]) -> dict[str, Any]:
+    """Returns a tiny request that uses the same features, but holds nothing from a task or page."""
+    contents = [message.get("content") for message in request["messages"]]
+    parts = [part for content in contents if isinstance(content, list) for part in content]
+    content: Any = NEUTRAL_PROMPT
+    if any(part["type"] == "image_url" for part in parts):
+        content = [image_part(_NEUTRAL_PNG), {"type": "text", "text": NEUTRAL_PROMPT}]
+    messages = [{"role": "user", "content": content}]
+    if request["messages"][0]["role"] == "system":
+        messages.insert(0, {"role": "system", "content": "Be brief."})
+    return request | {"messages": messages}
 
 
 def _text_of(content: object) -> str:
     if isinstance(content, list):  # some compatible servers answer in parts
         return "".join(part.get("text", "") for part in content if isinstance(part, dict))
     return str(content or "")
-
-
-def _overflowed(error: openai.APIError) -> bool:
-    return getattr(error, "status_code", None) == 413 or bool(_OVERFLOW.search(str(error.body)))
-
-
-def _retry_after(error: openai.APIError) -> float:
-    if isinstance(error, openai.APIStatusError):
-        with suppress(ValueError):
-            return float(error.response.headers.get("retry-after", ""))
-    return 0

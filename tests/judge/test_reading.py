@@ -109,7 +109,7 @@ async def test_the_agents_key_goes_only_to_the_agents_endpoint(server, is_usual,
         "WEBASSAY_JUDGE_API_KEY": own_key,
     }
     await Endpoint(JudgeSettings(base_url=server.base_url), None, environ).check()
-    assert server.requests[0].headers["authorization"] == f"Bearer {sent}"
+    assert server.checks[0].headers["authorization"] == f"Bearer {sent}"
 
 
 def test_a_missing_key_is_named_and_an_address_with_a_key_is_not_recorded(server):

@@ -5,6 +5,10 @@
 
 Each request takes the next entry of the script, and the last entry repeats. An entry is an
 answer's text, an Answer, a Failure, or a function from the Request to one of those.
+
+The client's neutral prompt, with which it checks an endpoint, uses up no entry and is kept apart,
+in `server.checks`. It fails if the next entry is a Failure, and is as slow as the next Answer.
+`server.on_check`, a function like those in a script, answers it instead if it is set.
 """
 
 import json
@@ -14,6 +18,9 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import Any
+from urllib.parse import urlsplit
+
+NEUTRAL_PROMPT = "Reply with the word OK."
 
 
 @dataclass(frozen=True)
@@ -21,6 +28,8 @@ class Request:
     headers: dict[str, str]
     """By lower-case name."""
     body: dict[str, Any]
+    path: str = ""
+    """With its query."""
 
     @property
     def text(self) -> str:
@@ -53,6 +62,8 @@ class Failure:
     message: str = "Something went wrong."
     code: str | None = None
     headers: dict[str, str] = field(default_factory=dict)
+    body: Any = None
+    """The whole reply as JSON, in place of an error made of the message and code."""
 
 
 Entry = str | Answer | Failure | Callable[[Request], str | Answer | Failure]
@@ -66,6 +77,7 @@ class ModelServer(ThreadingHTTPServer):
         self.base_url = f"http://127.0.0.1:{self.server_port}/v1"
         self.closing = threading.Event()
         self._lock = threading.Lock()
+        self.on_check: Callable[[Request], str | Answer | Failure] | None = None
         self.play(*script)
 
     def play(self, *script: Entry) -> None:
@@ -73,11 +85,15 @@ class ModelServer(ThreadingHTTPServer):
         with self._lock:
             self._script = script
             self.requests: list[Request] = []
+            self.checks: list[Request] = []
 
     def respond(self, request: Request) -> Answer | Failure:
+        is_check = request.text.endswith(NEUTRAL_PROMPT)
         with self._lock:
             entry = self._script[min(len(self.requests), len(self._script) - 1)]
-            self.requests.append(request)
+            (self.checks if is_check else self.requests).append(request)
+        if is_check:
+            entry = self.on_check or ("OK" if callable(entry) else entry)
         entry = entry(request) if callable(entry) else entry
         return Answer(entry) if isinstance(entry, str) else entry
 
@@ -98,17 +114,18 @@ class _Handler(BaseHTTPRequestHandler):
 
     def do_POST(self) -> None:
         body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-        if self.path.partition("?")[0] != "/v1/chat/completions":
+        if urlsplit(self.path).path != "/v1/chat/completions":
             return self._send(404, {"error": {"message": "No such path."}}, {})
         headers = {name.lower(): value for name, value in self.headers.items()}
-        response = self.server.respond(Request(headers, body))
+        response = self.server.respond(Request(headers, body, self.path))
         if isinstance(response, Failure):
             error = {"message": response.message, "code": response.code}
-            return self._send(response.status, {"error": error}, response.headers)
+            reply = {"error": error} if response.body is None else response.body
+            return self._send(response.status, reply, response.headers)
         self.server.closing.wait(response.delay)
         return self._send(200, _completion(response, body["model"]), {})
 
-    def _send(self, status: int, body: dict[str, Any], headers: dict[str, str]) -> None:
+    def _send(self, status: int, body: Any, headers: dict[str, str]) -> None:
         data = json.dumps(body).encode()
         with suppress(ConnectionError):  # the caller gave up waiting
             self.send_response(status)

@@ -1,5 +1,6 @@
 import socket
 import time
+from contextlib import suppress
 
 import pytest
 
@@ -66,14 +67,12 @@ async def test_what_is_unknown_is_none_and_not_zero():
     ("failure", "cure"),
     [
         (Failure(401), "OPENAI_API_KEY"),
-        (Failure(403), "denies access"),
         (Failure(404), "--model-name"),
         (Failure(429, code="insufficient_quota"), "Add credit"),
         (Failure(429, headers={"Retry-After": "3600"}), "--concurrency"),
         (Failure(400, "Unsupported value: 'temperature'"), "refuses --temperature"),
         (Failure(400, "This model does not support thinking"), "refuses --reasoning-effort"),
-        (Failure(400, "Images are not supported"), "Images are not supported"),
-        (Failure(200), "not a chat completion"),
+        (Failure(200, body={"status": "ok"}), "not a chat completion"),
     ],
 )
 async def test_a_lasting_failure_stops_the_run_at_once_with_its_cure(failure, cure):
@@ -134,22 +133,97 @@ async def test_an_overflow_can_be_told_apart(failure):
         await model_at(server.base_url).complete(HELLO)
 
 
-@pytest.mark.parametrize("script", [[Failure(400, code="content_filter")], ["Hi", Failure(400)]])
-async def test_one_refused_prompt_does_not_stop_the_run(script):
-    with model_server(*script) as server, pytest.raises(ModelError):
+async def refusals(model, times, messages=HELLO):
+    """Whether each of several calls fails only its prompt, or stops the run."""
+    endings = []
+    for _ in range(times):
+        with pytest.raises((ModelError, StopRun)) as error:
+            await model.complete(messages)
+        endings.append("run" if isinstance(error.value, StopRun) else "prompt")
+    return endings
+
+
+@pytest.mark.parametrize("status", [400, 403, 418])
+async def test_an_unknown_refusal_of_everything_stops_the_run_at_its_first_prompt(status):
+    with model_server("Hi", Failure(status, "The piggy bank is empty.")) as server:
         model = model_at(server.base_url)
-        for _ in script:
+        await model.complete(HELLO)
+        with pytest.raises(StopRun, match="piggy bank"):
             await model.complete(HELLO)
+
+
+@pytest.mark.parametrize("status", [400, 403])
+async def test_an_unknown_refusal_of_the_very_first_prompt_costs_only_that_prompt(status):
+    with model_server(Failure(status, "Not this one."), "Hi") as server:
+        model = model_at(server.base_url)
+        assert await refusals(model, 1) == ["prompt"]
+        assert (await model.complete(HELLO)).text == "Hi"
+    assert "Hello" not in server.checks[0].text
+
+
+async def test_a_model_that_refuses_every_image_stops_the_run():
+    def text_only(request):
+        return Failure(400, "Words only, please.") if request.images else "Hi"
+
+    with model_server(text_only) as server:
+        server.on_check = text_only
+        picture = [{"role": "user", "content": [image_part(b"png")]}]
+        assert await refusals(model_at(server.base_url), 1, picture) == ["run"]
+
+
+async def test_the_same_unknown_refusal_stops_the_run_though_tiny_prompts_pass():
+    with model_server(lambda _: Failure(400, f"Too dear. Id: r{len(server.requests)}")) as server:
+        assert await refusals(model_at(server.base_url), 6) == ["prompt", "prompt", "run"] * 2
+
+
+async def test_an_answer_or_another_wording_ends_a_row_of_refusals():
+    one, other = Failure(400, "One thing."), Failure(400, "Another.")
+    with model_server(one, one, "Hi", one, one, other) as server:
+        server.on_check = lambda _: "OK"
+        model = model_at(server.base_url)
+        before = await refusals(model, 2)
+        await model.complete(HELLO)
+        assert before + await refusals(model, 3) == ["prompt"] * 5
+
+
+@pytest.mark.parametrize("code", ["content_filter", "context_length_exceeded"])
+async def test_refusals_of_particular_prompts_never_stop_the_run(code):
+    with model_server(Failure(400, code=code)) as server:
+        assert await refusals(model_at(server.base_url), 5) == ["prompt"] * 5
 
 
 async def test_a_slow_answer_fails_its_step_and_several_stop_the_run():
-    with model_server(Answer("Late", delay=60)) as server:
-        model = model_at(server.base_url, timeout=0.1)
-        with pytest.raises(StopRun, match="gave no answer"):  # It has never answered.
-            await model.complete(HELLO)
-        server.play("On time")
-        await model.complete(HELLO, seconds=60)
-        server.play(Answer("Late", delay=60))
+    with model_server(Answer("Late", delay=300)) as server:
+        server.on_check = lambda _: "OK"
+        model = model_at(server.base_url, timeout=2000)
         for expected in (ModelError, ModelError, StopRun):
             with pytest.raises(expected, match="gave no answer"):
-                await model.complete(HELLO)
+                await model.complete(HELLO, seconds=0.1)
+
+
+async def test_an_endpoint_that_has_gone_silent_fails_no_step():
+    with model_server("Hi", Answer("Late", delay=300)) as server:
+        model = model_at(server.base_url, timeout=0.1)
+        await model.complete(HELLO, seconds=200)
+        with pytest.raises(StopRun, match="down or overloaded"):
+            await model.complete(HELLO)
+
+
+@pytest.mark.parametrize(
+    ("key", "header"), [(KEY, KEY), ("eyJhbGciOi.an-entra-token.signature", None)]
+)
+async def test_azures_api_version_stays_in_the_query(key, header):
+    with model_server("Hi") as server:
+        await model_at(f"{server.base_url}?api-version=2024-10-21", key=key).complete(HELLO)
+    [request] = server.requests
+    assert request.path == "/v1/chat/completions?api-version=2024-10-21"
+    assert request.headers.get("api-key") == header
+
+
+@pytest.mark.parametrize("query", ["", "?api-version=2024-10-21"])
+async def test_a_redirect_takes_no_key_to_another_address(query):
+    with model_server("Hi") as other:
+        moved = Failure(307, headers={"Location": f"{other.base_url}/chat/completions"})
+        with model_server(moved) as server, suppress(StopRun):
+            await model_at(server.base_url + query).complete(HELLO)
+    assert server.requests and KEY not in str(other.requests + other.checks)

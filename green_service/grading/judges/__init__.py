@@ -63,6 +63,7 @@ async def judge(
         confidence=reply.confidence if reply else None,
         blocked=reply.blocked if reply and not reply.satisfied else None,
         model=endpoint.settings.model,
+        model_is_default=endpoint.model_is_default,
         mode=mode,
         prompt_version=_PROMPTS[mode].version,
         usage=Usage.total(hearing.usages),

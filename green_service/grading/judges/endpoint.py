@@ -1,73 +1,105 @@
-"""The judge's model: where it is, which key it may be sent, and its errors in the judge's words."""
+"""The judge's model: where it is, and which key it may be sent."""
 
-import re
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
 from typing import Any
 from urllib.parse import urlsplit
 
 from pydantic import ValidationError
 
 from green_service.grading.judges.replies import Reply
+from green_service.grading.judges.tools import DECLARATIONS
 from green_service.records.judgement import JudgeSettings
-from webassay.errors import InputError, StopRun, WebassayError, explain
-from webassay.models import OPENAI_URL, ChatModel, Completion, Message, ModelError, ModelSettings
-
-_NO_SCHEMAS = re.compile(r"response.format|json.schema|json mode|structured output", re.IGNORECASE)
-_OWN_WORDS = {
-    "OPENAI_API_KEY": "WEBASSAY_JUDGE_API_KEY",
-    "--model-name": "--judge-model",
-    "--concurrency": "--judge-concurrency",
-    "both WEBASSAY_MODEL_TIMEOUT and --step-timeout": "--judge-timeout",
-    "Check the settings.": "A model that reads no images needs --judge-images 0, and one that "
-    "calls no tools --judge-mode single.",
-}
+from webassay.default_models import Role
+from webassay.endpoints import (
+    OPENAI_URL,
+    same_endpoint,
+    storable,
+    usual_endpoint,
+    with_own_credentials,
+)
+from webassay.errors import InputError, explain
+from webassay.model_failures import Kind, ModelUnusable
+from webassay.models import ChatModel, Completion, Message, ModelSettings
 
 
 class Endpoint:
-    """Raises InputError on settings that cannot work. It serves one event loop."""
+    """The judge's client. It serves one event loop.
+
+    If `settings` name no model, the first default that the endpoint serves is used, beginning
+    with `first_default` if that is given. Raises InputError on settings that cannot work.
+    """
 
     def __init__(
-        self, settings: JudgeSettings, api_key: str | None, environ: Mapping[str, str]
+        self,
+        settings: JudgeSettings,
+        api_key: str | None,
+        environ: Mapping[str, str],
+        first_default: str | None = None,
     ) -> None:
-        usual_url = environ.get("OPENAI_BASE_URL", "").strip() or OPENAI_URL
-        url = settings.base_url or usual_url
+        self.model_is_default = "model" not in settings.model_fields_set
+        name = first_default if first_default and self.model_is_default else settings.model
+        usual_url = usual_endpoint(environ)
         # A plan records an address in part, and the environment may hold the rest.
         known = (environ.get("WEBASSAY_JUDGE_BASE_URL", "").strip(), usual_url)
-        url = next((whole for whole in known if _bare(whole) == url), url)
+        url = with_own_credentials(settings.base_url or usual_url, known)
         try:
-            model = ModelSettings(model_name=settings.model, base_url=url, timeout=settings.timeout)
+            model = ModelSettings(model_name=name, base_url=url, timeout=settings.timeout)
         except ValidationError as error:
             raise InputError(f"Bad judge setting. {explain(error)}.") from None
         api_key = api_key or environ.get("WEBASSAY_JUDGE_API_KEY", "").strip()
-        if not api_key and url.rstrip("/") == usual_url.rstrip("/"):
+        if not api_key and same_endpoint(url, usual_url):
             api_key = environ.get("OPENAI_API_KEY", "").strip()
         if not api_key and urlsplit(url).hostname == urlsplit(OPENAI_URL).hostname:
             raise InputError(
                 "The judge has no API key. Set WEBASSAY_JUDGE_API_KEY (or OPENAI_API_KEY, for the "
                 "endpoint that the agent would use), or name another with --judge-base-url."
             )
-        self.settings = settings.model_copy(update={"base_url": url})
         self.answers = 0
-        self._model = ChatModel(model, api_key or None)
+        self._settings = settings.model_copy(update={"base_url": url})
+        self._model = ChatModel(
+            model,
+            api_key or None,
+            role=Role.JUDGE,
+            is_default=self.model_is_default,
+            environ=environ,
+        )
         self._takes_schemas = True
+        self._has_taken_tools = False
+
+    @property
+    def settings(self) -> JudgeSettings:
+        """The settings, with the address and the model that are really in use."""
+        return self._settings.model_copy(update={"model": self._model.name})
 
     @property
     def to_record(self) -> JudgeSettings:
         """The host stays, or a later judging would send the judge's key to the default one."""
-        return self.settings.model_copy(update={"base_url": _bare(self.settings.base_url or "")})
+        address = storable(self._model.settings.base_url)
+        return self.settings.model_copy(update={"base_url": address})
 
     @property
     def host(self) -> str:
         return urlsplit(self.to_record.base_url or "").netloc
 
+    @property
+    def notices(self) -> list[str]:
+        """What had to be changed to suit the endpoint, for the user to be told."""
+        notices = [self._model.notice] if self._model.notice else []
+        if self._has_taken_tools and not self._model.reasons_with_tools:
+            notices.append(
+                f"{self._model.name} takes tools only with its reasoning turned off, so it judges "
+                "rubrics that way. With --judge-mode single it can reason."
+            )
+        return notices
+
     async def check(self) -> None:
-        """One small request, to find a wrong address, key or model before work is paid for."""
+        """One small request, to find a wrong address, key, model or mode before work is paid for."""
+        tools: Any = DECLARATIONS if self._settings.mode == "agent" else None
         try:
-            with suppress(ModelError):
-                await self.complete([{"role": "user", "content": "Reply with the word OK."}])
-        except StopRun as error:
+            await self._model.check(tools)
+        except ModelUnusable as error:
             raise InputError(f"The judge cannot be used. {error}") from None
+        self._has_taken_tools |= bool(tools)
 
     async def complete(
         self,
@@ -79,21 +111,14 @@ class Endpoint:
         schema = _response_format(shape) if shape and self._takes_schemas else None
         try:
             completion = await self._model.complete(messages, tools=tools, response_format=schema)
-        except WebassayError as error:
-            if schema and _NO_SCHEMAS.search(str(error)):
-                self._takes_schemas = False
-                return await self.complete(messages, None, tools)
-            message = str(error)
-            for theirs, ours in _OWN_WORDS.items():
-                message = message.replace(theirs, ours)
-            raise type(error)(message) from None
+        except ModelUnusable as error:
+            if error.kind is not Kind.RESPONSE_FORMAT:
+                raise
+            self._takes_schemas = False
+            return await self.complete(messages, None, tools)
         self.answers += 1
+        self._has_taken_tools |= bool(tools)
         return completion
-
-
-def _bare(url: str) -> str:
-    """Without the parts that may hold a key."""
-    return re.sub(r"(?<=//)[^/]*@", "", url.partition("?")[0])
 
 
 def _response_format(shape: type[Reply]) -> Any:
