@@ -66,7 +66,8 @@ def judge(
         all_tasks=all_tasks,
     )
     settings = layered(flags, config, SCORING_OPTIONS)
-    judge_stored(RunFolder.find(run, out), selection, settings, as_json)
+    folder = RunFolder.find(run, out)
+    judge_stored(folder, selection, settings, as_json, key_is_given=bool(judge_api_key))
 
 
 def _split(lists: list[str]) -> list[str]:

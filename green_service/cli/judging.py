@@ -13,7 +13,9 @@ from green_service.cli import display
 from green_service.records.judgement import JudgeSettings, JudgingStatus
 from green_service.records.plan import INTERRUPTED, RunState, Status
 from green_service.records.result import Result
+from green_service.runs.keys import JUDGE_KEY, remember
 from green_service.runs.store import RunFolder
+from webassay.default_models import DEFAULT_MODELS, Role
 from webassay.errors import InputError, WebassayError, explain
 from webassay.text import counted
 
@@ -37,8 +39,18 @@ def read_scoring(settings: Mapping[str, Any]) -> Scoring:
         raise InputError(f"Bad setting. {explain(error)}.") from None
 
 
-def endpoint_from(settings: Mapping[str, Any], recorded: JudgeSettings | None = None) -> "Endpoint":
-    """The `judge_*` settings, over those that a plan recorded."""
+def endpoint_from(
+    settings: Mapping[str, Any],
+    recorded: JudgeSettings | None = None,
+    *,
+    key_is_given: bool = False,
+    first_default: str | None = None,
+) -> "Endpoint":
+    """Makes the judge's client from the `judge_*` settings, over those that a plan recorded.
+
+    `key_is_given` says that the key is on this very command line, and so is meant for this run.
+    Any other key goes to a recorded address only if it is known to be for that address.
+    """
     from green_service.grading.judges.endpoint import Endpoint
 
     names = (name for name in JudgeSettings.model_fields if f"judge_{name}" in settings)
@@ -47,11 +59,21 @@ def endpoint_from(settings: Mapping[str, Any], recorded: JudgeSettings | None = 
         judge = JudgeSettings.model_validate(dict(recorded or {}) | given)
     except ValidationError as error:
         raise InputError(f"Bad judge setting. {explain(error)}.") from None
-    return Endpoint(judge, read_scoring(settings).judge_api_key, os.environ)
+    key = read_scoring(settings).judge_api_key or JUDGE_KEY.value(os.environ)
+    if judge.base_url and "base_url" not in given and not key_is_given:
+        JUDGE_KEY.check_stored(judge.base_url, {**os.environ, JUDGE_KEY.variable: key})
+    endpoint = Endpoint(judge, key, os.environ, first_default)
+    remember(key, endpoint.settings.base_url or "", os.environ)
+    return endpoint
 
 
 def judge_stored(
-    folder: RunFolder, selection: "Selection", settings: Mapping[str, Any], as_json: bool
+    folder: RunFolder,
+    selection: "Selection",
+    settings: Mapping[str, Any],
+    as_json: bool,
+    *,
+    key_is_given: bool,
 ) -> None:
     from green_service.runs.judging import select
     from green_service.runs.results import build_result
@@ -60,11 +82,12 @@ def judge_stored(
     asked = None
     with folder.writing():
         if due := select(folder, selection):
-            if "judge_model" not in settings:
-                _refuse_another_judge(folder)
-            endpoint = endpoint_from(settings, folder.plan.judge)
-            asked = endpoint.to_record
+            first_default = None if "judge_model" in settings else _judge_so_far(folder)
+            endpoint = endpoint_from(
+                settings, folder.plan.judge, key_is_given=key_is_given, first_default=first_default
+            )
             result, judging = asyncio.run(_judge(folder, endpoint, due, run_status))
+            asked = endpoint.to_record
         else:
             display.note(
                 "Nothing is left to judge. --rejudge-all judges again, and --all-tasks gives a "
@@ -77,14 +100,24 @@ def judge_stored(
     conclude(result, judging, scoring.fail_under)
 
 
-def _refuse_another_judge(folder: RunFolder) -> None:
-    """Going on with no flags must not hand the rest of a run to a model that nobody chose."""
+def _judge_so_far(folder: RunFolder) -> str | None:
+    """Returns the model with which a judging goes on when none is named.
+
+    Raises InputError if that would hand the rest of a run to a model that nobody chose.
+    """
+    attempts = (attempt for planned in folder.plan.episodes for attempt in folder.attempts(planned))
+    judgements = [judgement for attempt in attempts for judgement in attempt.judgements]
+    if not judgements:
+        return None
+    last = max(judgements, key=lambda judgement: judgement.judged)
     usual = (folder.plan.judge or JudgeSettings()).model
-    if (last := display.last_judge(folder)) not in (None, usual):
-        raise InputError(
-            f"This run was last judged by {last}. To go on with it, give --judge-model and any "
-            f"--judge-base-url again. To change judges, give --judge-model {usual}."
-        )
+    is_later_default = last.model_is_default and last.model in DEFAULT_MODELS[Role.JUDGE]
+    if last.model == usual or (is_later_default and not folder.plan.judge):
+        return last.model
+    raise InputError(
+        f"This run was last judged by {last.model}. To go on with it, give --judge-model and any "
+        f"--judge-base-url again. To change judges, give --judge-model {usual}."
+    )
 
 
 async def judge_played(
@@ -111,7 +144,11 @@ async def _judge(
     asked = f"{endpoint.settings.model} at {endpoint.host}"
     display.note(f"Asking {asked} for {counted(len(due), 'verdict')} on {episodes}.")
     with display.judging_progress(len(due)) as on_judgement:
-        return await judging.run(run_status, on_judgement), judging.status
+        result = await judging.run(run_status, on_judgement)
+    for notice in endpoint.notices:
+        if notice not in folder.plan.warnings:
+            display.note(f"Warning: {notice}", "yellow")
+    return result, judging.status
 
 
 def conclude(result: Result, judging: JudgingStatus | None, fail_under: float | None) -> None:

@@ -6,6 +6,8 @@ from typing import Annotated, Any
 
 import typer
 
+from webassay.default_models import Role, default_model
+
 
 def _in(panel: str, help: str, *names: str, **more: Any) -> Any:
     return typer.Option(*names, help=help, rich_help_panel=panel, show_default=False, **more)
@@ -83,7 +85,9 @@ Seed = Annotated[list[int] | None, choosing("One seed. Repeat the flag for more.
 StorageState = Annotated[
     Path | None, playing("Load this signed-in state, from `webassay login`, into every episode.")
 ]
-JudgeModel = Annotated[str | None, judging("The judge's model. Default: gpt-4o.")]
+JudgeModel = Annotated[
+    str | None, judging(f"The judge's model. Default: {default_model(Role.JUDGE)}.")
+]
 JudgeBaseUrl = Annotated[
     str | None, judging("Its OpenAI-compatible endpoint. Default: OPENAI_BASE_URL.")
 ]

@@ -6,9 +6,9 @@ import signal
 import sys
 from collections.abc import AsyncIterator, Callable, Coroutine, Iterator, Mapping
 from contextlib import ExitStack, asynccontextmanager, closing, contextmanager, redirect_stdout
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import typer
 
@@ -17,7 +17,7 @@ from green_service.cli.judging import conclude, endpoint_from, judge_played, rea
 from green_service.cli.settings import AGENT_OPTIONS, SCORING_OPTIONS, layered
 from green_service.records.config import Config, read_config
 from green_service.records.judgement import JudgingStatus
-from green_service.records.plan import INTERRUPTED, PlannedEpisode, RunState
+from green_service.records.plan import INTERRUPTED, Plan, PlannedEpisode, RunState
 from green_service.records.result import Result
 from green_service.records.task import Task
 from green_service.runs.agents import Agent
@@ -25,17 +25,21 @@ from green_service.runs.agents.choice import (
     AgentChoice,
     check_can_play,
     choose_agent,
+    default_model_warnings,
     recorded_agent,
     started,
 )
+from green_service.runs.keys import AGENT_TOKEN, JUDGE_KEY, MODEL_KEY
 from green_service.runs.planning import make_plan, plan_episodes
 from green_service.runs.reruns import restore_access
 from green_service.runs.results import build_result
 from green_service.runs.runner import Runner
 from green_service.runs.store import RunFolder
 from green_service.workers.pool import Pool
-from webassay.command import setting
 from webassay.errors import InputError, WebassayError
+
+if TYPE_CHECKING:
+    from green_service.grading.judges.endpoint import Endpoint
 
 Ending = tuple[RunFolder, Result, JudgingStatus | None]
 
@@ -49,6 +53,18 @@ class Manner:
     watch: bool
     headed: bool
     ray: str | None
+
+
+@dataclass(frozen=True)
+class Reconnection:
+    """What `resume` or `rerun` is told about reaching a stored run's agent and judge."""
+
+    agent_url: str | None
+    base_url: str | None
+    settings_file: Path | None
+    judge_model: str | None
+    judge_base_url: str | None
+    judge_api_key: str | None = field(repr=False)
 
 
 def start_run(
@@ -71,9 +87,11 @@ def start_run(
     async def play(lock: ExitStack) -> Ending:
         if judge:
             await judge.check()
+            warnings.extend(judge.notices)
         async with _equipped(choice, token, config, manner) as (pool, agent):
             from green_service.runs.preflight import preflight
 
+            warnings.extend(default_model_warnings(choice, agent.record))
             await preflight(tasks, os.environ)
             plan = make_plan(
                 config,
@@ -98,18 +116,13 @@ def continue_run(
     folder: RunFolder,
     again: list[PlannedEpisode],
     changes: Mapping[str, Any],
-    new_url: str | None,
-    settings_file: Path | None,
-    judge_key: str | None,
+    given: Reconnection,
     manner: Manner,
 ) -> None:
     """Plays what is unfinished, and the episodes in `again`."""
     plan = folder.plan
     config, _ = read_config(plan.config.model_dump(), changes)
-    judge = None
-    if plan.judge:
-        url = plan.judge.base_url or setting("WEBASSAY_JUDGE_BASE_URL")
-        judge = endpoint_from({"judge_base_url": url, "judge_api_key": judge_key}, plan.judge)
+    judge = _stored_judge(plan, given)
 
     async def play() -> Ending:
         if not (due := again + folder.unfinished()):
@@ -118,10 +131,11 @@ def continue_run(
             folder.write_status(status)
             result = folder.write_result(build_result(folder, status))
             return folder, *await judge_played(folder, judge, result)
+        choice = _stored_agent(plan, given, token_is_given=bool(manner.agent_token))
+        token = manner.agent_token or AGENT_TOKEN.value(os.environ) or None
         if judge:
             await judge.check()
-        choice = new_url or recorded_agent(plan.agent, layered({}, settings_file, ()))
-        async with _equipped(choice, manner.agent_token, config, manner) as (pool, agent):
+        async with _equipped(choice, token, config, manner) as (pool, agent):
             from green_service.runs.preflight import preflight
 
             _check_same_agent(folder, agent)
@@ -139,6 +153,39 @@ def continue_run(
 
     with folder.writing():
         _finish(play(), manner)
+
+
+def _stored_agent(plan: Plan, given: Reconnection, *, token_is_given: bool) -> AgentChoice:
+    """Raises InputError if a key from the environment would go to an address that it is not for."""
+    choice = given.agent_url or recorded_agent(plan.agent, layered({}, given.settings_file, ()))
+    is_model = isinstance(choice, dict) and choice.get("agent") in ("model", "auto")
+    if given.base_url and not is_model:
+        raise InputError("--base-url has no effect: this run is not of the bundled model agent.")
+    if isinstance(choice, str):
+        if not given.agent_url and not token_is_given:
+            AGENT_TOKEN.check_stored(choice, os.environ)
+    elif given.base_url:
+        choice["base_url"] = given.base_url
+    elif "base_url" in choice:
+        MODEL_KEY.check_stored(choice["base_url"], os.environ)
+        choice["base_url"] = MODEL_KEY.restored(choice["base_url"], os.environ)
+    return choice
+
+
+def _stored_judge(plan: Plan, given: Reconnection) -> "Endpoint | None":
+    flags = {"judge_model": given.judge_model, "judge_base_url": given.judge_base_url}
+    settings = {name: value for name, value in flags.items() if value}
+    if not plan.judge:
+        if settings:
+            raise InputError(
+                "This run was started without --auto-judge. Judge it with: webassay judge RUN"
+            )
+        return None
+    if not plan.judge.base_url:
+        settings.setdefault("judge_base_url", JUDGE_KEY.own_address(os.environ))
+    if given.judge_api_key:
+        settings["judge_api_key"] = given.judge_api_key
+    return endpoint_from(settings, plan.judge, key_is_given=bool(given.judge_api_key))
 
 
 @asynccontextmanager

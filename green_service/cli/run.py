@@ -152,16 +152,30 @@ def run(
 
 
 NewAddress = Annotated[str | None, opt.agent("The same agent's new address, if it has moved.")]
+# The variable is read later, since a token from there may be meant for some other agent.
+AgentTokenAgain = Annotated[
+    str | None, opt.agent("A bearer token for the agent. Default: WEBASSAY_AGENT_TOKEN.")
+]
+ModelAddress = Annotated[
+    str | None, opt.agent("The model's endpoint, if it has moved or has not had your key before.")
+]
+JudgeAddress = Annotated[
+    str | None, opt.judging("The judge's endpoint, if it has moved or has not had your key before.")
+]
+OtherJudge = Annotated[str | None, opt.judging("A model to judge with, in place of the run's.")]
 
 
 def resume(
     run: opt.Run,
     agent: NewAddress = None,
     config: opt.AgentsFile = None,
-    agent_token: opt.AgentToken = None,
+    agent_token: AgentTokenAgain = None,
+    base_url: ModelAddress = None,
     concurrency: opt.Concurrency = None,
     max_tokens: opt.MaxTokens = None,
     max_cost: opt.MaxCost = None,
+    judge_model: OtherJudge = None,
+    judge_base_url: JudgeAddress = None,
     judge_api_key: opt.JudgeApiKey = None,
     allow_env: opt.AllowEnv = None,
     watch: opt.Watch = False,
@@ -171,13 +185,14 @@ def resume(
     as_json: opt.Json = False,
 ) -> None:
     """Finish a run that was stopped. Finished episodes are not played again."""
-    from green_service.cli.playing import Manner, continue_run
+    from green_service.cli.playing import Manner, Reconnection, continue_run
     from green_service.runs.store import RunFolder
 
     opt.allow_variables(allow_env)
     changes = {"concurrency": concurrency, "max_tokens": max_tokens, "max_cost": max_cost}
     manner = Manner(agent_token=agent_token, as_json=as_json, watch=watch, headed=headed, ray=ray)
-    continue_run(RunFolder.find(run, out), [], changes, agent, config, judge_api_key, manner)
+    given = Reconnection(agent, base_url, config, judge_model, judge_base_url, judge_api_key)
+    continue_run(RunFolder.find(run, out), [], changes, given, manner)
 
 
 def rerun(
@@ -192,10 +207,13 @@ def rerun(
     ] = False,
     agent: NewAddress = None,
     config: opt.AgentsFile = None,
-    agent_token: opt.AgentToken = None,
+    agent_token: AgentTokenAgain = None,
+    base_url: ModelAddress = None,
     concurrency: opt.Concurrency = None,
     max_tokens: opt.MaxTokens = None,
     max_cost: opt.MaxCost = None,
+    judge_model: OtherJudge = None,
+    judge_base_url: JudgeAddress = None,
     judge_api_key: opt.JudgeApiKey = None,
     allow_env: opt.AllowEnv = None,
     watch: opt.Watch = False,
@@ -205,7 +223,7 @@ def rerun(
     as_json: opt.Json = False,
 ) -> None:
     """Play chosen tasks, or the errors, again. The earlier attempts are kept."""
-    from green_service.cli.playing import Manner, continue_run
+    from green_service.cli.playing import Manner, Reconnection, continue_run
     from green_service.runs.reruns import choose_episodes
     from green_service.runs.store import RunFolder
 
@@ -215,4 +233,5 @@ def rerun(
     opt.allow_variables(allow_env)
     changes = {"concurrency": concurrency, "max_tokens": max_tokens, "max_cost": max_cost}
     manner = Manner(agent_token=agent_token, as_json=as_json, watch=watch, headed=headed, ray=ray)
-    continue_run(folder, again, changes, agent, config, judge_api_key, manner)
+    given = Reconnection(agent, base_url, config, judge_model, judge_base_url, judge_api_key)
+    continue_run(folder, again, changes, given, manner)

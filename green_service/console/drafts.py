@@ -5,7 +5,7 @@ from pathlib import Path
 
 from starlette.exceptions import HTTPException
 
-from green_service.console import fields, uploads
+from green_service.console import fields, keys, uploads
 from green_service.console.fields import Flags
 from green_service.console.visit import Visit
 from green_service.records.config import Config, read_config
@@ -17,9 +17,12 @@ from green_service.runs.choosing import ADHOC, choose_tasks
 from green_service.runs.planning import plan_episodes
 from green_service.runs.store import RunFolder
 from green_service.suites.catalogue import Catalogue
+from webassay.endpoints import same_endpoint
 from webassay.errors import InputError
 
 ADDRESS = "address"
+COPIED = "copied"
+"""A hidden field for each address that the form took from an earlier run's folder."""
 
 
 class Draft(Flags):
@@ -35,6 +38,7 @@ class Draft(Flags):
         if visit.typed("auto_judge"):
             self.arguments.append("--auto-judge")
             self.take(fields.JUDGE)
+            self._send_key(keys.JUDGE, "judge_base_url", "judge_api_key")
         self.add("out", str(visit.desk.out))
         if not self.mistakes:
             self._count()
@@ -82,6 +86,7 @@ class Draft(Flags):
             except InputError as problem:
                 self.mistakes[ADDRESS] = str(problem)
             self.take([fields.AGENT_TOKEN])
+            self._send_key(keys.AGENT, ADDRESS, "agent_token")
         elif agent in self._visit.desk.offered.agents:
             self.add("config", str(self._visit.desk.offered.file))
         elif agent not in BUNDLED:
@@ -89,6 +94,17 @@ class Draft(Flags):
         self.add("agent", agent)
         if agent == "model":
             self.take(fields.MODEL)
+            self._send_key(keys.MODEL, "base_url", "api_key")
+
+    def _send_key(self, variable: str, address_field: str, key_field: str) -> None:
+        """Notes where a key would go. An address that was copied from a plan does not earn one."""
+        visit, key = self._visit, keys.KEYS[variable]
+        address = visit.typed(address_field) or key.own_address(visit.queue.environ)
+        self.addresses[variable] = address
+        is_copied = any(same_endpoint(address, copied) for copied in visit.ticked(COPIED))
+        refusal = keys.refusal(variable, address, visit.queue.environ)
+        if refusal and is_copied and variable not in self.secrets:
+            self.mistakes[key_field] = refusal
 
     def _count(self) -> None:
         field, settings = (
@@ -127,8 +143,16 @@ def like(folder: RunFolder, catalogue: Catalogue) -> list[tuple[str, str]]:
     with suppress(InputError):
         offered = catalogue.choose(plan.config)
     tasks = [("tasks", name) for name in plan.config.tasks]
-    return (tasks if offered else [("tasks_from", folder.path.name)]) + [
-        (name, ",".join(value) if isinstance(value, list) else str(value))
-        for name, value in values.items()
-        if name != "tasks" and value is not False
-    ]
+    if not offered:
+        tasks = [("tasks_from", folder.path.name)]
+    addresses = [values.get(name) for name in (ADDRESS, "base_url", "judge_base_url")]
+    copied = [(COPIED, str(address)) for address in addresses if address]
+    return (
+        tasks
+        + copied
+        + [
+            (name, ",".join(value) if isinstance(value, list) else str(value))
+            for name, value in values.items()
+            if name != "tasks" and value is not False
+        ]
+    )

@@ -2,14 +2,17 @@
 
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from pydantic import BaseModel, ValidationError
 
+from green_service.console import keys
 from green_service.console.visit import Visit
 from green_service.records.config import Config
 from green_service.records.judgement import JudgeSettings
+from webassay.default_models import Role, default_model
+from webassay.endpoints import storable
 from webassay.models import ModelSettings
 
 
@@ -57,7 +60,7 @@ SWITCHES = {
     "stock_waits": "Sleep as BrowserGym does",
 }
 MODEL = (
-    Field("model_name", "Model", "gpt-4o-mini"),
+    Field("model_name", "Model", default_model(Role.AGENT)),
     Field("base_url", "Endpoint", "OPENAI_BASE_URL"),
     Field("api_key", "API key", "OPENAI_API_KEY", variable="OPENAI_API_KEY"),
     Field("temperature", "Temperature"),
@@ -66,13 +69,23 @@ MODEL = (
 )
 AGENT_TOKEN = Field("agent_token", "Its token, if it has one", variable="WEBASSAY_AGENT_TOKEN")
 JUDGE = (
-    Field("judge_model", "Judge's model", "gpt-4o"),
+    Field("judge_model", "Judge's model", default_model(Role.JUDGE)),
     Field("judge_base_url", "Judge's endpoint", "OPENAI_BASE_URL"),
     Field("judge_api_key", "Judge's API key", "OPENAI_API_KEY", variable="WEBASSAY_JUDGE_API_KEY"),
     Field("judge_mode", "Judge's mode", choices=("", "single", "agent")),
 )
 SECRET_NAMES = {field.name for field in (*MODEL, AGENT_TOKEN, *JUDGE) if field.variable}
 _MAX_CHARACTERS = 20_000
+
+
+def judge_fields(visit: Visit) -> list[Field]:
+    """The judge's fields for a stored run. The hints show the model and endpoint that it recorded."""
+    plan = visit.folder.plan
+    if not plan.judge:
+        return list(JUDGE)
+    address = keys.judge_address(plan, visit.queue.environ)
+    hints = {"judge_model": plan.judge.model, "judge_base_url": keys.shown(address)}
+    return [replace(field, hint=hints.get(field.name, field.hint)) for field in JUDGE]
 
 
 class Flags:
@@ -83,6 +96,8 @@ class Flags:
         self.arguments = list(arguments)
         self.settings: dict[str, Any] = {}
         self.secrets: dict[str, str] = {}
+        self.addresses: dict[str, str] = {}
+        """Where the key of each variable would go."""
         self.mistakes: dict[str, str] = {}
 
     def add(self, name: str, value: str) -> None:
@@ -109,10 +124,17 @@ class Flags:
                 self.add("seed" if is_list else field.name, item)
 
 
+def _may_hold_a_secret(url: str) -> bool:
+    try:
+        return ("@" in url or "?" in url) and storable(url) != url
+    except ValueError:
+        return False  # It is no address at all, and is refused as that.
+
+
 def _mistake(name: str, value: Any) -> str:
     model: type[BaseModel] = Config if name in Config.model_fields else ModelSettings
     if name.endswith("base_url"):
-        if "@" in value or "?" in value:
+        if _may_hold_a_secret(value):
             return "It may hold a secret, and the queue is stored. Use the key's own field."
         name = "base_url"
     elif name.startswith("judge_"):

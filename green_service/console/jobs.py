@@ -15,6 +15,7 @@ import psutil
 from filelock import FileLock, Timeout
 from pydantic import BaseModel, Field
 
+from green_service.console.keys import KEYS, TypedKeys, job_environment, shown, typed_for
 from green_service.records.judgement import JudgingStatus
 from green_service.records.plan import INTERRUPTED
 from green_service.runs.files import read_record, write_atomically
@@ -36,6 +37,8 @@ class Job(BaseModel):
     """What was typed for a new run, less its secrets, so that it can be corrected."""
     secrets: list[str] = []
     """The variables that were typed for it. Their values are kept in memory only."""
+    addresses: dict[str, str] = {}
+    """Where the key of each variable goes. A typed key is used for no other address."""
     state: Literal["queued", "running", "stopping", "failed"] = "queued"
     process: tuple[int, float] | None = None
     """Its id and its start time, which together name it after a restart too."""
@@ -58,13 +61,14 @@ class _Stored(BaseModel):
 class Queue:
     def __init__(self, out: Path, parallel: int, environ: Mapping[str, str]) -> None:
         self.home = out / ".console"
-        self._out, self._parallel, self._environ = out, parallel, environ
+        self.environ = environ
+        self._out, self._parallel = out, parallel
         self._owner = FileLock(self.home / "lock")
         self._turn = threading.RLock()
         self._closing = threading.Event()
         self._ticker = threading.Thread(target=self._keep_going, daemon=True)
         self._children: dict[str, subprocess.Popen[bytes]] = {}
-        self._secrets: dict[str, dict[str, str]] = {}
+        self._secrets: dict[str, TypedKeys] = {}
         self._stored = _Stored()
 
     def __enter__(self) -> Self:
@@ -107,6 +111,11 @@ class Queue:
     def due_for(self, run_id: str) -> list[Job]:
         return [job for job in self.jobs if job.run_id == run_id and job.state != "failed"]
 
+    def has_key(self, run_id: str, variable: str, address: str) -> bool:
+        """Whether a key was typed for this run and address since the console started."""
+        with self._turn:
+            return bool(typed_for(self._secrets.get(run_id, {}), variable, address))
+
     def add(self, job: Job, secrets: Mapping[str, str], replaces: str = "") -> None:
         """It takes the place of the job that it `replaces`, and of its run's failed tries."""
         with self._changing() as stored:
@@ -118,7 +127,10 @@ class Queue:
             if edited and edited.process:
                 raise InputError("The job that you edited has started. Stop it in the queue first.")
             job.secrets = sorted(secrets)
-            self._secrets.setdefault(job.run_id, {}).update(secrets)
+            job.addresses = {name: shown(address) for name, address in job.addresses.items()}
+            typed = self._secrets.setdefault(job.run_id, {})
+            for variable, key in secrets.items():
+                typed[variable, job.addresses[variable]] = key
             stored.jobs.insert(stored.jobs.index(edited) if edited else len(stored.jobs), job)
             for other in self.jobs:
                 is_retried = (other.run_id, other.is_judging) == (job.run_id, job.is_judging)
@@ -184,12 +196,14 @@ class Queue:
         )
 
     def _start(self, job: Job) -> None:
-        secrets = self._secrets.get(job.run_id, {})
-        if lost := [
-            name for name in job.secrets if not (name in secrets or self._environ.get(name))
-        ]:
+        typed = self._secrets.get(job.run_id, {})
+        environ = job_environment(self.environ, job.arguments, job.addresses, typed)
+        if lost := [name for name in job.secrets if not self._can_supply(job, name)]:
             job.state = "failed"
-            job.problem = f"Typed secrets are never stored. Type it again, or set {lost[0]}."
+            job.problem = (
+                f"Typed secrets are never stored. Type it again, or set {lost[0]} and "
+                f"{KEYS[lost[0]].address_variable}."
+            )
             return
         named = ["--run-id", job.run_id] if job.arguments[0] == "run" else []
         with self._log(job).open("wb") as log:
@@ -198,10 +212,19 @@ class Queue:
                 stdin=subprocess.DEVNULL,
                 stdout=subprocess.DEVNULL,
                 stderr=log,
-                env={**self._environ, **secrets},
+                env=environ,
                 start_new_session=True,  # Ctrl+C is for the console, which then stops its jobs
             )
         job.state, job.process = "running", (child.pid, psutil.Process(child.pid).create_time())
+
+    def _can_supply(self, job: Job, variable: str) -> bool:
+        """Whether the key that was typed for a job is still in memory, or is in the environment."""
+        key = KEYS[variable]
+        if not (address := job.addresses.get(variable)):  # An earlier release queued the job.
+            return bool(key.value(self.environ))
+        if self.has_key(job.run_id, variable, address):
+            return True
+        return bool(key.value(self.environ)) and key.may_go_to(address, self.environ)
 
     def _conclude(self, job: Job, began: float) -> None:
         child, job.process = self._children.pop(job.id, None), None

@@ -52,6 +52,7 @@ def queue_run(visit: Visit) -> str:
     hidden = {*fields.SECRET_NAMES, "replaces"}
     typed = [(n, v) for n in visit.form if n not in hidden for v in visit.ticked(n)]
     job = Job(title=draft.title, run_id=new_run_id(), arguments=draft.arguments, form=typed)
+    job.addresses = draft.addresses
     visit.queue.add(job, draft.secrets, visit.typed("replaces"))
     return "/queue"
 

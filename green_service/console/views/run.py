@@ -2,6 +2,7 @@
 
 import asyncio
 import shutil
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 from uuid import uuid4
@@ -9,7 +10,7 @@ from uuid import uuid4
 from starlette.datastructures import FormData
 from starlette.responses import Response
 
-from green_service.console import fields
+from green_service.console import fields, keys
 from green_service.console.fields import Field, Flags
 from green_service.console.jobs import Job
 from green_service.console.listing import MAX_NOTE, NOTE
@@ -31,13 +32,36 @@ def _limits(visit: Visit) -> list[Field]:
     return [replace(field, hint=str(limit)) for field, limit in had.items() if limit]
 
 
+def _addresses(visit: Visit) -> dict[str, str]:
+    return keys.stored_addresses(visit.folder.plan, visit.queue.environ)
+
+
 def _keys(visit: Visit) -> list[Field]:
-    """The secrets that playing on may need, since a restart forgets those that were typed."""
-    plan = visit.folder.plan
-    is_model = (plan.agent.bundled or {}).get("agent") == "model"
-    token = replace(fields.AGENT_TOKEN, label="The agent's token, if it has one")
-    used = [token] if plan.agent.url else [*fields.MODEL] if is_model else []
-    return [field for field in [*used, *(fields.JUDGE if plan.judge else ())] if field.variable]
+    """The secrets that playing on may need, each labelled with the address that it would go to."""
+    addresses = _addresses(visit)
+    token = replace(fields.AGENT_TOKEN, label="The agent's token")
+    return [
+        replace(field, label=f"{field.label} for {keys.shown(addresses[field.variable])}")
+        for field in (token, *fields.MODEL, *fields.JUDGE)
+        if field.variable in addresses
+    ]
+
+
+def _missing_keys(visit: Visit, stored: Mapping[str, str]) -> dict[str, str]:
+    """Returns, by variable, why a key must be typed for an address from the run's folder."""
+    missing = {}
+    for variable, address in stored.items():
+        refusal = keys.refusal(variable, address, visit.queue.environ)
+        if refusal and not visit.queue.has_key(visit.run.id, variable, address):
+            missing[variable] = refusal
+    return missing
+
+
+def _require_keys(visit: Visit, flags: Flags) -> None:
+    """Refuses a job that would send the console's own key to an address that it is not for."""
+    for variable, refusal in _missing_keys(visit, flags.addresses).items():
+        if variable not in flags.secrets:
+            raise InputError(refusal)
 
 
 def _state(visit: Visit) -> dict[str, Any]:
@@ -49,6 +73,7 @@ def _state(visit: Visit) -> dict[str, Any]:
         "jobs": [job for job in visit.queue.jobs if job.run_id == run.id],
         "limits": _limits(visit),
         "keys": _keys(visit),
+        "needs_keys": bool(_missing_keys(visit, _addresses(visit))),
         "flying": in_flight(visit.folder, run),
         # The findings are built again only when this changes.
         "version": hash(str([run.state, outcomes, run.progress and run.progress.playing, judging])),
@@ -85,7 +110,9 @@ def run_page(visit: Visit) -> Response:
 def _enqueue(visit: Visit, title: str, flags: Flags) -> str:
     if flags.mistakes:
         raise Mistakes(**flags.mistakes)
-    job = Job(title=title, run_id=visit.run.id, arguments=flags.arguments)
+    job = Job(
+        title=title, run_id=visit.run.id, arguments=flags.arguments, addresses=flags.addresses
+    )
     visit.queue.add(job, flags.secrets)
     return run_url(visit.run.id)
 
@@ -110,6 +137,8 @@ def stop(visit: Visit) -> None:
 def resume(visit: Visit) -> str:
     flags = _command(visit, "resume", [])
     flags.take([*fields.SPENDING, *_keys(visit)])
+    flags.addresses = _addresses(visit)
+    _require_keys(visit, flags)
     return _enqueue(visit, "Resume", flags)
 
 
@@ -123,6 +152,8 @@ def rerun(visit: Visit) -> str:
     flags = _command(visit, "rerun", tasks)
     flags.arguments += ["--errors"] * only_errors
     flags.take(_keys(visit))
+    flags.addresses = _addresses(visit)
+    _require_keys(visit, flags)
     return _enqueue(visit, "Play again", flags)
 
 
@@ -143,6 +174,11 @@ def judge(visit: Visit) -> str:
     if rubrics:
         flags.add("rubrics", ",".join(rubrics))
     flags.take(fields.JUDGE)
+    if typed_address := visit.typed("judge_base_url"):
+        flags.addresses = {keys.JUDGE: typed_address}
+    else:
+        flags.addresses = {keys.JUDGE: keys.judge_address(visit.folder.plan, visit.queue.environ)}
+        _require_keys(visit, flags)
     visit.desk.judges[visit.run.id] = flags.settings
     return _enqueue(visit, "Judge", flags)
 

@@ -3,7 +3,6 @@
 from collections.abc import AsyncIterator, Mapping
 from contextlib import ExitStack, asynccontextmanager
 from typing import Any
-from urllib.parse import urlsplit
 
 from green_service.records.config import Config
 from green_service.records.plan import AgentRecord
@@ -12,7 +11,10 @@ from green_service.runs.agents import Agent
 from green_service.runs.agents.bundled import BundledAgent
 from green_service.runs.agents.commands import read_commands
 from green_service.runs.agents.scripted import FOLLOWERS, ScriptedAgent
+from green_service.runs.keys import MODEL_KEY, remember
 from green_service.suites.catalogue import drawn
+from webassay.default_models import Role, replacement_notice
+from webassay.endpoints import storable
 from webassay.errors import InputError, did_you_mean
 from webassay.protocol import NO_MODEL
 
@@ -93,7 +95,19 @@ async def started(
         if isinstance(choice, dict):
             agent.record.url = None
             agent.record.bundled = _to_record(choice, agent.record.profile.model)
+            if "base_url" in choice:
+                remember(MODEL_KEY.value(environ), choice["base_url"], environ)
+        else:
+            remember(token, agent.url, environ)
         yield agent
+
+
+def default_model_warnings(choice: AgentChoice, record: AgentRecord) -> list[str]:
+    """Says so if the bundled agent was given no model, and had to use a later default."""
+    if isinstance(choice, str) or "model_name" in choice:
+        return []
+    notice = replacement_notice(Role.AGENT, record.profile.model)
+    return [notice] if notice else []
 
 
 def _follower(choice: AgentChoice) -> str | None:
@@ -107,7 +121,7 @@ def _to_record(options: dict[str, str], model: str | None) -> dict[str, str]:
     if model is None or model.startswith(NO_MODEL):
         return {"agent": "baseline" if options["agent"] == "auto" else options["agent"]}
     recorded = options | {"agent": "model", "model_name": model}
-    address = urlsplit(options.get("base_url", ""))
-    if address.query or "@" in address.netloc:  # It may hold a key. A resume reads OPENAI_BASE_URL.
-        del recorded["base_url"]
+    if "base_url" in recorded:
+        # The host stays, or a resume would send this endpoint's key to the default one.
+        recorded["base_url"] = storable(recorded["base_url"])
     return recorded
