@@ -135,7 +135,8 @@ def like(folder: RunFolder, catalogue: Catalogue) -> list[tuple[str, str]]:
     values |= {"agent": values["name"]} if "name" in values else {}
     values["no_screenshots"] = not plan.config.screenshots
     if plan.judge:
-        judge = plan.judge.model_dump(exclude_defaults=True)
+        # The model is always named, or a later default could take its place.
+        judge = plan.judge.model_dump(exclude_defaults=True) | {"model": plan.judge.model}
         values |= {"auto_judge": True} | {f"judge_{name}": value for name, value in judge.items()}
     if isinstance(seeds := values.get("seeds"), list):
         values["seeds"] = ",".join(map(str, seeds)) + "," * (len(seeds) == 1)
