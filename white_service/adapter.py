@@ -14,7 +14,6 @@ from typing import Any
 import numpy as np
 from browsergym.core.action.highlevel import HighLevelActionSet
 from PIL import Image
-from pydantic import ValidationError
 
 from webassay.actions import SUBSETS
 from webassay.errors import InputError, WebassayError
@@ -180,12 +179,9 @@ class AdaptedAgent:
 
 
 def _usage(stats: dict[str, Any]) -> Usage | None:
-    try:
-        usage = Usage(
-            input_tokens=stats.get("input_tokens"),
-            output_tokens=stats.get("output_tokens"),
-            cost_usd=stats.get("cost"),
-        )
-    except ValidationError:
-        return None
+    usage = Usage(
+        input_tokens=stats.get("input_tokens"),
+        output_tokens=stats.get("output_tokens"),
+        cost_usd=stats.get("cost"),
+    )
     return usage if usage != Usage() else None

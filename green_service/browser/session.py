@@ -26,7 +26,7 @@ from green_service.records.episode import StopReason
 from green_service.records.policy import ScriptedUser, UserReply
 from green_service.records.scene import Action, EnvironmentFault, Scene, Staging, StepLoad, View
 from webassay.actions import DIALOG_ACTIONS
-from webassay.errors import ActionError
+from webassay.errors import ActionError, StopRun
 from webassay.protocol import ChatMessage, Dialog
 from webassay.text import clip, encodable
 
@@ -222,6 +222,9 @@ class Session:
             progress = self._read(lambda tab: self._driver.progress(tab, self._chat))
         except (DialogOpened, CdpError, EnvironmentFault):
             raise
+        except StopRun as reason:
+            scene.stop_reason, progress = StopReason.GRADER_FAILED, Progress(detail=str(reason))
+            scene.stops_run = True
         except EvaluatorFailed as failure:
             scene.stop_reason, progress = StopReason.GRADER_FAILED, Progress(detail=str(failure))
         except Exception as error:

@@ -14,6 +14,7 @@ from green_service.records.plan import EPISODE_SECONDS
 from green_service.records.scene import Scene, Staging
 from green_service.records.task import Task
 from green_service.runs.briefing import Briefing
+from green_service.runs.keys import MODEL_KEY
 from green_service.runs.preflight import preflight
 from green_service.suites.catalogue import Catalogue
 from green_service.workers.browsers import find_browser, install_browser
@@ -44,7 +45,7 @@ async def of_install(environ: Mapping[str, str], may_install: bool) -> AsyncIter
         async with pool.environment(staging, _SAMPLE.browser_timeout) as env:
             await _first_scene(env)
     yield "A MiniWoB page opens and can be read"
-    if environ.get("OPENAI_API_KEY") or environ.get("OPENAI_BASE_URL"):
+    if MODEL_KEY.value(environ) or environ.get("OPENAI_BASE_URL"):
         yield "A model endpoint is configured (it was not called), so `run` uses the model agent"
     else:
         yield "No model is configured, so `run` uses the baseline. Set OPENAI_API_KEY for a model"

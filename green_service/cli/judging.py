@@ -95,8 +95,6 @@ def judge_stored(
             )
             result = folder.write_result(build_result(folder, run_status))
     display.show_result(result, folder.path, as_json, asked)
-    for warning in result.warnings[len(folder.plan.warnings) :]:
-        display.note(f"Warning: {warning}", "yellow")
     conclude(result, judging, scoring.fail_under)
 
 

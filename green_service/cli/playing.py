@@ -92,7 +92,7 @@ def start_run(
             from green_service.runs.preflight import preflight
 
             warnings.extend(default_model_warnings(choice, agent.record))
-            await preflight(tasks, os.environ)
+            warnings.extend(await preflight(tasks, os.environ))
             plan = make_plan(
                 config,
                 tasks,
@@ -141,7 +141,10 @@ def continue_run(
             _check_same_agent(folder, agent)
             tasks = [plan.tasks_by_name[name] for name in dict.fromkeys(e.task_name for e in due)]
             restore_access(tasks)
-            await preflight(tasks, os.environ)
+            for warning in await preflight(tasks, os.environ):
+                if warning not in plan.warnings:  # A default model has been retired since.
+                    plan.warnings.append(warning)
+                    folder.write_plan()
             if (version := await pool.browser_version()) != plan.versions["browser"]:
                 display.note(
                     f"The browser is now {version}; the run began on {plan.versions['browser']}."

@@ -10,7 +10,13 @@ from green_service.gym.run import results_folder
 from green_service.gym.tasks import Named, choose
 from green_service.records.result import Result
 from green_service.runs.agents import Agent
-from green_service.runs.agents.choice import MODEL_OPTIONS, check_can_play, choose_agent, started
+from green_service.runs.agents.choice import (
+    MODEL_OPTIONS,
+    check_can_play,
+    choose_agent,
+    default_model_warnings,
+    started,
+)
 from green_service.runs.agents.local import Function, LocalAgent
 from green_service.runs.planning import make_plan, plan_episodes
 from green_service.runs.preflight import preflight
@@ -50,7 +56,8 @@ async def evaluate(
             player = await held.enter_async_context(
                 started(choice, agent_token, config, os.environ)
             )
-        await preflight(chosen, os.environ)
+            warnings += default_model_warnings(choice, player.record)
+        warnings += await preflight(chosen, os.environ)
         version = await pool.browser_version()
         plan = make_plan(
             config,

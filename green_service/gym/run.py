@@ -35,7 +35,7 @@ class OpenRun:
     async def open(self) -> None:
         self.held.callback(self._pool.close)
         self._pool.warm_up()
-        await preflight([self._task], os.environ)
+        warnings = await preflight([self._task], os.environ)
         seeds, self._began = self._config.seeds, monotonic()
         assert isinstance(seeds, list)
         first = PlannedEpisode(index=0, task_name=self._task.name, seed=seeds[0], repeat=0)
@@ -45,7 +45,7 @@ class OpenRun:
             [first],
             agent=AgentRecord(profile=_CALLER),
             browser_version=await self._pool.browser_version(),
-            warnings=[],
+            warnings=warnings,
         )
         self.folder = RunFolder.create(self._out, plan)
         self.held.enter_context(self.folder.writing())

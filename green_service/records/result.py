@@ -30,6 +30,8 @@ class Details(BaseModel):
     goal: str = ""
     answer: str = ""
     metrics: dict[str, int | float] = {}
+    blocked_requests: dict[str, int] = {}
+    """How many requests went to each `host:port` that the task does not allow."""
     verdicts: list[Verdict] = []
     completion: float = 0
     """The share of the checks that was met."""

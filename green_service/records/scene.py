@@ -100,3 +100,5 @@ class Scene(BaseModel):
     metrics: dict[str, int | float] = {}
     stop_reason: StopReason | None = None
     stop_detail: str = ""
+    stops_run: bool = False
+    """Whether no later episode could be graded either, as when a judge's account is empty."""

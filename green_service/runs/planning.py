@@ -13,6 +13,7 @@ from green_service.records.plan import AgentRecord, Plan, PlannedEpisode
 from green_service.records.task import Task
 from green_service.runs.drift import credential_names, task_files
 from green_service.runs.fingerprints import files_of, hash_files, task_hash
+from green_service.runs.protocol import chosen_actions, protocol_warnings
 from green_service.runs.resets import order_warnings
 from green_service.runs.tracing import trace_warnings
 from green_service.suites import benchmarks
@@ -100,11 +101,14 @@ def make_plan(
         agent=agent,
         model=label,
         observe=config.observe or agent.profile.observe or ["axtree", "html"],
-        actions=config.actions or agent.profile.actions or None,
+        actions=chosen_actions(config, agent.profile),
         versions={name: version(name) for name in _RECORDED_PACKAGES}
         | benchmarks.versions(tasks)
         | {"python": platform.python_version(), "browser": browser_version},
-        warnings=warnings + trace_warnings(config, tasks) + order_warnings(config, tasks),
+        warnings=warnings
+        + trace_warnings(config, tasks)
+        + order_warnings(config, tasks)
+        + protocol_warnings(config, tasks),
         tasks=tasks,
         task_hashes={task.name: task_hash(task, file_hashes) for task in tasks},
         file_hashes=file_hashes,

@@ -25,9 +25,10 @@ from green_service.suites.benchmarks import published
 from green_service.suites.benchmarks.published import BenchmarkSetup
 from green_service.suites.catalogue import drawn
 from green_service.suites.st import sites as st
-from webassay.errors import InputError, explain
+from webassay.errors import InputError, WebassayError, explain
 from webassay.proxies import Proxies
 from webassay.redaction import SHORTEST_SECRET, Redactor
+from webassay.text import counted
 
 logger = logging.getLogger(__name__)
 
@@ -49,8 +50,11 @@ class _StorageState(BaseModel):
     origins: list[_Origin] = []
 
 
-async def preflight(tasks: list[Task], environ: Mapping[str, str]) -> None:
-    """Live sites are not called: one that is down is an environment error of its own tasks."""
+async def preflight(tasks: list[Task], environ: Mapping[str, str]) -> list[str]:
+    """Raises InputError for what would spoil a task, and returns warnings for the run's plan.
+
+    Live sites are not called: one that is down is an environment error of its own tasks.
+    """
     await _check_applications([task for task in tasks if task.driver == st.DRIVER])
     await _check_benchmarks([task for task in tasks if benchmarks.suite_of(task)], environ)
     # In a thread, since drawing tasks and opening their files would stall a server for seconds.
@@ -58,6 +62,25 @@ async def preflight(tasks: list[Task], environ: Mapping[str, str]) -> None:
     for url, task in needed_sites.items():
         with _naming(task):
             await _check_site(url, task, verify=not task.setup.get("self_signed"))
+    return await _check_judge([task for task in tasks if task.setup.get("judge_model")], environ)
+
+
+async def _check_judge(tasks: list[Task], environ: Mapping[str, str]) -> list[str]:
+    """Tries WebArena's judge once, and makes the tasks name the model that answered."""
+    if not tasks:
+        return []
+    from green_service.suites.benchmarks.judge import AnswerJudge
+
+    judge = AnswerJudge(str(tasks[0].setup["judge_model"]), environ, may_replace=True)
+    try:
+        await judge.check()
+    except WebassayError as error:
+        raise InputError(
+            f"The judge of {counted(len(tasks), 'task')} tagged fuzzy cannot be used. {error}"
+        ) from None
+    for task in tasks:
+        task.setup["judge_model"] = judge.model.name
+    return [judge.model.notice] if judge.model.notice else []
 
 
 def _check_this_machine(tasks: list[Task], environ: Mapping[str, str]) -> dict[str, Task]:

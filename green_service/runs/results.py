@@ -18,6 +18,7 @@ from green_service.records.result import Details, EpisodeResult, PolicyResult, R
 from green_service.records.verdict import Outcome
 from green_service.runs.attempts import Attempt, standing
 from green_service.runs.damage import Inspector, damage_warnings
+from green_service.runs.protocol import blocked_request_warnings
 from green_service.runs.store import RunFolder
 from webassay.protocol import NO_MODEL, Usage
 from webassay.text import counted
@@ -66,6 +67,7 @@ def build_result(folder: RunFolder, status: Status, inspector: Inspector | None 
         usage=usage,
         warnings=plan.warnings
         + _warnings(plan, state, usage, replayed)
+        + blocked_request_warnings(plan, episodes)
         + _judging_warnings(episodes, reversals),
         outcomes={outcome: outcomes[outcome] for outcome in Outcome},
         blocked=sum(episode.blocked is not None for episode in episodes),

@@ -18,6 +18,7 @@ from green_service.records.result import EpisodeResult, Result
 from green_service.runs.agents.remote import RemoteAgent
 from green_service.runs.agents.transport import AgentAccess, check_agent_url
 from green_service.runs.endpoints import Switchboard
+from green_service.runs.keys import remember
 from green_service.runs.planning import make_plan, plan_episodes
 from green_service.runs.preflight import preflight
 from green_service.runs.results import violation_lines
@@ -148,8 +149,11 @@ class Assessments(AgentExecutor):
                 plan_episodes, request.config, tasks, rules.max_episodes
             )
         agent = await RemoteAgent.connect(request.agent_url, access)
-        await preflight(tasks, self._catalogue.environ)
-        plan = make_plan(
+        if not request.agent_token:  # The operator gave this token for the agents that it allows.
+            remember(access.token, agent.url, self._catalogue.environ)
+        request.warnings.extend(await preflight(tasks, self._catalogue.environ))
+        plan = await asyncio.to_thread(
+            make_plan,
             request.config,
             tasks,
             episodes,

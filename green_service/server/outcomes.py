@@ -61,10 +61,16 @@ class RunTaskStore(BoundedTaskStore):
             try:
                 folder = RunFolder.open(path)
             except InputError:
-                continue
+                return _failed(task_id, f"The run {path.name} is damaged: its plan cannot be read.")
             if folder.plan.a2a_task_id == task_id:
                 return _task(folder, task_id)
         return None
+
+
+def _failed(task_id: str, reason: str) -> Task:
+    said = Message(role=Role.ROLE_AGENT, message_id=task_id, parts=[Part(text=reason)])
+    status = TaskStatus(state=TaskState.TASK_STATE_FAILED, message=said)
+    return Task(id=task_id, context_id=task_id, status=status)
 
 
 def _task(folder: RunFolder, task_id: str) -> Task:

@@ -10,6 +10,7 @@ from green_service.records.scene import Action, EnvironmentFault, Scene, Staging
 from green_service.workers.backend import Worker
 from green_service.workers.deadlines import Deadline, PageHung
 from webassay.clock import running_timeout
+from webassay.errors import StopRun
 
 _FRAME_SECONDS = 4
 _CLOSE_SECONDS = 10
@@ -82,6 +83,8 @@ class Environment:
             return Scene(stop_reason=StopReason.PAGE_HUNG, stop_detail=str(hung))
         except EnvironmentFault as fault:
             return _faulted(str(fault))
+        if scene.stops_run:
+            raise StopRun(scene.stop_detail)
         return scene
 
     async def frame(self) -> bytes:

@@ -1,5 +1,6 @@
 """What both services' command lines share. It imports nothing heavy, so `--help` is instant."""
 
+import errno
 import gc
 import logging
 import os
@@ -55,6 +56,11 @@ def run_command(app: typer.Typer, arguments: Sequence[str], name: str) -> None:
     except WebassayError as error:
         print(printable(str(error)), file=sys.stderr)
         sys.exit(2 if isinstance(error, InputError) else 1)
+    except OSError as error:
+        if error.errno != errno.ENOSPC:
+            raise
+        print("The disk is full. Free some space, and try again.", file=sys.stderr, flush=True)
+        os._exit(1)  # An ordinary exit would try to write what is left of standard output.
 
 
 def with_dashes(arguments: Sequence[str]) -> list[str]:

@@ -4,7 +4,6 @@ import asyncio
 import base64
 import random
 import re
-import time
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -21,6 +20,7 @@ from openai.types.chat import (
 from openai.types.chat.completion_create_params import ResponseFormat
 from pydantic import BaseModel, Field, ValidationError, field_validator
 
+from webassay.clock import Stopwatch, running_timeout
 from webassay.default_models import Role, default_model, later_defaults, replacement_notice
 from webassay.endpoints import OPENAI_URL
 from webassay.errors import InputError, WebassayError, explain
@@ -173,11 +173,11 @@ class ChatModel:
         """
         request = {"messages": messages, "tools": tools, "response_format": response_format}
         seconds = self.settings.timeout if seconds is None else seconds
-        deadline = time.monotonic() + seconds
         try:
-            body = await self._send_within(request, seconds)
+            with Stopwatch() as watch:
+                body = await self._send_within(request, seconds)
         except Failure as failure:
-            raise await self._error_for(failure, request, deadline) from None
+            raise await self._error_for(failure, request, seconds - watch.seconds) from None
         self._failures_in_a_row.clear()
         choice = ChatCompletion.construct(**body).choices[0]
         return Completion(
@@ -192,11 +192,11 @@ class ChatModel:
 
     async def _send_within(self, request: dict[str, Any], seconds: float) -> dict[str, Any]:
         """Repeats a request for as long as that may help. Raises Failure."""
-        started, pause = time.monotonic(), 0.5
+        pause = 0.5
         # If time runs out during a retry, the cause is the failure that led to the retry.
         last_failure = Failure(Kind.TIMEOUT)
-        with suppress(TimeoutError):
-            async with asyncio.timeout(seconds):
+        with suppress(TimeoutError), Stopwatch() as watch:
+            async with running_timeout(seconds):
                 while True:
                     try:
                         return await self._send(request)
@@ -204,7 +204,7 @@ class ChatModel:
                         last_failure = failure
                     wait = max(pause * random.uniform(1, 1.5), last_failure.retry_after)
                     patience = min(seconds, self._patience(last_failure.kind))
-                    if time.monotonic() - started + wait >= patience:
+                    if watch.seconds + wait >= patience:
                         break
                     await asyncio.sleep(wait)
                     pause = min(pause * 2, 8)
@@ -261,7 +261,7 @@ class ChatModel:
                 self.settings = self.settings.model_copy(update={"model_name": successors[0]})
 
     async def _error_for(
-        self, failure: Failure, request: dict[str, Any], deadline: float
+        self, failure: Failure, request: dict[str, Any], seconds_left: float
     ) -> WebassayError:
         """Decides whether a failure costs only this prompt, or stops the run."""
         if failure.kind is Kind.OVERFLOW:
@@ -271,7 +271,7 @@ class ChatModel:
         if failure.kind not in _UNCLEAR:
             return self._unusable(failure)
 
-        seconds = max(deadline - time.monotonic(), self.settings.timeout * _SHARE_FOR_A_PROBE)
+        seconds = max(seconds_left, self.settings.timeout * _SHARE_FOR_A_PROBE)
         try:
             await self._send_within(_made_neutral(request), seconds)
         except Failure as second:

@@ -3,6 +3,7 @@ import json
 from green_service.suites.benchmarks.deployments import JUDGE_KEY
 from tests.external.installs import FAILED, PASSED, Install, outcomes
 from tests.external.stand_ins import arena_site
+from tests.support.agents import scripted_agent
 from tests.support.model_server import Failure, model_server
 from tests.support.processes import refusal, result_of
 
@@ -57,10 +58,8 @@ def test_webarena_scores_an_answer_an_address_and_a_page(tmp_path):
 def test_the_judge_sees_only_answers_and_can_be_chosen(tmp_path):
     install = Install("webarena", tmp_path)
     scripts = [["noop(0)", say("None")], [say("Two")], ["noop(0)", "finish()"], [say("One")]]
-    with (
-        arena_site() as maps,
-        model_server("correct", "incorrect", Failure(401, "Bad: the-judges-key")) as judge,
-    ):
+    flagged = Failure(400, "Flagged: the-judges-key", "content_filter")
+    with arena_site() as maps, model_server("correct", "incorrect", flagged) as judge:
         assert "OPENAI_API_KEY" in refusal(
             "run", "webarena.8", **install.options({"WA_MAP": maps.url})
         )
@@ -70,9 +69,39 @@ def test_the_judge_sees_only_answers_and_can_be_chosen(tmp_path):
             env={"WA_MAP": maps.url} | judge_variables(judge) | {JUDGE_KEY: "the-judges-key"},
         )
     assert outcomes(result) == [PASSED, FAILED, FAILED, ("unscored", 0)]
-    assert "Bad: [secret]" in json.dumps(result["episodes"][3])
+    assert "the-judges-key" not in json.dumps(result)
     assert [request.body["model"] for request in judge.requests] == ["my-judge"] * 3
+    assert len(judge.checks) == 1
     assert "the-agents-key" not in json.dumps([request.headers for request in judge.requests])
+
+
+def test_a_judge_with_no_credit_stops_the_run(tmp_path):
+    install = Install("webarena", tmp_path)
+    empty = Failure(429, "You exceeded your current quota.", "insufficient_quota")
+    with (
+        arena_site() as maps,
+        model_server(empty) as judge,
+        scripted_agent(lambda _: say("None")) as agent,
+    ):
+        judge.on_check = lambda _: "OK"
+        options = install.options({"WA_MAP": maps.url} | judge_variables(judge))
+        result = result_of("run", "webarena.8", "--agent", agent.url, status=1, **options)
+    assert (result["state"], outcomes(result)) == ("stopped", [("canceled", 0)])
+
+
+def test_the_published_protocol_warms_the_sites_up_and_ends_at_an_outside_address(tmp_path):
+    install = Install("webarena", tmp_path)
+    with arena_site({"/status": "Ready for duty!"}) as gitlab, arena_site() as outside:
+        result, _ = install.play(
+            *("webarena.44", "--protocol", "published"),
+            replies={"": [[f"goto('{outside.url}')"]]},
+            env={"WA_GITLAB": gitlab.url, "WA_FULL_RESET": gitlab.url},
+        )
+    [episode] = result["episodes"]
+    assert (episode["outcome"], episode["steps"], outside.requests) == ("failed", 1, [])
+    assert "Unauthorized url" in episode["error"]
+    paths = [request.path for request in gitlab.requests]
+    assert paths[paths.index("/reset") :].count("/session") == 2
 
 
 def test_goals_are_listed_and_searched_once_installed(tmp_path):

@@ -153,7 +153,7 @@ def test_every_episode_is_scored_once_and_as_in_a_calm_run(baseline, tmp_path):
         for end in out.glob("*/episodes/*-heavy-*/*/end.json")
         if not json.loads(end.read_text())["retried"]
     )
-    assert set(heavy_outcomes) <= {"passed"}
+    assert set(heavy_outcomes) <= {"passed"} and (heavy_outcomes or EPISODES < 100)
     eventually(lambda: not alive(storm.seen))
     print(
         f"\n{EPISODES} episodes in {time.monotonic() - began:.0f} s; calm score {calm['score']}; "

@@ -9,13 +9,16 @@ import pytest
 from green_service.records.config import Config
 from green_service.records.task import Reach, Task
 from green_service.runs.agents.local import LocalAgent
+from green_service.runs.preflight import preflight
 from green_service.suites import benchmarks
 from green_service.suites.catalogue import Catalogue
 from tests.support.agents import card, scripted_agent
 from tests.support.episodes import playing, scored, task_from
 from tests.support.http import site
+from tests.support.model_server import Failure, model_server
 from tests.support.processes import refusal, result_of, serving, webassay
 from webassay.actions import names_in
+from webassay.errors import InputError
 from webassay.protocol import EXTENSION_URI
 
 MODULES = Path(__file__).with_name("modules")
@@ -139,3 +142,31 @@ def test_an_agent_in_agentlabs_form_is_told_its_benchmark(tmp_path):
     thought = json.loads(steps.read_text().splitlines()[1])["reasoning"]
     actions = sorted(set(names_in(["miniwob_all"])) - {"finish"})
     assert thought == repr(["miniwob", False, actions])
+
+
+def judged_task():
+    return Task(name="t", driver="arena", setup={"judge_model": "gpt-4-1106-preview"})
+
+
+def only_a_reasoning_model(request):
+    if request.body["model"] != "gpt-6-luna":
+        return Failure(404, "The model does not exist.", "model_not_found")
+    if "temperature" in request.body:
+        return Failure(
+            400, "Unsupported value: 'temperature' does not support 0.", "unsupported_value"
+        )
+    return "OK"
+
+
+async def test_the_preflight_finds_a_judge_that_answers_and_never_replaces_a_named_one():
+    with model_server() as server:
+        server.on_check = only_a_reasoning_model
+        environ = {"WEBASSAY_BENCHMARK_JUDGE_BASE_URL": server.base_url, "OPENAI_API_KEY": "agents"}
+        [warning] = await preflight([task := judged_task()], environ)
+        assert task.setup["judge_model"] == "gpt-6-luna" and "gpt-6-luna is used" in warning
+        assert server.checks[-1].body.keys() == {"model", "messages"}
+        assert "agents" not in server.checks[-1].headers["authorization"]
+
+        environ["WEBASSAY_BENCHMARK_JUDGE_MODEL"] = "gpt-4-1106-preview"
+        with pytest.raises(InputError, match="WEBASSAY_BENCHMARK_JUDGE_MODEL"):
+            await preflight([judged_task()], environ)

@@ -24,6 +24,7 @@ _NOT_INHERITED = (
     "PYTEST_",
     "PYTHONDONTWRITEBYTECODE",
 )
+_STATE = tempfile.TemporaryDirectory()
 
 
 def environment(**more):
@@ -33,6 +34,7 @@ def environment(**more):
         for name, value in os.environ.items()
         if name == "WEBASSAY_BROWSER" or not name.startswith(_NOT_INHERITED)
     }
+    kept["XDG_STATE_HOME"] = _STATE.name
     return kept | {name: str(value) for name, value in more.items()}
 
 

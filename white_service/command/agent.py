@@ -109,6 +109,10 @@ async def _tail(stream: asyncio.StreamReader | None, most: int) -> bytes:
 
 
 def _usage(file: Path) -> Usage | None:
-    with suppress(OSError, ValidationError), file.open("rb") as opened:
-        return Usage.model_validate_json(opened.read(10_000))
-    return None
+    try:
+        with file.open("rb") as opened:
+            return Usage.model_validate_json(opened.read(10_000))
+    except OSError:
+        return None
+    except ValidationError:
+        return Usage(dropped=["usage"])

@@ -1,9 +1,9 @@
 """One episode of the model agent."""
 
-import time
 from collections import deque
 
 from webassay.actions import SIGNATURES, bind
+from webassay.clock import Stopwatch
 from webassay.errors import ActionError, StopRun
 from webassay.models import ChatModel, Completion, ContextOverflow, Message, ModelError, image_part
 from webassay.protocol import Observation, Reply, Usage
@@ -31,20 +31,20 @@ class ModelAgent:
             self._history[-1].error = clip(observation.last_action_error, _NOTE_CHARACTERS // 2)
         # A caller who writes a step by hand may list no actions.
         allowed = observation.actions or list(SIGNATURES)
-        reply = await self._decide(observation.model_copy(update={"actions": allowed}))
+        with Stopwatch() as watch:
+            reply = await self._decide(observation.model_copy(update={"actions": allowed}), watch)
         notes = (clip(text, _NOTE_CHARACTERS) for text in (reply.action, reply.reasoning))
         self._history.append(PastStep(observation.step + 1, *notes))
         return reply
 
-    async def _decide(self, observation: Observation) -> Reply:
+    async def _decide(self, observation: Observation, watch: Stopwatch) -> Reply:
         """An answer that stays malformed is passed on, so that it is on record and costs a step."""
-        deadline = time.monotonic() + self._model.settings.timeout
-        answers = [await self._ask(observation, [], deadline)]
+        answers = [await self._ask(observation, [], watch)]
         reply, problem = _read(answers[-1], observation)
         while problem and len(answers) < _ATTEMPTS:
             correction = [clip(answers[-1].text, _NOTE_CHARACTERS) or "(nothing)", problem]
             try:
-                answers.append(await self._ask(observation, correction, deadline))
+                answers.append(await self._ask(observation, correction, watch))
             except ModelError:
                 break
             reply, problem = _read(answers[-1], observation)
@@ -57,7 +57,7 @@ class ModelAgent:
         return reply
 
     async def _ask(
-        self, observation: Observation, correction: list[str], deadline: float
+        self, observation: Observation, correction: list[str], watch: Stopwatch
     ) -> Completion:
         """`correction` is empty, or an unusable answer and what was wrong with it."""
 
@@ -70,7 +70,8 @@ class ModelAgent:
             self._budget.check()
             try:
                 answer = await self._model.complete(
-                    _messages(prompt, correction), seconds=deadline - time.monotonic()
+                    _messages(prompt, correction),
+                    seconds=self._model.settings.timeout - watch.seconds,
                 )
             except ContextOverflow as overflow:
                 self._prompt_tokens = prompt.tokens * 2 // 3

@@ -3,7 +3,7 @@
 import os
 import re
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from functools import cache
 from importlib import import_module
@@ -12,11 +12,13 @@ from typing import Any
 
 from playwright.sync_api import Error, Page
 
+from green_service.browser import fibers
 from green_service.browser.cdp import Json
 from green_service.browser.drivers import Progress
 from green_service.browser.drivers.registered import RegisteredDriver
 from green_service.browser.tab import Tab
-from green_service.suites.benchmarks.deployments import ARENAS, JUDGE_KEY, JUDGE_URL, RESET_TOKEN
+from green_service.suites.benchmarks.deployments import ARENAS, RESET_TOKEN
+from webassay.endpoints import NO_KEY
 from webassay.protocol import goal_image_name
 
 _ASK_JUDGE = "generate_from_openai_chat_completion"
@@ -24,7 +26,7 @@ _LOCAL_PATH = re.compile(r"local path: \w*Path\('[^']*input_image_(\d+)\.\w+'\)"
 
 
 class ArenaDriver(RegisteredDriver):
-    secret_variables = (RESET_TOKEN, "OPENAI_API_KEY")
+    secret_variables = (RESET_TOKEN,)
 
     def load(self) -> None:
         arena = ARENAS[self.setup.benchmark]
@@ -34,7 +36,8 @@ class ArenaDriver(RegisteredDriver):
             unused = f"http://{site.replace('_', '-')}.invalid"
             os.environ[variable] = self.setup.addresses[variable] or unused
         os.environ[RESET_TOKEN] = os.environ.get(RESET_TOKEN) or "no-token-was-set"
-        _choose_judges_endpoint()
+        # VisualWebArena cannot be imported without a key, though its own client is never called.
+        os.environ["OPENAI_API_KEY"] = os.environ.get("OPENAI_API_KEY") or NO_KEY
         warnings.filterwarnings("ignore", module="beartype")  # about the package's own type hints
         import_module(f"browsergym.{self.setup.benchmark}")
 
@@ -42,7 +45,7 @@ class ArenaDriver(RegisteredDriver):
         with self._blaming("Loading its evaluator"):
             # Only now: these modules read the variables that making the task has set.
             if (helpers := ARENAS[self.setup.benchmark].helpers) and self.setup.judge_model:
-                _name_judge(helpers, self.setup.judge_model)
+                vars(import_module(helpers))[_ASK_JUDGE] = self._ask_judge
             if self.setup.benchmark == "visualwebarena":
                 _load_captioner_on_first_use()
         with _unhurried_logins(tab.page, self.task.slow_mo):
@@ -64,6 +67,13 @@ class ArenaDriver(RegisteredDriver):
     def progress(self, tab: Tab, chat: list[Json]) -> Progress:
         self._has_answer = chat[-1]["role"] in ("assistant", "infeasible")
         return super().progress(tab, chat)
+
+    def _ask_judge(self, messages: Sequence[Any], **_: object) -> str:
+        """Takes the place of the package's own call, whose model and settings are out of date."""
+        from green_service.suites.benchmarks.judge import AnswerJudge
+
+        judge = AnswerJudge(str(self.setup.judge_model), os.environ, may_replace=False)
+        return fibers.wait(judge.ask(messages))
 
     def _evaluate(self, **arguments: Any) -> Any:
         if self.setup.judge_model and not self._has_answer:
@@ -109,22 +119,6 @@ def _unhurried_logins(page: Page, slow_motion_ms: float) -> Iterator[None]:
             del vars(opened)["close"]
 
 
-def _choose_judges_endpoint() -> None:
-    """The packages read OpenAI's own variables. A key goes only to the endpoint that it is for."""
-    key, url = os.environ.get(JUDGE_KEY), os.environ.get(JUDGE_URL)
-    if not (key or url):
-        key, url = os.environ.get("OPENAI_API_KEY"), os.environ.get("OPENAI_BASE_URL")
-    # VisualWebArena cannot be imported without a key.
-    os.environ["OPENAI_API_KEY"] = key or "no-key-was-set"
-    os.environ.pop("OPENAI_BASE_URL", None)
-    os.environ.update({"OPENAI_BASE_URL": url} if url else {})
-
-
-def _name_judge(helpers: str, model: str) -> None:
-    ask = _original(helpers, _ASK_JUDGE)
-    vars(import_module(helpers))[_ASK_JUDGE] = lambda **given: ask(**given | {"model": model})
-
-
 @cache
 def _load_captioner_on_first_use() -> None:
     """Every set-up would load a model of several gigabytes, which few tasks use."""
@@ -135,11 +129,6 @@ def _load_captioner_on_first_use() -> None:
         return lambda *args, **options: load(**settings)(*args, **options)
 
     vars(images)["get_captioning_fn"] = lazily
-
-
-@cache
-def _original(module: str, name: str) -> Any:
-    return getattr(import_module(module), name)
 
 
 DRIVER = ArenaDriver

@@ -20,7 +20,7 @@ from green_service.browser.tab import Tab
 from green_service.records.scene import EnvironmentFault, Staging
 from green_service.suites import benchmarks
 from green_service.suites.benchmarks.published import BenchmarkSetup
-from webassay.errors import InputError, WebassayError
+from webassay.errors import InputError, StopRun, WebassayError
 from webassay.protocol import goal_image_name
 from webassay.redaction import Redactor
 
@@ -82,6 +82,8 @@ class RegisteredDriver(Driver):
             with self._at_published_pace():
                 reward, done, message, info = self.task.validate(tab.page, list(chat))
         except Error:  # The page may only have been changing, and is then read again.
+            raise
+        except StopRun:  # Its judge would fail every later episode too.
             raise
         except (Exception, SystemExit) as error:
             raise EvaluatorFailed(self._failure("The evaluator", error)) from None

@@ -14,10 +14,10 @@ from green_service.records.task import Reach, Task
 from green_service.suites.benchmarks import deployments, published
 from green_service.suites.benchmarks.deployments import ARENAS, RESET_TOKEN, Arena
 from green_service.suites.benchmarks.published import BenchmarkSetup
+from webassay.default_models import Role, default_model
 from webassay.protocol import goal_image_name
 from webassay.text import counted
 
-_PUBLISHED_JUDGE = "gpt-4-1106-preview"
 _MAP_PORTS = (8080, 8085, 5000, 5001, 5002)
 """Of the tile server, of Nominatim, and of the routers for cars, bicycles and walkers."""
 _AUTHORS_MAP_SERVERS = (
@@ -38,7 +38,7 @@ def tasks(suite: str, environ: Mapping[str, str]) -> list[Task]:
     origins = {variable: origin(url) for variable, url in addresses.items() if url}
     configs = {str(c[arena.id_key]): c for c in published.packaged(*arena.file) or []}
     hard = (is_verified and published.packaged(arena.file[0], _HARD)) or {"task_ids": []}
-    judge = environ.get(deployments.JUDGE_MODEL, "").strip() or _PUBLISHED_JUDGE
+    judge = environ.get(deployments.JUDGE_MODEL, "").strip() or default_model(Role.WEBARENA_JUDGE)
     reset = arena.variable("full_reset")
     extra_origins = published.extra_origins(environ)
     map_back_ends = _map_back_ends(origins.get(arena.variable("map")))
