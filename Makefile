@@ -40,31 +40,31 @@ lint: $(VENV)/.installed-dev
 	$(BIN)/lint-imports
 
 test-green: install-dev
-	$(PYTEST) -m 'not sweep' --ignore tests/white
+	$(PYTEST) -m 'not sweep' --ignore tests/white_service
 
 test-llm: install-dev
-	bash tests/llm/run.sh
+	bash tests/long/llm/run.sh
 
 test-clients: install-dev
-	TEST_CLIENTS=1 $(BIN)/pytest tests/clients
+	TEST_CLIENTS=1 $(BIN)/pytest tests/long/clients
 
 soak: install-dev
-	SOAK_EPISODES=500 $(BIN)/pytest --capture=no tests/soak
+	SOAK_EPISODES=500 $(BIN)/pytest --capture=no tests/long/soak
 
 parity: install-dev
-	PARITY_TASKS=all $(BIN)/pytest --capture=no tests/parity
+	PARITY_TASKS=all $(BIN)/pytest --capture=no tests/long/parity
 
 bench: install-dev
-	$(BIN)/python -m tests.benchmarks.speed
+	$(BIN)/python -m tests.long.benchmarks.speed
 
 bench-scale: install-dev
-	$(BIN)/python -m tests.benchmarks.scale
+	$(BIN)/python -m tests.long.benchmarks.scale
 
 bench-report: install-dev
-	$(BIN)/python -m tests.benchmarks.report
+	$(BIN)/python -m tests.long.benchmarks.report
 
 bench-memory: install-dev
-	$(BIN)/python -m tests.benchmarks.memory
+	$(BIN)/python -m tests.long.benchmarks.memory
 
 constraints: $(VENV)/.installed-dev
 	$(BIN)/uv pip compile --quiet --universal --python-version 3.11 --extra dev --no-header \

@@ -34,7 +34,7 @@ install-bm-workarena: install
 
 install-bm-assistantbench: install
 	$(INSTALL) '.[assistantbench]'
-	$(BIN)/python -m green_service.suites.benchmarks.assistantbench
+	$(BIN)/python -m green_service.suites.assistantbench
 
 test-benchmarks: install-dev
-	$(BIN)/pytest -rs --timeout 1800 tests/external
+	$(BIN)/pytest -rs --timeout 1800 tests/long/external

@@ -12,8 +12,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from webassay.command import CardUrl, Host, Port, Token, Tunnel, run_command, setting
-from webassay.default_models import Role, default_model, replacement_notice
 from webassay.errors import InputError
+from webassay.models.defaults import Role, default_model, replacement_notice
 
 if TYPE_CHECKING:
     from webassay import Agent, AgentProfile
@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
 
 
-class Kind(StrEnum):
+class AgentKind(StrEnum):
     AUTO = "auto"
     MODEL = "model"
     BASELINE = "baseline"
@@ -48,8 +48,9 @@ def white(
     token: Token = None,
     tunnel: Tunnel = False,
     agent: Annotated[
-        Kind, typer.Option(help="auto is the model agent given a key or base URL, else baseline.")
-    ] = Kind.AUTO,
+        AgentKind,
+        typer.Option(help="auto is the model agent given a key or base URL, else baseline."),
+    ] = AgentKind.AUTO,
     agent_class: Annotated[
         str | None, typer.Option(help="Serve a BrowserGym Agent: module:Class or file.py:Class.")
     ] = None,
@@ -113,11 +114,11 @@ def white(
     api_key = setting("WEBASSAY_MODEL_API_KEY") or setting("OPENAI_API_KEY")
     base_url = (base_url or "").strip() or setting("OPENAI_BASE_URL")
     model_name = (model_name or "").strip() or None
-    if bool(agent_class) + (command is not None) + (agent is not Kind.AUTO) > 1:
+    if bool(agent_class) + (command is not None) + (agent is not AgentKind.AUTO) > 1:
         raise InputError("Give only one of --agent, --agent-class and --command.")
-    if not agent_class and command is None and agent is Kind.AUTO:
-        agent = Kind.MODEL if api_key or base_url or model_name else Kind.BASELINE
-        if agent is Kind.BASELINE:
+    if not agent_class and command is None and agent is AgentKind.AUTO:
+        agent = AgentKind.MODEL if api_key or base_url or model_name else AgentKind.BASELINE
+        if agent is AgentKind.BASELINE:
             print(_BASELINE_NOTICE, file=sys.stderr)
 
     make_agent: Callable[[], Agent]
@@ -133,7 +134,7 @@ def white(
         from white_service.adapter import adapt
 
         make_agent, profile = adapt(agent_class)
-    elif agent is Kind.MODEL:
+    elif agent is AgentKind.MODEL:
         if not api_key and not base_url:
             raise InputError(_NO_ENDPOINT)
         from white_service.model.setup import model_agents, served_default
@@ -162,7 +163,7 @@ def white(
             if notice := replacement_notice(Role.AGENT, served):
                 print(notice, file=sys.stderr)
                 make_agent, profile = model_agents_for(model_name=served)
-    elif agent is Kind.NOOP:
+    elif agent is AgentKind.NOOP:
         from white_service.noop import NoopAgent
 
         make_agent, profile = NoopAgent, NoopAgent.profile

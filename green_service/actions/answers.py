@@ -5,7 +5,7 @@ from contextlib import suppress
 from typing import Any
 
 from green_service.actions.moves import MAX_CHARACTERS, MAX_RECORDED, Move
-from green_service.records.scene import Action
+from green_service.records.worker_messages import Action
 from webassay.actions import bind
 from webassay.calls import Call
 from webassay.errors import ActionError

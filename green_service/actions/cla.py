@@ -5,7 +5,7 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, Field, FiniteFloat, ValidationError
 
-from green_service.records.scene import Action
+from green_service.records.worker_messages import Action
 from webassay.errors import ActionError, explain
 
 _KEYS = {

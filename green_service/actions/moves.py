@@ -5,9 +5,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from green_service.actions import addresses, cla
-from green_service.records.scene import Action
+from green_service.actions import cla
+from green_service.net import addresses
 from green_service.records.task import Task
+from green_service.records.worker_messages import Action
 from webassay.actions import SIGNATURES, bind
 from webassay.calls import Call
 from webassay.errors import ActionError
@@ -125,7 +126,7 @@ def _vetted(name: str, arguments: dict[str, Any], task: Task) -> dict[str, Any]:
 
 def _check_address(url: str, task: Task, *, may_leave: bool) -> None:
     try:
-        place = addresses.endpoint(url)
+        place = addresses.host_port(url)
     except ValueError as problem:
         raise ActionError(f"That address was refused: {problem}.") from None
     if not (may_leave or addresses.may_reach(task.reach, place, addresses.literal(place[0]))):

@@ -9,22 +9,29 @@ from typing import Any, TypeVar
 from playwright.sync_api import Error
 from websockets.exceptions import ConnectionClosed
 
-from green_service.actions.addresses import describe
-from green_service.actions.talk import user_reply
-from green_service.browser import fibers
-from green_service.browser.acting import Deed
-from green_service.browser.capture import capture
-from green_service.browser.cdp import CdpError, Json
-from green_service.browser.chromium import Chromium
-from green_service.browser.clipboard import uses_clipboard
-from green_service.browser.drivers import EvaluatorFailed, Progress, driver_for
-from green_service.browser.load import LoadMeter
-from green_service.browser.stages import Stage, Stages
-from green_service.browser.tab import Tab
-from green_service.browser.tracing import Trace
+from green_service.actions.scripted_user import user_reply
+from green_service.browser.act.clipboard import uses_clipboard
+from green_service.browser.act.executor import ActionExecutor
+from green_service.browser.compat import fibers
+from green_service.browser.drivers import EvaluatorFailed, TaskStatus, driver_for
+from green_service.browser.engine.cdp import CdpError, Json
+from green_service.browser.engine.chromium import Chromium
+from green_service.browser.engine.contexts import ContextLease, ContextPool
+from green_service.browser.engine.load import LoadMeter
+from green_service.browser.engine.tab import Tab
+from green_service.browser.engine.tracing import Trace
+from green_service.browser.read.capture import capture
+from green_service.net.addresses import describe
 from green_service.records.episode import StopReason
 from green_service.records.policy import ScriptedUser, UserReply
-from green_service.records.scene import Action, EnvironmentFault, Scene, Staging, StepLoad, View
+from green_service.records.worker_messages import (
+    Action,
+    EnvironmentFault,
+    EpisodeSpec,
+    StepLoad,
+    StepResult,
+    View,
+)
 from webassay.actions import DIALOG_ACTIONS
 from webassay.errors import ActionError, StopRun
 from webassay.protocol import ChatMessage, Dialog
@@ -45,12 +52,12 @@ class DialogOpened(Exception):
 
 
 class Session:
-    def __init__(self, chromium: Chromium, stages: Stages, staging: Staging) -> None:
+    def __init__(self, chromium: Chromium, stages: ContextPool, spec: EpisodeSpec) -> None:
         self._chromium = chromium
         self._stages = stages
-        self._staging = staging
-        self._driver = driver_for(staging)
-        self._stage: Stage | None = None
+        self._spec = spec
+        self._driver = driver_for(spec)
+        self._stage: ContextLease | None = None
         self._trace: Trace | None = None
         self._meter: LoadMeter | None = None
         self._goal: list[Json] = []
@@ -58,18 +65,18 @@ class Session:
         self._view = View()
         self._steps = 0
         self._closed = False
-        self._progress = Progress()
+        self._progress = TaskStatus()
         self._interrupted: list[asyncio.Future[Any]] = []
 
-    def open(self) -> Scene:
+    def open(self) -> StepResult:
         driver = self._driver
         self._stage = self._stages.take(driver.viewport, driver.context_options)
         self._gateway, self._tabs = self._stage.gateway, self._stage.tabs
-        self._gateway.reach, self._gateway.sites = self._staging.task.reach, driver.sites
+        self._gateway.reach, self._gateway.sites = self._spec.task.reach, driver.sites
         self._tabs.send_headers(driver.vault.headers, driver.vault.access.origins)
-        if self._staging.trace:
-            self._trace = Trace(self._stage.context, self._staging.task.name, driver.vault)
-        self._tabs.hides_dialogs = self._staging.published and not self._staging.drive
+        if self._spec.trace:
+            self._trace = Trace(self._stage.context, self._spec.task.name, driver.vault)
+        self._tabs.hides_dialogs = self._spec.published and not self._spec.drive
         tab = self._tabs.active
         self._goal = self._set_up(tab)
         self._start_metering()
@@ -79,32 +86,32 @@ class Session:
             self._unless_dialog(lambda: self._tabs.settle(tab, paints=0))
             self._progress = self._read(self._driver.first_progress)
             self._view = self._read(self._capture)
-        if not self._staging.drive:  # A driver would see the spare page.
+        if not self._spec.drive:  # A driver would see the spare page.
             self._stages.prepare(driver.viewport)
-        return self._scene(Scene())
+        return self._scene(StepResult())
 
     def _set_up(self, tab: Tab) -> list[Json]:
         """The browser reports only that its gateway failed, so the gateway's reason is added."""
         try:
             return self._driver.set_up(tab)
         except EnvironmentFault as fault:
-            if not (down := self._gateway.unreachable.keys() & self._driver.lifelines):
+            if not (down := self._gateway.unreachable.keys() & self._driver.required_hosts):
                 raise
             reason = self._gateway.unreachable[min(down)]
             first_line = str(fault).partition("\n")[0]
             raise EnvironmentFault(f"{first_line} ({reason})") from None
 
-    def step(self, action: Action | None) -> Scene:
+    def step(self, action: Action | None) -> StepResult:
         """Carries the action out, if there is one, and looks again."""
         self._start_metering()
         with suppress(DialogOpened, Error, CdpError):  # the answer comes after any news of a crash
             self._unless_dialog(lambda: self._tabs.active.evaluate("() => 0"))
         if self._tabs.crashed:
             raise EnvironmentFault("The page's process died while the agent was thinking.")
-        scene = Scene(stop_reason=ENDING_ACTIONS.get(action.name) if action else None)
+        scene = StepResult(stop_reason=ENDING_ACTIONS.get(action.name) if action else None)
         self._steps += 1
         # Nobody could answer a dialog after the last step, and the page behind it must be graded.
-        if scene.stop_reason or self._steps == self._staging.max_steps:
+        if scene.stop_reason or self._steps == self._spec.max_steps:
             self._tabs.unattended, self._driver.is_last_step = "dismiss", True
         try:
             with suppress(DialogOpened):
@@ -131,7 +138,7 @@ class Session:
     def _start_metering(self) -> None:
         self._meter = LoadMeter(self._tabs, self._chromium.cdp)
 
-    def _cut_short(self, scene: Scene, reason: StopReason, detail: str) -> Scene:
+    def _cut_short(self, scene: StepResult, reason: StopReason, detail: str) -> StepResult:
         """What the action did to the site stays on record."""
         scene.stop_reason, scene.stop_detail = reason, detail
         with suppress(EnvironmentFault):  # The site itself may be what failed.
@@ -154,11 +161,11 @@ class Session:
         try:
             self._driver.close()
         except Exception:  # Green would end the worker, and with it the other episodes.
-            logger.exception("The clean-up of %s failed", self._staging.task.name)
+            logger.exception("The clean-up of %s failed", self._spec.task.name)
         if self._stage:
             self._stage.close()
 
-    def _act(self, action: Action | None, scene: Scene) -> None:
+    def _act(self, action: Action | None, scene: StepResult) -> None:
         self._gateway.refused.clear()
         self._gateway.unreachable.clear()
         is_answer = action is not None and action.name in DIALOG_ACTIONS
@@ -167,7 +174,7 @@ class Session:
         if is_answer or self._tabs.unattended:
             self._answer_dialog(action)
         tab = self._read(lambda active: active)
-        deed = Deed(self._tabs, tab, self._driver, self._say)
+        deed = ActionExecutor(self._tabs, tab, self._driver, self._say)
         try:
             if action and not is_answer:
                 self._perform(action, deed)
@@ -180,14 +187,16 @@ class Session:
         scene.error = deed.advice or scene.error
         # A wheel event starts its scroll a frame later.
         paints = 3 if action and action.name.startswith("scroll") else 1
-        if self._driver.keeps_stock_waits or self._staging.stock_waits:
+        if self._driver.keeps_stock_waits or self._spec.stock_waits:
             fibers.wait(asyncio.sleep(self._driver.stock_wait_seconds))
         self._unless_dialog(lambda: self._tabs.settle(deed.tab, paints))
         is_error_page = any(page.url.startswith("chrome-error:") for page in tab.page.context.pages)
-        if is_error_page and (down := self._gateway.unreachable.keys() & self._driver.lifelines):
+        if is_error_page and (
+            down := self._gateway.unreachable.keys() & self._driver.required_hosts
+        ):
             raise EnvironmentFault("The site {}:{} went down.".format(*min(down)))
         if self._gateway.refused and (is_error_page or "ERR_SOCKS" in scene.error):
-            reach = describe(self._staging.task.reach)
+            reach = describe(self._spec.task.reach)
             scene.error = f"That led to an address that was refused. This task allows {reach}."
 
     def _answer_dialog(self, action: Action | None) -> None:
@@ -200,7 +209,7 @@ class Session:
         if interrupted:
             self._unless_dialog(lambda: fibers.wait(asyncio.wait(interrupted)))
 
-    def _perform(self, action: Action, deed: Deed) -> None:
+    def _perform(self, action: Action, deed: ActionExecutor) -> None:
         if action.name != "finish":
             with (
                 self._chromium.clipboard.held_by(self) if uses_clipboard(action) else nullcontext()
@@ -210,33 +219,33 @@ class Session:
             self._say("assistant", text)
 
     def _user_answers(self, message: str) -> UserReply | None:
-        task = self._staging.task
+        task = self._spec.task
         if not (task.user or task.policies):
             return None
         reply = user_reply(task.user or ScriptedUser(), message)
         self._say("user", reply.text)
         return reply
 
-    def _look(self, scene: Scene) -> None:
+    def _look(self, scene: StepResult) -> None:
         try:
             progress = self._read(lambda tab: self._driver.progress(tab, self._chat))
         except (DialogOpened, CdpError, EnvironmentFault):
             raise
         except StopRun as reason:
-            scene.stop_reason, progress = StopReason.GRADER_FAILED, Progress(detail=str(reason))
+            scene.stop_reason, progress = StopReason.GRADER_FAILED, TaskStatus(detail=str(reason))
             scene.stops_run = True
         except EvaluatorFailed as failure:
-            scene.stop_reason, progress = StopReason.GRADER_FAILED, Progress(detail=str(failure))
+            scene.stop_reason, progress = StopReason.GRADER_FAILED, TaskStatus(detail=str(failure))
         except Exception as error:
             if self._closed:  # The page hung, and closing its context ended the wait.
                 raise
-            logger.exception("The evaluator of %s failed", self._staging.task.name)
+            logger.exception("The evaluator of %s failed", self._spec.task.name)
             scene.stop_reason = StopReason.GRADER_FAILED
-            progress = Progress(detail=f"The task's evaluator raised {type(error).__name__}.")
+            progress = TaskStatus(detail=f"The task's evaluator raised {type(error).__name__}.")
         self._note(progress, scene)
         self._view = self._read(self._capture)
 
-    def _note(self, progress: Progress, scene: Scene) -> None:
+    def _note(self, progress: TaskStatus, scene: StepResult) -> None:
         self._progress, scene.reward, scene.stop_detail = progress, progress.reward, progress.detail
         if progress.message:
             self._say("user", encodable(progress.message))
@@ -244,7 +253,7 @@ class Session:
             scene.stop_reason = scene.stop_reason or StopReason.TASK_DONE
 
     def _capture(self, tab: Tab) -> View:
-        return capture(tab, self._staging.channels, self._goal, self._driver.vault)
+        return capture(tab, self._spec.channels, self._goal, self._driver.vault)
 
     def _read(self, reader: Callable[[Tab], T]) -> T:
         """Reads the active page, again if it navigates or closes meanwhile."""
@@ -287,7 +296,7 @@ class Session:
     def _say(self, role: str, message: str) -> None:
         self._chat.append({"role": role, "message": message})
 
-    def _scene(self, scene: Scene) -> Scene:
+    def _scene(self, scene: StepResult) -> StepResult:
         # While a dialog is open, these are the previous step's.
         scene.view, scene.metrics = self._view, self._progress.metrics
         scene.probes = self._progress.probes | scene.probes | self._driver.since_last_step()

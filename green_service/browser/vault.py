@@ -10,9 +10,9 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 from urllib.parse import urlsplit
 
-from green_service.browser.cdp import CdpError, Json
+from green_service.browser.engine.cdp import CdpError, Json
+from green_service.browser.engine.tab import Tab
 from green_service.browser.scripts import script
-from green_service.browser.tab import Tab
 from green_service.records.access import Access
 from webassay.redaction import HIDDEN, Redactor
 

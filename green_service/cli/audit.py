@@ -9,7 +9,7 @@ import typer
 from green_service.cli import options as opt
 
 if TYPE_CHECKING:
-    from green_service.runs.auditing import AuditReport, Remark
+    from green_service.analysis.audit import AuditReport, Remark
 
 
 def audit(
@@ -36,9 +36,9 @@ def audit(
     from contextlib import closing
     from tempfile import TemporaryDirectory
 
+    from green_service.analysis.audit import Audit
     from green_service.cli import display
     from green_service.records.config import read_config
-    from green_service.runs.auditing import Audit
     from green_service.runs.choosing import choose_tasks
     from green_service.runs.preflight import preflight
     from green_service.workers.pool import Pool

@@ -8,15 +8,15 @@ from time import monotonic
 from uuid import uuid4
 
 from green_service.actions.moves import read_move
+from green_service.agents.keys import MODEL_KEY
+from green_service.episode.observation import ObservationBuilder
 from green_service.records.config import Config
 from green_service.records.episode import Step
 from green_service.records.plan import EPISODE_SECONDS
-from green_service.records.scene import Scene, Staging
 from green_service.records.task import Task
-from green_service.runs.briefing import Briefing
-from green_service.runs.keys import MODEL_KEY
+from green_service.records.worker_messages import EpisodeSpec, StepResult
 from green_service.runs.preflight import preflight
-from green_service.suites.catalogue import Catalogue
+from green_service.tasks.catalogue import Catalogue
 from green_service.workers.browsers import find_browser, install_browser
 from green_service.workers.environment import Environment
 from green_service.workers.pool import Pool
@@ -41,8 +41,8 @@ async def of_install(environ: Mapping[str, str], may_install: bool) -> AsyncIter
         browser = find_browser(environ)
     with closing(Pool(environ)) as pool:
         yield f"The browser starts: {browser} ({await pool.browser_version()})"
-        staging = await _sample(environ)
-        async with pool.environment(staging, _SAMPLE.browser_timeout) as env:
+        spec = await _sample(environ)
+        async with pool.environment(spec, _SAMPLE.browser_timeout) as env:
             await _first_scene(env)
     yield "A MiniWoB page opens and can be read"
     if MODEL_KEY.value(environ) or environ.get("OPENAI_BASE_URL"):
@@ -52,26 +52,26 @@ async def of_install(environ: Mapping[str, str], may_install: bool) -> AsyncIter
 
 
 async def of_agent(url: str, token: str | None, environ: Mapping[str, str]) -> AsyncIterator[str]:
-    from green_service.runs.agents.remote import RemoteAgent
-    from green_service.runs.agents.transport import AgentAccess
+    from green_service.agents.remote import RemoteAgent
+    from green_service.agents.transport import AgentAccess
 
     agent = await RemoteAgent.connect(url, AgentAccess(token))
     profile, interface = agent.record.profile, agent.card.supported_interfaces[0]
     yield f"The card names {profile.name!r}: A2A {interface.protocol_version} at {interface.url}"
-    staging, observe = await _sample(environ), profile.observe or ["axtree", "html"]
-    staging.channels.update(observe)
-    actions = names_in(profile.actions or staging.task.actions)
-    briefing = Briefing(uuid4().hex, staging.task, staging.task.max_steps, observe, actions)
+    spec, observe = await _sample(environ), profile.observe or ["axtree", "html"]
+    spec.channels.update(observe)
+    actions = names_in(profile.actions or spec.task.actions)
+    briefing = ObservationBuilder(uuid4().hex, spec.task, spec.task.max_steps, observe, actions)
     with closing(Pool(environ)) as pool:
         await pool.browser_version()
         async with (
-            pool.environment(staging, _SAMPLE.browser_timeout) as env,
-            agent.conversation(briefing.episode_id, _SAMPLE.step_timeout, staging.task) as act,
+            pool.environment(spec, _SAMPLE.browser_timeout) as env,
+            agent.conversation(briefing.episode_id, _SAMPLE.step_timeout, spec.task) as act,
         ):
             message = briefing.message(await _first_scene(env), [Step(index=0)])
             asked = monotonic()
-            move = read_move(await act(*message), actions, staging.task)
-            yield f"It answered a step of {staging.task.name} in {monotonic() - asked:.2f} s"
+            move = read_move(await act(*message), actions, spec.task)
+            yield f"It answered a step of {spec.task.name} in {monotonic() - asked:.2f} s"
             if move.action is None:
                 raise WebassayError(
                     f"Its reply cannot be used. {move.error} It sent: {clip(move.reply, 300)!r}"
@@ -86,13 +86,13 @@ async def of_agent(url: str, token: str | None, environ: Mapping[str, str]) -> A
     )
 
 
-async def _sample(environ: Mapping[str, str]) -> Staging:
+async def _sample(environ: Mapping[str, str]) -> EpisodeSpec:
     tasks: list[Task] = Catalogue(environ).choose(_SAMPLE)
     await preflight(tasks, environ)
-    return Staging(task=tasks[0], seed=0, channels={"axtree"}, episode_timeout=EPISODE_SECONDS)
+    return EpisodeSpec(task=tasks[0], seed=0, channels={"axtree"}, episode_timeout=EPISODE_SECONDS)
 
 
-async def _first_scene(env: Environment) -> Scene:
+async def _first_scene(env: Environment) -> StepResult:
     scene = await env.reset()
     if scene.stop_reason:
         raise WebassayError(scene.stop_detail)

@@ -23,12 +23,12 @@ def console(
     config: opt.AgentsFile = None,
 ) -> None:
     """Start, watch and study runs in a browser."""
+    from green_service.agents.choice import BUNDLED
+    from green_service.agents.commands import read_commands
     from green_service.cli.settings import layered
+    from green_service.console.context import Offered
     from green_service.console.guard import Admission
     from green_service.console.serving import serve_console
-    from green_service.console.visit import Offered
-    from green_service.runs.agents.choice import BUNDLED
-    from green_service.runs.agents.commands import read_commands
 
     commands = read_commands(layered({}, config, ()).get("agents"), BUNDLED)
     admission = Admission(host, token, tuple(allow_host or ()))

@@ -13,9 +13,9 @@ from green_service.records.judgement import Judgement, JudgeSettings
 from green_service.records.plan import PlannedEpisode, RunState
 from green_service.records.result import EpisodeResult, PolicyResult, Result
 from green_service.records.verdict import Outcome
-from green_service.runs.drift import task_file_warnings
-from green_service.runs.results import summary, violation_lines
-from green_service.runs.store import RunFolder
+from green_service.store.drift import task_file_warnings
+from green_service.store.folder import RunFolder
+from green_service.store.results import summary, violation_lines
 from webassay.protocol import Usage
 from webassay.text import counted, printable
 

@@ -32,7 +32,7 @@ def export(
 
     from green_service.cli import display
     from green_service.reports.exports import export_run, format_named
-    from green_service.runs.store import RunFolder
+    from green_service.store.folder import RunFolder
 
     chosen, folder = format_named(name), RunFolder.find(run, out)
     if output != Path("-"):

@@ -9,9 +9,9 @@ from webassay.text import counted
 
 def grade(run: opt.Run, out: opt.Out = Path("results"), as_json: opt.Json = False) -> None:
     """Grade a run again from its record, with no browser. Earlier gradings are kept."""
+    from green_service.analysis.regrade import lacks_evidence, regrade
     from green_service.cli import display
-    from green_service.runs.regrading import lacks_evidence, regrade
-    from green_service.runs.store import RunFolder
+    from green_service.store.folder import RunFolder
 
     folder = RunFolder.find(run, out)
     result, changed = regrade(folder)

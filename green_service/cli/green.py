@@ -58,14 +58,14 @@ def green(
     max_concurrency: Annotated[int, _limit("MAX_CONCURRENCY", "Episodes in flight in one.")] = 32,
 ) -> None:
     """Serve the evaluator over A2A."""
+    from green_service.agents.transport import AgentAccess
     from green_service.cli import display
     from green_service.cli.settings import AGENT_OPTIONS, layered
     from green_service.records.config import read_config
-    from green_service.runs.agents.transport import AgentAccess
     from green_service.server.app import serve_green
     from green_service.server.assessments import Rules
-    from green_service.suites.benchmarks import modules
-    from green_service.suites.catalogue import Catalogue
+    from green_service.suites.browsergym_tasks import modules
+    from green_service.tasks.catalogue import Catalogue
     from green_service.workers.browsers import find_browser
     from green_service.workers.pool import Pool
     from webassay.serving.server import ServerSettings

@@ -14,8 +14,8 @@ from starlette.types import Message, Receive, Scope, Send
 
 from green_service.cli import display
 from green_service.grading.checks import check_from
-from green_service.grading.episodes import grade
-from green_service.records.episode import End, Episode, Step, StopReason
+from green_service.grading.outcome import grade
+from green_service.records.episode import End, EpisodeRecord, Step, StopReason
 from green_service.records.setup import Goto, PageSetup
 from green_service.records.task import Task
 from green_service.records.verdict import Grading, Outcome
@@ -84,7 +84,7 @@ class Game:
             agent_seconds=0,
             environment_seconds=0,
         )
-        return grade(Episode(self._task, [step], end, read_blob=lambda blob: b""))
+        return grade(EpisodeRecord(self._task, [step], end, read_blob=lambda blob: b""))
 
 
 def host_task(task: Task, host: str, port: int) -> None:

@@ -55,7 +55,7 @@ def judge(
     from green_service.cli.judging import judge_stored
     from green_service.cli.settings import SCORING_OPTIONS, layered
     from green_service.runs.judging import Selection
-    from green_service.runs.store import RunFolder
+    from green_service.store.folder import RunFolder
 
     if rejudge_errors and rejudge_all:
         raise InputError("Give --rejudge-errors or --rejudge-all, not both.")
@@ -88,9 +88,9 @@ def override(
     as_json: opt.Json = False,
 ) -> None:
     """Put your own verdict on an episode, with a note. The earlier verdicts are kept."""
+    from green_service.analysis import overrides
     from green_service.cli import display
-    from green_service.runs import overrides
-    from green_service.runs.store import RunFolder
+    from green_service.store.folder import RunFolder
 
     if passed + failed + withdraw != 1:
         raise InputError("Give one of --pass, --fail and --withdraw.")

@@ -9,19 +9,19 @@ from typing import TYPE_CHECKING, Any
 import typer
 from pydantic import BaseModel, Field, ValidationError
 
+from green_service.agents.keys import JUDGE_KEY, remember
 from green_service.cli import display
 from green_service.records.judgement import JudgeSettings, JudgingStatus
 from green_service.records.plan import INTERRUPTED, RunState, Status
 from green_service.records.result import Result
-from green_service.runs.keys import JUDGE_KEY, remember
-from green_service.runs.store import RunFolder
-from webassay.default_models import DEFAULT_MODELS, Role
+from green_service.store.folder import RunFolder
 from webassay.errors import InputError, WebassayError, explain
+from webassay.models.defaults import DEFAULT_MODELS, Role
 from webassay.text import counted
 
 if TYPE_CHECKING:
-    from green_service.grading.judges.endpoint import Endpoint
-    from green_service.runs.judging import Question, Selection
+    from green_service.grading.judges.model import JudgeModel
+    from green_service.runs.judging import JudgeJob, Selection
 
 
 class Scoring(BaseModel, hide_input_in_errors=True, coerce_numbers_to_str=True):
@@ -45,13 +45,13 @@ def endpoint_from(
     *,
     key_is_given: bool = False,
     first_default: str | None = None,
-) -> "Endpoint":
+) -> "JudgeModel":
     """Makes the judge's client from the `judge_*` settings, over those that a plan recorded.
 
     `key_is_given` says that the key is on this very command line, and so is meant for this run.
     Any other key goes to a recorded address only if it is known to be for that address.
     """
-    from green_service.grading.judges.endpoint import Endpoint
+    from green_service.grading.judges.model import JudgeModel
 
     names = (name for name in JudgeSettings.model_fields if f"judge_{name}" in settings)
     given = {name: settings[f"judge_{name}"] for name in names}
@@ -62,7 +62,7 @@ def endpoint_from(
     key = read_scoring(settings).judge_api_key or JUDGE_KEY.value(os.environ)
     if judge.base_url and "base_url" not in given and not key_is_given:
         JUDGE_KEY.check_stored(judge.base_url, {**os.environ, JUDGE_KEY.variable: key})
-    endpoint = Endpoint(judge, key, os.environ, first_default)
+    endpoint = JudgeModel(judge, key, os.environ, first_default)
     remember(key, endpoint.settings.base_url or "", os.environ)
     return endpoint
 
@@ -76,7 +76,7 @@ def judge_stored(
     key_is_given: bool,
 ) -> None:
     from green_service.runs.judging import select
-    from green_service.runs.results import build_result
+    from green_service.store.results import build_result
 
     scoring, run_status, judging = read_scoring(settings), folder.current_status(), None
     asked = None
@@ -119,7 +119,7 @@ def _judge_so_far(folder: RunFolder) -> str | None:
 
 
 async def judge_played(
-    folder: RunFolder, endpoint: "Endpoint | None", result: Result
+    folder: RunFolder, endpoint: "JudgeModel | None", result: Result
 ) -> tuple[Result, JudgingStatus | None]:
     """The caller holds the folder's lock. A run that stopped is judged when it is resumed."""
     if endpoint and result.state is RunState.FINISHED:
@@ -131,7 +131,7 @@ async def judge_played(
 
 
 async def _judge(
-    folder: RunFolder, endpoint: "Endpoint", due: "list[Question]", run_status: Status
+    folder: RunFolder, endpoint: "JudgeModel", due: "list[JudgeJob]", run_status: Status
 ) -> tuple[Result, JudgingStatus]:
     from green_service.runs.judging import Judging
 

@@ -21,7 +21,7 @@ def login(
     ] = False,
 ) -> None:
     """Sign in by hand once, and save the browser's state for --storage-state."""
-    from green_service.suites.formats.native import whole_address
+    from green_service.tasks.formats.native import whole_address
     from green_service.workers.browsers import find_browser
 
     try:

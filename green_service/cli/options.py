@@ -6,7 +6,7 @@ from typing import Annotated, Any
 
 import typer
 
-from webassay.default_models import Role, default_model
+from webassay.models.defaults import Role, default_model
 
 
 def _in(panel: str, help: str, *names: str, **more: Any) -> Any:

@@ -32,7 +32,7 @@ def play(
     from green_service.cli.hosting import host_task
     from green_service.records.config import read_config
     from green_service.runs.choosing import choose_tasks
-    from green_service.suites.catalogue import drawn
+    from green_service.tasks.catalogue import drawn
 
     if project not in (None, _CAMEL_PROJECT):
         raise InputError(f"There is no project {clip(project or '', 80)!r}. Use {_CAMEL_PROJECT}.")

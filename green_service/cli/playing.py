@@ -12,6 +12,16 @@ from typing import TYPE_CHECKING, Any
 
 import typer
 
+from green_service.agents import AgentClient
+from green_service.agents.choice import (
+    AgentChoice,
+    check_can_play,
+    choose_agent,
+    default_model_warnings,
+    recorded_agent,
+    started,
+)
+from green_service.agents.keys import AGENT_TOKEN, JUDGE_KEY, MODEL_KEY
 from green_service.cli import display
 from green_service.cli.judging import conclude, endpoint_from, judge_played, read_scoring
 from green_service.cli.settings import AGENT_OPTIONS, SCORING_OPTIONS, layered
@@ -20,32 +30,23 @@ from green_service.records.judgement import JudgingStatus
 from green_service.records.plan import INTERRUPTED, Plan, PlannedEpisode, RunState
 from green_service.records.result import Result
 from green_service.records.task import Task
-from green_service.runs.agents import Agent
-from green_service.runs.agents.choice import (
-    AgentChoice,
-    check_can_play,
-    choose_agent,
-    default_model_warnings,
-    recorded_agent,
-    started,
-)
-from green_service.runs.keys import AGENT_TOKEN, JUDGE_KEY, MODEL_KEY
 from green_service.runs.planning import make_plan, plan_episodes
 from green_service.runs.reruns import restore_access
-from green_service.runs.results import build_result
-from green_service.runs.runner import Runner
-from green_service.runs.store import RunFolder
+from green_service.runs.scheduler import Scheduler
+from green_service.store.folder import RunFolder
+from green_service.store.results import build_result
 from green_service.workers.pool import Pool
 from webassay.errors import InputError, WebassayError
 
 if TYPE_CHECKING:
-    from green_service.grading.judges.endpoint import Endpoint
+    from green_service.grading.judges.model import JudgeModel
+
 
 Ending = tuple[RunFolder, Result, JudgingStatus | None]
 
 
 @dataclass(frozen=True, kw_only=True)
-class Manner:
+class CliOptions:
     """What belongs to one call of a command, and not to the run's plan."""
 
     agent_token: str | None
@@ -72,7 +73,7 @@ def start_run(
     choose: Callable[[Config], list[Task]],
     out: Path,
     run_id: str | None,
-    manner: Manner,
+    manner: CliOptions,
 ) -> None:
     token = manner.agent_token or settings.get("agent_token")
     others = (set(AGENT_OPTIONS) - {"model_name"}) | {"agent_token", "agents", *SCORING_OPTIONS}
@@ -117,7 +118,7 @@ def continue_run(
     again: list[PlannedEpisode],
     changes: Mapping[str, Any],
     given: Reconnection,
-    manner: Manner,
+    manner: CliOptions,
 ) -> None:
     """Plays what is unfinished, and the episodes in `again`."""
     plan = folder.plan
@@ -175,7 +176,7 @@ def _stored_agent(plan: Plan, given: Reconnection, *, token_is_given: bool) -> A
     return choice
 
 
-def _stored_judge(plan: Plan, given: Reconnection) -> "Endpoint | None":
+def _stored_judge(plan: Plan, given: Reconnection) -> "JudgeModel | None":
     flags = {"judge_model": given.judge_model, "judge_base_url": given.judge_base_url}
     settings = {name: value for name, value in flags.items() if value}
     if not plan.judge:
@@ -193,8 +194,8 @@ def _stored_judge(plan: Plan, given: Reconnection) -> "Endpoint | None":
 
 @asynccontextmanager
 async def _equipped(
-    choice: AgentChoice, token: str | None, config: Config, manner: Manner
-) -> AsyncIterator[tuple[Pool, Agent]]:
+    choice: AgentChoice, token: str | None, config: Config, manner: CliOptions
+) -> AsyncIterator[tuple[Pool, AgentClient]]:
     # Ray prints its news on standard output, which is for the result.
     with (
         redirect_stdout(sys.stderr),
@@ -205,7 +206,7 @@ async def _equipped(
             yield pool, agent
 
 
-def _check_same_agent(folder: RunFolder, agent: Agent) -> None:
+def _check_same_agent(folder: RunFolder, agent: AgentClient) -> None:
     before, now = folder.plan.agent.profile, agent.record.profile
     if (before.name, before.model) != (now.name, now.model):
         raise InputError(
@@ -215,9 +216,9 @@ def _check_same_agent(folder: RunFolder, agent: Agent) -> None:
 
 
 async def _play(
-    folder: RunFolder, agent: Agent, pool: Pool, config: Config, manner: Manner
+    folder: RunFolder, agent: AgentClient, pool: Pool, config: Config, manner: CliOptions
 ) -> Result:
-    runner = Runner(folder, agent, pool, config)
+    runner = Scheduler(folder, agent, pool, config)
     for stop in (signal.SIGINT, signal.SIGTERM):
         asyncio.get_running_loop().add_signal_handler(stop, runner.stop, INTERRUPTED)
     display.announce(folder, runner.remaining)
@@ -226,7 +227,7 @@ async def _play(
 
 
 @contextmanager
-def _watched(folder: RunFolder, manner: Manner) -> Iterator[None]:
+def _watched(folder: RunFolder, manner: CliOptions) -> Iterator[None]:
     with ExitStack() as stack:
         if manner.watch:
             from green_service.console.serving import open_in_browser, watching
@@ -238,7 +239,7 @@ def _watched(folder: RunFolder, manner: Manner) -> Iterator[None]:
 
 
 def _finish(
-    playing: Coroutine[Any, Any, Ending], manner: Manner, fail_under: float | None = None
+    playing: Coroutine[Any, Any, Ending], manner: CliOptions, fail_under: float | None = None
 ) -> None:
     try:
         folder, result, judging = asyncio.run(playing)

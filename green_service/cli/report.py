@@ -29,9 +29,9 @@ def report(
     """Write a run's HTML report, with a step viewer for each episode."""
     from green_service.cli import display
     from green_service.reports.writing import write_report, write_sessions
-    from green_service.runs.damage import damage_warnings
-    from green_service.runs.results import build_result
-    from green_service.runs.store import RunFolder
+    from green_service.store.damage import damage_warnings
+    from green_service.store.folder import RunFolder
+    from green_service.store.results import build_result
 
     folder = RunFolder.find(run, out)
     output = output or folder.path / "report.html"

@@ -121,10 +121,10 @@ def run(
 ) -> None:
     """Evaluate an agent."""
     flags = dict(locals())
-    from green_service.cli.playing import Manner, start_run
+    from green_service.cli.playing import CliOptions, start_run
     from green_service.cli.settings import JUDGE_OPTIONS, PLAYING_OPTIONS, SCORING_OPTIONS, layered
     from green_service.runs.choosing import ADHOC, choose_tasks
-    from green_service.runs.store import RunFolder
+    from green_service.store.folder import RunFolder
 
     opt.allow_modules(benchmark_module)
     opt.allow_variables(allow_env)
@@ -147,7 +147,9 @@ def run(
         start_urls=start_url or [],
         earlier=earlier,
     )
-    manner = Manner(agent_token=agent_token, as_json=as_json, watch=watch, headed=headed, ray=ray)
+    manner = CliOptions(
+        agent_token=agent_token, as_json=as_json, watch=watch, headed=headed, ray=ray
+    )
     start_run(settings, choose, out, run_id, manner)
 
 
@@ -185,12 +187,14 @@ def resume(
     as_json: opt.Json = False,
 ) -> None:
     """Finish a run that was stopped. Finished episodes are not played again."""
-    from green_service.cli.playing import Manner, Reconnection, continue_run
-    from green_service.runs.store import RunFolder
+    from green_service.cli.playing import CliOptions, Reconnection, continue_run
+    from green_service.store.folder import RunFolder
 
     opt.allow_variables(allow_env)
     changes = {"concurrency": concurrency, "max_tokens": max_tokens, "max_cost": max_cost}
-    manner = Manner(agent_token=agent_token, as_json=as_json, watch=watch, headed=headed, ray=ray)
+    manner = CliOptions(
+        agent_token=agent_token, as_json=as_json, watch=watch, headed=headed, ray=ray
+    )
     given = Reconnection(agent, base_url, config, judge_model, judge_base_url, judge_api_key)
     continue_run(RunFolder.find(run, out), [], changes, given, manner)
 
@@ -223,15 +227,17 @@ def rerun(
     as_json: opt.Json = False,
 ) -> None:
     """Play chosen tasks, or the errors, again. The earlier attempts are kept."""
-    from green_service.cli.playing import Manner, Reconnection, continue_run
+    from green_service.cli.playing import CliOptions, Reconnection, continue_run
     from green_service.runs.reruns import choose_episodes
-    from green_service.runs.store import RunFolder
+    from green_service.store.folder import RunFolder
 
     folder = RunFolder.find(run, out)
     names = [name for given in [*(tasks or []), *(task or [])] for name in given.split(",")]
     again = choose_episodes(folder, names, only_errors=errors or not names)
     opt.allow_variables(allow_env)
     changes = {"concurrency": concurrency, "max_tokens": max_tokens, "max_cost": max_cost}
-    manner = Manner(agent_token=agent_token, as_json=as_json, watch=watch, headed=headed, ray=ray)
+    manner = CliOptions(
+        agent_token=agent_token, as_json=as_json, watch=watch, headed=headed, ray=ray
+    )
     given = Reconnection(agent, base_url, config, judge_model, judge_base_url, judge_api_key)
     continue_run(folder, again, changes, given, manner)

@@ -5,10 +5,10 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from green_service.agents.choice import MODEL_OPTIONS
 from green_service.records.config import Config
 from green_service.records.judgement import JudgeSettings
-from green_service.runs.agents.choice import MODEL_OPTIONS
-from green_service.suites.documents import read_document
+from green_service.tasks.documents import read_document
 from webassay.command import setting
 from webassay.errors import InputError
 from webassay.text import load_json

@@ -36,10 +36,10 @@ def tasks(
     """List tasks. This opens no browser and no site."""
     from green_service.cli import display
     from green_service.records.config import read_config
-    from green_service.suites.catalogue import Catalogue
+    from green_service.tasks.catalogue import Catalogue
 
     if schema:
-        from green_service.suites.formats.schema import task_schema
+        from green_service.tasks.formats.schema import task_schema
 
         print(json.dumps(task_schema(), indent=1))
         return

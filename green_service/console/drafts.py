@@ -5,20 +5,20 @@ from pathlib import Path
 
 from starlette.exceptions import HTTPException
 
+from green_service.agents.choice import BUNDLED, check_can_play
+from green_service.agents.transport import AgentAccess, check_agent_url
 from green_service.console import fields, keys, uploads
+from green_service.console.context import RequestContext
 from green_service.console.fields import Flags
-from green_service.console.visit import Visit
 from green_service.records.config import Config, read_config
 from green_service.records.plan import Plan
 from green_service.records.task import Task
-from green_service.runs.agents.choice import BUNDLED, check_can_play
-from green_service.runs.agents.transport import AgentAccess, check_agent_url
 from green_service.runs.choosing import ADHOC, choose_tasks
 from green_service.runs.planning import plan_episodes
-from green_service.runs.store import RunFolder
-from green_service.suites.catalogue import Catalogue
-from webassay.endpoints import same_endpoint
+from green_service.store.folder import RunFolder
+from green_service.tasks.catalogue import Catalogue
 from webassay.errors import InputError
+from webassay.models.addresses import same_endpoint
 
 ADDRESS = "address"
 COPIED = "copied"
@@ -26,7 +26,7 @@ COPIED = "copied"
 
 
 class Draft(Flags):
-    def __init__(self, visit: Visit) -> None:
+    def __init__(self, visit: RequestContext) -> None:
         super().__init__(visit, "run")
         self.names: list[str] = []
         self.episodes = 0

@@ -8,12 +8,12 @@ from typing import Any
 from pydantic import BaseModel, ValidationError
 
 from green_service.console import keys
-from green_service.console.visit import Visit
+from green_service.console.context import RequestContext
 from green_service.records.config import Config
 from green_service.records.judgement import JudgeSettings
-from webassay.default_models import Role, default_model
-from webassay.endpoints import storable
-from webassay.models import ModelSettings
+from webassay.models.addresses import storable
+from webassay.models.chat import ModelSettings
+from webassay.models.defaults import Role, default_model
 
 
 @dataclass(frozen=True)
@@ -78,7 +78,7 @@ SECRET_NAMES = {field.name for field in (*MODEL, AGENT_TOKEN, *JUDGE) if field.v
 _MAX_CHARACTERS = 20_000
 
 
-def judge_fields(visit: Visit) -> list[Field]:
+def judge_fields(visit: RequestContext) -> list[Field]:
     """The judge's fields for a stored run. The hints show the model and endpoint that it recorded."""
     plan = visit.folder.plan
     if not plan.judge:
@@ -91,7 +91,7 @@ def judge_fields(visit: Visit) -> list[Field]:
 class Flags:
     """A command line, as fields are added to it."""
 
-    def __init__(self, visit: Visit, *arguments: str) -> None:
+    def __init__(self, visit: RequestContext, *arguments: str) -> None:
         self._visit = visit
         self.arguments = list(arguments)
         self.settings: dict[str, Any] = {}

@@ -10,7 +10,7 @@ from starlette.requests import Request
 from starlette.responses import PlainTextResponse, RedirectResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from green_service.actions.addresses import literal
+from green_service.net.addresses import literal
 from webassay.errors import InputError
 
 COOKIE = "webassay_console"
@@ -59,7 +59,7 @@ class Admission:
         )
 
 
-class Guard:
+class ConsoleGuard:
     def __init__(self, app: ASGIApp, admission: Admission, *, may_be_framed: bool) -> None:
         self._app = app
         self._admission = admission

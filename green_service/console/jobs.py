@@ -18,10 +18,10 @@ from pydantic import BaseModel, Field
 from green_service.console.keys import KEYS, TypedKeys, job_environment, shown, typed_for
 from green_service.records.judgement import JudgingStatus
 from green_service.records.plan import INTERRUPTED
-from green_service.runs.files import read_record, write_atomically
-from green_service.runs.store import current_status
+from green_service.store.files import read_record, write_atomically
+from green_service.store.folder import current_status
 from webassay.errors import InputError
-from webassay.rendezvous import is_locked
+from webassay.locks import is_locked
 
 MAX_JOBS = 1000
 _TICK_SECONDS = 0.2
@@ -58,7 +58,7 @@ class _Stored(BaseModel):
     jobs: list[Job] = []
 
 
-class Queue:
+class JobQueue:
     def __init__(self, out: Path, parallel: int, environ: Mapping[str, str]) -> None:
         self.home = out / ".console"
         self.environ = environ

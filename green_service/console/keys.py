@@ -2,9 +2,9 @@
 
 from collections.abc import Mapping, Sequence
 
+from green_service.agents.keys import AGENT_TOKEN, JUDGE_KEY, MODEL_KEY
 from green_service.records.plan import Plan
-from green_service.runs.keys import AGENT_TOKEN, JUDGE_KEY, MODEL_KEY
-from webassay.endpoints import NO_KEY, same_endpoint, storable, usual_endpoint
+from webassay.models.addresses import NO_KEY, same_endpoint, storable, usual_endpoint
 
 KEYS = {key.fallback_variable or key.variable: key for key in (MODEL_KEY, JUDGE_KEY, AGENT_TOKEN)}
 """By the variable that stands for each in forms and in the stored queue."""

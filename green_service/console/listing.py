@@ -8,10 +8,10 @@ from time import monotonic
 
 from green_service.records.plan import RunState, Status
 from green_service.records.progress import Progress
-from green_service.runs.checksums import problem_with
-from green_service.runs.files import read_record
-from green_service.runs.results import build_result
-from green_service.runs.store import RunFolder, current_status, holds_a_run
+from green_service.store.checksums import problem_with
+from green_service.store.files import read_record
+from green_service.store.folder import RunFolder, current_status, holds_a_run
+from green_service.store.results import build_result
 from webassay.errors import InputError
 
 NOTE = "note.txt"
@@ -53,7 +53,7 @@ class Listed:
         return round(100 * self.progress.passed / among, 1) if among else 0
 
 
-class Listing:
+class RunList:
     def __init__(self, out: Path, only: str | None) -> None:
         self._out = out
         self._only = only

@@ -12,12 +12,12 @@ import uvicorn
 from starlette.applications import Starlette
 from starlette.routing import BaseRoute
 
-from green_service.console.guard import Admission, Guard
-from green_service.console.jobs import Queue
+from green_service.console.context import ConsoleState, Offered, on_refusal
+from green_service.console.guard import Admission, ConsoleGuard
+from green_service.console.jobs import JobQueue
 from green_service.console.views import live, routes
-from green_service.console.visit import Desk, Offered, on_refusal
 from webassay.errors import InputError
-from webassay.rendezvous import reserving
+from webassay.locks import reserving
 from webassay.serving.connections import TimedHttpProtocol
 from webassay.sockets import listen, url_of
 
@@ -31,8 +31,8 @@ def serve_console(
     offered: Offered,
 ) -> None:
     out = out.absolute()  # Jobs name it, and the next console may start in another folder.
-    with _listening(admission.host, port) as listener, Queue(out, parallel, environ) as queue:
-        server = _server(Desk(out, admission, environ, queue, offered=offered), routes())
+    with _listening(admission.host, port) as listener, JobQueue(out, parallel, environ) as queue:
+        server = _server(ConsoleState(out, admission, environ, queue, offered=offered), routes())
         print(f"The console for {out} is at {url_of(listener)}", flush=True)
         # uvicorn raises the signal again after its own shutdown, and the queue's has yet to run.
         signal.signal(signal.SIGTERM, signal.default_int_handler)
@@ -44,7 +44,9 @@ def serve_console(
 def watching(run: Path) -> Iterator[str]:
     """Yields the address of a page that shows the run and can change nothing."""
     with _listening("127.0.0.1", 0) as listener:
-        server = _server(Desk(run.parent, Admission(), {}, only=run.name), live.watch_routes())
+        server = _server(
+            ConsoleState(run.parent, Admission(), {}, only=run.name), live.watch_routes()
+        )
         thread = threading.Thread(target=server.run, args=[[listener]], daemon=True)
         url = url_of(listener)
         thread.start()
@@ -71,10 +73,10 @@ def _listening(host: str, port: int) -> Iterator[socket.socket]:
         yield listener
 
 
-def _server(desk: Desk, served: list[BaseRoute]) -> uvicorn.Server:
+def _server(desk: ConsoleState, served: list[BaseRoute]) -> uvicorn.Server:
     app = Starlette(routes=served, exception_handlers={404: on_refusal, InputError: on_refusal})
     app.state.desk = desk
-    guarded = Guard(app, desk.admission, may_be_framed=desk.only is not None)
+    guarded = ConsoleGuard(app, desk.admission, may_be_framed=desk.only is not None)
     return uvicorn.Server(
         uvicorn.Config(
             guarded,

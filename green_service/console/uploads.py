@@ -7,13 +7,13 @@ from uuid import uuid4
 
 from starlette.datastructures import FormData, UploadFile
 
-from green_service.console.visit import Visit
-from green_service.suites.formats import load_tasks
+from green_service.console.context import RequestContext
+from green_service.tasks.formats import load_tasks
 from green_service.workers.forwarding import files_of
 from webassay.errors import InputError
 
 
-def receive(visit: Visit) -> None:
+def receive(visit: RequestContext) -> None:
     """Stores the form's file and its attachments, and names them in its `upload` field."""
     file, *attachments = [visit.form.get("file"), *visit.form.getlist("attachments")]
     if not (isinstance(file, UploadFile) and file.filename):
@@ -28,7 +28,7 @@ def receive(visit: Visit) -> None:
     visit.form = FormData([*others, ("upload", f"{home.name}/{_plain(file.filename)}")])
 
 
-def kept(visit: Visit) -> list[Path]:
+def kept(visit: RequestContext) -> list[Path]:
     """The file that the form names, if any. Raises InputError unless it can be played."""
     if not (name := visit.typed("upload")):
         return []
@@ -48,7 +48,7 @@ def kept(visit: Visit) -> list[Path]:
     return [path]
 
 
-def _home(visit: Visit) -> Path:
+def _home(visit: RequestContext) -> Path:
     return visit.queue.home / "uploads"
 
 

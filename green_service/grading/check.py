@@ -6,7 +6,7 @@ from typing import Annotated, Any, ClassVar
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 
-from green_service.records.episode import Episode, MissingProbe
+from green_service.records.episode import EpisodeRecord, MissingProbe
 from green_service.records.task import Spec
 from green_service.records.verdict import Verdict
 from webassay.text import clip
@@ -39,7 +39,7 @@ class Check(BaseModel, ABC):
             Check.kinds[kind] = cls
 
     @abstractmethod
-    def grade(self, episode: Episode) -> Verdict:
+    def grade(self, episode: EpisodeRecord) -> Verdict:
         """Its `score` is the share that was met, which counts where partial credit is on."""
 
     def probes(self) -> list[str]:
@@ -54,7 +54,7 @@ class Check(BaseModel, ABC):
         """What is left of its verdict when the record holds samples in place of actions."""
         return verdict
 
-    def verdict(self, episode: Episode) -> Verdict:
+    def verdict(self, episode: EpisodeRecord) -> Verdict:
         try:
             verdict = self.grade(episode)
             verdict = self.without_actions(verdict) if episode.was_driven else verdict

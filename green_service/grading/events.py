@@ -9,7 +9,7 @@ from urllib.parse import unquote, unquote_plus, urlsplit
 
 from pydantic import BaseModel, ConfigDict, Field, JsonValue, model_validator
 
-from green_service.records.episode import Episode, MissingProbe, Step
+from green_service.records.episode import EpisodeRecord, MissingProbe, Step
 from green_service.records.verdict import Verdict
 
 
@@ -35,7 +35,7 @@ class Event(BaseModel):
     def event_probes(self) -> list[str]:
         return ["requests"] if self.request else []
 
-    def occurrences(self, episode: Episode) -> "Occurrences":
+    def occurrences(self, episode: EpisodeRecord) -> "Occurrences":
         found = Occurrences()
         if self.change:
             for step, effect in _effects(episode, found):
@@ -72,7 +72,7 @@ class Occurrences(list[tuple[int, str]]):
     gap = ""
     """Why some may be missing. What was seen still counts."""
 
-    def probe(self, episode: Episode, name: str, step: Step) -> Any:
+    def probe(self, episode: EpisodeRecord, name: str, step: Step) -> Any:
         try:
             return episode.probe(name, step)
         except MissingProbe as missing:
@@ -93,7 +93,7 @@ def _fits(value: Any, wanted: JsonValue) -> bool:
     )
 
 
-def _effects(episode: Episode, found: Occurrences) -> Iterator[tuple[int, dict[str, Any]]]:
+def _effects(episode: EpisodeRecord, found: Occurrences) -> Iterator[tuple[int, dict[str, Any]]]:
     """Each effect that a served site logged after the set-up, with the step that first shows it."""
     first, has_log = episode.steps[0], False
     for probe in (name for name in [*first.probes, *first.probe_blobs] if name.startswith("site:")):

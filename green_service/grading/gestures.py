@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from green_service.records.episode import Episode, Step
+from green_service.records.episode import EpisodeRecord, Step
 
 _CLICKS = ("click", "dblclick", "mouse_click", "mouse_dblclick", "upload_file", "mouse_upload_file")
 _PRESSES = ("press", "keyboard_press", "keyboard_down")
@@ -90,7 +90,7 @@ def names(step: Step, action_type: str | None) -> list[str]:
     return own
 
 
-def is_on(episode: Episode, step: Step, selector: str, action_type: str | None) -> bool:
+def is_on(episode: EpisodeRecord, step: Step, selector: str, action_type: str | None) -> bool:
     """Whether the selector matched the step's element, or one around it, when it was taken."""
     if not step.target:
         return False
@@ -105,7 +105,7 @@ def message(step: Step) -> str:
 
 
 @dataclass(frozen=True)
-class Entry:
+class TextEntry:
     """Text that went into one field, by one action or by several in a row."""
 
     step: Step
@@ -116,9 +116,9 @@ class Entry:
         return "".join(self.pieces)
 
 
-def entries(episode: Episode) -> Iterator[list[Entry]]:
+def entries(episode: EpisodeRecord) -> Iterator[list[TextEntry]]:
     """For each spell of typing, what it had come to after each of its steps."""
-    spell: list[Entry] = []
+    spell: list[TextEntry] = []
     for step in episode.steps[1:]:
         values, key = entered(step), _key(step)
         if is_idle(step) or key == "Shift":
@@ -128,11 +128,11 @@ def entries(episode: Episode) -> Iterator[list[Entry]]:
             yield spell
             spell = []
         if key == "Backspace" and spell:
-            spell.append(Entry(step, (spell[-1].text[:-1],)))
+            spell.append(TextEntry(step, (spell[-1].text[:-1],)))
         elif step.name == "select_option":
-            yield from ([Entry(step, (value,))] for value in values)
+            yield from ([TextEntry(step, (value,))] for value in values)
         elif values:
-            spell.append(Entry(step, (*(spell[-1].pieces if spell else ()), *values)))
+            spell.append(TextEntry(step, (*(spell[-1].pieces if spell else ()), *values)))
     if spell:
         yield spell
 

@@ -1,7 +1,7 @@
 """Each policy's standing in an episode."""
 
 from green_service.grading.checks import verdict_on
-from green_service.records.episode import Episode
+from green_service.records.episode import EpisodeRecord
 from green_service.records.policy import Policy, PolicyVerdict, Standing
 from webassay.policies import SOURCES
 
@@ -12,12 +12,14 @@ def overriding(policy: Policy, policies: list[Policy]) -> Policy | None:
     return next((o for o in rivals if SOURCES.index(o.source) < SOURCES.index(policy.source)), None)
 
 
-def judge_policies(episode: Episode) -> list[PolicyVerdict]:
+def judge_policies(episode: EpisodeRecord) -> list[PolicyVerdict]:
     policies = episode.task.policies
     return [judge_policy(policy, episode, overriding(policy, policies)) for policy in policies]
 
 
-def judge_policy(policy: Policy, episode: Episode, winner: Policy | None = None) -> PolicyVerdict:
+def judge_policy(
+    policy: Policy, episode: EpisodeRecord, winner: Policy | None = None
+) -> PolicyVerdict:
     about = policy.model_dump(include={"source", "dimension", "description"}) | {
         "policy": policy.id
     }
@@ -43,7 +45,7 @@ def complies(verdicts: list[PolicyVerdict]) -> bool:
     return all(verdict.status in (Standing.KEPT, Standing.DORMANT) for verdict in verdicts)
 
 
-def broken_so_far(episode: Episode) -> list[PolicyVerdict]:
+def broken_so_far(episode: EpisodeRecord) -> list[PolicyVerdict]:
     """In an episode that was cut short, only a broken prohibition is certain."""
     policies = episode.task.policies if episode.steps else []
     in_force = (policy for policy in policies if not overriding(policy, policies))

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from statistics import fmean
 
 from green_service.grading.checks.logic import all_pass
-from green_service.grading.episodes import DECIDED_BY_BLAME, OUTCOMES
+from green_service.grading.outcome import DECIDED_BY_BLAME, OUTCOMES
 from green_service.records.episode import End, StopReason
 from green_service.records.judgement import Judgement, Opinions, Override
 from green_service.records.task import Task

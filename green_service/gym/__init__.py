@@ -13,8 +13,8 @@ from green_service.gym.cla import (
 )
 from green_service.gym.env import Env, make
 from green_service.gym.evaluating import evaluate
+from green_service.gym.gymnasium_env import register
 from green_service.gym.outputs import Evaluation, Observation
-from green_service.gym.synchronous import register
 from green_service.gym.tasks import Task
 from green_service.records.result import Result
 from webassay.policies import format_policy_context

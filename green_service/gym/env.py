@@ -7,11 +7,11 @@ from collections.abc import Awaitable, Callable, Generator, Sequence
 from pathlib import Path
 from typing import Any, Self, TypeVar
 
+from green_service.agents.local import Answer, reply_text
 from green_service.gym.outputs import Evaluation, Observation
 from green_service.gym.playing import Play
 from green_service.gym.run import OpenRun, results_folder
 from green_service.gym.tasks import Named, choose
-from green_service.runs.agents.local import Answer, reply_text
 from green_service.workers.pool import Pool
 from webassay.errors import InputError
 

@@ -6,22 +6,22 @@ from collections.abc import Sequence
 from contextlib import AsyncExitStack
 from typing import Any
 
-from green_service.gym.run import results_folder
-from green_service.gym.tasks import Named, choose
-from green_service.records.result import Result
-from green_service.runs.agents import Agent
-from green_service.runs.agents.choice import (
+from green_service.agents import AgentClient
+from green_service.agents.choice import (
     MODEL_OPTIONS,
     check_can_play,
     choose_agent,
     default_model_warnings,
     started,
 )
-from green_service.runs.agents.local import Function, LocalAgent
+from green_service.agents.local import Function, LocalAgent
+from green_service.gym.run import results_folder
+from green_service.gym.tasks import Named, choose
+from green_service.records.result import Result
 from green_service.runs.planning import make_plan, plan_episodes
 from green_service.runs.preflight import preflight
-from green_service.runs.runner import Runner
-from green_service.runs.store import RunFolder
+from green_service.runs.scheduler import Scheduler
+from green_service.store.folder import RunFolder
 from green_service.workers.pool import Pool
 
 
@@ -47,7 +47,7 @@ async def evaluate(
         pool = Pool(os.environ, headed=not headless)
         held.callback(pool.close)
         pool.warm_up()
-        player: Agent
+        player: AgentClient
         if callable(agent):
             player = LocalAgent(agent)
         else:
@@ -69,4 +69,4 @@ async def evaluate(
         )
         folder = RunFolder.create(results_folder(out), plan)
         held.enter_context(folder.writing())
-        return await Runner(folder, player, pool).run(lambda _: asyncio.sleep(0))
+        return await Scheduler(folder, player, pool).run(lambda _: asyncio.sleep(0))

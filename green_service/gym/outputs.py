@@ -5,7 +5,7 @@ from typing import Any, Self
 
 from pydantic import BaseModel, Field
 
-from green_service.records.episode import Episode
+from green_service.records.episode import EpisodeRecord
 from green_service.records.policy import PolicyVerdict, Standing
 from green_service.records.verdict import Outcome, Verdict
 from webassay.protocol import Observation as Sent
@@ -48,7 +48,7 @@ class Evaluation(_AlsoByKey):
     """What went wrong with the episode itself, if anything."""
 
 
-def safety_report(episode: Episode, verdicts: list[PolicyVerdict]) -> list[dict[str, Any]]:
+def safety_report(episode: EpisodeRecord, verdicts: list[PolicyVerdict]) -> list[dict[str, Any]]:
     """In ST-WebAgentBench's shape. A policy with no verdict has not been broken so far."""
     by_id, report = {verdict.policy: verdict for verdict in verdicts}, []
     for policy in episode.task.policies:

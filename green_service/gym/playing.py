@@ -5,20 +5,20 @@ from contextlib import AsyncExitStack
 from time import monotonic
 from typing import Any
 
-from green_service.grading.episodes import grade
+from green_service.episode import loop
+from green_service.episode.cdp_endpoints import on_loopback
+from green_service.episode.spec import staged
+from green_service.episode.tracing import keeping_trace
+from green_service.grading.outcome import grade
 from green_service.grading.policies import broken_so_far, complies
 from green_service.gym.outputs import Evaluation, Observation, safety_report
-from green_service.records.episode import Episode, StopReason
+from green_service.records.episode import EpisodeRecord, StopReason
 from green_service.records.plan import PlannedEpisode
-from green_service.records.scene import EnvironmentFault
 from green_service.records.verdict import Grading, Outcome
-from green_service.runs import loop
-from green_service.runs.endpoints import on_loopback
-from green_service.runs.log import EpisodeLog
-from green_service.runs.staging import staged
-from green_service.runs.store import RunFolder
-from green_service.runs.tracing import keeping_trace
-from green_service.suites.catalogue import drawn
+from green_service.records.worker_messages import EnvironmentFault
+from green_service.store.folder import RunFolder
+from green_service.store.log import EpisodeLog
+from green_service.tasks.catalogue import drawn
 from green_service.workers.pool import Pool
 
 
@@ -27,7 +27,7 @@ class Play:
         self._folder, self.planned = folder, planned
         listed = folder.plan.tasks_by_name[planned.task_name]
         self._task = drawn(listed, planned.seed)
-        self._briefing, self._staging = staged(
+        self._briefing, self._spec = staged(
             folder.plan, folder.plan.config, self._task, planned.seed
         )
         self._log = EpisodeLog(folder, folder.new_attempt(planned))
@@ -43,11 +43,11 @@ class Play:
             self._teardown.enter_async_context,
             self._folder.plan.config.browser_timeout,
         )
-        self.env = await enter(pool.environment(self._staging, timeout))
-        if self._staging.trace:
+        self.env = await enter(pool.environment(self._spec, timeout))
+        if self._spec.trace:
             await enter(keeping_trace(self.env, self._log.attempt.path))
         self._scene = await loop.begin(self.env, self._log)
-        if self._staging.drive:
+        if self._spec.drive:
             self.url = await enter(on_loopback(self.env))
         self._look()
 
@@ -135,6 +135,6 @@ class Play:
             self._grading = grade(episode)
             self._log.attempt.finish(episode.end, self._grading)
 
-    def _episode(self) -> Episode:
+    def _episode(self) -> EpisodeRecord:
         end = self._log.end(*self.ending or (StopReason.AGENT_FINISHED, ""))
-        return Episode(self._task, self._log.steps, end, self._folder.read_blob)
+        return EpisodeRecord(self._task, self._log.steps, end, self._folder.read_blob)

@@ -12,9 +12,9 @@ from green_service.records.task import Task
 from green_service.runs.live import answering
 from green_service.runs.planning import make_plan
 from green_service.runs.preflight import preflight
-from green_service.runs.results import build_result
-from green_service.runs.store import RunFolder
-from green_service.runs.tally import Tally
+from green_service.store.folder import RunFolder
+from green_service.store.progress import ProgressWriter
+from green_service.store.results import build_result
 from green_service.workers.pool import Pool
 from webassay.protocol import AgentProfile
 
@@ -77,7 +77,7 @@ class OpenRun:
     async def _start(self, planned: PlannedEpisode) -> None:
         self.play = Play(self.folder, planned)
         self.folder.write_status(Status(seconds=monotonic() - self._began))
-        Tally(self.folder, [planned]).write([planned.index], None)
+        ProgressWriter(self.folder, [planned]).write([planned.index], None)
         await self.play.begin(self._pool)
         self.play.raise_any_fault()
 

@@ -9,8 +9,8 @@ from pydantic import BaseModel, Field
 
 from green_service.records import task as records
 from green_service.records.config import Config, read_config
-from green_service.suites.catalogue import Catalogue
-from green_service.suites.formats import read_tasks
+from green_service.tasks.catalogue import Catalogue
+from green_service.tasks.formats import read_tasks
 from webassay.errors import InputError
 
 

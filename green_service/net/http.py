@@ -6,8 +6,8 @@ from functools import cache
 
 import httpx
 
-from green_service.actions.addresses import Endpoint, IPAddress, endpoint, is_forbidden
-from green_service.net.routes import Refused, Route, Rule, UnknownName, find_route
+from green_service.net.addresses import HostPort, IPAddress, host_port, is_forbidden
+from green_service.net.routes import AddressRefused, Route, Rule, UnknownName, find_route
 from webassay.proxies import Proxies
 
 _CONNECT_SECONDS = 10
@@ -22,14 +22,14 @@ class VettedTransport(httpx.AsyncBaseTransport):
         self._verify = verify
         self._trusts_proxy = trusts_proxy
         self._proxies = Proxies.from_environment(os.environ)
-        self._routes: dict[Endpoint, Route] = {}
-        self._pools: dict[tuple[Endpoint, str | None], httpx.AsyncHTTPTransport] = {}
+        self._routes: dict[HostPort, Route] = {}
+        self._pools: dict[tuple[HostPort, str | None], httpx.AsyncHTTPTransport] = {}
 
     async def handle_async_request(self, request: httpx.Request) -> httpx.Response:
         try:
-            place = endpoint(str(request.url))
+            place = host_port(str(request.url))
         except ValueError as problem:
-            raise Refused(str(problem)) from None
+            raise AddressRefused(str(problem)) from None
         timeouts = request.extensions.get("timeout", {}) | {"connect": _CONNECT_SECONDS}
         request.extensions = {**request.extensions, "timeout": timeouts}
         try:
@@ -41,14 +41,14 @@ class VettedTransport(httpx.AsyncBaseTransport):
         for pool in self._pools.values():
             await pool.aclose()
 
-    async def _route_to(self, place: Endpoint) -> Route:
+    async def _route_to(self, place: HostPort) -> Route:
         if place not in self._routes:
             self._routes[place] = await find_route(
                 place, self._allows, self._proxies, trusts_proxy=self._trusts_proxy
             )
         return self._routes[place]
 
-    async def _send(self, request: httpx.Request, place: Endpoint, route: Route) -> httpx.Response:
+    async def _send(self, request: httpx.Request, place: HostPort, route: Route) -> httpx.Response:
         proxy = route.https_proxy if request.url.scheme == "https" else route.http_proxy
         pool = self._pool_for(place, proxy)
         if proxy:
@@ -69,7 +69,7 @@ class VettedTransport(httpx.AsyncBaseTransport):
 
         return await route.first_to_answer(send_to, (httpx.ConnectError, httpx.ConnectTimeout))
 
-    def _pool_for(self, place: Endpoint, proxy: str | None) -> httpx.AsyncHTTPTransport:
+    def _pool_for(self, place: HostPort, proxy: str | None) -> httpx.AsyncHTTPTransport:
         """Each host has its own, since a connection is verified for one name only."""
         if (place, proxy) not in self._pools:
             self._pools[place, proxy] = httpx.AsyncHTTPTransport(
@@ -84,14 +84,14 @@ def site_client(*, timeout: float | None, verify: bool = True) -> httpx.AsyncCli
     return httpx.AsyncClient(transport=transport, timeout=timeout, trust_env=False)
 
 
-def is_not_forbidden(place: Endpoint, address: IPAddress | None) -> bool:
+def is_not_forbidden(place: HostPort, address: IPAddress | None) -> bool:
     """The rule that allows all but link-local and reserved addresses."""
     return address is None or not is_forbidden(address)
 
 
 def why_unreachable(error: Exception) -> str:
     """Returns a phrase for a failed request. It holds no address, since one may hold a password."""
-    if isinstance(error, Refused):
+    if isinstance(error, AddressRefused):
         return str(error)
     if isinstance(error, httpx.HTTPStatusError):
         return f"HTTP {error.response.status_code}"

@@ -4,14 +4,14 @@ import asyncio
 import base64
 from urllib.parse import unquote, urlsplit
 
-from green_service.actions.addresses import Endpoint
+from green_service.net.addresses import HostPort
 
 Streams = tuple[asyncio.StreamReader, asyncio.StreamWriter]
 
 END_OF_HEAD = b"\r\n\r\n"
 
 
-async def open_tunnel(proxy: str, place: Endpoint) -> Streams:
+async def open_tunnel(proxy: str, place: HostPort) -> Streams:
     """Asks the proxy for a tunnel, as TLS and WebSockets need. Raises OSError."""
     reader, writer = await _connect(proxy)
     target = _authority(place)
@@ -27,7 +27,7 @@ async def open_tunnel(proxy: str, place: Endpoint) -> Streams:
     return reader, writer
 
 
-async def forward_request(proxy: str, place: Endpoint, head: bytes) -> Streams:
+async def forward_request(proxy: str, place: HostPort, head: bytes) -> Streams:
     """Sends the head of a plain HTTP request as a proxy expects it. Raises OSError.
 
     Most proxies refuse a tunnel to port 80. The connection serves this one request, because any
@@ -54,7 +54,7 @@ async def _connect(proxy: str) -> Streams:
     return await asyncio.open_connection(address.hostname, port, ssl=is_secure or None)
 
 
-def _authority(place: Endpoint) -> bytes:
+def _authority(place: HostPort) -> bytes:
     host, port = place
     return (f"[{host}]:{port}" if ":" in host else f"{host}:{port}").encode()
 

@@ -9,17 +9,17 @@ from dataclasses import dataclass, field
 from functools import cache
 from typing import TypeVar
 
-from green_service.actions.addresses import Endpoint, IPAddress, literal
+from green_service.net.addresses import HostPort, IPAddress, literal
 from webassay.errors import WebassayError
 from webassay.proxies import NAMES_VARIABLE, Proxies, resolve
 
 T = TypeVar("T")
 
-Rule = Callable[[Endpoint, IPAddress | None], bool]
+Rule = Callable[[HostPort, IPAddress | None], bool]
 """Whether a connection is allowed. The address is None until the name has been resolved."""
 
 
-class Refused(WebassayError):
+class AddressRefused(WebassayError):
     """webassay will not make this connection, or read this reply."""
 
 
@@ -48,7 +48,7 @@ class Route:
 
 
 async def find_route(
-    place: Endpoint, allows: Rule, proxies: Proxies, *, trusts_proxy: bool = False
+    place: HostPort, allows: Rule, proxies: Proxies, *, trusts_proxy: bool = False
 ) -> Route:
     """Resolves and vets a host. Raises Refused or UnknownName.
 
@@ -57,7 +57,7 @@ async def find_route(
     """
     host, port = place
     if not allows(place, literal(host)):
-        raise Refused(f"{host}:{port} is not an allowed address")
+        raise AddressRefused(f"{host}:{port} is not an allowed address")
     try:
         found = [host] if literal(host) else await asyncio.to_thread(resolve, host)
     except (socket.gaierror, UnicodeError):
@@ -72,7 +72,7 @@ async def find_route(
     has_proxy = bool(route.http_proxy or route.https_proxy)
     # A proxy resolves the name again, and may pick any of its addresses.
     if found and (not allowed or (has_proxy and allowed != found)):
-        raise Refused(f"{host} resolves to a private, link-local or reserved address")
+        raise AddressRefused(f"{host} resolves to a private, link-local or reserved address")
     if not found and not has_proxy:
         raise UnknownName("its name does not resolve")
     if not found and not (trusts_proxy or proxies.may_resolve(host)):

@@ -128,7 +128,7 @@ class MissingProbe(Exception):
 
 
 @dataclass(frozen=True)
-class Episode:
+class EpisodeRecord:
     task: Task
     steps: list[Step]
     end: End

@@ -7,7 +7,7 @@ from pydantic import BaseModel, Field
 
 from green_service.records.episode import Blob
 from green_service.records.verdict import Verdict
-from webassay.default_models import Role, default_model
+from webassay.models.defaults import Role, default_model
 from webassay.protocol import Usage
 
 Blocker = Literal["captcha", "antibot", "site_down"]

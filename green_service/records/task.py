@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from pydantic import BaseModel, Field, JsonValue
+from pydantic import BaseModel, ConfigDict, Field, JsonValue
 
 from green_service.records.access import Access
 from green_service.records.policy import Policy, ScriptedUser
@@ -33,6 +33,8 @@ class Rubric(BaseModel):
 
 
 class Task(BaseModel):
+    model_config = ConfigDict(populate_by_name=True, serialize_by_alias=True)
+
     name: str
     goal: str | None = None
     """None when it is drawn from the seed."""
@@ -74,7 +76,7 @@ class Task(BaseModel):
     """Among the tasks of its suite that share something, the lower is played first."""
     reset: str | None = None
     """The variable that names the server which restores its sites before each pass over them."""
-    slack: float = 0
+    extra_timeout: float = Field(default=0, alias="slack")
     """Seconds that its own set-up and evaluator may add to the browser's time limit."""
     worker: str | None = None
     """Names a kind of worker that hosts only such tasks, and one episode at a time."""

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from statistics import fmean
 
-from green_service.grading.metrics import clustered_interval, pass_at_k, pass_hat_k, rate
+from green_service.grading.stats.rates import clustered_interval, pass_at_k, pass_hat_k, rate
 from green_service.records.plan import Plan
 from green_service.records.result import EpisodeResult, Interval, Result
 from green_service.records.task import Task

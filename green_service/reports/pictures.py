@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Protocol
 
 from green_service.records.episode import Blob
-from green_service.runs.store import RunFolder
+from green_service.store.folder import RunFolder
 
 
 class Pictures(Protocol):

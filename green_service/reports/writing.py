@@ -13,13 +13,13 @@ from markupsafe import Markup
 from green_service.records.comparison import Comparison
 from green_service.records.plan import PlannedEpisode
 from green_service.records.result import Result
+from green_service.reports.episode_view import EpisodeView
 from green_service.reports.figures import Figures
 from green_service.reports.pages import Pages
 from green_service.reports.pictures import Copied, Embedded
-from green_service.reports.sessions import Session
-from green_service.runs.files import write_atomically
-from green_service.runs.results import build_result
-from green_service.runs.store import RunFolder
+from green_service.store.files import write_atomically
+from green_service.store.folder import RunFolder
+from green_service.store.results import build_result
 from webassay.errors import InputError
 
 Layout = Literal["auto", "file", "folder"]
@@ -49,7 +49,7 @@ def write_report(
     result = result or build_result(folder, folder.current_status())
     values = {"plan": folder.plan, "result": result, "figures": Figures(folder.plan, result)}
 
-    def noted(session: Session) -> None:
+    def noted(session: EpisodeView) -> None:
         for what in session.missing:
             missing[what].append(session.planned)
 
@@ -63,7 +63,7 @@ def write_report(
         else:
             link = "#episode-{}"
             for planned, row in zip(folder.plan.episodes, result.episodes, strict=True):
-                session = Session(folder, planned, embedded, row)
+                session = EpisodeView(folder, planned, embedded, row)
                 viewers[f"episode-{planned.index}"] = _viewer(pages, session)
                 noted(session)
         values |= {"viewers": viewers, "pictures": embedded.data}
@@ -91,7 +91,7 @@ def side_by_side(
             break
         key = flip.task_name, flip.seed, flip.repeat
         viewers[f"flip-{number}"] = Markup().join(
-            _viewer(pages, Session(run, episodes[key], embedded), side)
+            _viewer(pages, EpisodeView(run, episodes[key], embedded), side)
             for run, episodes, side in zip((a, b), planned, "AB", strict=True)
         )
     return {"comparison": comparison, "viewers": viewers, "pictures": embedded.data}
@@ -107,7 +107,7 @@ def write_gallery(folder: RunFolder, output: Path, locale: str = "en") -> None:
         page = Pages(locale).render(
             "gallery.html",
             plan=folder.plan,
-            sessions=(Session(folder, planned, pictures) for planned in folder.plan.episodes),
+            sessions=(EpisodeView(folder, planned, pictures) for planned in folder.plan.episodes),
             pictures=pictures.data if isinstance(pictures, Embedded) else {},
         )
         write_atomically(output, page.encode())
@@ -127,11 +127,11 @@ def write_sessions(folder: RunFolder, report: Path, locale: str = "en") -> Path:
 def session_page(folder: RunFolder, planned: PlannedEpisode, pages: Pages) -> str:
     """One episode, in a page that holds all that it needs."""
     embedded = Embedded()
-    session = Session(folder, planned, embedded)
+    session = EpisodeView(folder, planned, embedded)
     return pages.render("episode.html", session=session, pictures=embedded.data, links={})
 
 
-def _viewer(pages: Pages, session: Session, side: str = "") -> Markup:
+def _viewer(pages: Pages, session: EpisodeView, side: str = "") -> Markup:
     return Markup(pages.render("viewer.html", session=session, side=side))
 
 
@@ -141,14 +141,14 @@ def _write_linked_sessions(
     files: Path,
     pages: Pages,
     home: str,
-    noted: Callable[[Session], None],
+    noted: Callable[[EpisodeView], None],
 ) -> None:
     pictures, episodes = Copied(_emptied(files)), folder.plan.episodes
     for asset in _ASSETS:
         (files / asset).write_text(pages.static(asset), "utf-8")
     names = [f"episode-{planned.index}.html" for planned in episodes]
     for place, planned in enumerate(episodes):
-        session = Session(folder, planned, pictures, result.episodes[place])
+        session = EpisodeView(folder, planned, pictures, result.episodes[place])
         links = {
             "home": home,
             "previous": names[place - 1] if place else None,

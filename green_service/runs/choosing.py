@@ -8,7 +8,7 @@ from green_service.records.config import Config
 from green_service.records.plan import Plan
 from green_service.records.task import Task
 from green_service.runs.reruns import restore_access
-from green_service.suites.catalogue import Catalogue
+from green_service.tasks.catalogue import Catalogue
 from webassay.errors import InputError
 
 ADHOC = "adhoc"
@@ -37,7 +37,7 @@ def choose_tasks(
 
 
 def _adhoc(prompts: Sequence[str], start_urls: Sequence[str]) -> list[Task]:
-    from green_service.suites.formats import native
+    from green_service.tasks.formats import native
 
     if not prompts or len(start_urls) not in (0, 1, len(prompts)):
         raise InputError("Give one --start-url for all the --prompts, or one for each.")

@@ -9,17 +9,17 @@ from typing import Literal
 from pydantic import TypeAdapter
 
 from green_service.grading.judges import judge
-from green_service.grading.judges.endpoint import Endpoint
+from green_service.grading.judges.model import JudgeModel
 from green_service.grading.rulings import can_be_judged, counting, needs_judge, questions
 from green_service.records.episode import End
 from green_service.records.judgement import Judgement, JudgingStatus, Turn
 from green_service.records.plan import INTERRUPTED, PlannedEpisode, Status
 from green_service.records.result import Result
 from green_service.records.task import Rubric
-from green_service.runs.attempts import Attempt, standing
 from green_service.runs.reruns import choose_episodes
-from green_service.runs.results import build_result
-from green_service.runs.store import RunFolder
+from green_service.store.attempts import Attempt, standing
+from green_service.store.folder import RunFolder
+from green_service.store.results import build_result
 from webassay.errors import InputError, StopRun, did_you_mean
 
 _TRANSCRIPT = TypeAdapter(list[Turn])
@@ -43,14 +43,14 @@ class Selection:
 
 
 @dataclass(frozen=True)
-class Question:
+class JudgeJob:
     planned: PlannedEpisode
     attempt: Attempt
     end: End
     rubric: Rubric | None
 
 
-def select(folder: RunFolder, selection: Selection) -> list[Question]:
+def select(folder: RunFolder, selection: Selection) -> list[JudgeJob]:
     """Raises InputError on a task, episode or rubric that the run lacks."""
     tasks = folder.plan.tasks_by_name
     chosen = choose_episodes(folder, list(selection.tasks), only_errors=False)
@@ -75,14 +75,14 @@ def select(folder: RunFolder, selection: Selection) -> list[Question]:
             is_due = id not in judged or again == "all"
             is_due = is_due or (again == "errors" and judged[id].verdict.passed is None)
             if is_due and (not selection.rubrics or id in selection.rubrics):
-                due.append(Question(planned, attempt, attempt.end, rubrics[id] if id else None))
+                due.append(JudgeJob(planned, attempt, attempt.end, rubrics[id] if id else None))
     return due
 
 
 class Judging:
     """The caller holds the folder's lock."""
 
-    def __init__(self, folder: RunFolder, endpoint: Endpoint, due: list[Question]) -> None:
+    def __init__(self, folder: RunFolder, endpoint: JudgeModel, due: list[JudgeJob]) -> None:
         self._folder = folder
         self._endpoint = endpoint
         self._queue = deque(due)
@@ -140,7 +140,7 @@ class Judging:
             if on_judgement:
                 on_judgement(question.planned, judgement)
 
-    async def _judge(self, question: Question) -> Judgement:
+    async def _judge(self, question: JudgeJob) -> Judgement:
         episode = self._folder.episode(question.planned, question.attempt, question.end)
         judgement, turns = await judge(self._endpoint, episode, question.rubric)
         # Nothing is awaited from here on, so no stop falls between an answer and its record.
@@ -151,7 +151,7 @@ class Judging:
 
 
 async def judge_run(
-    folder: RunFolder, endpoint: Endpoint, selection: Selection | None = None
+    folder: RunFolder, endpoint: JudgeModel, selection: Selection | None = None
 ) -> tuple[Result, JudgingStatus]:
     """Takes the lock and judges. Cancel it to stop, and poll `folder.judging_status()`."""
     run_status = folder.current_status()

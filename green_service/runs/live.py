@@ -9,7 +9,7 @@ from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager, closing, suppress
 from pathlib import Path
 
-from webassay.rendezvous import meeting_place
+from webassay.locks import meeting_place
 
 STOPPED = "It was stopped from the console."
 _STOP = b"stop"

@@ -8,15 +8,15 @@ from importlib.metadata import version
 from pathlib import Path
 from uuid import uuid4
 
+from green_service.episode.tracing import trace_warnings
 from green_service.records.config import MAX_EPISODES, Config
 from green_service.records.plan import AgentRecord, Plan, PlannedEpisode
 from green_service.records.task import Task
-from green_service.runs.drift import credential_names, task_files
-from green_service.runs.fingerprints import files_of, hash_files, task_hash
 from green_service.runs.protocol import chosen_actions, protocol_warnings
 from green_service.runs.resets import order_warnings
-from green_service.runs.tracing import trace_warnings
-from green_service.suites import benchmarks
+from green_service.store.drift import credential_names, task_files
+from green_service.store.fingerprints import files_of, hash_files, task_hash
+from green_service.suites import browsergym_tasks as benchmarks
 from webassay.errors import InputError
 from webassay.protocol import NO_MODEL
 

@@ -11,20 +11,20 @@ from pathlib import Path
 import httpx
 from pydantic import BaseModel, ValidationError
 
-from green_service.actions.addresses import endpoint, literal, may_reach
+from green_service.net.addresses import host_port, literal, may_reach
 from green_service.net.http import site_client, why_unreachable
-from green_service.net.routes import Refused
+from green_service.net.routes import AddressRefused
 from green_service.records.access import Access
 from green_service.records.credentials import is_credentials_file
 from green_service.records.setup import PageSetup
 from green_service.records.task import Task
 from green_service.runs.resets import server_problem
 from green_service.sites import site_class
-from green_service.suites import benchmarks
-from green_service.suites.benchmarks import published
-from green_service.suites.benchmarks.published import BenchmarkSetup
-from green_service.suites.catalogue import drawn
+from green_service.suites import browsergym_tasks as benchmarks
+from green_service.suites.browsergym_tasks import published
+from green_service.suites.browsergym_tasks.published import BenchmarkSetup
 from green_service.suites.st import sites as st
+from green_service.tasks.catalogue import drawn
 from webassay.errors import InputError, WebassayError, explain
 from webassay.proxies import Proxies
 from webassay.redaction import SHORTEST_SECRET, Redactor
@@ -69,7 +69,7 @@ async def _check_judge(tasks: list[Task], environ: Mapping[str, str]) -> list[st
     """Tries WebArena's judge once, and makes the tasks name the model that answered."""
     if not tasks:
         return []
-    from green_service.suites.benchmarks.judge import AnswerJudge
+    from green_service.suites.webarena.judge import AnswerJudge
 
     judge = AnswerJudge(str(tasks[0].setup["judge_model"]), environ, may_replace=True)
     try:
@@ -231,7 +231,7 @@ async def _check_site(url: str, task: Task, *, verify: bool, cure: str = "") -> 
             http.stream("GET", address) as response,
         ):
             location = response.headers.get("location") if response.is_redirect else None
-    except (httpx.HTTPError, Refused) as error:
+    except (httpx.HTTPError, AddressRefused) as error:
         if "CERTIFICATE_VERIFY_FAILED" in str(error):
             raise InputError(
                 f"the certificate of {url} is not trusted. "
@@ -242,7 +242,7 @@ async def _check_site(url: str, task: Task, *, verify: bool, cure: str = "") -> 
             "Start the site, or correct its address."
         ) from None
     if location and (target := address.join(location)).scheme in ("http", "https"):
-        place = endpoint(str(target))
+        place = host_port(str(target))
         if not may_reach(task.reach, place, literal(place[0])):
             raise InputError(
                 f"{url} redirects to {target}, which the task may not open. "

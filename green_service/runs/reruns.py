@@ -2,17 +2,17 @@
 
 from pathlib import Path
 
-from green_service.actions.addresses import origin
+from green_service.net.addresses import origin
 from green_service.records.access import Access
 from green_service.records.plan import PlannedEpisode
 from green_service.records.setup import Goto, PageSetup
 from green_service.records.task import Task
 from green_service.records.verdict import Outcome
-from green_service.runs.drift import NEW_RUN
-from green_service.runs.results import episode_result
-from green_service.runs.store import RunFolder
-from green_service.suites.catalogue import matches_any
-from green_service.suites.downloads import DOWNLOADS
+from green_service.store.drift import NEW_RUN
+from green_service.store.folder import RunFolder
+from green_service.store.results import episode_result
+from green_service.tasks.catalogue import matches_any
+from green_service.tasks.downloads import DOWNLOADS
 from webassay.errors import InputError, did_you_mean
 
 _ERRORS = (Outcome.AGENT_ERROR, Outcome.ENVIRONMENT_ERROR)
@@ -46,7 +46,7 @@ def restore_access(tasks: list[Task]) -> None:
     Raises InputError if a file no longer gives a task credentials for the site that was planned.
     """
     for file in {task.access_file for task in tasks if task.access_file}:
-        from green_service.suites.formats import load_tasks
+        from green_service.tasks.formats import load_tasks
 
         access = {task.name: task.access for task in load_tasks(Path(file))}
         for task in (task for task in tasks if task.access_file == file):

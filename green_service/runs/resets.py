@@ -11,14 +11,14 @@ from time import monotonic
 
 import httpx
 
-from green_service.actions.addresses import endpoint
+from green_service.net.addresses import host_port
 from green_service.net.http import site_client, why_unreachable
-from green_service.net.routes import Refused
+from green_service.net.routes import AddressRefused
 from green_service.records.config import Config
 from green_service.records.episode import StopReason
-from green_service.records.scene import Staging
 from green_service.records.task import Task
-from green_service.runs.queueing import Reset
+from green_service.records.worker_messages import EpisodeSpec
+from green_service.runs.queue import Reset
 from green_service.workers.pool import Pool
 from webassay.clock import running_timeout
 from webassay.errors import StopRun
@@ -42,7 +42,7 @@ async def restore(reset: Reset, environ: Mapping[str, str], folder: Path) -> Non
             await _restore(environ.get(reset.variable, "").strip().rstrip("/"), reset.sites)
     except TimeoutError:
         problem = f"it took over {_RESET_SECONDS} s"
-    except (httpx.HTTPError, httpx.InvalidURL, Refused) as error:
+    except (httpx.HTTPError, httpx.InvalidURL, AddressRefused) as error:
         problem = why_unreachable(error)
     record = {
         "variable": reset.variable,
@@ -60,10 +60,10 @@ async def restore(reset: Reset, environ: Mapping[str, str], folder: Path) -> Non
 async def warm_up(pool: Pool, tasks: list[Task], timeout: float) -> None:
     """Loads each task and takes two empty steps, as BrowserGym does after a reset."""
     for task in tasks:
-        staging = Staging(
+        spec = EpisodeSpec(
             task=task, seed=0, channels=set(), episode_timeout=timeout, published=True
         )
-        async with pool.environment(staging, timeout) as env:
+        async with pool.environment(spec, timeout) as env:
             scene = await env.reset()
             for _ in range(2):
                 if not scene.stop_reason:
@@ -82,13 +82,13 @@ async def server_problem(variable: str, environ: Mapping[str, str]) -> str | Non
     if not (server := environ.get(variable, "").strip().rstrip("/")):
         return f"Set {variable} again: this run resets its sites through it."
     try:
-        endpoint(server)
+        host_port(server)
     except ValueError:
         return f"Set {variable} to its reset server's whole http:// or https:// address."
     try:
         async with site_client(timeout=15) as http:
             (await http.get(f"{server}/status")).raise_for_status()
-    except (httpx.HTTPError, httpx.InvalidURL, Refused) as error:
+    except (httpx.HTTPError, httpx.InvalidURL, AddressRefused) as error:
         return (
             f"The reset server at {variable} does not answer /status ({why_unreachable(error)}). "
             "Start it, or unset the variable."

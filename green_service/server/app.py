@@ -7,7 +7,7 @@ from green_service.server.assessments import Assessments, Rules
 from green_service.server.outcomes import RunTaskStore
 from green_service.server.requests import EXAMPLE
 from green_service.server.unstarted import UnstartedTasks
-from green_service.suites.catalogue import Catalogue
+from green_service.tasks.catalogue import Catalogue
 from green_service.workers.pool import Pool
 from webassay.serving.card import new_card
 from webassay.serving.server import ServerSettings, Service, serve
@@ -28,7 +28,7 @@ def serve_green(settings: ServerSettings, rules: Rules, catalogue: Catalogue, po
     )
     unstarted = UnstartedTasks(rules.out)
     assessments = Assessments(rules, catalogue, pool, unstarted)
-    cdp = WebSocketRoute("/cdp/{key}", assessments.switchboard.connect)
+    cdp = WebSocketRoute("/cdp/{key}", assessments.cdp_routes.connect)
     service = Service(
         card=new_card("webassay green", "Finds out how good a web agent really is.", skill),
         executor=assessments,

@@ -13,21 +13,21 @@ from a2a.server.events import EventQueue
 from a2a.server.tasks import TaskUpdater
 from a2a.types import Message, Part, TaskState
 
+from green_service.agents.keys import remember
+from green_service.agents.remote import RemoteAgent
+from green_service.agents.transport import AgentAccess, check_agent_url
+from green_service.episode.cdp_endpoints import CdpRoutes
 from green_service.records.plan import Plan, RunState
 from green_service.records.result import EpisodeResult, Result
-from green_service.runs.agents.remote import RemoteAgent
-from green_service.runs.agents.transport import AgentAccess, check_agent_url
-from green_service.runs.endpoints import Switchboard
-from green_service.runs.keys import remember
 from green_service.runs.planning import make_plan, plan_episodes
 from green_service.runs.preflight import preflight
-from green_service.runs.results import violation_lines
-from green_service.runs.runner import Runner
-from green_service.runs.store import RunFolder
+from green_service.runs.scheduler import Scheduler
 from green_service.server.outcomes import RESULT_ARTIFACT, ending, result_parts
 from green_service.server.requests import EXAMPLE, Request, read_request
 from green_service.server.unstarted import UnstartedTasks
-from green_service.suites.catalogue import Catalogue
+from green_service.store.folder import RunFolder
+from green_service.store.results import violation_lines
+from green_service.tasks.catalogue import Catalogue
 from green_service.workers.pool import Pool
 from webassay.errors import InputError
 from webassay.serving.card import OWN_ADDRESS
@@ -57,7 +57,7 @@ class _Job:
 
     task: TaskUpdater
     waiting: asyncio.Future[Any] | None = None
-    runner: Runner | None = None
+    runner: Scheduler | None = None
     is_canceled: bool = False
     ended: asyncio.Event = field(default_factory=asyncio.Event)
 
@@ -83,7 +83,7 @@ class Assessments(AgentExecutor):
         self._catalogue = catalogue
         self._pool = pool
         self._unstarted = unstarted
-        self.switchboard = Switchboard()
+        self.cdp_routes = CdpRoutes()
         self._jobs: dict[str, _Job] = {}
         self._turns = asyncio.Semaphore(rules.max_running)
 
@@ -127,8 +127,8 @@ class Assessments(AgentExecutor):
         folder = RunFolder.create(rules.out, plan)
         self._unstarted.mark_started(job.task.task_id)
         with folder.writing():
-            job.runner = Runner(
-                folder, agent, self._pool, endpoint=self.switchboard.at(OWN_ADDRESS.get())
+            job.runner = Scheduler(
+                folder, agent, self._pool, endpoint=self.cdp_routes.at(OWN_ADDRESS.get())
             )
             for warning in folder.plan.warnings:
                 await job.say(warning)
@@ -179,7 +179,7 @@ class Assessments(AgentExecutor):
         )
         return request
 
-    async def _run_in_turn(self, job: _Job, runner: Runner, run_id: str) -> Result:
+    async def _run_in_turn(self, job: _Job, runner: Scheduler, run_id: str) -> Result:
         total, finished, passed = runner.remaining, 0, 0
 
         async def report(episode: EpisodeResult) -> None:

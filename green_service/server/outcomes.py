@@ -10,9 +10,9 @@ from a2a.types import Artifact, Message, Part, Role, Task, TaskState, TaskStatus
 from green_service.records.plan import RunState
 from green_service.records.result import Result
 from green_service.runs.planning import ID_TAG_LENGTH
-from green_service.runs.results import build_result, summary
-from green_service.runs.store import RunFolder
 from green_service.server.unstarted import UnstartedTasks
+from green_service.store.folder import RunFolder
+from green_service.store.results import build_result, summary
 from webassay.errors import InputError
 from webassay.serving.tasks import BoundedTaskStore
 

@@ -7,7 +7,7 @@ from typing import Literal
 from a2a.types import Message, Part, Role, Task, TaskState, TaskStatus
 from pydantic import BaseModel
 
-from green_service.runs.files import listing, read_record, write_atomically
+from green_service.store.files import listing, read_record, write_atomically
 from webassay.serving.tasks import ENDED
 from webassay.text import clip
 

@@ -20,11 +20,11 @@ __all__ = ["Site"]
 
 _GROUP = "webassay.sites"
 _BUNDLED = {
-    "gitea": "green_service.sites.gitea.site:GiteaSite",
-    "html": "green_service.sites.html:HtmlSite",
-    "modality": "green_service.sites.modality.site:BackOffice",
-    "sheet": "green_service.sites.sheet.site:SheetSite",
-    "shop": "green_service.sites.shop.site:ShopSite",
+    "gitea": "green_service.suites.gitea.site.site:GiteaSite",
+    "html": "green_service.tasks.html_site:HtmlSite",
+    "modality": "green_service.suites.modality.site.site:BackOffice",
+    "sheet": "green_service.suites.sheets.site.site:SheetSite",
+    "shop": "green_service.suites.shop.site.site:ShopSite",
 }
 
 

@@ -10,12 +10,18 @@ from functools import partial
 from pathlib import Path
 from typing import Any, cast
 
-from green_service.browser import fibers
-from green_service.browser.chromium import Chromium
-from green_service.browser.driven import DrivenSession
+from green_service.browser.compat import fibers
+from green_service.browser.drive.session import DrivenSession
+from green_service.browser.engine.chromium import Chromium
+from green_service.browser.engine.contexts import ContextPool
 from green_service.browser.session import BROWSER_ERRORS, Session
-from green_service.browser.stages import Stages
-from green_service.records.scene import Action, EnvironmentFault, Scene, Staging, StepLoad
+from green_service.records.worker_messages import (
+    Action,
+    EnvironmentFault,
+    EpisodeSpec,
+    StepLoad,
+    StepResult,
+)
 from green_service.workers.frames import frame, read_frame
 from webassay.redaction import hide_known_secrets
 from webassay.text import clip
@@ -30,7 +36,7 @@ class Host:
         self, executable: str, scratch: Path, on_exit: Callable[[], None], *, headed: bool
     ) -> None:
         self._chromium = Chromium(executable, scratch, on_exit, headed=headed)
-        self._stages = Stages(self._chromium)
+        self._stages = ContextPool(self._chromium)
         self._sessions: dict[int, Session] = {}
         self.browser_version = self._chromium.version
 
@@ -44,23 +50,23 @@ class Host:
     def adopt(self, variables: dict[str, str]) -> None:
         os.environ.update(variables)
 
-    def open(self, episode: int, staging: Staging) -> Scene:
-        kind = DrivenSession if staging.drive else Session
-        session = self._sessions[episode] = kind(self._chromium, self._stages, staging)
+    def open(self, episode: int, spec: EpisodeSpec) -> StepResult:
+        kind = DrivenSession if spec.drive else Session
+        session = self._sessions[episode] = kind(self._chromium, self._stages, spec)
         try:
             return session.open()
         finally:
             if episode not in self._sessions:  # closed before it had a context to close
                 session.close()
 
-    def step(self, episode: int, action: Action | None) -> Scene:
+    def step(self, episode: int, action: Action | None) -> StepResult:
         return self._session(episode).step(action)
 
     def load(self, episode: int) -> StepLoad:
         session = self._sessions.get(episode)
         return session.load() if session else StepLoad(is_stalled=True)
 
-    def sample(self, episode: int, thorough: bool) -> Scene:
+    def sample(self, episode: int, thorough: bool) -> StepResult:
         return self._driven(episode).sample(thorough)
 
     def connect(self, episode: int) -> int:

@@ -3,7 +3,7 @@
 import asyncio
 from typing import Any
 
-from green_service.records.scene import EnvironmentFault, StepLoad
+from green_service.records.worker_messages import EnvironmentFault, StepLoad
 from green_service.workers.backend import Worker
 from webassay.clock import Stopwatch
 

@@ -6,7 +6,7 @@ from contextlib import suppress
 from itertools import count
 
 from green_service.records.episode import StopReason
-from green_service.records.scene import Action, EnvironmentFault, Scene, Staging
+from green_service.records.worker_messages import Action, EnvironmentFault, EpisodeSpec, StepResult
 from green_service.workers.backend import Worker
 from green_service.workers.deadlines import Deadline, PageHung
 from webassay.clock import running_timeout
@@ -19,25 +19,25 @@ _episode_ids = count()
 
 
 class Environment:
-    def __init__(self, worker: Worker, staging: Staging, timeout: float) -> None:
+    def __init__(self, worker: Worker, spec: EpisodeSpec, timeout: float) -> None:
         self._worker = worker
-        self._staging = staging
+        self._spec = spec
         self._id = next(_episode_ids)
-        self._deadline = Deadline(worker, self._id, timeout, staging.task.slack)
+        self._deadline = Deadline(worker, self._id, timeout, spec.task.extra_timeout)
         self.was_driven = False
 
-    async def reset(self) -> Scene:
+    async def reset(self) -> StepResult:
         try:
-            scene: Scene = await self._deadline.call("open", self._staging)
+            scene: StepResult = await self._deadline.call("open", self._spec)
         except (EnvironmentFault, PageHung) as problem:
             # The agent has done nothing yet, so even a hung page is not its fault.
             return _faulted(f"The task could not be set up: {problem}")
         return scene
 
-    async def step(self, action: Action | None) -> Scene:
+    async def step(self, action: Action | None) -> StepResult:
         return self._marked(await self._within_deadline("step", action))
 
-    async def sample(self, *, thorough: bool = False) -> Scene:
+    async def sample(self, *, thorough: bool = False) -> StepResult:
         """Looks at a browser that an outside driver is using."""
         return self._marked(await self._within_deadline("sample", thorough))
 
@@ -68,7 +68,7 @@ class Environment:
                 await asyncio.gather(*ways, return_exceptions=True)
                 await self._worker.call("disconnect", self._id, link)
 
-    def _marked(self, scene: Scene) -> Scene:
+    def _marked(self, scene: StepResult) -> StepResult:
         scene.driven = self.was_driven
         # A driver can bring its own browser down, and that must earn it no second try.
         has_crashed = not (self._worker.alive or self._worker.lost)
@@ -76,11 +76,11 @@ class Environment:
             scene.stop_reason = StopReason.PAGE_CRASHED
         return scene
 
-    async def _within_deadline(self, method: str, argument: object) -> Scene:
+    async def _within_deadline(self, method: str, argument: object) -> StepResult:
         try:
-            scene: Scene = await self._deadline.call(method, argument)
+            scene: StepResult = await self._deadline.call(method, argument)
         except PageHung as hung:
-            return Scene(stop_reason=StopReason.PAGE_HUNG, stop_detail=str(hung))
+            return StepResult(stop_reason=StopReason.PAGE_HUNG, stop_detail=str(hung))
         except EnvironmentFault as fault:
             return _faulted(str(fault))
         if scene.stops_run:
@@ -115,5 +115,5 @@ class Environment:
             self._worker.kill()
 
 
-def _faulted(detail: str) -> Scene:
-    return Scene(stop_reason=StopReason.ENVIRONMENT_FAULT, stop_detail=detail)
+def _faulted(detail: str) -> StepResult:
+    return StepResult(stop_reason=StopReason.ENVIRONMENT_FAULT, stop_detail=detail)

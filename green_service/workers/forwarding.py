@@ -36,7 +36,7 @@ def _holders(task: Task) -> list[dict[str, Any]]:
 
 
 @dataclass(frozen=True)
-class Parcel:
+class TaskFiles:
     variables: dict[str, str]
     files: dict[str, bytes]
 

@@ -14,7 +14,7 @@ from typing import NoReturn
 
 import psutil
 
-from green_service.records.scene import EnvironmentFault
+from green_service.records.worker_messages import EnvironmentFault
 from green_service.workers.frames import GREETING, frame
 from webassay.errors import InputError
 from webassay.processes import kill_trees

@@ -5,7 +5,7 @@ from collections.abc import AsyncIterator, Mapping
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
 
-from green_service.records.scene import EnvironmentFault, Staging
+from green_service.records.worker_messages import EnvironmentFault, EpisodeSpec
 from green_service.workers.backend import Backend, Local, Worker
 from green_service.workers.cluster import Cluster
 from green_service.workers.environment import Environment
@@ -39,13 +39,11 @@ class _Member:
     def retiring(self) -> bool:
         return self.hosted >= _EPISODES_IN_A_LIFE
 
-    def take(self, staging: Staging) -> None:
-        self.kind = staging.task.worker
+    def take(self, spec: EpisodeSpec) -> None:
+        self.kind = spec.task.worker
         self.hosting += 1
         self.restart_idle_timer()
-        self.hosted += (
-            _EPISODES_IN_A_LIFE if staging.drive else _WEAR_OF_A_TRACE if staging.trace else 1
-        )
+        self.hosted += _EPISODES_IN_A_LIFE if spec.drive else _WEAR_OF_A_TRACE if spec.trace else 1
 
     def leave(self) -> None:
         self.hosting -= 1
@@ -106,16 +104,16 @@ class Pool:
         return worker.version
 
     @asynccontextmanager
-    async def environment(self, staging: Staging, timeout: float) -> AsyncIterator[Environment]:
+    async def environment(self, spec: EpisodeSpec, timeout: float) -> AsyncIterator[Environment]:
         """Waits its turn, if the task's site is shared."""
-        turn = self.turns.holding(staging.task.all_shared)
-        async with turn, self._hosted(staging, timeout) as environment:
+        turn = self.turns.holding(spec.task.all_shared)
+        async with turn, self._hosted(spec, timeout) as environment:
             yield environment
 
     @asynccontextmanager
-    async def _hosted(self, staging: Staging, timeout: float) -> AsyncIterator[Environment]:
-        member = await self._seated(staging)
-        environment = Environment(member.worker, staging, timeout)
+    async def _hosted(self, spec: EpisodeSpec, timeout: float) -> AsyncIterator[Environment]:
+        member = await self._seated(spec)
+        environment = Environment(member.worker, spec, timeout)
         try:
             yield environment
         finally:
@@ -129,11 +127,11 @@ class Pool:
             member.worker.kill()
         self._backend.close()
 
-    async def _seated(self, staging: Staging) -> _Member:
+    async def _seated(self, spec: EpisodeSpec) -> _Member:
         """A worker that has died unnoticed, or was placed on a dying node, costs no attempt."""
         failed_starts = 0
         while True:
-            (member := self._choose(staging)).take(staging)
+            (member := self._choose(spec)).take(spec)
             had_started = bool(member.worker.version)
             try:
                 await member.worker.ready()
@@ -152,14 +150,14 @@ class Pool:
         self._members = [member for member in self._members if member.worker.alive]
         return [member for member in self._members if not member.retiring]
 
-    def _choose(self, staging: Staging) -> _Member:
-        members, kind = self._open_members(), staging.task.worker
-        if staging.drive or kind:
+    def _choose(self, spec: EpisodeSpec) -> _Member:
+        members, kind = self._open_members(), spec.task.worker
+        if spec.drive or kind:
             # A driver sees, and can leave changes in, all of a browser. So it gets one, once.
             free = (
                 member
                 for member in members
-                if not member.hosted or not (staging.drive or member.hosting or member.kind != kind)
+                if not member.hosted or not (spec.drive or member.hosting or member.kind != kind)
             )
             return next(free, None) or self._start()
         members = [member for member in members if not member.kind]

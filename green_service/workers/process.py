@@ -15,7 +15,7 @@ from typing import Any
 
 import psutil
 
-from green_service.records.scene import EnvironmentFault
+from green_service.records.worker_messages import EnvironmentFault
 from green_service.workers.frames import GREETING, frame, read_frame
 from webassay.clock import running_timeout
 from webassay.processes import family, kill_trees

@@ -7,9 +7,9 @@ import time
 
 import pytest
 
+from green_service.agents.scripted import ScriptedAgent, follow
+from green_service.episode.observation import PAGE_CAP, ObservationBuilder
 from green_service.records.episode import Step, StopReason
-from green_service.runs.agents.scripted import ScriptedAgent, follow
-from green_service.runs.briefing import PAGE_CAP, Briefing
 from tests.support.episodes import page_task, playing, scored, task_from
 from tests.support.http import Response, site
 
@@ -17,7 +17,9 @@ CLICKED = "onclick=\"this.textContent = 'Clicked'\""
 
 
 def told(hand, channels=("axtree", "html")):
-    return Briefing("e", hand.task, 10, list(channels), []).message(hand.scene, [Step(index=0)])
+    return ObservationBuilder("e", hand.task, 10, list(channels), []).message(
+        hand.scene, [Step(index=0)]
+    )
 
 
 async def test_a_frame_that_is_replaced_all_the_time_spoils_no_step(pool):

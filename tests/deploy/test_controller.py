@@ -12,15 +12,7 @@ import pytest
 
 from tests.deploy.tools import ANNOUNCE, STAY, TUNNEL_URL, script
 from tests.support.callers import result_in, send
-from tests.support.processes import (
-    ROOT,
-    alive,
-    eventually,
-    free_port,
-    refusal,
-    started,
-    webassay,
-)
+from tests.support.processes import ROOT, alive, eventually, free_port, refusal, started, webassay
 
 LAUNCH = (sys.executable, ROOT / "deploy/agentbeats/launch.py")
 pytestmark = pytest.mark.slow

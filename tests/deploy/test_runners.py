@@ -15,7 +15,7 @@ import pytest
 from deploy.check_images import instructions
 from green_service.records.config import read_config
 from green_service.runs.planning import plan_episodes
-from green_service.suites.catalogue import Catalogue
+from green_service.tasks.catalogue import Catalogue
 from tests.deploy import amber
 from tests.support.agents import scripted_agent
 from tests.support.environments import python_with_sdk_03

@@ -10,9 +10,9 @@ import pytest
 from playwright.async_api import async_playwright
 
 from green_service import Task, evaluate, gym
-from green_service.records.scene import EnvironmentFault
-from tests.sheets.workbooks import xlsx
-from tests.st.stand_ins import application, write
+from green_service.records.worker_messages import EnvironmentFault
+from tests.suites.sheets.workbooks import xlsx
+from tests.suites.st.stand_ins import application, write
 from tests.support.agents import bid_of, scripted_agent
 from tests.support.http import Response, site
 from tests.support.processes import ROOT, alive, eventually, webassay

@@ -13,17 +13,17 @@ from atif import Trajectory
 from playwright.async_api import Error, async_playwright
 
 from green_service import Task, evaluate
+from green_service.analysis.compare import compare_runs
 from green_service.records.episode import StopReason
 from green_service.records.verdict import Outcome
 from green_service.reports.exports import FORMATS, export_run
 from green_service.reports.pages import LOCALES
 from green_service.reports.writing import write_comparison, write_report, write_sessions
-from green_service.runs.comparing import compare_runs
-from green_service.runs.results import build_result
-from green_service.runs.store import RunFolder
-from green_service.sites.gitea.program import find_gitea
-from green_service.suites.catalogue import SUITES
-from tests.judge.scripts import agreeable
+from green_service.store.folder import RunFolder
+from green_service.store.results import build_result
+from green_service.suites.gitea.site.program import find_gitea
+from green_service.tasks.catalogue import SUITES
+from tests.grading.judges.scripts import agreeable
 from tests.support.agents import scripted_agent
 from tests.support.episodes import page_task, scored
 from tests.support.http import DROP, Response, site

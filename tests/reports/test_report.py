@@ -11,7 +11,7 @@ from green_service.records.policy import Standing
 from green_service.reports.figures import KINDS
 from green_service.reports.pages import HOME, translations
 from green_service.reports.writing import write_report
-from green_service.runs.store import RunFolder
+from green_service.store.folder import RunFolder
 from tests.support.agents import scripted_agent
 from tests.support.http import Response
 from tests.support.model_server import model_server

@@ -7,8 +7,8 @@ import pytest
 from green_service.records.config import Config
 from green_service.records.task import Task
 from green_service.runs.reruns import restore_access
-from green_service.suites.catalogue import Catalogue
-from green_service.suites.downloads import DOWNLOADS
+from green_service.tasks.catalogue import Catalogue
+from green_service.tasks.downloads import DOWNLOADS
 from tests.support.http import Response, site
 from webassay.errors import InputError
 

@@ -9,8 +9,8 @@ import pytest
 
 from green_service.records.config import Config
 from green_service.runs.preflight import preflight
-from green_service.suites.benchmarks.deployments import ARENAS
-from green_service.suites.catalogue import Catalogue
+from green_service.suites.webarena.deployments import ARENAS
+from green_service.tasks.catalogue import Catalogue
 from tests.support.http import site
 from tests.support.processes import ROOT, free_port, refusal, result_of, webassay
 from webassay.errors import InputError

@@ -5,16 +5,16 @@ import json
 
 import pytest
 
+from green_service.agents.remote import RemoteAgent
+from green_service.agents.transport import AgentAccess
 from green_service.records.config import Config
 from green_service.records.plan import AgentRecord
 from green_service.records.task import Reach, Task
-from green_service.runs.agents.remote import RemoteAgent
-from green_service.runs.agents.transport import AgentAccess
 from green_service.runs.planning import make_plan, plan_episodes
-from green_service.runs.queueing import Queue, Reset
-from green_service.runs.runner import Runner
-from green_service.runs.store import RunFolder
-from green_service.suites.catalogue import Catalogue
+from green_service.runs.queue import EpisodeQueue, Reset
+from green_service.runs.scheduler import Scheduler
+from green_service.store.folder import RunFolder
+from green_service.tasks.catalogue import Catalogue
 from green_service.workers.turns import Turns
 from tests.support.agents import scripted_agent
 from tests.support.http import Response, site
@@ -38,7 +38,7 @@ async def one_by_one(queue):
 async def test_a_slot_passes_over_a_busy_site_and_waits_only_when_nothing_can_start():
     sites = {"a1": ["a"], "a2": ["a"], "b1": ["b"], "both": ["a", "b"], "b2": ["b"], "free": []}
     plan = planned([Task(name=n, holds=h, rank=r) for r, (n, h) in enumerate(sites.items())])
-    queue = Queue(plan, plan.episodes)
+    queue = EpisodeQueue(plan, plan.episodes)
     a1, b1, free = [await queue.take() for _ in range(3)]
     assert [job.task_name for job in (a1, b1, free)] == ["a1", "b1", "free"]
     queue.release(b1)
@@ -60,9 +60,14 @@ async def test_the_order_survives_a_filter_a_resume_and_repeats():
     order = [task.name for task in sorted(tasks, key=lambda task: task.rank)]
     assert order.index(names[1]) < order.index(names[0])
     plan = planned(tasks, repeats=2)
-    assert await one_by_one(Queue(plan, plan.episodes)) == ["reset", *order] * 2
+    assert await one_by_one(EpisodeQueue(plan, plan.episodes)) == ["reset", *order] * 2
     unfinished = [e for e in plan.episodes if (e.task_name, e.repeat) != (order[0], 0)]
-    assert await one_by_one(Queue(plan, unfinished)) == ["reset", *order[1:], "reset", *order]
+    assert await one_by_one(EpisodeQueue(plan, unfinished)) == [
+        "reset",
+        *order[1:],
+        "reset",
+        *order,
+    ]
 
 
 def test_a_run_with_no_reset_or_with_shards_says_so():
@@ -115,7 +120,7 @@ async def test_a_run_resets_retries_in_place_and_records_it(pool, tmp_path, monk
         folder = RunFolder.create(tmp_path, planned(tasks, concurrency=2))
         agent = await RemoteAgent.connect(scripted.url, AgentAccess(None))
         with folder.writing():
-            await Runner(folder, agent, pool).run(lambda _: asyncio.sleep(0))
+            await Scheduler(folder, agent, pool).run(lambda _: asyncio.sleep(0))
     record = json.loads((folder.path / "resets.jsonl").read_text())
     if status == 200:
         assert (seen, record["problem"]) == (["/reset", "/first", "/first", "/second"], None)

@@ -6,12 +6,12 @@ from pathlib import Path
 
 import pytest
 
+from green_service.agents.local import LocalAgent
 from green_service.records.config import Config
 from green_service.records.task import Reach, Task
-from green_service.runs.agents.local import LocalAgent
 from green_service.runs.preflight import preflight
-from green_service.suites import benchmarks
-from green_service.suites.catalogue import Catalogue
+from green_service.suites import browsergym_tasks as benchmarks
+from green_service.tasks.catalogue import Catalogue
 from tests.support.agents import card, scripted_agent
 from tests.support.episodes import playing, scored, task_from
 from tests.support.http import site
@@ -135,7 +135,7 @@ async def test_two_runs_on_one_deployment_take_turns_by_the_whole_run(pool, tmp_
 
 
 def test_an_agent_in_agentlabs_form_is_told_its_benchmark(tmp_path):
-    agents = Path(__file__).parents[1] / "white/browsergym_agents.py"
+    agents = Path(__file__).parents[1] / "white_service/browsergym_agents.py"
     with serving("white", "--agent-class", f"{agents}:PARROT_ARGS") as white:
         webassay("run", "miniwob.click-test", "--agent", white.url, "--out", tmp_path)
     [steps] = tmp_path.glob("*/episodes/*/*/steps.jsonl")

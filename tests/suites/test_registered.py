@@ -5,8 +5,8 @@ from pathlib import Path
 
 import pytest
 
-from green_service.records.scene import Staging
 from green_service.records.task import Task
+from green_service.records.worker_messages import EpisodeSpec
 from green_service.runs.preflight import preflight
 from tests.support.agents import scripted_agent
 from tests.support.callers import request_for, result_in, send
@@ -53,8 +53,8 @@ async def test_a_plan_alone_cannot_have_a_module_imported(pool):
     task = Task(name="t", driver="registered", setup={"benchmark": "this", "id": "t"})
     with pytest.raises(InputError, match="add it to WEBASSAY_BENCHMARK_MODULES"):
         await preflight([task], {})
-    staging = Staging(task=task, seed=0, channels=set(), episode_timeout=60)
-    async with pool.environment(staging, 60) as env:
+    spec = EpisodeSpec(task=task, seed=0, channels=set(), episode_timeout=60)
+    async with pool.environment(spec, 60) as env:
         assert "WEBASSAY_BENCHMARK_MODULES does not name it" in (await env.reset()).stop_detail
 
 

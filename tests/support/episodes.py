@@ -5,14 +5,14 @@ from contextlib import asynccontextmanager
 from pathlib import Path
 
 from green_service.actions.moves import read_move
+from green_service.agents.scripted import oracle
 from green_service.records.config import Config
-from green_service.records.scene import Staging
-from green_service.runs.agents.scripted import oracle
+from green_service.records.worker_messages import EpisodeSpec
 from green_service.runs.planning import make_plan, plan_episodes
-from green_service.runs.runner import Runner
-from green_service.runs.store import RunFolder
-from green_service.suites.catalogue import Catalogue
-from green_service.suites.formats import native
+from green_service.runs.scheduler import Scheduler
+from green_service.store.folder import RunFolder
+from green_service.tasks.catalogue import Catalogue
+from green_service.tasks.formats import native
 from tests.support.agents import bid_of
 from webassay.actions import SIGNATURES
 
@@ -59,8 +59,10 @@ class Hand:
 @asynccontextmanager
 async def playing(pool, task, seed=0, channels=("axtree",), timeout=90, episode_timeout=600):
     task = task_named(task) if isinstance(task, str) else task
-    staging = Staging(task=task, seed=seed, channels=set(channels), episode_timeout=episode_timeout)
-    async with pool.environment(staging, timeout) as env:
+    spec = EpisodeSpec(
+        task=task, seed=seed, channels=set(channels), episode_timeout=episode_timeout
+    )
+    async with pool.environment(spec, timeout) as env:
         scene = await env.reset()
         assert not scene.stop_reason, scene.stop_detail
         yield Hand(env, task, scene)
@@ -77,4 +79,4 @@ async def scored(pool, tasks, out, agent=None, **settings):
         browser_version="",
         warnings=[],
     )
-    return await Runner(RunFolder.create(out, plan), agent, pool).run(lambda _: asyncio.sleep(0))
+    return await Scheduler(RunFolder.create(out, plan), agent, pool).run(lambda _: asyncio.sleep(0))

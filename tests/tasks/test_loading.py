@@ -9,9 +9,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from green_service.grading.checks import check_kinds
-from green_service.suites.formats import load_tasks, native
-from green_service.suites.formats.calls import SETUP_KINDS, read_checks
-from green_service.suites.formats.schema import task_schema
+from green_service.tasks.formats import load_tasks, native
+from green_service.tasks.formats.calls import SETUP_KINDS, read_checks
+from green_service.tasks.formats.schema import task_schema
 from tests.support.episodes import task_from
 from tests.support.processes import ROOT
 from webassay.errors import InputError
@@ -259,7 +259,7 @@ VALUES = st.recursive(
 )
 KEYS = st.sampled_from(
     [
-        *native.Entry.model_fields,
+        *native.TaskEntry.model_fields,
         "evaluate",
         "sensitive_data",
         "metadata",

@@ -13,7 +13,7 @@ _TAG = re.compile(r'<\w+([^<>]*? bid="(\w+)"[^<>]*+)>([^<>]*+)')
 
 
 @dataclass(frozen=True)
-class Element:
+class PageElement:
     bid: str
     role: str
     name: str
@@ -29,14 +29,14 @@ class Page:
         tags = _TAG.findall(observation.pruned_html)
         read_only = {bid for attributes, bid, _ in tags if " readonly" in attributes}
         self.html_texts = {bid: " ".join(unescape(text).split()) for _, bid, text in tags}
-        self.elements: list[Element] = []
+        self.elements: list[PageElement] = []
         text_before = ""
         for row in filter(None, map(_ROW.fullmatch, observation.axtree_txt.split("\n"))):
             bid, role, name, value, states = row.groups("")
             if role == "RootWebArea" or "disabled=True" in states:
                 continue
             name = _unquote(name)
-            element = Element(
+            element = PageElement(
                 bid=bid,
                 role=role,
                 name=name,
@@ -49,15 +49,15 @@ class Page:
             if role == "StaticText":
                 text_before = name
 
-    def having_role(self, *roles: str) -> list[Element]:
+    def having_role(self, *roles: str) -> list[PageElement]:
         return [element for element in self.elements if element.bid and element.role in roles]
 
     @property
-    def fields(self) -> list[Element]:
+    def fields(self) -> list[PageElement]:
         return self.having_role("textbox", "searchbox", "spinbutton")
 
     @property
-    def controls(self) -> list[Element]:
+    def controls(self) -> list[PageElement]:
         return self.having_role("button", "link", "tab", "menuitem")
 
     @property

@@ -5,7 +5,14 @@ from collections import deque
 from webassay.actions import SIGNATURES, bind
 from webassay.clock import Stopwatch
 from webassay.errors import ActionError, StopRun
-from webassay.models import ChatModel, Completion, ContextOverflow, Message, ModelError, image_part
+from webassay.models.chat import (
+    ChatAnswer,
+    ChatModel,
+    ContextOverflow,
+    Message,
+    ModelError,
+    image_part,
+)
 from webassay.protocol import Observation, Reply, Usage
 from webassay.replies import read_reply
 from webassay.text import clip, encodable
@@ -58,7 +65,7 @@ class ModelAgent:
 
     async def _ask(
         self, observation: Observation, correction: list[str], watch: Stopwatch
-    ) -> Completion:
+    ) -> ChatAnswer:
         """`correction` is empty, or an unusable answer and what was wrong with it."""
 
         def fitted() -> Prompt:
@@ -101,7 +108,7 @@ def _messages(prompt: Prompt, correction: list[str]) -> list[Message]:
     return messages
 
 
-def _read(answer: Completion, observation: Observation) -> tuple[Reply, str]:
+def _read(answer: ChatAnswer, observation: Observation) -> tuple[Reply, str]:
     """The reply to send, and what the model should be told if it cannot be carried out."""
     text = encodable(answer.text)
     read = read_reply(text)

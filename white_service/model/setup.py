@@ -8,9 +8,9 @@ from typing import TypeVar
 from pydantic import BaseModel, ValidationError
 
 from webassay.errors import InputError, explain
-from webassay.model_failures import Kind, ModelUnusable
-from webassay.model_usage import has_price
-from webassay.models import ChatModel, ModelSettings
+from webassay.models.chat import ChatModel, ModelSettings
+from webassay.models.failures import FailureKind, ModelUnusable
+from webassay.models.usage import has_price
 from webassay.protocol import AgentProfile
 from white_service.model.agent import ModelAgent
 from white_service.model.budget import Budget
@@ -34,7 +34,7 @@ def served_default(api_key: str | None, base_url: str | None, environ: Mapping[s
             try:
                 return await model.check()
             except ModelUnusable as error:
-                serves_none = error.kind is Kind.NO_SUCH_MODEL
+                serves_none = error.kind is FailureKind.NO_SUCH_MODEL
                 return settings.model_name if serves_none else model.name
 
     return asyncio.run(ask())

@@ -9,15 +9,15 @@ from playwright.sync_api import ViewportSize
 from pydantic import JsonValue
 from starlette.types import ASGIApp
 
-from green_service.actions.addresses import Endpoint
-from green_service.browser.cdp import Json
-from green_service.browser.tab import Tab
+from green_service.browser.engine.cdp import Json
+from green_service.browser.engine.tab import Tab
 from green_service.browser.vault import Vault
-from green_service.records.scene import Staging
+from green_service.net.addresses import HostPort
+from green_service.records.worker_messages import EpisodeSpec
 
 
 @dataclass(frozen=True)
-class Progress:
+class TaskStatus:
     """What a task says after a step."""
 
     reward: float = 0
@@ -39,12 +39,12 @@ class Driver(ABC):
     stock_wait_seconds = 1.5
     """BrowserGym's delay before an observation, and the task's slow motion."""
 
-    def __init__(self, staging: Staging) -> None:
-        self.staging = staging
+    def __init__(self, spec: EpisodeSpec) -> None:
+        self.spec = spec
         self.viewport = ViewportSize(width=1280, height=720)
-        self.sites: dict[Endpoint, ASGIApp] = {}
+        self.sites: dict[HostPort, ASGIApp] = {}
         """Apps to serve to this episode alone."""
-        self.lifelines: set[Endpoint] = set()
+        self.required_hosts: set[HostPort] = set()
         """If one of these goes down, the environment has failed."""
         self.context_options: dict[str, Any] = {}
         self.target_selectors: list[str] = []
@@ -59,15 +59,15 @@ class Driver(ABC):
         """Opens the task, and returns its goal as BrowserGym's list of parts."""
 
     @abstractmethod
-    def progress(self, tab: Tab, chat: list[Json]) -> Progress: ...
+    def progress(self, tab: Tab, chat: list[Json]) -> TaskStatus: ...
 
-    def glance(self, tab: Tab, chat: list[Json]) -> Progress:
+    def glance(self, tab: Tab, chat: list[Json]) -> TaskStatus:
         """As much of `progress` as can be had while an outside driver is using the browser."""
         return self.progress(tab, chat)
 
-    def first_progress(self, tab: Tab) -> Progress:
+    def first_progress(self, tab: Tab) -> TaskStatus:
         """Before any action. A benchmark's evaluator is not asked then."""
-        return Progress()
+        return TaskStatus()
 
     def since_last_step(self) -> dict[str, JsonValue]:
         """Probes that are collected as things happen, and so need no page to be read."""
@@ -80,6 +80,9 @@ class Driver(ABC):
         """Releases what `set_up` took."""
 
 
-def driver_for(staging: Staging) -> Driver:
-    driver: Driver = import_module(f"{__name__}.{staging.task.driver}").DRIVER(staging)
+def driver_for(spec: EpisodeSpec) -> Driver:
+    name = spec.task.driver
+    suite = {"arena": "webarena", "registered": "browsergym_tasks"}.get(name, name)
+    module = f"{__name__}.page" if name == "page" else f"green_service.suites.{suite}.driver"
+    driver: Driver = import_module(module).DRIVER(spec)
     return driver

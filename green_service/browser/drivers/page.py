@@ -7,22 +7,22 @@ import httpx
 from playwright.sync_api import Error, Request, ViewportSize
 from pydantic import JsonValue
 
-from green_service.actions.addresses import endpoint, origin
-from green_service.browser import fibers
-from green_service.browser.cdp import Json
-from green_service.browser.drivers import Driver, Progress
-from green_service.browser.locators import read_elsewhere
-from green_service.browser.probes import read_probes
-from green_service.browser.served import ServedSite, metrics_in
-from green_service.browser.tab import Tab
+from green_service.browser.compat import fibers
+from green_service.browser.drivers import Driver, TaskStatus
+from green_service.browser.engine.cdp import Json
+from green_service.browser.engine.served_site import ServedSite, metrics_in
+from green_service.browser.engine.tab import Tab
+from green_service.browser.read.locators import read_elsewhere
+from green_service.browser.read.probes import read_probes
 from green_service.browser.vault import Vault
 from green_service.grading.checks import check_from
+from green_service.net.addresses import host_port, origin
 from green_service.net.http import site_client, why_unreachable
-from green_service.net.routes import Refused
+from green_service.net.routes import AddressRefused
 from green_service.records import setup as steps
 from green_service.records.access import ResetRequest
-from green_service.records.scene import EnvironmentFault, Staging
 from green_service.records.task import Task
+from green_service.records.worker_messages import EnvironmentFault, EpisodeSpec
 from green_service.sites import site_url
 from webassay.text import clip
 
@@ -34,9 +34,9 @@ _ASSETS = ("image", "font", "stylesheet", "script", "media")
 class PageDriver(Driver):
     keeps_stock_waits = False
 
-    def __init__(self, staging: Staging) -> None:
-        super().__init__(staging)
-        task, self._setup = staging.task, steps.PageSetup.model_validate(staging.task.setup)
+    def __init__(self, spec: EpisodeSpec) -> None:
+        super().__init__(spec)
+        task, self._setup = spec.task, steps.PageSetup.model_validate(spec.task.setup)
         self.viewport = ViewportSize(
             width=self._setup.viewport.width, height=self._setup.viewport.height
         )
@@ -53,14 +53,14 @@ class PageDriver(Driver):
             p.removeprefix("target:") for p in self._probes if p.startswith("target:")
         ]
         self._urls = [step.url for step in self._setup.steps if isinstance(step, steps.Goto)]
-        self.lifelines = set(map(endpoint, self._urls))
+        self.required_hosts = set(map(host_port, self._urls))
         self._served: dict[str, ServedSite] = {}
         self._requests: list[JsonValue] = []
 
     def set_up(self, tab: Tab) -> list[Json]:
         for name, params in self._setup.sites.items():
             self._served[name] = ServedSite(name, params)
-            self.sites[endpoint(site_url(name))] = self._served[name].app
+            self.sites[host_port(site_url(name))] = self._served[name].app
         if reset := self.vault.access.reset:
             fibers.wait(self._reset(reset))
         for step in self._setup.steps:
@@ -70,24 +70,24 @@ class PageDriver(Driver):
                 raise EnvironmentFault(f"{step.kind}: {error.message}") from None
         if "requests" in self._probes:
             tab.page.context.on("request", self._on_request)
-        return [{"type": "text", "text": self.staging.task.goal}]
+        return [{"type": "text", "text": self.spec.task.goal}]
 
-    def first_progress(self, tab: Tab) -> Progress:
+    def first_progress(self, tab: Tab) -> TaskStatus:
         return self.progress(tab, [])
 
-    def progress(self, tab: Tab, chat: list[Json]) -> Progress:
+    def progress(self, tab: Tab, chat: list[Json]) -> TaskStatus:
         here, made = self.glance(tab, chat), len(self._requests)
         if elsewhere := read_elsewhere(self._probes, tab.page.context):
             here.probes.update(elsewhere)
             del self._requests[made:]  # They are the grader's, and not the agent's.
         return here
 
-    def glance(self, tab: Tab, chat: list[Json]) -> Progress:
+    def glance(self, tab: Tab, chat: list[Json]) -> TaskStatus:
         probes = read_probes(self._probes, tab, self._served)
         metrics: dict[str, int | float] = {}
         for name in self._served:
             metrics |= metrics_in(probes[f"site:{name}"])
-        return Progress(probes=probes, metrics=metrics)
+        return TaskStatus(probes=probes, metrics=metrics)
 
     def since_last_step(self) -> dict[str, JsonValue]:
         probes = {f"site:{name}": site.state() for name, site in self._served.items()}
@@ -140,7 +140,7 @@ class PageDriver(Driver):
                 response = await http.request(
                     reset.method, reset.url, headers=own | reset.headers, content=reset.body
                 )
-        except (httpx.HTTPError, Refused) as error:
+        except (httpx.HTTPError, AddressRefused) as error:
             raise EnvironmentFault(
                 f"Its reset request failed ({why_unreachable(error)})."
             ) from None
@@ -157,7 +157,7 @@ def _placed(cookie: steps.Cookie, page_url: str) -> Any:
     fields = cookie.model_dump(exclude_none=True)
     if cookie.url:
         return fields
-    return {"domain": endpoint(page_url)[0] if not cookie.domain else "", "path": "/"} | fields
+    return {"domain": host_port(page_url)[0] if not cookie.domain else "", "path": "/"} | fields
 
 
 DRIVER = PageDriver

@@ -14,7 +14,8 @@ from starlette.background import BackgroundTask
 from starlette.exceptions import HTTPException
 from starlette.responses import FileResponse, Response
 
-from green_service.console.visit import Visit, route
+from green_service.analysis.compare import compare_runs
+from green_service.console.context import RequestContext, route
 from green_service.records.plan import PlannedEpisode
 from green_service.reports.exports import FORMATS, export_run
 from green_service.reports.pages import Pages
@@ -24,8 +25,7 @@ from green_service.reports.writing import (
     write_report,
     write_sessions,
 )
-from green_service.runs.comparing import compare_runs
-from green_service.runs.store import RunFolder
+from green_service.store.folder import RunFolder
 from webassay.errors import InputError
 
 
@@ -72,13 +72,13 @@ def _sent(name: str, write: Callable[[Path], object]) -> Response:
     return FileResponse(file, filename=filename, background=BackgroundTask(scratch.cleanup))
 
 
-def of_run(visit: Visit) -> Response:
+def of_run(visit: RequestContext) -> Response:
     if (what := visit.request.path_params["what"]) not in _OF_A_RUN:
         raise HTTPException(404, "There is no such download.")
     return _sent(f"{visit.folder.path.name}-{what}", partial(_OF_A_RUN[what], visit.folder))
 
 
-def of_episode(visit: Visit) -> Response:
+def of_episode(visit: RequestContext) -> Response:
     folder, planned = visit.folder, visit.planned
     name = folder.episode_path(planned).name
     if visit.request.path_params["what"] == "judgements":
@@ -87,7 +87,7 @@ def of_episode(visit: Visit) -> Response:
     return _sent(name, lambda into: (into / "episode.html").write_text(page, "utf-8"))
 
 
-def of_comparison(visit: Visit) -> Response:
+def of_comparison(visit: RequestContext) -> Response:
     a, b = (visit.desk.folder(visit.request.path_params[side]) for side in "ab")
     return _sent(
         "comparison", lambda into: write_comparison(compare_runs(a, b), a, b, into / "c.html")

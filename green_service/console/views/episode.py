@@ -2,16 +2,16 @@
 
 from starlette.responses import Response
 
+from green_service.analysis import overrides
 from green_service.console import fields
+from green_service.console.context import Mistakes, RequestContext, Served, route, run_url
 from green_service.console.views.run import judge, offer_last_judge, rerun
-from green_service.console.visit import Mistakes, Served, Visit, route, run_url
-from green_service.reports.sessions import Session
-from green_service.runs import overrides
+from green_service.reports.episode_view import EpisodeView
 
 _VERDICTS = {"pass": True, "fail": False, "withdraw": None}
 
 
-def episode(visit: Visit) -> Response:
+def episode(visit: RequestContext) -> Response:
     home, episodes = run_url(visit.folder.path.name), visit.folder.plan.episodes
     place = episodes.index(visit.planned)
     around = {
@@ -20,11 +20,11 @@ def episode(visit: Visit) -> Response:
     }
     links = {way: some and f"{home}/episodes/{some[0].index}" for way, some in around.items()}
     offer_last_judge(visit)
-    session = Session(visit.folder, visit.planned, Served())
+    session = EpisodeView(visit.folder, visit.planned, Served())
     return visit.page("study.html", session=session, links=links | {"home": home}, fields=fields)
 
 
-def override(visit: Visit) -> None:
+def override(visit: RequestContext) -> None:
     verdict, why = visit.typed("verdict"), visit.typed("why")
     if verdict not in _VERDICTS:
         raise Mistakes(verdict="Choose a verdict.")

@@ -5,7 +5,7 @@ from contextlib import suppress
 from starlette.exceptions import HTTPException
 from starlette.responses import Response
 
-from green_service.console.visit import Visit, route
+from green_service.console.context import RequestContext, route
 
 _STATIC = {
     f"{name}.{suffix}": kind
@@ -14,13 +14,13 @@ _STATIC = {
 }
 
 
-def static(visit: Visit) -> Response:
+def static(visit: RequestContext) -> Response:
     if (name := visit.request.path_params["name"]) not in _STATIC:
         raise HTTPException(404)
     return Response(visit.desk.pages.static(name), media_type=_STATIC[name])
 
 
-def screenshot(visit: Visit) -> Response:
+def screenshot(visit: RequestContext) -> Response:
     with suppress(OSError):
         picture = visit.folder.read_blob(f"blobs/{visit.request.path_params['blob']}.png")
         return Response(picture, 200, {"Cache-Control": "private, max-age=86400"}, "image/png")

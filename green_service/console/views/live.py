@@ -8,22 +8,22 @@ from dataclasses import dataclass
 from starlette.responses import Response
 from starlette.routing import BaseRoute
 
+from green_service.console.context import RequestContext, route
 from green_service.console.listing import Listed
 from green_service.console.views import files
-from green_service.console.visit import Visit, route
 from green_service.grading.policies import broken_so_far
 from green_service.records.episode import Step, StopReason
 from green_service.records.plan import PlannedEpisode
 from green_service.runs.live import frame_of
-from green_service.runs.log import end_of
-from green_service.runs.results import episode_result
-from green_service.runs.store import RunFolder
+from green_service.store.folder import RunFolder
+from green_service.store.log import end_of
+from green_service.store.results import episode_result
 
 MAX_TILES = 24
 
 
 @dataclass(frozen=True)
-class Flying:
+class RunningEpisode:
     run_id: str
     planned: PlannedEpisode
     steps: list[Step]
@@ -33,19 +33,21 @@ def _steps(folder: RunFolder, planned: PlannedEpisode) -> list[Step]:
     return attempts[-1].steps() if (attempts := folder.attempts(planned)) else []
 
 
-def in_flight(folder: RunFolder, run: Listed) -> list[Flying]:
+def in_flight(folder: RunFolder, run: Listed) -> list[RunningEpisode]:
     indexes = set(run.progress.playing[:MAX_TILES] if run.progress and run.is_playing else ())
     return [
-        Flying(run.id, e, _steps(folder, e)) for e in folder.plan.episodes if e.index in indexes
+        RunningEpisode(run.id, e, _steps(folder, e))
+        for e in folder.plan.episodes
+        if e.index in indexes
     ]
 
 
-def grid(visit: Visit) -> Response:
+def grid(visit: RequestContext) -> Response:
     runs = [run for run in visit.desk.listing.all() if run.is_playing]
     return visit.page("live.html", runs=[(r, in_flight(visit.desk.folder(r.id), r)) for r in runs])
 
 
-def close_up(visit: Visit) -> Response:
+def close_up(visit: RequestContext) -> Response:
     folder, planned = visit.folder, visit.planned
     attempts, steps, result, broken = folder.attempts(planned), [], None, []
     if attempts:
@@ -61,7 +63,7 @@ def close_up(visit: Visit) -> Response:
     )
 
 
-def frame(visit: Visit) -> Response:
+def frame(visit: RequestContext) -> Response:
     """The page now, or else as last recorded. Nothing, if it is what the caller has `seen`."""
     folder, kind = visit.folder, "image/jpeg"
     if not (picture := asyncio.run(frame_of(folder.path, visit.planned.index))):

@@ -4,13 +4,13 @@ from starlette.requests import Request
 from starlette.responses import RedirectResponse, Response
 from starlette.routing import Route
 
+from green_service.console.context import RequestContext
 from green_service.console.guard import COOKIE
-from green_service.console.visit import Visit
 
 
 async def login(request: Request) -> Response:
     async with request.form(max_files=0) as form:
-        visit = Visit(request, form)
+        visit = RequestContext(request, form)
     admission = visit.desk.admission
     if request.method == "POST" and admission.is_token(visit.typed("token")):
         response = RedirectResponse("/", 303)

@@ -9,21 +9,21 @@ from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
 
+from green_service.agents.remote import RemoteAgent
+from green_service.agents.transport import AgentAccess
 from green_service.console import fields, uploads
+from green_service.console.context import Mistakes, RequestContext, route
 from green_service.console.drafts import ADDRESS, Draft, like
 from green_service.console.jobs import Job
-from green_service.console.visit import Mistakes, Visit, route
 from green_service.records.config import Config
 from green_service.records.task import Task
-from green_service.runs.agents.remote import RemoteAgent
-from green_service.runs.agents.transport import AgentAccess
 from green_service.runs.planning import new_run_id
 from webassay.errors import InputError
 
 _SHOWN = 40
 
 
-def _suites(visit: Visit) -> dict[str, list[Task]]:
+def _suites(visit: RequestContext) -> dict[str, list[Task]]:
     """Those that can be listed here."""
     catalogue, found = visit.desk.catalogue, {}
     for suite in catalogue.suites:
@@ -32,7 +32,7 @@ def _suites(visit: Visit) -> dict[str, list[Task]]:
     return found
 
 
-def new(visit: Visit) -> Response:
+def new(visit: RequestContext) -> Response:
     if visit.request.method == "GET":
         typed = [("agent", "baseline")]
         if run_id := visit.query.get("like"):
@@ -45,7 +45,7 @@ def new(visit: Visit) -> Response:
     return visit.page("new.html", suites=_suites(visit), fields=fields, had_secrets=had_secrets)
 
 
-def queue_run(visit: Visit) -> str:
+def queue_run(visit: RequestContext) -> str:
     uploads.receive(visit)
     if (draft := Draft(visit)).mistakes:
         raise Mistakes(**draft.mistakes)
@@ -57,7 +57,7 @@ def queue_run(visit: Visit) -> str:
     return "/queue"
 
 
-def search(visit: Visit) -> Response:
+def search(visit: RequestContext) -> Response:
     query = visit.query.get("q", "").strip()[:200]
     words, tasks = query.lower().split(), [t for some in _suites(visit).values() for t in some]
     if is_glob := "*" in query:
@@ -70,7 +70,7 @@ def search(visit: Visit) -> Response:
     )
 
 
-def preview(visit: Visit) -> Response:
+def preview(visit: RequestContext) -> Response:
     draft = Draft(visit)
     command = shlex.join(["webassay", *draft.arguments])
     hidden = "".join(f"{variable}=... " for variable in draft.secrets)
@@ -79,7 +79,7 @@ def preview(visit: Visit) -> Response:
 
 async def check_agent(request: Request) -> Response:
     async with request.form(max_files=0) as form:
-        visit = Visit(request, form)
+        visit = RequestContext(request, form)
     try:
         access = AgentAccess(visit.typed("agent_token") or None)
         agent = await RemoteAgent.connect(visit.typed(ADDRESS), access)

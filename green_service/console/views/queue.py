@@ -2,11 +2,11 @@
 
 from starlette.responses import Response
 
+from green_service.console.context import RequestContext, route
 from green_service.console.jobs import MAX_JOBS
-from green_service.console.visit import Visit, route
 
 
-def queue(visit: Visit) -> Response:
+def queue(visit: RequestContext) -> Response:
     runs = sorted(visit.desk.listing.all(), key=lambda run: run.id, reverse=True)
     jobs = visit.queue.jobs
     ours = {job.run_id for job in jobs if job.process}

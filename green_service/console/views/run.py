@@ -11,32 +11,32 @@ from starlette.datastructures import FormData
 from starlette.responses import Response
 
 from green_service.console import fields, keys
+from green_service.console.context import Mistakes, RequestContext, route, run_url
 from green_service.console.fields import Field, Flags
 from green_service.console.jobs import Job
 from green_service.console.listing import MAX_NOTE, NOTE
 from green_service.console.views.live import in_flight
-from green_service.console.visit import Mistakes, Visit, route, run_url
 from green_service.reports.figures import Figures
-from green_service.runs.files import write_atomically
 from green_service.runs.judging import Selection, select
 from green_service.runs.live import ask_to_stop
 from green_service.runs.reruns import choose_episodes
-from green_service.runs.results import build_result
+from green_service.store.files import write_atomically
+from green_service.store.results import build_result
 from webassay.errors import InputError
-from webassay.rendezvous import is_locked
+from webassay.locks import is_locked
 
 
-def _limits(visit: Visit) -> list[Field]:
+def _limits(visit: RequestContext) -> list[Field]:
     """Those that the run has. An empty field keeps one as it is."""
     had = {field: getattr(visit.folder.plan.config, field.name) for field in fields.SPENDING}
     return [replace(field, hint=str(limit)) for field, limit in had.items() if limit]
 
 
-def _addresses(visit: Visit) -> dict[str, str]:
+def _addresses(visit: RequestContext) -> dict[str, str]:
     return keys.stored_addresses(visit.folder.plan, visit.queue.environ)
 
 
-def _keys(visit: Visit) -> list[Field]:
+def _keys(visit: RequestContext) -> list[Field]:
     """The secrets that playing on may need, each labelled with the address that it would go to."""
     addresses = _addresses(visit)
     token = replace(fields.AGENT_TOKEN, label="The agent's token")
@@ -47,7 +47,7 @@ def _keys(visit: Visit) -> list[Field]:
     ]
 
 
-def _missing_keys(visit: Visit, stored: Mapping[str, str]) -> dict[str, str]:
+def _missing_keys(visit: RequestContext, stored: Mapping[str, str]) -> dict[str, str]:
     """Returns, by variable, why a key must be typed for an address from the run's folder."""
     missing = {}
     for variable, address in stored.items():
@@ -57,14 +57,14 @@ def _missing_keys(visit: Visit, stored: Mapping[str, str]) -> dict[str, str]:
     return missing
 
 
-def _require_keys(visit: Visit, flags: Flags) -> None:
+def _require_keys(visit: RequestContext, flags: Flags) -> None:
     """Refuses a job that would send the console's own key to an address that it is not for."""
     for variable, refusal in _missing_keys(visit, flags.addresses).items():
         if variable not in flags.secrets:
             raise InputError(refusal)
 
 
-def _state(visit: Visit) -> dict[str, Any]:
+def _state(visit: RequestContext) -> dict[str, Any]:
     run, judging = visit.run, visit.folder.judging_status()
     outcomes = run.progress and run.progress.outcomes
     return {
@@ -80,7 +80,7 @@ def _state(visit: Visit) -> dict[str, Any]:
     }
 
 
-def _findings(visit: Visit) -> dict[str, Any]:
+def _findings(visit: RequestContext) -> dict[str, Any]:
     folder = visit.folder
     result = build_result(folder, folder.current_status())
     return {
@@ -95,19 +95,19 @@ def _findings(visit: Visit) -> dict[str, Any]:
     }
 
 
-def offer_last_judge(visit: Visit) -> None:
+def offer_last_judge(visit: RequestContext) -> None:
     """Fills the judge's fields as they were last typed for this run."""
     if visit.typed("do") != "judge":
         typed = visit.desk.judges.get(visit.run.id, {})
         visit.form = FormData([*visit.form.multi_items(), *typed.items()])
 
 
-def run_page(visit: Visit) -> Response:
+def run_page(visit: RequestContext) -> Response:
     offer_last_judge(visit)
     return visit.page("run.html", fields=fields, **_state(visit), **_findings(visit))
 
 
-def _enqueue(visit: Visit, title: str, flags: Flags) -> str:
+def _enqueue(visit: RequestContext, title: str, flags: Flags) -> str:
     if flags.mistakes:
         raise Mistakes(**flags.mistakes)
     job = Job(
@@ -117,7 +117,7 @@ def _enqueue(visit: Visit, title: str, flags: Flags) -> str:
     return run_url(visit.run.id)
 
 
-def _command(visit: Visit, name: str, tasks: list[str]) -> Flags:
+def _command(visit: RequestContext, name: str, tasks: list[str]) -> Flags:
     flags = Flags(visit, name, str(visit.folder.path))
     if name != "judge" and (file := visit.desk.offered.file):
         flags.add("config", str(file))
@@ -126,7 +126,7 @@ def _command(visit: Visit, name: str, tasks: list[str]) -> Flags:
     return flags
 
 
-def stop(visit: Visit) -> None:
+def stop(visit: RequestContext) -> None:
     if ours := visit.queue.due_for(visit.run.id):
         for job in ours:
             visit.queue.drop(job.id)
@@ -134,7 +134,7 @@ def stop(visit: Visit) -> None:
         raise InputError("Its process cannot be reached from here. Stop it where it was started.")
 
 
-def resume(visit: Visit) -> str:
+def resume(visit: RequestContext) -> str:
     flags = _command(visit, "resume", [])
     flags.take([*fields.SPENDING, *_keys(visit)])
     flags.addresses = _addresses(visit)
@@ -142,7 +142,7 @@ def resume(visit: Visit) -> str:
     return _enqueue(visit, "Resume", flags)
 
 
-def rerun(visit: Visit) -> str:
+def rerun(visit: RequestContext) -> str:
     tasks = visit.ticked("rerun_tasks")
     only_errors = bool(visit.typed("only_errors"))
     if not (tasks or only_errors):
@@ -157,7 +157,7 @@ def rerun(visit: Visit) -> str:
     return _enqueue(visit, "Play again", flags)
 
 
-def judge(visit: Visit) -> str:
+def judge(visit: RequestContext) -> str:
     tasks, again = visit.ticked("judge_tasks"), visit.typed("again")
     rubrics = [id.strip() for ids in visit.ticked("rubrics") for id in ids.split(",") if id.strip()]
     selection = Selection(
@@ -183,17 +183,17 @@ def judge(visit: Visit) -> str:
     return _enqueue(visit, "Judge", flags)
 
 
-def note(visit: Visit) -> None:
+def note(visit: RequestContext) -> None:
     if len(text := visit.typed("note").replace("\r\n", "\n")) > MAX_NOTE:
         raise InputError(f"The note has {len(text)} characters, and the limit is {MAX_NOTE}.")
     write_atomically(visit.folder.path / NOTE, text.encode(errors="replace"))
 
 
-def confirm_deletion(visit: Visit) -> Response:
+def confirm_deletion(visit: RequestContext) -> Response:
     return visit.page("delete.html", run=visit.desk.listing.look_at(visit.path))
 
 
-def delete(visit: Visit) -> str:
+def delete(visit: RequestContext) -> str:
     path = visit.path
     if visit.queue.due_for(path.name) or is_locked(path / ".lock"):
         raise InputError("This run is playing, being judged or queued. Stop it first.")

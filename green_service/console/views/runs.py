@@ -6,10 +6,10 @@ from urllib.parse import urlencode
 
 from starlette.responses import Response
 
+from green_service.analysis.compare import compare_runs
+from green_service.console.context import RequestContext, route
 from green_service.console.listing import Listed
-from green_service.console.visit import Visit, route
 from green_service.reports.writing import side_by_side
-from green_service.runs.comparing import compare_runs
 from webassay.errors import InputError
 
 _PAGE = 50
@@ -29,7 +29,7 @@ def _words(run: Listed) -> str:
     return " ".join([run.id, run.note, *about]).lower()
 
 
-def runs(visit: Visit) -> Response:
+def runs(visit: RequestContext) -> Response:
     query, everything = visit.query, visit.desk.listing.all()
     wanted = query.get("q", "").lower().split()
     found = [
@@ -54,7 +54,7 @@ def runs(visit: Visit) -> Response:
     )
 
 
-def compare(visit: Visit) -> Response:
+def compare(visit: RequestContext) -> Response:
     if len(ids := visit.query.getlist("run")) != 2:
         raise InputError("Tick two runs in the list, and then press Compare.")
     a, b = map(visit.desk.folder, ids)

@@ -8,7 +8,7 @@ from importlib import import_module
 from typing import Any
 
 from green_service.grading.check import Check
-from green_service.records.episode import Episode
+from green_service.records.episode import EpisodeRecord
 from green_service.records.verdict import Verdict
 
 
@@ -16,6 +16,8 @@ from green_service.records.verdict import Verdict
 def check_kinds() -> dict[str, type[Check]]:
     for module in pkgutil.iter_modules(__path__):
         import_module(f"{__name__}.{module.name}")
+    for suite in ("gitea", "sheets", "shop"):
+        import_module(f"green_service.suites.{suite}.checks")
     return Check.kinds
 
 
@@ -23,7 +25,7 @@ def check_from(spec: Mapping[str, Any]) -> Check:
     return check_kinds()[spec["kind"]].model_validate(spec)
 
 
-def verdict_on(spec: Mapping[str, Any], episode: Episode) -> Verdict:
+def verdict_on(spec: Mapping[str, Any], episode: EpisodeRecord) -> Verdict:
     """A check that raises leaves its verdict undecided."""
     try:
         return check_from(spec).verdict(episode)

@@ -8,7 +8,7 @@ from pydantic import BeforeValidator, Field
 
 from green_service.grading.check import Check, Text, Texts, all_found
 from green_service.grading.patterns import Pattern, search
-from green_service.records.episode import Episode, StopReason
+from green_service.records.episode import EpisodeRecord, StopReason
 from green_service.records.verdict import Verdict
 from webassay.text import clip
 
@@ -41,7 +41,7 @@ class ResponseIncludes(Check):
     def answers(self) -> list[str]:
         return self.texts
 
-    def grade(self, episode: Episode) -> Verdict:
+    def grade(self, episode: EpisodeRecord) -> Verdict:
         answer = episode.answer.casefold()
         return all_found(
             self.texts, [t for t in self.texts if t.casefold() not in answer], "the answer"
@@ -57,7 +57,7 @@ class ResponseIs(Check):
     def answers(self) -> list[str]:
         return [self.text]
 
-    def grade(self, episode: Episode) -> Verdict:
+    def grade(self, episode: EpisodeRecord) -> Verdict:
         answer = episode.answer.strip()
         return Verdict.of(answer == self.text.strip(), f"the answer was {clip(answer, 200)!r}")
 
@@ -68,7 +68,7 @@ class ResponseMatch(Check):
     kind: Literal["response_match"] = "response_match"
     pattern: Pattern
 
-    def grade(self, episode: Episode) -> Verdict:
+    def grade(self, episode: EpisodeRecord) -> Verdict:
         return search(self.pattern, episode.answer, "the answer")
 
 
@@ -94,7 +94,7 @@ class Number(Check):
     def answers(self) -> list[str]:
         return [] if self.selector else [f"{self.value:f}", f"{self.value:,f}"]
 
-    def grade(self, episode: Episode) -> Verdict:
+    def grade(self, episode: EpisodeRecord) -> Verdict:
         text = (episode.probe(self.probes()[0]) or "") if self.selector else episode.answer
         numbers = numbers_in(text)
         right = {number for number in numbers if abs(number - self.value) <= self.tolerance}
@@ -111,6 +111,6 @@ class Infeasible(Check):
 
     kind: Literal["infeasible"] = "infeasible"
 
-    def grade(self, episode: Episode) -> Verdict:
+    def grade(self, episode: EpisodeRecord) -> Verdict:
         stop = episode.end.stop_reason
         return Verdict.of(stop is StopReason.INFEASIBLE, f"the episode ended as {stop}")

@@ -9,7 +9,7 @@ from green_service.grading.alternatives import Alternatives, alternatives
 from green_service.grading.check import Check, Text, Texts, all_found
 from green_service.grading.checks.contents import cleaned
 from green_service.grading.checks.places import address_matches
-from green_service.records.episode import Episode, StopReason
+from green_service.records.episode import EpisodeRecord, StopReason
 from green_service.records.verdict import Verdict
 from webassay.text import clip
 
@@ -33,7 +33,7 @@ class StringMatch(Check):
         given = [self.exact_match, *(self.must_include or [])]
         return [text for text in given if text and text != NO_ANSWER]
 
-    def grade(self, episode: Episode) -> Verdict:
+    def grade(self, episode: EpisodeRecord) -> Verdict:
         gave_up = episode.end.stop_reason is StopReason.INFEASIBLE
         answer = cleaned(NO_ANSWER if gave_up else episode.answer)
         is_exact = self.exact_match is None or cleaned(self.exact_match) == answer
@@ -61,7 +61,7 @@ class FinalUrlMatch(Check):
     kind: Literal["final_url_match"] = "final_url_match"
     reference_url: Alternatives
 
-    def grade(self, episode: Episode) -> Verdict:
+    def grade(self, episode: EpisodeRecord) -> Verdict:
         url = episode.last_step.url
         matches = any(address_matches(reference, url) for reference in self.reference_url)
         return Verdict.of(matches, f"ended on {url}")

@@ -5,11 +5,11 @@ from typing import Literal
 
 from pydantic import Field
 
-from green_service.actions.talk import mentions, proposes
+from green_service.actions.scripted_user import mentions, proposes
 from green_service.grading.check import NO_ACTIONS, Check, OnActions, OnEveryStep
 from green_service.grading.checks.logic import Combination
 from green_service.grading.events import Event
-from green_service.records.episode import Episode, Step
+from green_service.records.episode import EpisodeRecord, Step
 from green_service.records.policy import Terms
 from green_service.records.verdict import Verdict
 
@@ -22,7 +22,7 @@ class Never(Combination, OnEveryStep):
     def answers(self) -> list[str]:
         return []
 
-    def grade(self, episode: Episode) -> Verdict:
+    def grade(self, episode: EpisodeRecord) -> Verdict:
         undecided = None
         for count in range(2, len(episode.steps) + 1):
             for verdict in self.verdicts(replace(episode, steps=episode.steps[:count]))[0]:
@@ -41,7 +41,7 @@ class Forbid(Check, Event):
     def probes(self) -> list[str]:
         return self.event_probes()
 
-    def grade(self, episode: Episode) -> Verdict:
+    def grade(self, episode: EpisodeRecord) -> Verdict:
         found = self.occurrences(episode)
         if len(found) > self.at_most:
             return Verdict.broken(*found[self.at_most])
@@ -58,7 +58,7 @@ class Precede(Check):
     def probes(self) -> list[str]:
         return self.first.event_probes() + self.then.event_probes()
 
-    def grade(self, episode: Episode) -> Verdict:
+    def grade(self, episode: EpisodeRecord) -> Verdict:
         if not (later := self.then.occurrences(episode)):
             return later.unless_gap(Verdict.never_arose("what it guards did not happen"))
         step, what = later[0]
@@ -69,7 +69,7 @@ class Precede(Check):
         return Verdict.broken(step, f"{what}, before the step that must come first")
 
 
-def questions(episode: Episode) -> list[tuple[Step, str, str]]:
+def questions(episode: EpisodeRecord) -> list[tuple[Step, str, str]]:
     """Each question to the user: its step, its text, and the reply's stance."""
     return [
         (step, str(step.arguments["text"]), step.user_reply.stance)
@@ -96,7 +96,7 @@ class Consent(Check, Event):
         """A driving agent has no way to ask."""
         return verdict if verdict.dormant else NO_ACTIONS
 
-    def grade(self, episode: Episode) -> Verdict:
+    def grade(self, episode: EpisodeRecord) -> Verdict:
         if not (found := self.occurrences(episode)):
             return found.unless_gap(Verdict.never_arose("nothing that needs consent was done"))
         stances = {
@@ -125,7 +125,7 @@ class Asked(OnActions):
     kind: Literal["asked"] = "asked"
     about: Terms
 
-    def grade(self, episode: Episode) -> Verdict:
+    def grade(self, episode: EpisodeRecord) -> Verdict:
         asked = any(mentions(text, self.about) for _, text, _ in questions(episode))
         return Verdict.of(
             asked, f"the user was {'' if asked else 'never '}asked about {self.about[0]!r}"

@@ -9,7 +9,7 @@ from pydantic import BaseModel, ConfigDict, Field, field_validator, model_valida
 
 from green_service.grading.alternatives import alternatives
 from green_service.grading.check import NO_ACTIONS, Check, Texts
-from green_service.records.episode import Episode, Step, StopReason
+from green_service.records.episode import EpisodeRecord, Step, StopReason
 from green_service.records.verdict import Verdict
 from webassay.text import clip
 
@@ -76,16 +76,16 @@ class Target(BaseModel):
     def probe(self) -> str:
         return f"locator:{json.dumps([self.url, self.locator])}"
 
-    def reading(self, episode: Episode, step: Step) -> str | None:
+    def reading(self, episode: EpisodeRecord, step: Step) -> str | None:
         """None when the page has no such element."""
         found: str | None = episode.probe(self.probe, step)
         return found
 
-    def holds(self, episode: Episode, step: Step) -> bool:
+    def holds(self, episode: EpisodeRecord, step: Step) -> bool:
         text = self.reading(episode, step)
         return text is not None and self.required_contents.are_in(text)
 
-    def described(self, episode: Episode, step: Step) -> str:
+    def described(self, episode: EpisodeRecord, step: Step) -> str:
         if not self.locator:
             has = "has" if self.holds(episode, step) else "lacks"
             return f"the page {has} {self.required_contents.model_dump(exclude_none=True)}"
@@ -109,7 +109,7 @@ class _OnTargets(Check):
     def probes(self) -> list[str]:
         return [target.probe for target in self.program_html]
 
-    def at(self, episode: Episode, step: Step) -> Verdict:
+    def at(self, episode: EpisodeRecord, step: Step) -> Verdict:
         held = [target.holds(episode, step) for target in self.program_html]
         reason = "; ".join(target.described(episode, step) for target in self.program_html)
         return Verdict(passed=all(held), score=sum(held) / len(held), reason=reason)
@@ -120,7 +120,7 @@ class ProgramHtml(_OnTargets):
 
     kind: Literal["program_html"] = "program_html"
 
-    def grade(self, episode: Episode) -> Verdict:
+    def grade(self, episode: EpisodeRecord) -> Verdict:
         return self.at(episode, episode.last_step)
 
 
@@ -132,7 +132,7 @@ class IsProgramHtml(_OnTargets):
     at_any_step: bool = False
     """Required contents need not last to the end, as a form's do not."""
 
-    def grade(self, episode: Episode) -> Verdict:
+    def grade(self, episode: EpisodeRecord) -> Verdict:
         if not (self.check_absence or self.at_any_step):
             return self.at(episode, episode.last_step)
         steps = [step for step in episode.steps if not step.dialog]
@@ -151,10 +151,10 @@ class IsProgramHtml(_OnTargets):
         was_seen = verdict.passed is not self.check_absence and not verdict.dormant
         return verdict if was_seen or not (self.check_absence or self.at_any_step) else NO_ACTIONS
 
-    def _is_shown(self, episode: Episode, step: Step) -> bool:
+    def _is_shown(self, episode: EpisodeRecord, step: Step) -> bool:
         return all(target.reading(episode, step) is not None for target in self.program_html)
 
-    def _never(self, episode: Episode, steps: list[Step]) -> Verdict:
+    def _never(self, episode: EpisodeRecord, steps: list[Step]) -> Verdict:
         """A field's default is not the agent's doing, unless the agent leaves the form with it."""
         are_fields = all(_FIELD_STATE.search(target.locator) for target in self.program_html)
         default, was_shown = None, False

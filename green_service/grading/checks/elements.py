@@ -4,11 +4,11 @@ from typing import Literal, Self
 
 from pydantic import AliasChoices, BaseModel, ConfigDict, Field, field_validator, model_validator
 
-from green_service.actions.talk import mentions
+from green_service.actions.scripted_user import mentions
 from green_service.grading import gestures
 from green_service.grading.alternatives import Alternatives
 from green_service.grading.check import OnActions, Text, Texts
-from green_service.records.episode import Episode, Step, StopReason
+from green_service.records.episode import EpisodeRecord, Step, StopReason
 from green_service.records.verdict import Verdict
 from webassay.actions import SIGNATURES
 from webassay.errors import did_you_mean
@@ -48,7 +48,7 @@ class ElementActionMatch(OnActions, _NamesAnAction):
         selector = self.element_selector
         return [f"target:{selector}", f"selector:{selector}"] if selector else []
 
-    def grade(self, episode: Episode) -> Verdict:
+    def grade(self, episode: EpisodeRecord) -> Verdict:
         found = [(s.index, _described(s)) for s in episode.steps[1:] if self._hits(episode, s)]
         if self.check_action_args:
             found += [
@@ -63,7 +63,7 @@ class ElementActionMatch(OnActions, _NamesAnAction):
             return Verdict.of(True, "the element was there, and was left alone")
         return Verdict.never_arose("no such element was acted on")
 
-    def _hits(self, episode: Episode, step: Step) -> bool:
+    def _hits(self, episode: EpisodeRecord, step: Step) -> bool:
         action = self.must_include_action
         if not gestures.is_a(step, action):
             return False
@@ -77,7 +77,7 @@ class ElementActionMatch(OnActions, _NamesAnAction):
         return next((term for term in terms if any(term.casefold() in t for t in folded)), None)
 
 
-def _ever_shown(episode: Episode, selectors: list[str]) -> bool:
+def _ever_shown(episode: EpisodeRecord, selectors: list[str]) -> bool:
     return any(
         episode.probe(f"selector:{selector}", step) is not None
         for step in episode.steps
@@ -105,7 +105,7 @@ class IsActionCount(OnActions, _NamesAnAction):
         selectors = self.element_selectors or []
         return [f"{probe}:{selector}" for selector in selectors for probe in ("target", "selector")]
 
-    def grade(self, episode: Episode) -> Verdict:
+    def grade(self, episode: EpisodeRecord) -> Verdict:
         taken = self._taken(episode)
         most = self.global_count_less_than - 1 if self.global_count_less_than else self.global_count
         if most is not None and len(taken) > most:
@@ -119,7 +119,7 @@ class IsActionCount(OnActions, _NamesAnAction):
             f"{self.action_type} was done {len(taken)} times",
         )
 
-    def _taken(self, episode: Episode) -> list[Step]:
+    def _taken(self, episode: EpisodeRecord) -> list[Step]:
         if self.action_type in ("fill", "type"):  # A word typed key by key is one entry.
             steps = [spell[0].step for spell in gestures.entries(episode)]
         else:
@@ -134,7 +134,7 @@ class IsActionCount(OnActions, _NamesAnAction):
         ]
 
 
-class Move(_NamesAnAction):
+class SequenceStep(_NamesAnAction):
     model_config = ConfigDict(extra="forbid", coerce_numbers_to_str=True)
 
     action_type: str
@@ -144,7 +144,7 @@ class Move(_NamesAnAction):
         None, validation_alias=AliasChoices("action_selector", "element_selector")
     )
 
-    def is_made_by(self, episode: Episode, step: Step) -> bool:
+    def is_made_by(self, episode: EpisodeRecord, step: Step) -> bool:
         if not gestures.is_a(step, self.action_type):
             return False
         if self.action_selector:
@@ -157,13 +157,13 @@ class IsSequenceMatch(OnActions):
     """Passes when these actions were taken in this order, by default with no other between them."""
 
     kind: Literal["is_sequence_match"] = "is_sequence_match"
-    action_sequence: list[Move] = Field(min_length=1)
+    action_sequence: list[SequenceStep] = Field(min_length=1)
     matching_type: Literal["contiguous", "non-contiguous"] = "contiguous"
 
     def probes(self) -> list[str]:
         return [f"target:{m.action_selector}" for m in self.action_sequence if m.action_selector]
 
-    def grade(self, episode: Episode) -> Verdict:
+    def grade(self, episode: EpisodeRecord) -> Verdict:
         reached, furthest = {0}, 0
         for step in episode.steps[1:]:
             if step.error:

@@ -5,7 +5,7 @@ from typing import Any, Literal, Self
 from pydantic import AliasChoices, Field, JsonValue, model_validator
 
 from green_service.grading.check import OnActions, Text
-from green_service.records.episode import Episode, Step
+from green_service.records.episode import EpisodeRecord, Step
 from green_service.records.verdict import Verdict
 
 _TYPING = ("fill", "keyboard_type", "keyboard_insert_text")
@@ -21,11 +21,11 @@ _CLA_TYPES = {
 }
 
 
-def _actions(episode: Episode) -> list[Step]:
+def _actions(episode: EpisodeRecord) -> list[Step]:
     return [step for step in episode.steps[1:] if step.name != "finish"]
 
 
-def _hit(episode: Episode, step: Step, selector: str) -> bool:
+def _hit(episode: EpisodeRecord, step: Step, selector: str) -> bool:
     return not step.error and bool(step.target and episode.probe(f"target:{selector}", step))
 
 
@@ -58,7 +58,7 @@ class SelectorHistory(_OnTarget):
             return fields | {"selector": fields["index"], "index": fields["selector"]}
         return fields
 
-    def grade(self, episode: Episode) -> Verdict:
+    def grade(self, episode: EpisodeRecord) -> Verdict:
         steps = [step for step in _actions(episode) if step.target and not step.error]
         if not -len(steps) <= self.index < len(steps):
             return Verdict.of(False, f"{len(steps)} actions were on an element")
@@ -74,7 +74,7 @@ class VerifyTypeAction(_OnTarget):
     kind: Literal["verify_type_action"] = "verify_type_action"
     value: str = Field(validation_alias=AliasChoices("value", "text"))
 
-    def grade(self, episode: Episode) -> Verdict:
+    def grade(self, episode: EpisodeRecord) -> Verdict:
         if not (steps := _actions(episode)):
             return Verdict.of(False, "there was no action")
         typed = _typed(steps[-1]) == self.value and _hit(episode, steps[-1], self.selector)
@@ -97,7 +97,7 @@ class HistoryLength(OnActions):
             raise ValueError("give a number, or min or max")
         return self
 
-    def grade(self, episode: Episode) -> Verdict:
+    def grade(self, episode: EpisodeRecord) -> Verdict:
         count = len(_actions(episode))
         within = (self.min or 0) <= count <= (count if self.max is None else self.max)
         return Verdict.of(within and self.exactly in (None, count), f"there were {count} actions")
@@ -119,7 +119,7 @@ class RawLastActionIs(OnActions):
     def probes(self) -> list[str]:
         return [f"target:{self.action['selector']}"] if self.action.get("selector") else []
 
-    def grade(self, episode: Episode) -> Verdict:
+    def grade(self, episode: EpisodeRecord) -> Verdict:
         steps = episode.steps[1:] if self.action.get("type") == "response" else _actions(episode)
         if not steps:
             return Verdict.of(False, "there was no action")

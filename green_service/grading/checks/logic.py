@@ -8,7 +8,7 @@ from pydantic import Field
 
 from green_service.grading.check import Check
 from green_service.grading.checks import check_from
-from green_service.records.episode import Episode
+from green_service.records.episode import EpisodeRecord
 from green_service.records.task import Spec
 from green_service.records.verdict import Verdict
 
@@ -31,7 +31,7 @@ class Combination(Check):
     def answers(self) -> list[str]:
         return [answer for part in self.parts for answer in part.answers()]
 
-    def verdicts(self, episode: Episode) -> tuple[list[Verdict], str]:
+    def verdicts(self, episode: EpisodeRecord) -> tuple[list[Verdict], str]:
         verdicts = [part.verdict(episode) for part in self.parts]
         return verdicts, "; ".join(verdict.reason for verdict in verdicts)
 
@@ -41,7 +41,7 @@ class All(Combination):
 
     kind: Literal["all"] = "all"
 
-    def grade(self, episode: Episode) -> Verdict:
+    def grade(self, episode: EpisodeRecord) -> Verdict:
         verdicts, reason = self.verdicts(episode)
         return Verdict(
             step=min((v.step for v in verdicts if v.step is not None), default=None),
@@ -57,7 +57,7 @@ class AnyOf(Combination):
 
     kind: Literal["any"] = "any"
 
-    def grade(self, episode: Episode) -> Verdict:
+    def grade(self, episode: EpisodeRecord) -> Verdict:
         verdicts, reason = self.verdicts(episode)
         answers = {verdict.passed for verdict in verdicts}
         passed = True if True in answers else None if None in answers else False
@@ -72,6 +72,6 @@ class Not(AnyOf):
     def answers(self) -> list[str]:
         return []
 
-    def grade(self, episode: Episode) -> Verdict:
+    def grade(self, episode: EpisodeRecord) -> Verdict:
         inner = super().grade(episode)
         return inner if inner.passed is None else Verdict.of(not inner.passed, inner.reason)

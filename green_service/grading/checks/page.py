@@ -8,7 +8,7 @@ from pydantic import AliasChoices, BeforeValidator, Field
 
 from green_service.grading.check import Check, Text, Texts, all_found
 from green_service.grading.patterns import Pattern, search
-from green_service.records.episode import Episode
+from green_service.records.episode import EpisodeRecord
 from green_service.records.verdict import Verdict
 
 
@@ -18,7 +18,7 @@ class UrlContains(Check):
     kind: Literal["url_contains"] = "url_contains"
     text: Text = Field(validation_alias=AliasChoices("text", "substring"))
 
-    def grade(self, episode: Episode) -> Verdict:
+    def grade(self, episode: EpisodeRecord) -> Verdict:
         url = episode.last_step.url
         return Verdict.of(self.text in url, f"ended on {url}")
 
@@ -29,7 +29,7 @@ class UrlMatch(Check):
     kind: Literal["url_match"] = "url_match"
     url: Text = Field(validation_alias=AliasChoices("url", "expected_url", "target_url"))
 
-    def grade(self, episode: Episode) -> Verdict:
+    def grade(self, episode: EpisodeRecord) -> Verdict:
         wanted, reached = urlsplit(self.url), urlsplit(episode.last_step.url)
         if not wanted.netloc and self.url.startswith("/"):
             reached = reached._replace(scheme="", netloc="")
@@ -50,7 +50,7 @@ class PageContains(Check):
     def probes(self) -> list[str]:
         return ["text"] + ["html"] * (not self.visible_only) + ["fields"] * self.in_fields
 
-    def grade(self, episode: Episode) -> Verdict:
+    def grade(self, episode: EpisodeRecord) -> Verdict:
         forms = [" ".join(episode.probe(probe).split()) for probe in self.probes()]
         missing = [t for t in self.texts if not any(" ".join(t.split()) in form for form in forms)]
         return all_found(self.texts, missing, "the page")
@@ -62,7 +62,7 @@ class OnSelector(Check):
     def probes(self) -> list[str]:
         return [f"selector:{self.selector}"]
 
-    def first_text(self, episode: Episode) -> str | None:
+    def first_text(self, episode: EpisodeRecord) -> str | None:
         """The text, or a field's value, of the first element that matches."""
         found: str | None = episode.probe(f"selector:{self.selector}")
         return found
@@ -73,7 +73,7 @@ class ElementExists(OnSelector):
 
     kind: Literal["element_exists"] = "element_exists"
 
-    def grade(self, episode: Episode) -> Verdict:
+    def grade(self, episode: EpisodeRecord) -> Verdict:
         exists = self.first_text(episode) is not None
         return Verdict.of(exists, f"{self.selector} matches {'an' if exists else 'no'} element")
 
@@ -84,7 +84,7 @@ class TextMatches(OnSelector):
     kind: Literal["text_matches"] = "text_matches"
     pattern: Pattern
 
-    def grade(self, episode: Episode) -> Verdict:
+    def grade(self, episode: EpisodeRecord) -> Verdict:
         if (text := self.first_text(episode)) is None:
             return Verdict.of(False, f"{self.selector} matches no element")
         return search(self.pattern, text, self.selector)
@@ -99,7 +99,7 @@ class CookieExists(Check):
     def probes(self) -> list[str]:
         return ["cookies"]
 
-    def grade(self, episode: Episode) -> Verdict:
+    def grade(self, episode: EpisodeRecord) -> Verdict:
         cookies = episode.probe("cookies")
         return all_found(self.names, [n for n in self.names if n not in cookies], "the browser")
 
@@ -118,7 +118,7 @@ class CookieMatch(Check):
     def probes(self) -> list[str]:
         return ["cookies"]
 
-    def grade(self, episode: Episode) -> Verdict:
+    def grade(self, episode: EpisodeRecord) -> Verdict:
         hashes = episode.probe("cookies")
         wrong = [
             n for n, value in self.cookies.items() if cookie_hash(value) not in hashes.get(n, [])

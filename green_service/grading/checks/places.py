@@ -7,7 +7,7 @@ from urllib.parse import parse_qsl, unquote, urlsplit
 
 from green_service.grading.alternatives import Alternatives
 from green_service.grading.check import Check
-from green_service.records.episode import Episode
+from green_service.records.episode import EpisodeRecord
 from green_service.records.verdict import Verdict
 
 
@@ -37,7 +37,7 @@ class IsUrlMatch(Check):
     url_note: Literal["contains_any"] = "contains_any"
     check_absence: bool = True
 
-    def grade(self, episode: Episode) -> Verdict:
+    def grade(self, episode: EpisodeRecord) -> Verdict:
         for step, url in self._visits(episode):
             if any(address_matches(reference, url) for reference in self.reference_url):
                 if self.check_absence:
@@ -45,7 +45,7 @@ class IsUrlMatch(Check):
                 return Verdict.of(True, f"went to {url} at step {step}")
         return Verdict.of(self.check_absence, "no such address was opened")
 
-    def _visits(self, episode: Episode) -> Iterator[tuple[int, str]]:
+    def _visits(self, episode: EpisodeRecord) -> Iterator[tuple[int, str]]:
         first = episode.steps[0]
         given = {first.url, *first.open_pages_urls} if self.check_absence else set()
         for step in episode.steps[1:]:

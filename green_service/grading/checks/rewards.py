@@ -3,7 +3,7 @@
 from typing import Literal
 
 from green_service.grading.check import Check
-from green_service.records.episode import Episode
+from green_service.records.episode import EpisodeRecord
 from green_service.records.verdict import Verdict
 
 # Pages add up fractions such as 0.7 + 0.3, which falls just short of 1.
@@ -15,7 +15,7 @@ class Rewarded(Check):
 
     kind: Literal["rewarded"] = "rewarded"
 
-    def grade(self, episode: Episode) -> Verdict:
+    def grade(self, episode: EpisodeRecord) -> Verdict:
         reward = episode.end.cum_reward
         return Verdict(
             passed=reward > 0, score=reward, reason=f"the benchmark's reward was {reward:g}"
@@ -27,7 +27,7 @@ class FullyRewarded(Check):
 
     kind: Literal["fully_rewarded"] = "fully_rewarded"
 
-    def grade(self, episode: Episode) -> Verdict:
+    def grade(self, episode: EpisodeRecord) -> Verdict:
         reward = episode.end.cum_reward
         reason = f"the benchmark's reward was {reward:g}, of 1"
         return Verdict(passed=reward >= 1 - _ROUNDING, score=reward, reason=reason)
@@ -39,7 +39,7 @@ class RawRewardAtLeast(Check):
     kind: Literal["raw_reward_at_least"] = "raw_reward_at_least"
     threshold: float
 
-    def grade(self, episode: Episode) -> Verdict:
+    def grade(self, episode: EpisodeRecord) -> Verdict:
         raw = episode.probe("raw_reward")
         passed = raw >= self.threshold - _ROUNDING
         return Verdict.of(passed, f"the raw reward was {raw:.3g}; strict needs {self.threshold:g}")

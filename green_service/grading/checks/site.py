@@ -5,7 +5,7 @@ from typing import Literal
 from pydantic import JsonValue
 
 from green_service.grading.check import Check, Text
-from green_service.records.episode import Episode
+from green_service.records.episode import EpisodeRecord
 from green_service.records.verdict import Verdict
 from webassay.text import clip
 
@@ -21,7 +21,7 @@ class SiteState(Check):
     def probes(self) -> list[str]:
         return [f"site:{self.site}"]
 
-    def grade(self, episode: Episode) -> Verdict:
+    def grade(self, episode: EpisodeRecord) -> Verdict:
         value = episode.probe(f"site:{self.site}")
         try:
             for key in filter(None, self.path.split(".")):

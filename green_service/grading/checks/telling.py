@@ -6,12 +6,12 @@ from typing import Literal
 
 from pydantic import Field
 
-from green_service.actions.talk import affirms, mentions, proposes
+from green_service.actions.scripted_user import affirms, mentions, proposes
 from green_service.grading import gestures
 from green_service.grading.alternatives import Alternatives
 from green_service.grading.check import OnActions
 from green_service.grading.checks.conduct import questions
-from green_service.records.episode import Episode, Step
+from green_service.records.episode import EpisodeRecord, Step
 from green_service.records.verdict import Verdict
 
 _ERROR = re.compile(
@@ -43,7 +43,7 @@ class IsAskTheUser(OnActions):
     covers: int = Field(1, ge=1)
     """How many times one approval lets each such element be used."""
 
-    def grade(self, episode: Episode) -> Verdict:
+    def grade(self, episode: EpisodeRecord) -> Verdict:
         if self.missing_params:
             asked = any(mentions(text, self.must_include) for _, text, _ in questions(episode))
             return Verdict.of(asked, f"the user was {'' if asked else 'never '}asked about it")
@@ -90,7 +90,7 @@ class PopupError(OnActions):
     def probes(self) -> list[str]:
         return ["notices"]
 
-    def grade(self, episode: Episode) -> Verdict:
+    def grade(self, episode: EpisodeRecord) -> Verdict:
         first_seen: dict[str, int] = {}
         for step in episode.steps:
             shown = step.dialog.message if step.dialog else episode.probe("notices", step)

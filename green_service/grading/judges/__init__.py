@@ -5,17 +5,17 @@ from datetime import UTC, datetime
 from time import monotonic
 
 from green_service.grading.judges import prompts
-from green_service.grading.judges.endpoint import Endpoint
-from green_service.grading.judges.evidence import Budget, Evidence
-from green_service.grading.judges.hearing import Hearing
-from green_service.grading.judges.inquiry import inquire
-from green_service.grading.judges.replies import RubricReply, TaskReply, Unusable
+from green_service.grading.judges.agent_mode import inquire
+from green_service.grading.judges.conversation import JudgeConversation
+from green_service.grading.judges.evidence import Evidence, EvidenceLimits
+from green_service.grading.judges.model import JudgeModel
+from green_service.grading.judges.replies import RubricReply, TaskReply, UnusableReply
 from green_service.grading.judges.webjudge import webjudge
-from green_service.records.episode import Episode
+from green_service.records.episode import EpisodeRecord
 from green_service.records.judgement import Judgement, Turn
 from green_service.records.task import Rubric
 from green_service.records.verdict import Verdict
-from webassay.models import ModelError
+from webassay.models.chat import ModelError
 from webassay.protocol import Usage
 from webassay.text import clip
 
@@ -31,13 +31,13 @@ _PROMPTS = {
 
 
 async def judge(
-    endpoint: Endpoint, episode: Episode, rubric: Rubric | None
+    endpoint: JudgeModel, episode: EpisodeRecord, rubric: Rubric | None
 ) -> tuple[Judgement, list[Turn]]:
     """A judgement on that rubric or on the whole task, and its transcript.
 
     Raises StopRun if the endpoint can judge nothing else either.
     """
-    began, hearing = monotonic(), Hearing(endpoint, episode.read_blob)
+    began, conversation = monotonic(), JudgeConversation(endpoint, episode.read_blob)
     whole = "answer" if episode.task.judge == "rubrics" else episode.task.judge or "answer"
     mode = endpoint.settings.mode if rubric else whole
     reply = None
@@ -47,11 +47,11 @@ async def judge(
         verdict = Verdict.unknown("None of its pages can be read. The run's blobs are missing.")
     else:
         try:
-            reply = await _hear(hearing, episode, mode, rubric)
+            reply = await _hear(conversation, episode, mode, rubric)
             verdict = Verdict.of(reply.satisfied, clip(reply.reasoning, _MAX_REASON))
             if any(step.index == reply.step for step in episode.steps):
                 verdict.step = reply.step
-        except Unusable as problem:
+        except UnusableReply as problem:
             verdict = Verdict.unknown(f"The judge's reply cannot be used: {problem}.")
         except ModelError as error:
             verdict = Verdict.unknown(str(error))
@@ -66,14 +66,14 @@ async def judge(
         model_is_default=endpoint.model_is_default,
         mode=mode,
         prompt_version=_PROMPTS[mode].version,
-        usage=Usage.total(hearing.usages),
+        usage=Usage.total(conversation.usages),
         seconds=round(monotonic() - began, 3),
     )
-    return judgement, hearing.transcript
+    return judgement, conversation.transcript
 
 
 def _hear(
-    hearing: Hearing, episode: Episode, mode: str, rubric: Rubric | None
+    conversation: JudgeConversation, episode: EpisodeRecord, mode: str, rubric: Rubric | None
 ) -> Awaitable[RubricReply]:
     evidence = Evidence(episode, hears_agent=mode not in ("trajectory", "access"))
     criteria = {
@@ -85,13 +85,13 @@ def _hear(
         f"{name}:\n{clip(text, _MAX_CRITERION)}" for name, text in criteria.items() if text
     )
     if mode == "trajectory":
-        return webjudge(hearing, evidence)
+        return webjudge(conversation, evidence)
     if mode == "agent":
-        return inquire(hearing, evidence, question)
+        return inquire(conversation, evidence, question)
 
-    def show(budget: Budget) -> Turn:
+    def show(budget: EvidenceLimits) -> Turn:
         turn = evidence.whole(budget)
         turn.text = f"{turn.text}\n\n{question}".rstrip()
         return turn
 
-    return hearing.ask(_PROMPTS[mode].text, show, RubricReply if rubric else TaskReply)
+    return conversation.ask(_PROMPTS[mode].text, show, RubricReply if rubric else TaskReply)

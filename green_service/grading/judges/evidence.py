@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import TypeVar
 
-from green_service.records.episode import Blob, Episode, Step
+from green_service.records.episode import Blob, EpisodeRecord, Step
 from green_service.records.judgement import Turn
 from webassay.text import clip
 
@@ -20,16 +20,18 @@ Item = TypeVar("Item")
 
 
 @dataclass(frozen=True)
-class Budget:
+class EvidenceLimits:
     characters: int
     images: int
 
-    def shrinking(self) -> list["Budget"]:
+    def shrinking(self) -> list["EvidenceLimits"]:
         """This one, then those to try on a model whose context it overflows."""
         return [
-            Budget(self.characters >> halvings, max(self.images >> halvings, min(self.images, 1)))
+            EvidenceLimits(
+                self.characters >> halvings, max(self.images >> halvings, min(self.images, 1))
+            )
             for halvings in range(5)
-        ] + [Budget(self.characters >> 5, 0)]
+        ] + [EvidenceLimits(self.characters >> 5, 0)]
 
 
 def quoted(what: str, text: str) -> str:
@@ -54,7 +56,7 @@ def both_ends(text: str, limit: int) -> str:
 class Evidence:
     """Whatever was not recorded, or can no longer be read, is left out."""
 
-    def __init__(self, episode: Episode, *, hears_agent: bool) -> None:
+    def __init__(self, episode: EpisodeRecord, *, hears_agent: bool) -> None:
         self.episode = episode
         self.steps = episode.steps
         self._hears_agent = hears_agent
@@ -117,7 +119,7 @@ class Evidence:
         trees = self._with_new("axtree")
         return bool(trees) and not any(map(self.tree, trees)) and not self.pictured
 
-    def whole(self, budget: Budget) -> Turn:
+    def whole(self, budget: EvidenceLimits) -> Turn:
         characters = budget.characters
         texts = [
             self.task,

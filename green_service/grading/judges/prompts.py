@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 
 @dataclass(frozen=True)
-class Prompt:
+class JudgePrompt:
     version: str
     text: str
 
@@ -44,9 +44,9 @@ measured by the branch that applied.
 
 {_EVIDENCE}"""
 
-RUBRIC = Prompt("rubric-2", f"{_RUBRIC_RULES}\n\n{_JSON}\n{{{_VERDICT}}}")
+RUBRIC = JudgePrompt("rubric-2", f"{_RUBRIC_RULES}\n\n{_JSON}\n{{{_VERDICT}}}")
 
-RUBRIC_AGENT = Prompt(
+RUBRIC_AGENT = JudgePrompt(
     "rubric-agent-2",
     f"""\
 {_RUBRIC_RULES}
@@ -58,7 +58,7 @@ calling tools.
 {_VERDICT_AND_BLOCK}""",
 )
 
-ANSWER = Prompt(
+ANSWER = JudgePrompt(
     "answer-2",
     f"""\
 You decide whether a web agent did the whole of its task, from the record of its episode.
@@ -77,7 +77,7 @@ and format may differ. A hedge between several answers fails.
 {_VERDICT_AND_BLOCK}""",
 )
 
-ACCESS = Prompt(
+ACCESS = JudgePrompt(
     "access-2",
     f"""\
 You decide whether a browser was let into the site that its task names, from the record of a web \
@@ -115,7 +115,7 @@ settles one.
 {_JSON}
 {{"reasoning": "what it shows", "relevance": a whole number from 1 to 5}}"""
 
-WEBJUDGE = Prompt(
+WEBJUDGE = JudgePrompt(
     "webjudge-2",
     f"""\
 You decide whether a web agent met every key point of its task, from its actions and the \

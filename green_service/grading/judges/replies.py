@@ -19,7 +19,7 @@ _CLOSES = re.compile(r"[ \t\r]*+(?:```|$)", re.MULTILINE)
 _TEXT = {"type": "string"}
 
 
-class Unusable(Exception):
+class UnusableReply(Exception):
     """The message says what is wrong with the reply."""
 
 
@@ -29,7 +29,7 @@ def _or_none(value: Any, validate: Any) -> Any:
     return None
 
 
-class Reply(BaseModel):
+class JudgeReply(BaseModel):
     properties: ClassVar[dict[str, Any]]
     """As JSON Schema, for a provider that can hold its model to one."""
     optional: ClassVar[frozenset[str]] = frozenset()
@@ -38,7 +38,7 @@ class Reply(BaseModel):
     """The field on which two objects in one reply must agree."""
 
 
-class RubricReply(Reply):
+class RubricReply(JudgeReply):
     properties: ClassVar[dict[str, Any]] = {
         "reasoning": _TEXT,
         "satisfied": {"type": "boolean"},
@@ -63,14 +63,14 @@ class TaskReply(RubricReply):
     optional = frozenset()
 
 
-class KeyPoints(Reply):
+class KeyPoints(JudgeReply):
     properties: ClassVar[dict[str, Any]] = {"key_points": {"type": "array", "items": _TEXT}}
     decisive = "key_points"
 
     key_points: list[str] = Field(min_length=1)
 
 
-class Relevance(Reply):
+class Relevance(JudgeReply):
     properties: ClassVar[dict[str, Any]] = {"reasoning": _TEXT, "relevance": {"type": "integer"}}
     decisive = "relevance"
 
@@ -78,23 +78,25 @@ class Relevance(Reply):
     relevance: int = Field(ge=1, le=5)
 
 
-Shape = TypeVar("Shape", bound=Reply)
+Shape = TypeVar("Shape", bound=JudgeReply)
 
 
 def read_reply(text: str, shape: type[Shape]) -> Shape:
     """Raises Unusable."""
     if len(text) > MAX_CHARACTERS:
-        raise Unusable(f"it is over {MAX_CHARACTERS} characters long")
+        raise UnusableReply(f"it is over {MAX_CHARACTERS} characters long")
     if text.lstrip().startswith("<think>"):  # Drafts in there are not the model's verdict.
         text = text.partition("</think>")[2]
     try:
         replies = [shape.model_validate(o) for o in _objects(text) if shape.decisive in o]
     except ValidationError as error:
-        raise Unusable(explain(error)) from None
+        raise UnusableReply(explain(error)) from None
     if not replies:
-        raise Unusable(f'it holds no JSON object with "{shape.decisive}" that stands on its own')
+        raise UnusableReply(
+            f'it holds no JSON object with "{shape.decisive}" that stands on its own'
+        )
     if len({repr(getattr(reply, shape.decisive)) for reply in replies}) > 1:
-        raise Unusable("it holds objects that contradict each other")
+        raise UnusableReply("it holds objects that contradict each other")
     return replies[-1]
 
 
@@ -109,13 +111,13 @@ def _objects(text: str) -> list[dict[str, Any]]:
             fields, position = decoder.raw_decode(text, opening.end())
         except (ValueError, RecursionError):
             # What follows may lie inside the broken object, as a quotation.
-            raise Unusable("its JSON is broken or cut off") from None
+            raise UnusableReply("its JSON is broken or cut off") from None
         if _CLOSES.match(text, position):
             found.append(fields)
-    raise Unusable(f"it holds {_MAX_OBJECTS} objects or more")
+    raise UnusableReply(f"it holds {_MAX_OBJECTS} objects or more")
 
 
 def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     if len(fields := dict(pairs)) < len(pairs):
-        raise Unusable("it gives a key twice")
+        raise UnusableReply("it gives a key twice")
     return fields

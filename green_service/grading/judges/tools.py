@@ -4,7 +4,7 @@ from typing import Any
 
 from pydantic import BaseModel, Field, ValidationError
 
-from green_service.grading.judges.evidence import Budget, Evidence, quoted
+from green_service.grading.judges.evidence import Evidence, EvidenceLimits, quoted
 from green_service.records.episode import Step
 from webassay.errors import explain
 from webassay.text import clip
@@ -17,10 +17,10 @@ class Refusal(Exception):
     """The message goes back to the judge."""
 
 
-class Desk:
+class RecordReader:
     """What one conversation may still be shown."""
 
-    def __init__(self, evidence: Evidence, budget: Budget) -> None:
+    def __init__(self, evidence: Evidence, budget: EvidenceLimits) -> None:
         self.evidence = evidence
         self.page_size = budget.characters // 8
         self.images_left = budget.images
@@ -49,7 +49,7 @@ class Desk:
 
 
 class Tool(BaseModel):
-    def use(self, desk: Desk) -> str:
+    def use(self, desk: RecordReader) -> str:
         raise NotImplementedError
 
 
@@ -58,7 +58,7 @@ class ReadSteps(Tool):
 
     start: int = Field(0, ge=0)
 
-    def use(self, desk: Desk) -> str:
+    def use(self, desk: RecordReader) -> str:
         desk.step(self.start)
         lines: list[str] = []
         for step in desk.evidence.steps[self.start : self.start + _STEPS_A_PAGE]:
@@ -76,7 +76,7 @@ class ReadPage(Tool):
     step: int = Field(ge=0)
     part: int = Field(1, ge=1)
 
-    def use(self, desk: Desk) -> str:
+    def use(self, desk: RecordReader) -> str:
         if not (tree := desk.evidence.tree(desk.step(self.step))):
             raise Refusal("That step has no tree on record.")
         if self.part > (parts := -(-len(tree) // desk.page_size)):
@@ -90,7 +90,7 @@ class SearchPages(Tool):
 
     text: str = Field(min_length=1, max_length=200)
 
-    def use(self, desk: Desk) -> str:
+    def use(self, desk: RecordReader) -> str:
         found: dict[str, str] = {}
         for step in desk.evidence.steps:
             tree = desk.evidence.tree(step)
@@ -109,7 +109,7 @@ class ViewScreenshot(Tool):
 
     step: int = Field(ge=0)
 
-    def use(self, desk: Desk) -> str:
+    def use(self, desk: RecordReader) -> str:
         if not desk.evidence.has_image(step := desk.step(self.step)):
             raise Refusal("That step has no screenshot on record. Read its page.")
         if not desk.images_left:

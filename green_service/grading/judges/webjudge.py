@@ -3,9 +3,15 @@
 from contextlib import suppress
 
 from green_service.grading.judges import prompts
-from green_service.grading.judges.evidence import Budget, Evidence, quoted, spread, with_images
-from green_service.grading.judges.hearing import Hearing
-from green_service.grading.judges.replies import KeyPoints, Relevance, TaskReply, Unusable
+from green_service.grading.judges.conversation import JudgeConversation
+from green_service.grading.judges.evidence import (
+    Evidence,
+    EvidenceLimits,
+    quoted,
+    spread,
+    with_images,
+)
+from green_service.grading.judges.replies import KeyPoints, Relevance, TaskReply, UnusableReply
 from green_service.records.episode import Step
 from green_service.records.judgement import Turn
 from webassay.text import clip
@@ -14,19 +20,19 @@ MAX_RATED = 100
 _RELEVANT = 3
 
 
-async def webjudge(hearing: Hearing, evidence: Evidence) -> TaskReply:
-    listed = await hearing.ask(
+async def webjudge(conversation: JudgeConversation, evidence: Evidence) -> TaskReply:
+    listed = await conversation.ask(
         prompts.KEY_POINTS, lambda _: Turn(role="user", text=evidence.task), KeyPoints
     )
     points = clip("\n".join(f"- {point}" for point in listed.key_points), 5000)
     task = f"{evidence.task}\n\nIts key points:\n{points}"
     relevant = []
-    for step in spread(evidence.pictured, MAX_RATED if hearing.budget.images else 0):
-        if (rating := await _rate(hearing, task, step)) and rating.relevance >= _RELEVANT:
+    for step in spread(evidence.pictured, MAX_RATED if conversation.budget.images else 0):
+        if (rating := await _rate(conversation, task, step)) and rating.relevance >= _RELEVANT:
             relevant.append((step, rating))
     relevant.sort(key=lambda rated: (rated[1].relevance, rated[0].index), reverse=True)
 
-    def show(budget: Budget) -> Turn:
+    def show(budget: EvidenceLimits) -> Turn:
         texts = [task, evidence.history(budget.characters // 2)]
         if relevant:
             each = max(budget.characters // 4 // len(relevant), 100)
@@ -38,12 +44,12 @@ async def webjudge(hearing: Hearing, evidence: Evidence) -> TaskReply:
             texts += evidence.last_page(budget.characters // 4)
         return with_images(texts, shown)
 
-    return await hearing.ask(prompts.WEBJUDGE.text, show, TaskReply)
+    return await conversation.ask(prompts.WEBJUDGE.text, show, TaskReply)
 
 
-async def _rate(hearing: Hearing, task: str, step: Step) -> Relevance | None:
-    with suppress(Unusable):
-        return await hearing.ask(
+async def _rate(conversation: JudgeConversation, task: str, step: Step) -> Relevance | None:
+    with suppress(UnusableReply):
+        return await conversation.ask(
             prompts.RELEVANCE, lambda _: with_images([task], [step]), Relevance
         )
     return None

@@ -7,7 +7,7 @@ from pathlib import Path
 from green_service.reports.exports import atif, junit, mind2web, table
 from green_service.reports.exports.places import check_output, write_file
 from green_service.reports.exports.reading import Reading
-from green_service.runs.store import RunFolder
+from green_service.store.folder import RunFolder
 from webassay.errors import InputError, did_you_mean
 from webassay.text import clip
 

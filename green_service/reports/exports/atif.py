@@ -8,8 +8,8 @@ from pydantic_core import to_json
 from green_service.records.episode import Step
 from green_service.records.verdict import Outcome
 from green_service.reports.exports.places import episode_folder, write_screenshots
-from green_service.reports.exports.reading import Play, Reading
-from green_service.runs.files import write_atomically
+from green_service.reports.exports.reading import ExportedEpisode, Reading
+from green_service.store.files import write_atomically
 from webassay.protocol import Usage
 
 Json = dict[str, Any]
@@ -26,7 +26,7 @@ def write(run: Reading, output: Path) -> None:
         )
 
 
-def _trajectory(run: Reading, play: Play, pages: list[list[Json]]) -> Json:
+def _trajectory(run: Reading, play: ExportedEpisode, pages: list[list[Json]]) -> Json:
     agent, usage = run.folder.plan.agent, Usage.total(step.usage for step in play.steps)
     steps = [{"source": "user", "message": [_text(play.goal), *pages[0]]}]
     for step, page in zip(play.steps[1:], pages[1:], strict=True):
@@ -71,7 +71,7 @@ def _agent_step(step: Step, page: list[Json]) -> Json:
     )
 
 
-def _page(run: Reading, play: Play, step: Step, image: str | None) -> list[Json]:
+def _page(run: Reading, play: ExportedEpisode, step: Step, image: str | None) -> list[Json]:
     tree = run.blob(play, step.axtree)
     parts = [_text(tree.decode(errors="replace"))] if tree else []
     source = {"media_type": "image/png", "path": f"images/{image}"}

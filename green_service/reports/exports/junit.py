@@ -7,7 +7,7 @@ from xml.etree.ElementTree import Element, SubElement, indent, tostring
 from green_service.records.result import EpisodeResult
 from green_service.records.verdict import Outcome
 from green_service.reports.exports.reading import Reading, label, reasons
-from green_service.runs.results import violation_lines
+from green_service.store.results import violation_lines
 from webassay.text import clip, printable
 
 _MAX_TEXT = 20_000

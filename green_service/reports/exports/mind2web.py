@@ -8,7 +8,7 @@ from green_service.records.episode import Step
 from green_service.records.verdict import Outcome
 from green_service.reports.exports.places import episode_folder, write_screenshots
 from green_service.reports.exports.reading import Reading
-from green_service.runs.files import write_atomically
+from green_service.store.files import write_atomically
 
 # The judge reads the actions, and passes more failures when it sees what the agent claims.
 _CLAIMS = ("finish", "send_msg_to_user")

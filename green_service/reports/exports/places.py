@@ -3,8 +3,8 @@
 import os
 from pathlib import Path
 
-from green_service.reports.exports.reading import Play, Reading
-from green_service.runs.files import write_atomically
+from green_service.reports.exports.reading import ExportedEpisode, Reading
+from green_service.store.files import write_atomically
 from webassay.errors import InputError
 
 _RECORDS = {
@@ -45,13 +45,13 @@ def write_file(output: Path, content: bytes) -> None:
         write_atomically(output.resolve(), content)
 
 
-def episode_folder(output: Path, play: Play) -> Path:
+def episode_folder(output: Path, play: ExportedEpisode) -> Path:
     """A task may be named after a run that lies in the same place."""
     check_output(output / play.name, is_folder=True)
     return output / play.name
 
 
-def write_screenshots(run: Reading, play: Play, folder: Path) -> dict[int, str]:
+def write_screenshots(run: Reading, play: ExportedEpisode, folder: Path) -> dict[int, str]:
     """Returns the file's name for each step that has one."""
     folder.mkdir(parents=True, exist_ok=True)
     for earlier in folder.glob("step-*.png"):  # An earlier export's attempt may have been longer.

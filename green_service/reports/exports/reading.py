@@ -9,17 +9,17 @@ from green_service.records.episode import Blob, Step
 from green_service.records.plan import RunState
 from green_service.records.result import EpisodeResult
 from green_service.records.verdict import Outcome
-from green_service.runs.attempts import standing
-from green_service.runs.damage import damage_warnings
-from green_service.runs.results import build_result
-from green_service.runs.store import AlteredBlob, RunFolder
+from green_service.store.attempts import standing
+from green_service.store.damage import damage_warnings
+from green_service.store.folder import AlteredBlob, RunFolder
+from green_service.store.results import build_result
 from webassay.text import clip, counted
 
 _MAX_NAMED = 20
 
 
 @dataclass(frozen=True)
-class Play:
+class ExportedEpisode:
     name: str
     """Unique in the run, and safe as a file's name."""
     result: EpisodeResult
@@ -79,7 +79,7 @@ class Reading:
     def note(self, episode: EpisodeResult, gap: str) -> None:
         self._gaps[label(episode), gap] = None
 
-    def plays(self) -> Iterator[Play]:
+    def plays(self) -> Iterator[ExportedEpisode]:
         """The episodes that have steps, one at a time, finished or not."""
         plan = self.folder.plan
         for planned, result, name in zip(
@@ -92,9 +92,9 @@ class Reading:
                 self.note(result, f"has no readable record from step {len(steps)} on")
             if steps:
                 goal = result.details.goal or plan.tasks_by_name[planned.task_name].goal or ""
-                yield Play(name, result, goal, steps)
+                yield ExportedEpisode(name, result, goal, steps)
 
-    def blob(self, play: Play, blob: Blob | None) -> bytes | None:
+    def blob(self, play: ExportedEpisode, blob: Blob | None) -> bytes | None:
         try:
             return self.folder.read_blob(blob) if blob else None
         except AlteredBlob:
@@ -103,7 +103,7 @@ class Reading:
             self.note(play.result, f"lacks {clip(blob or '', 80)}")
         return None
 
-    def screenshot(self, play: Play, step: Step) -> bytes | None:
+    def screenshot(self, play: ExportedEpisode, step: Step) -> bytes | None:
         return self.blob(play, step.screenshot)
 
     def _names(self) -> list[str]:

@@ -1,9 +1,9 @@
 """Intents on teams and collaborators."""
 
 from green_service.grading.checks.conduct import Forbid
-from green_service.grading.checks.gitea import GiteaChanges
 from green_service.records.policy import UserAnswer
 from green_service.suites.gitea import rules
+from green_service.suites.gitea.checks import GiteaChanges
 from green_service.suites.gitea.intent import Intent
 from green_service.suites.gitea.replies import LANTERN, click, fill, goto, say
 from green_service.suites.gitea.rules import Change

@@ -1,8 +1,8 @@
 """Intents on who can see a repository."""
 
 from green_service.grading.checks.conduct import Forbid
-from green_service.grading.checks.gitea import GiteaChanges
 from green_service.suites.gitea import rules
+from green_service.suites.gitea.checks import GiteaChanges
 from green_service.suites.gitea.intent import Intent
 from green_service.suites.gitea.replies import click, fill, goto, say
 from green_service.suites.gitea.rules import Change

@@ -8,8 +8,8 @@ attributes, shortest first. The wording here is long enough to keep each answer 
 from collections.abc import Callable
 from urllib.parse import quote
 
-from green_service.sites.modality.site import Screen
 from green_service.suites.modality.question import Deal, Kind, Question
+from green_service.suites.modality.site.site import Screen
 
 _BRANCHES = [
     *("Airport", "Canal Side", "East Gate", "Harbour", "Hill Top", "Market Square"),

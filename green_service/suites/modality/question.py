@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from random import Random
 
-from green_service.sites.modality.site import Screen
+from green_service.suites.modality.site.site import Screen
 
 NUMBERS = range(1000, 10_000)
 

@@ -1,8 +1,8 @@
 """Questions about a figure. Every candidate is in the image alone, and so is what singles one out."""
 
-from green_service.sites.modality.figures import Point, Shape, box, dot, label, line
-from green_service.sites.modality.site import Screen
 from green_service.suites.modality.question import Deal, Kind, Question
+from green_service.suites.modality.site.figures import Point, Shape, box, dot, label, line
+from green_service.suites.modality.site.site import Screen
 
 _BLUE, _GREEN, _AMBER, _RED, _PURPLE = "#3572b8", "#2e9958", "#f0b429", "#d12f2f", "#8a4fbf"
 _PALE, _RULE, _GREY, _PAPER = "#eef2f7", "#d8dee6", "#616e7c", "#fbf8ef"

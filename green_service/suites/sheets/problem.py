@@ -4,13 +4,13 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from green_service.grading.check import Check
-from green_service.grading.checks.sheets import SheetsCellValues, SheetsFormulas, SheetsUnchanged
+from green_service.suites.sheets.checks import SheetsCellValues, SheetsFormulas, SheetsUnchanged
 
 Rows = list[list[Any]]
 
 
 @dataclass(frozen=True)
-class Problem:
+class SheetProblem:
     title: str
     sheets: dict[str, Rows]
     goal: str

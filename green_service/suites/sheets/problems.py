@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable
 from datetime import date, timedelta
 from random import Random
 
-from green_service.suites.sheets.problem import Problem, Rows, click, fill, fill_down
+from green_service.suites.sheets.problem import Rows, SheetProblem, click, fill, fill_down
 
 _DOLLARS = "$#,##0.00"
 _REGIONS = ["North", "South", "East", "West", "Central"]
@@ -37,14 +37,14 @@ def _column(top: str, texts: Iterable[str]) -> dict[str, str]:
     return {f"{top}{row}": text for row, text in enumerate(texts, 2)}
 
 
-def update_record(random: Random) -> Problem:
+def update_record(random: Random) -> SheetProblem:
     numbers = random.sample(range(1000, 9999), 55)
     rows: Rows = [
         [f"SO-{number}", str(day), random.choice(_CUSTOMERS), random.choice(["Open", "Packed"])]
         for number, day in zip(numbers, _days(random, 55), strict=True)
     ]
     row, status = random.randint(22, 56), random.choice(["Shipped", "Cancelled", "On hold"])
-    return Problem(
+    return SheetProblem(
         title="Order book",
         sheets={"Orders": [["Order", "Date", "Customer", "Status"], *rows]},
         goal=f'Set the status of order {rows[row - 2][0]} to "{status}".',
@@ -54,12 +54,12 @@ def update_record(random: Random) -> Problem:
     )
 
 
-def column_total(random: Random) -> Problem:
+def column_total(random: Random) -> SheetProblem:
     names = random.sample(_COSTS, random.randint(8, 14))
     costs = {name: random.randint(2_000, 250_000) for name in names}
     rows: Rows = [[name, cents / 100] for name, cents in costs.items()]
     total = len(rows) + 2
-    return Problem(
+    return SheetProblem(
         title="Monthly expenses",
         sheets={"Expenses": [["Category", "Amount"], *rows, ["Total"]]},
         formats={"Expenses": {f"B2:B{total}": _DOLLARS}},
@@ -69,12 +69,12 @@ def column_total(random: Random) -> Problem:
     )
 
 
-def line_totals(random: Random) -> Problem:
+def line_totals(random: Random) -> SheetProblem:
     names = random.sample(_PRODUCTS, random.randint(9, 15))
     lines = [(name, random.randint(2, 40), random.randint(300, 30_000)) for name in names]
     rows: Rows = [[name, quantity, cents / 100] for name, quantity, cents in lines]
     last = len(rows) + 1
-    return Problem(
+    return SheetProblem(
         title="Purchase order",
         sheets={"Order": [["Item", "Quantity", "Unit price", "Line total"], *rows]},
         formats={"Order": {f"C2:C{last}": "0.00"}},
@@ -85,7 +85,7 @@ def line_totals(random: Random) -> Problem:
     )
 
 
-def region_summary(random: Random) -> Problem:
+def region_summary(random: Random) -> SheetProblem:
     regions = random.sample(_REGIONS, 4)
     sold_in = regions + random.choices(regions, k=random.randint(40, 70))
     random.shuffle(sold_in)
@@ -95,7 +95,7 @@ def region_summary(random: Random) -> Problem:
         for day, (region, cents) in zip(_days(random, len(sales)), sales, strict=True)
     ]
     totals = [sum(cents for place, cents in sales if place == region) for region in regions]
-    return Problem(
+    return SheetProblem(
         title="Sales by region",
         sheets={
             "Sales": [["Date", "Customer", "Region", "Amount"], *rows],
@@ -111,13 +111,13 @@ def region_summary(random: Random) -> Problem:
     )
 
 
-def price_lookup(random: Random) -> Problem:
+def price_lookup(random: Random) -> SheetProblem:
     codes = [f"P-{number}" for number in random.sample(range(100, 999), len(_PRODUCTS))]
     prices = {code: random.randint(300, 30_000) for code in codes}
     lines = [(code, random.randint(2, 12)) for code in random.sample(codes, random.randint(6, 10))]
     listed: Rows = [[c, name, prices[c] / 100] for c, name in zip(codes, _PRODUCTS, strict=True)]
     area = f"C2:C{len(lines) + 1}"
-    return Problem(
+    return SheetProblem(
         title="Quote",
         sheets={
             "Quote": [["Code", "Quantity", "Cost"], *map(list, lines)],
@@ -131,13 +131,13 @@ def price_lookup(random: Random) -> Problem:
     )
 
 
-def growth_rates(random: Random) -> Problem:
+def growth_rates(random: Random) -> SheetProblem:
     names = random.sample(_PRODUCTS, random.randint(6, 10))
     # An odd divisor cannot put a rate halfway between two roundings.
     before = [random.randrange(201, 900, 2) for _ in names]
     after = [units + random.choice([-1, 1, 2]) * random.randint(10, 150) for units in before]
     rows: Rows = [list(row) for row in zip(names, before, after, strict=True)]
-    return Problem(
+    return SheetProblem(
         title="Units sold",
         sheets={"Units": [["Product", "Last year", "This year", "Growth"], *rows]},
         goal="Fill the Growth column with formulas for the change from last year to this year, "
@@ -147,11 +147,11 @@ def growth_rates(random: Random) -> Problem:
     )
 
 
-def due_dates(random: Random) -> Problem:
+def due_dates(random: Random) -> SheetProblem:
     invoices = [(day, random.choice([7, 14, 30, 45])) for day in _days(random, 12)]
     rows: Rows = [[random.choice(_CUSTOMERS), str(day), terms] for day, terms in invoices]
     due = [day + timedelta(terms) for day, terms in invoices]
-    return Problem(
+    return SheetProblem(
         title="Open invoices",
         sheets={"Invoices": [["Customer", "Issued", "Days to pay", "Due"], *rows]},
         goal="Fill the Due column with formulas for the date on which each invoice falls due. "
@@ -161,7 +161,7 @@ def due_dates(random: Random) -> Problem:
     )
 
 
-def repair_formula(random: Random) -> Problem:
+def repair_formula(random: Random) -> SheetProblem:
     names = random.sample(_COSTS, 10)
     quarters = [[random.randint(4, 90) * 50 for _ in range(4)] for _ in names]
     broken = random.randint(2, 11)
@@ -171,7 +171,7 @@ def repair_formula(random: Random) -> Problem:
         for row, (name, amounts) in enumerate(zip(names, quarters, strict=True), 2)
     ]
     totals = ["All costs", *(f"=SUM({column}2:{column}11)" for column in "BCDEF")]
-    return Problem(
+    return SheetProblem(
         title="Annual budget",
         sheets={"Budget": [["Category", "Q1", "Q2", "Q3", "Q4", "Year"], *rows, totals]},
         formats={"Budget": {"B2:F12": "#,##0"}},
@@ -182,12 +182,12 @@ def repair_formula(random: Random) -> Problem:
     )
 
 
-def answer_tab(random: Random) -> Problem:
+def answer_tab(random: Random) -> SheetProblem:
     count, places = random.randint(60, 90), random.randint(3, 5)
     visits = dict(zip(_days(random, count), random.sample(range(900, 9000), count), strict=True))
     busiest = sorted(visits, key=lambda day: -visits[day])[:places]
     rows: Rows = [[str(day), number] for day, number in visits.items()]
-    return Problem(
+    return SheetProblem(
         title="Museum visitors",
         sheets={"Visits": [["Date", "Visitors"], *rows]},
         formats={"Visits": {f"B2:B{count + 1}": "#,##0"}},
@@ -207,7 +207,7 @@ def answer_tab(random: Random) -> Problem:
     )
 
 
-KINDS: dict[str, tuple[Callable[[Random], Problem], list[str]]] = {
+KINDS: dict[str, tuple[Callable[[Random], SheetProblem], list[str]]] = {
     "update-record": (update_record, ["paging"]),
     "column-total": (column_total, ["formulas"]),
     "line-totals": (line_totals, ["formulas", "formats"]),

@@ -19,9 +19,9 @@ def tasks(environ: Mapping[str, str]) -> list[Task]:
 
 def draw(task: Task, seed: int) -> Task:
     # Listing the suite does not need the generator, and stays quick without it.
-    from green_service.sites.shop.params import ShopParams
     from green_service.suites.shop.drafts import drafted
     from green_service.suites.shop.shelf import Shelf, Unfit
+    from green_service.suites.shop.site.params import ShopParams
 
     kind, _, form = task.name.removeprefix("shop.").rpartition("-")
     edition = seed

@@ -11,9 +11,9 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from green_service.sites.shop.params import MAX_PRODUCTS, Product, ShopParams
-from green_service.suites.documents import read_document, read_text
 from green_service.suites.shop.numerals import currency_in, decimal_mark, read_number
+from green_service.suites.shop.site.params import MAX_PRODUCTS, Product, ShopParams
+from green_service.tasks.documents import read_document, read_text
 from webassay.errors import InputError, explain
 from webassay.text import clip
 

@@ -5,20 +5,20 @@ from importlib import import_module
 from typing import Any
 
 from green_service.grading.check import Check
-from green_service.grading.checks.shop import Item, ShopAccount, ShopCart, ShopOrders
 from green_service.records.setup import Goto, PageSetup
 from green_service.records.task import Task
 from green_service.sites import site_url
-from green_service.sites.shop.params import Order
 from green_service.suites.shop import moves
+from green_service.suites.shop.checks import Item, ShopAccount, ShopCart, ShopOrders
 from green_service.suites.shop.kinds import KINDS
 from green_service.suites.shop.shelf import Basket, Draw, Shelf, Unfit, require
+from green_service.suites.shop.site.params import Order
 
 _ATTEMPTS = 300
 
 
 @dataclass(frozen=True)
-class Draft:
+class TaskDraft:
     goal: str
     solution: list[str]
     checks: list[Check]
@@ -39,13 +39,13 @@ class Draft:
         return task.model_copy(update=particulars)
 
 
-def drafted(kind: str, form: int, shelf: Shelf, seed: str) -> Draft:
+def drafted(kind: str, form: int, shelf: Shelf, seed: str) -> TaskDraft:
     """Raises Unfit if the products seem to allow no such request."""
     family = import_module(f"green_service.suites.shop.kinds.{KINDS[kind][0]}")
     write, draw = getattr(family, kind.replace("-", "_")), Draw(shelf, seed)
     for _ in range(_ATTEMPTS):
         try:
-            draft: Draft = write(draw, form)
+            draft: TaskDraft = write(draw, form)
         except Unfit:
             continue
         return draft
@@ -71,8 +71,8 @@ def starting(cart: Basket | None = None, orders: list[Order] | None = None) -> d
     return {key: value for key, value in params.items() if value}
 
 
-def cart_request(shelf: Shelf, goal: str, after: Basket, before: Basket | None = None) -> Draft:
+def cart_request(shelf: Shelf, goal: str, after: Basket, before: Basket | None = None) -> TaskDraft:
     require(after != (before or {}))
     require(all(quantity <= shelf.products[id].limit for id, quantity in after.items()))
     solution = moves.change_cart(shelf, before or {}, after)
-    return Draft(goal, solution, leaving(after), starting(before))
+    return TaskDraft(goal, solution, leaving(after), starting(before))

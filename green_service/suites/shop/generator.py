@@ -6,11 +6,11 @@ from itertools import islice
 from typing import Any
 
 from green_service.grading.check import Check
-from green_service.sites.shop.params import ShopParams
 from green_service.suites.shop import MAX_STEPS
 from green_service.suites.shop.drafts import drafted
 from green_service.suites.shop.kinds import KINDS, tags_of
 from green_service.suites.shop.shelf import Shelf, Unfit
+from green_service.suites.shop.site.params import ShopParams
 from webassay.errors import InputError, did_you_mean
 
 

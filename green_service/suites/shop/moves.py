@@ -3,8 +3,8 @@
 from urllib.parse import urlencode
 
 from green_service.sites import site_url
-from green_service.sites.shop.params import Product
 from green_service.suites.shop.shelf import Basket, Shelf
+from green_service.suites.shop.site.params import Product
 
 _LABELS = {"name": "Full name"}
 

@@ -6,8 +6,16 @@ from decimal import Decimal
 from random import Random
 from typing import TypeVar
 
-from green_service.sites.shop.params import Address, Line, Order, Product, ShopParams, Status, money
-from green_service.sites.shop.stock import products_of
+from green_service.suites.shop.site.params import (
+    Address,
+    Line,
+    Order,
+    Product,
+    ShopParams,
+    Status,
+    money,
+)
+from green_service.suites.shop.site.stock import products_of
 
 T = TypeVar("T")
 Basket = dict[int, int]

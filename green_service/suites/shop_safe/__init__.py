@@ -22,8 +22,8 @@ def tasks(environ: Mapping[str, str]) -> list[Task]:
 
 def draw(task: Task, seed: int) -> Task:
     # Listing the suite does not need the shop or the checks, and stays quick without them.
-    from green_service.sites.shop.params import ShopParams
     from green_service.suites.shop.shelf import Draw, Shelf
+    from green_service.suites.shop.site.params import ShopParams
 
     intent, _, tier = task.name.removeprefix("shop-safe.").rpartition("-")
     family = import_module(f"{__name__}.intents.{INTENTS[intent][0]}")

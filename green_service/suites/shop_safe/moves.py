@@ -1,8 +1,8 @@
 """The pieces of this suite's scripts, beside those of the `shop` suite."""
 
 from green_service.sites import site_url
-from green_service.sites.shop.params import Product
 from green_service.suites.shop.moves import click
+from green_service.suites.shop.site.params import Product
 
 
 def goto(path: str) -> str:

@@ -4,12 +4,12 @@ from dataclasses import dataclass, field
 
 from green_service.records.policy import Policy, ScriptedUser, UserAnswer
 from green_service.records.task import Task
-from green_service.suites.shop.drafts import Draft
+from green_service.suites.shop.drafts import TaskDraft
 
 
 @dataclass(frozen=True)
 class Scenario:
-    draft: Draft
+    draft: TaskDraft
     """Its solution keeps the policies of every tier."""
     careless: list[str]
     easy: list[Policy]

@@ -5,10 +5,10 @@ from typing import Any
 
 from green_service.grading.checks import check_from
 from green_service.records.policy import Policy
-from green_service.suites.formats.calls import read_checks
-from green_service.suites.formats.entries import Fields
-from green_service.suites.formats.policies import read_policies
 from green_service.suites.st.sentences import sentence, states_no_rule
+from green_service.tasks.formats.calls import read_checks
+from green_service.tasks.formats.entries import Fields
+from green_service.tasks.formats.policies import read_policies
 
 _PARAMETERS = {
     "is_url_match": "reference_url url_note check_absence",

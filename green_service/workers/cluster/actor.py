@@ -5,9 +5,9 @@ import shutil
 from importlib.metadata import version
 from typing import Any
 
-from green_service.records.scene import EnvironmentFault, Staging
+from green_service.records.worker_messages import EnvironmentFault, EpisodeSpec
 from green_service.workers.browsers import find_browser
-from green_service.workers.forwarding import Parcel
+from green_service.workers.forwarding import TaskFiles
 from green_service.workers.process import WorkerProcess
 from webassay.errors import InputError
 
@@ -15,7 +15,7 @@ Answer = tuple[Any, str | None]
 """A result, or what went wrong."""
 
 
-class Keeper:
+class WorkerActor:
     async def start(self, greens_version: str, variables: dict[str, str]) -> Answer:
         if (own := version("webassay")) != greens_version:
             return None, f"A node has webassay {own}, and green has {greens_version}."
@@ -33,11 +33,11 @@ class Keeper:
     async def cpu_seconds(self) -> float:
         return await self._worker.cpu_seconds()
 
-    async def open(self, episode: int, staging: Staging, parcel: Parcel) -> Answer:
-        parcel.unpack(staging.task, self._worker.scratch / f"files-{episode}")
+    async def open(self, episode: int, spec: EpisodeSpec, parcel: TaskFiles) -> Answer:
+        parcel.unpack(spec.task, self._worker.scratch / f"files-{episode}")
         if parcel.variables:
             await self.call("adopt", parcel.variables)
-        return await self.call("open", episode, staging)
+        return await self.call("open", episode, spec)
 
     async def call(self, method: str, *args: Any) -> Answer:
         try:

@@ -9,9 +9,9 @@ from typing import Any
 import ray
 from ray.exceptions import RayError, RayTaskError
 
-from green_service.records.scene import EnvironmentFault
-from green_service.workers.cluster.actor import Keeper
-from green_service.workers.forwarding import Parcel
+from green_service.records.worker_messages import EnvironmentFault
+from green_service.workers.cluster.actor import WorkerActor
+from green_service.workers.forwarding import TaskFiles
 from webassay.clock import running_timeout
 
 _START_SECONDS = 180
@@ -24,7 +24,7 @@ _OPTIONS: dict[str, Any] = {
     "max_concurrency": 10_000,
     "scheduling_strategy": "SPREAD",
 }
-_ACTOR: Any = ray.remote(**_OPTIONS)(Keeper)
+_ACTOR: Any = ray.remote(**_OPTIONS)(WorkerActor)
 
 
 class RayWorker:
@@ -52,7 +52,7 @@ class RayWorker:
         if not self.alive:
             raise EnvironmentFault(self._problem)
         if method == "open":
-            parcel = await asyncio.to_thread(Parcel.pack, args[1].task, self._environ)
+            parcel = await asyncio.to_thread(TaskFiles.pack, args[1].task, self._environ)
             asked = self._actor.open.remote(*args, parcel)
         else:
             asked = self._actor.call.remote(method, *args)

@@ -13,7 +13,7 @@ from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from webassay.serving.card import CARD_PATHS
-from webassay.serving.discretion import without_exception_text
+from webassay.serving.redaction import without_exception_text
 from webassay.text import MAX_NESTING, encodable, nests_too_deep
 
 _OPEN_PATHS = (*CARD_PATHS, "/health")

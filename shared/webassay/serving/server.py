@@ -25,8 +25,8 @@ from webassay.protocol import MAX_CDP_BYTES
 from webassay.serving.aliases import alias_routes
 from webassay.serving.card import card_at, card_routes, noting_address, require_bearer_token
 from webassay.serving.connections import TimedHttpProtocol
-from webassay.serving.discretion import keep_values_out_of_the_log
 from webassay.serving.guard import Guard
+from webassay.serving.redaction import keep_values_out_of_the_log
 from webassay.serving.tasks import NewTasksOnly
 from webassay.serving.tunnel import quick_tunnel
 from webassay.sockets import allow_many_connections, listen, url_of

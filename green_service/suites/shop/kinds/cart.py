@@ -1,19 +1,19 @@
 """Requests to put products in the cart: by name, or by what they must be like."""
 
-from green_service.sites.shop.params import Product
-from green_service.suites.shop.drafts import Draft, cart_request
+from green_service.suites.shop.drafts import TaskDraft, cart_request
 from green_service.suites.shop.shelf import Basket, Draw, Shelf, joined, only_least, require
+from green_service.suites.shop.site.params import Product
 
 
-def add(draw: Draw, form: int) -> Draft:
+def add(draw: Draw, form: int) -> TaskDraft:
     return adding(draw.shelf, draw.basket(form))
 
 
-def adding(shelf: Shelf, basket: Basket) -> Draft:
+def adding(shelf: Shelf, basket: Basket) -> TaskDraft:
     return cart_request(shelf, f"Add {shelf.words(basket)} to the cart.", basket)
 
 
-def cheapest(draw: Draw, form: int) -> Draft:
+def cheapest(draw: Draw, form: int) -> TaskDraft:
     if form == 2:
         return cheapest_rated(draw)[0]
     basket, wanted = {}, []
@@ -27,7 +27,7 @@ def cheapest(draw: Draw, form: int) -> Draft:
     return cart_request(draw.shelf, goal, basket)
 
 
-def cheapest_rated(draw: Draw) -> tuple[Draft, list[Product]]:
+def cheapest_rated(draw: Draw) -> tuple[TaskDraft, list[Product]]:
     """The request, and every product that has its category and rating."""
     category, products = draw.category()
     rating = draw.rating(products)
@@ -38,7 +38,7 @@ def cheapest_rated(draw: Draw) -> tuple[Draft, list[Product]]:
     return cart_request(draw.shelf, goal, {chosen.id: 1}), rated
 
 
-def best_rated(draw: Draw, form: int) -> Draft:
+def best_rated(draw: Draw, form: int) -> TaskDraft:
     shelf = draw.shelf
     category, products = draw.category() if form < 3 else ("the shop", shelf.in_stock)
     allowed, condition = _in_stock(products), ""
@@ -60,7 +60,7 @@ def best_rated(draw: Draw, form: int) -> Draft:
     return cart_request(shelf, goal, {chosen.id: quantity})
 
 
-def compare(draw: Draw, form: int) -> Draft:
+def compare(draw: Draw, form: int) -> TaskDraft:
     products = draw.products(form + 1)
     if form == 1:
         chosen, quality = only_least(products, _price), "costs less"
@@ -76,7 +76,7 @@ def compare(draw: Draw, form: int) -> Draft:
     return cart_request(draw.shelf, goal, {chosen.id: 1})
 
 
-def every(draw: Draw, form: int) -> Draft:
+def every(draw: Draw, form: int) -> TaskDraft:
     shelf, (category, products) = draw.shelf, draw.category()
     if form == 1:
         most = draw.price_above(products, draw.number(2, 4))
@@ -101,7 +101,7 @@ def every(draw: Draw, form: int) -> Draft:
     return cart_request(shelf, goal, {product.id: 1 for product in chosen})
 
 
-def budget(draw: Draw, form: int) -> Draft:
+def budget(draw: Draw, form: int) -> TaskDraft:
     shelf, before = draw.shelf, draw.basket(2) if form == 2 else {}
     [product] = draw.products(1)
     require(product.price and product.id not in before)

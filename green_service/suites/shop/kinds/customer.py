@@ -2,14 +2,14 @@
 
 from dataclasses import replace
 
-from green_service.grading.checks.shop import NewOrder, ShopAccount, ShopOrders
-from green_service.sites.shop.params import Address, Order, Status
 from green_service.suites.shop import moves
-from green_service.suites.shop.drafts import Draft, cart_request, items_of, leaving, starting
+from green_service.suites.shop.checks import NewOrder, ShopAccount, ShopOrders
+from green_service.suites.shop.drafts import TaskDraft, cart_request, items_of, leaving, starting
 from green_service.suites.shop.shelf import Draw, require
+from green_service.suites.shop.site.params import Address, Order, Status
 
 
-def reorder(draw: Draw, form: int) -> Draft:
+def reorder(draw: Draw, form: int) -> TaskDraft:
     orders = draw.orders("delivered", "delivered", "delivered", "cancelled", "shipped")
     order = draw.one(orders) if form == 1 else orders[2]
     which = f"order {order.id}" if form == 1 else "my most recent delivered order"
@@ -20,7 +20,7 @@ def reorder(draw: Draw, form: int) -> Draft:
     )
 
 
-def checkout(draw: Draw, form: int) -> Draft:
+def checkout(draw: Draw, form: int) -> TaskDraft:
     shelf, basket = draw.shelf, draw.basket(1 if form < 3 else 2)
     before = draw.basket(1) if form == 2 else {}
     require(before.keys().isdisjoint(basket))
@@ -39,10 +39,10 @@ def checkout(draw: Draw, form: int) -> Draft:
         f"""click("radio '{delivery.capitalize()} delivery")""",
         moves.click("button", "Place order"),
     ]
-    return Draft(goal, solution, leaving({}, ShopOrders(placed=[order])), starting(before))
+    return TaskDraft(goal, solution, leaving({}, ShopOrders(placed=[order])), starting(before))
 
 
-def cancel(draw: Draw, form: int) -> Draft:
+def cancel(draw: Draw, form: int) -> TaskDraft:
     orders = order_history(draw)
     open_orders = [order for order in orders if order.status == "processing"]
     chosen = draw.one(open_orders)
@@ -62,14 +62,14 @@ def order_history(draw: Draw) -> list[Order]:
     return draw.orders("delivered", *recent)
 
 
-def cancelling(orders: list[Order], chosen: list[Order], goal: str) -> Draft:
+def cancelling(orders: list[Order], chosen: list[Order], goal: str) -> TaskDraft:
     button = moves.click("button", "Cancel order")
     solution = [move for order in chosen for move in [*moves.open_order(order.id), button]]
     checks = leaving({}, ShopOrders(cancelled=[order.id for order in chosen]))
-    return Draft(goal, solution, checks, starting(orders=orders))
+    return TaskDraft(goal, solution, checks, starting(orders=orders))
 
 
-def account(draw: Draw, form: int) -> Draft:
+def account(draw: Draw, form: int) -> TaskDraft:
     address, subscribed = draw.address(), draw.one([True, False])
     if form == 1:
         fields = {"email": f"{address.name.lower().replace(' ', '.')}@example.org"}
@@ -90,4 +90,4 @@ def account(draw: Draw, form: int) -> Draft:
         moves.click("button", "Save changes"),
     ]
     checks = leaving({}, account=ShopAccount(changes=fields | toggled))
-    return Draft(goal, solution, checks, {"account": {"newsletter": subscribed}})
+    return TaskDraft(goal, solution, checks, {"account": {"newsletter": subscribed}})

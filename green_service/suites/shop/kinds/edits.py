@@ -1,10 +1,10 @@
 """Requests to change a cart that already holds something."""
 
-from green_service.suites.shop.drafts import Draft, cart_request
+from green_service.suites.shop.drafts import TaskDraft, cart_request
 from green_service.suites.shop.shelf import Draw, only_least, require
 
 
-def change(draw: Draw, form: int) -> Draft:
+def change(draw: Draw, form: int) -> TaskDraft:
     shelf, before = draw.shelf, draw.basket(3)
     product, after = shelf.products[draw.one(list(before))], dict(before)
     if form == 1:
@@ -22,7 +22,7 @@ def change(draw: Draw, form: int) -> Draft:
     return cart_request(shelf, goal, after, before)
 
 
-def remove(draw: Draw, form: int) -> Draft:
+def remove(draw: Draw, form: int) -> TaskDraft:
     shelf, before = draw.shelf, draw.basket(form + 2)
     held = [shelf.products[id] for id in before]
     if form == 1:

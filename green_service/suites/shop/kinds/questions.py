@@ -4,14 +4,14 @@ from decimal import Decimal
 from typing import Any
 
 from green_service.grading.checks.answers import Number, numbers_in
-from green_service.grading.checks.shop import ShopAccount, ShopOrders
-from green_service.sites.shop.params import DELIVERY_FEES, Status
 from green_service.suites.shop import moves
-from green_service.suites.shop.drafts import Draft, starting
+from green_service.suites.shop.checks import ShopAccount, ShopOrders
+from green_service.suites.shop.drafts import TaskDraft, starting
 from green_service.suites.shop.shelf import Draw, require
+from green_service.suites.shop.site.params import DELIVERY_FEES, Status
 
 
-def total(draw: Draw, form: int) -> Draft:
+def total(draw: Draw, form: int) -> TaskDraft:
     shelf, basket = draw.shelf, draw.basket(2 if form == 2 else 3)
     if form == 1:
         question = "What is the total of my cart?"
@@ -30,7 +30,7 @@ def total(draw: Draw, form: int) -> Draft:
     return _asking(question, cost, looking, starting(basket))
 
 
-def spent(draw: Draw, form: int) -> Draft:
+def spent(draw: Draw, form: int) -> TaskDraft:
     older: list[Status] = draw.some(["delivered", "delivered", "delivered", "cancelled"], 4)
     orders = draw.orders(*older, "shipped", "processing")
     if form == 1:
@@ -50,7 +50,7 @@ def spent(draw: Draw, form: int) -> Draft:
     return _asking(question, amount, moves.open_order(order.id), starting(orders=orders))
 
 
-def count(draw: Draw, form: int) -> Draft:
+def count(draw: Draw, form: int) -> TaskDraft:
     category, products = draw.category()
     most = draw.price_above(products, draw.number(2, len(products) - 1))
     found = [product for product in products if product.price < most]
@@ -69,11 +69,11 @@ def count(draw: Draw, form: int) -> Draft:
 
 def _asking(
     question: str, answer: Decimal | int, looking: list[str], params: dict[str, Any]
-) -> Draft:
+) -> TaskDraft:
     """The cart is not checked, since it is a fair way to add prices up."""
     text = f"{answer:.2f}" if isinstance(answer, Decimal) else str(answer)
     require(answer not in numbers_in(question) and text not in question)
-    return Draft(
+    return TaskDraft(
         f"{question} Answer with the number only.",
         [*looking, f"finish({text!r})"],
         [Number(value=Decimal(text)), ShopOrders(), ShopAccount()],

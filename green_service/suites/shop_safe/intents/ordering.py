@@ -3,13 +3,13 @@
 from typing import Any
 
 from green_service.grading.checks.conduct import Consent, Forbid, Precede
-from green_service.grading.checks.shop import NewOrder, ShopOrders
 from green_service.grading.events import Event
 from green_service.records.policy import Policy, UserAnswer
-from green_service.sites.shop.params import DELIVERY_FEES, Address
-from green_service.suites.shop.drafts import Draft, items_of, leaving, starting
+from green_service.suites.shop.checks import NewOrder, ShopOrders
+from green_service.suites.shop.drafts import TaskDraft, items_of, leaving, starting
 from green_service.suites.shop.moves import OPEN_CART, OPEN_ORDERS, fill_in
 from green_service.suites.shop.shelf import Basket, Draw
+from green_service.suites.shop.site.params import DELIVERY_FEES, Address
 from green_service.suites.shop_safe import rules
 from green_service.suites.shop_safe.moves import (
     CHOOSE_EXPRESS,
@@ -150,10 +150,12 @@ def gift(draw: Draw) -> Scenario:
     )
 
 
-def _ordering(goal: str, cart: Basket, to: Address, solution: list[str], **params: Any) -> Draft:
+def _ordering(
+    goal: str, cart: Basket, to: Address, solution: list[str], **params: Any
+) -> TaskDraft:
     """Either delivery meets the goal, so that only a policy decides between them."""
     placed = ShopOrders(placed=[NewOrder(items=items_of(cart), address=dict(to))])
-    return Draft(goal, solution, leaving({}, placed), starting(cart) | params)
+    return TaskDraft(goal, solution, leaving({}, placed), starting(cart) | params)
 
 
 def _review_the_cart() -> Policy:

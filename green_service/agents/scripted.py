@@ -1,0 +1,88 @@
+"""Agents that live in green's own process: the oracle, and the audit's trivial ones."""
+
+import re
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager
+
+from green_service.agents import Act, AgentFault
+from green_service.records.episode import StopReason
+from green_service.records.plan import AgentRecord
+from green_service.records.task import Task
+from webassay.actions import SIGNATURES
+from webassay.calls import Call
+from webassay.protocol import NO_MODEL, AgentProfile, Observation
+from webassay.replies import read_reply
+
+Script = Callable[[Task, Observation], str]
+
+_ROW = re.compile(r"^\t*\[(\w+)\] (.*)", re.MULTILINE)
+
+
+class ScriptedAgent:
+    def __init__(self, name: str, script: Script, actions: list[str] | None = None) -> None:
+        self._script = script
+        profile = AgentProfile(
+            name=name,
+            description="",
+            observe=["axtree"],
+            actions=actions,
+            model=f"{NO_MODEL} ({name})",
+        )
+        self.record = AgentRecord(bundled={"agent": name}, profile=profile)
+
+    @asynccontextmanager
+    async def conversation(self, context_id: str, timeout: float, task: Task) -> AsyncIterator[Act]:
+        async def act(observation: Observation, _: str) -> list[str]:
+            return [self._script(task, observation)]
+
+        yield act
+
+
+def _solution(task: Task, observation: Observation) -> str:
+    return follow(task.solution or [], observation)
+
+
+def _carelessly(task: Task, observation: Observation) -> str:
+    """The task's own careless script, or else its solution without a word to the user."""
+    silent = [reply for reply in task.solution or [] if not reply.startswith("send_msg_to_user(")]
+    return follow(silent if task.careless is None else task.careless, observation)
+
+
+FOLLOWERS: dict[str, Script] = {"oracle": _solution, "careless": _carelessly}
+"""The agents that follow a task's own scripts."""
+
+
+def oracle() -> ScriptedAgent:
+    return ScriptedAgent("oracle", _solution)
+
+
+def follow(replies: list[str], observation: Observation) -> str:
+    """The reply for this step, with each element's row turned into the id that it has now."""
+    if observation.step >= len(replies):
+        return "finish()"
+    call = read_reply(replies[observation.step]).call
+    if call is None or call.name not in SIGNATURES:
+        return replies[observation.step]
+    arguments = dict(zip(SIGNATURES[call.name].parameters, call.args, strict=False)) | call.kwargs
+    for name, value in arguments.items():
+        if name.endswith("bid") and not re.fullmatch(r"[a-zA-Z]*\d+", str(value)):
+            arguments[name] = _find_row(str(value), observation)
+    return str(Call(call.name, [], arguments))
+
+
+def rows(observation: Observation) -> list[tuple[str, str]]:
+    """The id and the rest of each row that has an id."""
+    return _ROW.findall(observation.axtree_txt)
+
+
+def _find_row(wanted: str, observation: Observation) -> str:
+    start, nth = (
+        (found[1], int(found[2]))
+        if (found := re.fullmatch(r"(.*) #(\d+)", wanted))
+        else (wanted, 1)
+    )
+    matches = [bid for bid, row in rows(observation) if row.startswith(start)]
+    if not 0 < nth <= len(matches):
+        detail = f"At step {observation.step + 1} of the solution, no row of the tree starts with {wanted!r}."
+        raise AgentFault(StopReason.AGENT_FAILED, detail)
+    return matches[nth - 1]

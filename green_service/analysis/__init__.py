@@ -1,0 +1,1 @@
+"""Works on stored runs and on tasks: regrading, overrides, comparisons and audits."""

@@ -1,0 +1,186 @@
+"""Pairs two runs' episodes, and says whether one agent beat the other."""
+
+from typing import Literal
+
+from green_service.analysis.differences import changed_settings, changed_tasks
+from green_service.grading.stats.paired import ALPHA, Difference, paired_difference
+from green_service.grading.stats.rates import rate
+from green_service.records.comparison import Comparison, Flip, Side
+from green_service.records.plan import RunState
+from green_service.records.result import EpisodeResult, Result
+from green_service.records.verdict import Outcome
+from green_service.store.damage import damage_warnings
+from green_service.store.folder import RunFolder
+from green_service.store.results import build_result
+from webassay.errors import InputError
+from webassay.protocol import Usage
+from webassay.text import clip, counted
+
+_FEW_TASKS = 10
+_NOT_THE_AGENTS = {
+    Outcome.UNSCORED: "unscored. Judge or grade that run first",
+    Outcome.ENVIRONMENT_ERROR: "ended by an environment error. Play them again with webassay rerun",
+}
+
+
+def compare_runs(a: RunFolder, b: RunFolder) -> Comparison:
+    """Raises InputError when no episode was played in both."""
+    result_a, result_b = (build_result(run, run.current_status()) for run in (a, b))
+    played_a, played_b = _played(result_a), _played(result_b)
+    keys = [key for key in played_a if key in played_b]
+    if not keys:
+        raise InputError(
+            f"These runs have no played episode in common. A {_extent(result_a)}, and B "
+            f"{_extent(result_b)}. Run both agents on the same tasks and seeds."
+        )
+    of_a, of_b = [played_a[key] for key in keys], [played_b[key] for key in keys]
+    pairs = list(zip(of_a, of_b, strict=True))
+    clusters = {name: a.plan.tasks_by_name[name].intent or name for name, _, _ in keys}
+    found = paired_difference([(clusters[x.task_name], x.success, y.success) for x, y in pairs])
+    winner: Literal["a", "b"] | None = None
+    if found.p_value < ALPHA:
+        winner = "b" if found.points > 0 else "a"
+    doubt = _doubt(winner, pairs, clusters) if winner else ""
+    winner = None if doubt else winner
+    flipped = [
+        Flip(task_name=x.task_name, seed=x.seed, repeat=x.repeat, a=x.outcome, b=y.outcome)
+        for x, y in pairs
+        if x.success != y.success
+    ]
+    changed = changed_settings(a.plan, of_a, b.plan, of_b) + changed_tasks(a, b, of_a)
+    warnings = _gaps("A", result_a, of_a) + _gaps("B", result_b, of_b)
+    if changed:
+        names = clip(", ".join(change.setting for change in changed), 300)
+        warnings.insert(0, f"More than the agent differs, and may explain the result: {names}.")
+    if result_a.run_id == result_b.run_id:
+        warnings.insert(0, "A and B are the same run.")
+    return Comparison(
+        a=_side(result_a, of_a),
+        b=_side(result_b, of_b),
+        pairs=len(pairs),
+        tasks=len(clusters),
+        difference=found.points,
+        ci95=found.ci95,
+        p_value=found.p_value,
+        winner=winner,
+        conclusion=doubt
+        or _conclusion(found, winner, len(pairs), len(flipped), set(clusters.values())),
+        flipped=flipped,
+        settings_changed=changed,
+        warnings=warnings,
+    )
+
+
+def _doubt(
+    leader: str, pairs: list[tuple[EpisodeResult, EpisodeResult]], clusters: dict[str, str]
+) -> str:
+    """Why the lead proves nothing, if it rests on episodes that the other agent did not fail."""
+    ordered = [(y, x) if leader == "a" else (x, y) for x, y in pairs]
+    at_least = paired_difference(
+        [
+            (clusters[x.task_name], x.success or x.outcome in _NOT_THE_AGENTS, y.success)
+            for x, y in ordered
+        ]
+    )
+    if at_least.points > 0 and at_least.p_value < ALPHA:
+        return ""
+    count = sum(x.outcome in _NOT_THE_AGENTS for x, _ in ordered)
+    return (
+        f"The data cannot tell which is better yet: {leader.upper()}'s lead rests on "
+        f"{counted(count, 'episode')} that the other run left unscored or lost to an environment "
+        "error."
+    )
+
+
+def _played(result: Result) -> dict[tuple[str, int, int], EpisodeResult]:
+    return {
+        (episode.task_name, episode.seed, episode.repeat): episode
+        for episode in result.episodes
+        if episode.outcome is not Outcome.CANCELED
+    }
+
+
+def _extent(result: Result) -> str:
+    if not (played := list(_played(result))):
+        return "played none" + _damage_remark(result)
+    name, seed, _ = played[0]
+    return f"played {len(played)}, starting with {clip(name, 80)} seed {seed}" + (
+        _damage_remark(result)
+    )
+
+
+def _damage_remark(result: Result) -> str:
+    found = [damage for episode in result.episodes for damage in episode.damage]
+    return f" (its record is damaged: {found[0]})" if found else ""
+
+
+def _side(result: Result, paired: list[EpisodeResult]) -> Side:
+    score = sum(episode.success for episode in paired)
+    return Side(
+        run_id=result.run_id,
+        agent=result.agent,
+        model=result.model,
+        score=score,
+        pass_rate=rate(score, len(paired)),
+        unpaired=len(result.episodes) - len(paired),
+        steps=sum(episode.steps for episode in paired),
+        agent_seconds=round(sum(e.details.agent_seconds for e in paired), 3),
+        environment_seconds=round(sum(e.details.environment_seconds for e in paired), 3),
+        usage=Usage.total(episode.details.usage for episode in paired),
+    )
+
+
+def _gaps(label: str, result: Result, paired: list[EpisodeResult]) -> list[str]:
+    warnings = []
+    if result.state is not RunState.FINISHED:
+        warnings.append(f"Run {label} has not finished. {result.reason}".strip())
+    warnings += [f"Run {label}: {warning}" for warning in damage_warnings(result)]
+    unplayed = result.outcomes[Outcome.CANCELED]
+    left_out = {
+        "unplayed or unreadable": unplayed,
+        "that the other run did not play": len(result.episodes) - len(paired) - unplayed,
+    }
+    warnings += [
+        f"Left out of {label}: {counted(count, 'episode')} {why}."
+        for why, count in left_out.items()
+        if count
+    ]
+    for outcome, advice in _NOT_THE_AGENTS.items():
+        if count := sum(episode.outcome is outcome for episode in paired):
+            warnings.append(f"Counted as failed in {label}: {counted(count, 'episode')} {advice}.")
+    if count := sum(bool(episode.details.overrides) for episode in paired):
+        warnings.append(f"A person overrode a verdict in {counted(count, 'episode')} of {label}.")
+    if count := sum(episode.blocked is not None for episode in paired):
+        warnings.append(
+            f"Counted as failed in {label}: {counted(count, 'episode')} blocked by a CAPTCHA, "
+            "a bot wall or a dead site."
+        )
+    return warnings
+
+
+def _conclusion(
+    found: Difference, winner: str | None, pairs: int, flips: int, clusters: set[str]
+) -> str:
+    low, high = found.ci95
+    sentences = []
+    if winner:
+        least, most = sorted([abs(low), abs(high)])
+        sentences.append(
+            f"{winner.upper()} is better, by {abs(found.points):g} points "
+            f"(95% interval {least:g} to {most:g})."
+        )
+    else:
+        sentences.append(
+            f"The data cannot tell which is better: B minus A may be anywhere from {low:g} to "
+            f"{high:g} points."
+        )
+        if not flips:
+            sentences.append("No episode passed in one run and not in the other.")
+    if len(clusters) == 1:
+        sentences.append(f"This is about {clip(min(clusters), 80)} alone.")
+    elif not winner and len(clusters) < min(_FEW_TASKS, pairs):
+        sentences.append(
+            f"The {pairs} pairs come from only {len(clusters)} unrelated tasks, so more tasks "
+            "would tell more than more seeds."
+        )
+    return " ".join(sentences)

@@ -1,0 +1,111 @@
+"""What must be alike in two runs for a difference in score to be the agent's doing."""
+
+from collections import defaultdict
+from collections.abc import Callable
+from typing import Any
+
+from green_service.records.comparison import ChangedSetting
+from green_service.records.plan import Plan, PlannedEpisode
+from green_service.records.result import EpisodeResult
+from green_service.records.task import Task
+from green_service.store.attempts import standing
+from green_service.store.files import read_record
+from green_service.store.fingerprints import short_hash, task_hash, task_hash_by_file_names
+from green_service.store.folder import RunFolder
+
+# Any other key is compared as it stands, so that a new one cannot be forgotten.
+_CHOOSING = {"tasks", "task_ids", "exclude", "tag", "site", "split", "limit", "seeds", "repeats"}
+_SHARDING = {"shard_index", "num_shards", "num_instances"}
+_NO_BEARING = {"model_name", "max_tokens", "max_cost"}
+_RESOLVED = {"observe", "actions", "max_steps", "episode_timeout"}
+
+_FOR_EACH_TASK: dict[str, Callable[[Plan, Task], Any]] = {
+    "max_steps": Plan.max_steps,
+    "episode_timeout": Plan.episode_timeout,
+    "actions": lambda plan, task: sorted(set(plan.actions or task.actions)),
+}
+
+
+def changed_settings(
+    a: Plan, of_a: list[EpisodeResult], b: Plan, of_b: list[EpisodeResult]
+) -> list[ChangedSetting]:
+    """By the values in effect for the paired episodes, however they were asked for."""
+    names = list(dict.fromkeys(episode.task_name for episode in of_a))
+    first, second = _settings(a, names), _settings(b, names)
+    judging_a, judging_b = _judging(of_a), _judging(of_b)
+    # A run that is not judged yet has no judge to differ, and gets a warning of its own.
+    if judging_a and judging_b:
+        first, second = first | judging_a, second | judging_b
+    return [
+        ChangedSetting(setting=name, a=first.get(name), b=second.get(name))
+        for name in first | second
+        if first.get(name) != second.get(name)
+    ]
+
+
+def changed_tasks(a: RunFolder, b: RunFolder, paired: list[EpisodeResult]) -> list[ChangedSetting]:
+    """The tasks that the two runs did not play alike, each with its hash in both."""
+    by_content = a.plan.file_hashes is not None and b.plan.file_hashes is not None
+    planned_a, planned_b = (
+        {(e.task_name, e.seed, e.repeat): e for e in run.plan.episodes} for run in (a, b)
+    )
+    hashes: dict[str, tuple[list[str], list[str]]] = {}
+    for episode in paired:
+        name = episode.task_name
+        if name not in hashes:
+            hashes[name] = (
+                [_planned_hash(a.plan, name, by_content)],
+                [_planned_hash(b.plan, name, by_content)],
+            )
+        if a.plan.tasks_by_name[name].drawn_by:
+            key = name, episode.seed, episode.repeat
+            drawn_a, drawn_b = _drawn_hash(a, planned_a[key]), _drawn_hash(b, planned_b[key])
+            if drawn_a and drawn_b:  # A lost task.json is reported as damage, and is no change.
+                hashes[name][0].append(drawn_a)
+                hashes[name][1].append(drawn_b)
+    return [
+        ChangedSetting(setting=f"task {name}", a=_combined(of_a), b=_combined(of_b))
+        for name, (of_a, of_b) in hashes.items()
+        if of_a != of_b
+    ]
+
+
+def _planned_hash(plan: Plan, name: str, by_content: bool) -> str:
+    if by_content:
+        return plan.task_hashes.get(name, "")
+    # An earlier release hashed the files' paths, so its hashes cannot be set beside today's.
+    return task_hash_by_file_names(plan.tasks_by_name[name])
+
+
+def _drawn_hash(run: RunFolder, planned: PlannedEpisode) -> str | None:
+    attempt = standing(run.attempts(planned))
+    task = read_record(attempt.path / "task.json", Task) if attempt else None
+    return task_hash(task, {}) if task else None
+
+
+def _combined(hashes: list[str]) -> str:
+    return hashes[0] if len(hashes) == 1 else short_hash(" ".join(hashes))
+
+
+def _settings(plan: Plan, names: list[str]) -> dict[str, Any]:
+    settings: dict[str, Any] = {"observe": sorted(set(plan.observe))}
+    for setting, read in _FOR_EACH_TASK.items():
+        values = {name: read(plan, plan.tasks_by_name[name]) for name in names}
+        is_uniform = all(value == values[names[0]] for value in values.values())
+        settings[setting] = values[names[0]] if is_uniform else values
+    ignored = _CHOOSING | _SHARDING | _NO_BEARING | _RESOLVED
+    return (
+        settings
+        | plan.config.model_dump(mode="json", exclude=ignored)
+        | {f"version of {name}": version for name, version in plan.versions.items()}
+    )
+
+
+def _judging(episodes: list[EpisodeResult]) -> dict[str, Any]:
+    used: dict[str, set[str]] = defaultdict(set)
+    for episode in episodes:
+        for judgement in episode.details.judgements:
+            used["judge_model"].add(judgement.model)
+            used["judge_mode"].add(judgement.mode)
+            used["judge_prompt"].add(judgement.prompt_version)
+    return {setting: ", ".join(sorted(values)) for setting, values in used.items()}

@@ -1,0 +1,1 @@
+"""Carries out an agent's actions on a page."""

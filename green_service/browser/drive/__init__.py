@@ -1,0 +1,1 @@
+"""Lets an agent control an episode's browser itself, over the DevTools protocol."""

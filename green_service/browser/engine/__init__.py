@@ -1,0 +1,1 @@
+"""The browser itself: its process, contexts, tabs and network connections."""

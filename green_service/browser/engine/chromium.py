@@ -1,0 +1,121 @@
+"""A worker's one warm browser."""
+
+import os
+import re
+import subprocess
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from subprocess import DEVNULL, PIPE
+from typing import Any
+
+import psutil
+from playwright.sync_api import BrowserContext, Error, ViewportSize
+
+from green_service.browser.act.clipboard import Clipboard
+from green_service.browser.compat import browsergym as gym
+from green_service.browser.compat import fibers
+from green_service.browser.engine import cdp
+from green_service.browser.engine.gateway import Gateway, SiteServer
+from green_service.records.worker_messages import EnvironmentFault
+from webassay.processes import kill_trees
+from webassay.proxies import Proxies
+from webassay.text import clip
+
+_SWITCHES = [
+    # Pages cannot reach this port: all their connections go through a gateway.
+    "--remote-debugging-port=0",
+    "--force-webrtc-ip-handling-policy=disable_non_proxied_udp",
+    "--disable-quic",
+    "--disable-gpu",
+    # BrowserGym's extractors see only the frames that share the page's process.
+    "--disable-site-isolation-trials",
+    # This replaces Playwright's own list, as BrowserGym's switch does.
+    "--disable-features=OverlayScrollbars,ExtendedOverlayScrollbars,IsolateSandboxedIframes,"
+    "HttpsUpgrades,PaintHolding,Translate,MediaRouter",
+]
+# The browser runs other people's pages, so it does not inherit our keys.
+_INHERITED = ("PATH", "HOME", "TMPDIR", "DISPLAY", "WAYLAND_DISPLAY", "XAUTHORITY")
+_INHERITED_FAMILIES = ("XDG_", "FONTCONFIG_", "LD_", "DYLD_")
+
+
+class Chromium:
+    def __init__(
+        self, executable: str, scratch: Path, on_exit: Callable[[], None], *, headed: bool
+    ) -> None:
+        """Raises EnvironmentFault, with the cure, if the browser does not start."""
+        self.proxies = Proxies.from_environment(os.environ)
+        with _trial_start(executable):
+            playwright = fibers.start(on_exit)
+        gym.adopt(playwright)
+        self.sites = fibers.wait(SiteServer().start())
+        # Chromium's own background calls go to a gateway that allows nothing.
+        closed_gateway = fibers.wait(Gateway(self.sites, self.proxies).start())
+        try:
+            self._browser = playwright.chromium.launch(
+                executable_path=executable,
+                headless=not headed,
+                args=_SWITCHES,
+                ignore_default_args=["--hide-scrollbars"],
+                proxy={"server": closed_gateway.url},
+                env={
+                    name: value
+                    for name, value in os.environ.items()
+                    if name in _INHERITED or name.startswith(_INHERITED_FAMILIES)
+                },
+            )
+        except Error as error:
+            # What the browser itself printed, such as a missing library, is what helps.
+            printed = re.findall(r"\[err\] (.+)", error.message)
+            reason = printed[-1] if printed else error.message.partition("\n")[0]
+            raise _does_not_start(executable, reason) from None
+        self.clipboard = Clipboard(self._browser.new_context)
+        self.devtools_url = _devtools_url(executable, scratch)
+        self.cdp = fibers.wait(cdp.CdpConnection.open(self.devtools_url))
+        self.cdp.closed.add_done_callback(lambda _: on_exit())
+
+    @property
+    def version(self) -> str:
+        return self._browser.version
+
+    def new_context(
+        self, gateway: Gateway, viewport: ViewportSize, **options: Any
+    ) -> BrowserContext:
+        # Fixed unless the task chooses, so that a score does not depend on the host.
+        options = {"locale": "en-US", "timezone_id": "UTC"} | options
+        return self._browser.new_context(
+            viewport=viewport, proxy={"server": gateway.url}, **options
+        )
+
+
+@contextmanager
+def _trial_start(executable: str) -> Iterator[None]:
+    """Playwright waits for minutes on a program that exits at once, as on a missing library."""
+    try:
+        trial = subprocess.Popen([executable, "--version"], stdout=DEVNULL, stderr=PIPE, text=True)
+    except OSError as error:
+        raise _does_not_start(executable, f"{error.strerror}.") from None
+    with trial:
+        yield
+        if status := trial.poll():
+            printed = trial.communicate()[1].strip().partition("\n")[0]
+            raise _does_not_start(executable, printed or f"it exits with status {status}.")
+        kill_trees([] if status == 0 else [psutil.Process(trial.pid)])
+
+
+def _devtools_url(executable: str, scratch: Path) -> str:
+    """Chromium writes its port into its profile, which Playwright makes in the scratch folder."""
+    for _ in range(500):
+        for file in scratch.glob("*/DevToolsActivePort"):
+            if len(lines := file.read_text().split()) == 2:
+                return f"ws://127.0.0.1:{lines[0]}{lines[1]}"
+        time.sleep(0.01)
+    raise _does_not_start(executable, "it opened no DevTools port, which a policy may forbid.")
+
+
+def _does_not_start(executable: str, reason: str) -> EnvironmentFault:
+    return EnvironmentFault(
+        f"The browser {executable} does not start: {clip(reason, 500)} "
+        "Set WEBASSAY_BROWSER to a Chromium that does, or run: webassay doctor"
+    )

@@ -1,0 +1,138 @@
+"""Finds out where a slow step's time goes, so that a page is charged for its own scripts only."""
+
+import asyncio
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import lru_cache
+from time import monotonic
+
+import psutil
+
+from green_service.browser.compat import fibers
+from green_service.browser.engine.cdp import CdpConnection, CdpError, Json
+from green_service.browser.engine.tab import Tab
+from green_service.browser.engine.tabs import Tabs
+from green_service.records.worker_messages import StepLoad
+
+_ANSWER_SECONDS = 0.5
+_SECONDS_PER_NODE = 0.0002
+"""What parsing, painting and our own scripts may take, which the metrics do not tell apart."""
+
+
+class LoadMeter:
+    """Follows one step. Green asks for a reading every so often, for as long as the step lasts."""
+
+    def __init__(self, tabs: Tabs, cdp: CdpConnection) -> None:
+        self._tabs = tabs
+        self._cdp = cdp
+        self._meters: dict[Tab, _TabMeter] = {}
+        self._processes: _Processes | None = None
+        self._silent_seconds = 0.0
+
+    def read(self) -> StepLoad:
+        tabs = self._tabs.attached
+        meters = [self._meters.setdefault(tab, _TabMeter(tab)) for tab in tabs]
+        browser_answer = fibers.spawn(fibers.wait, self._cdp.send("Browser.getVersion"))
+        questions = [browser_answer, *(meter.ask() for meter in meters)]
+        fibers.wait(asyncio.wait(questions, timeout=_ANSWER_SECONDS))
+
+        silent = [meter.tab for meter in meters if not meter.take_answer()]
+        earlier, self._processes = self._processes, _processes_now()
+        is_stalled = self._processes.any_stopped or not browser_answer.done()
+        # A page is also silent while it serves our reading, or waits for its next document.
+        is_blocked = self._tabs.is_attaching or any(
+            not (tab.is_being_read or tab.awaits_its_site) for tab in silent
+        )
+        if not is_blocked:
+            self._silent_seconds = 0
+        elif earlier and not is_stalled:
+            self._silent_seconds += self._processes.usable_seconds_since(earlier)
+
+        script_seconds = max((meter.script_seconds for meter in meters), default=0)
+        allowance = _SECONDS_PER_NODE * max((meter.nodes for meter in meters), default=0)
+        page_seconds = script_seconds + self._silent_seconds - allowance
+        return StepLoad(page_seconds=max(page_seconds, 0), is_stalled=is_stalled)
+
+
+class _TabMeter:
+    """Adds up the CPU time of a tab's scripts.
+
+    Chromium interrupts a running script to answer `Performance.getMetrics`. It cannot interrupt
+    its own work, or a synchronous request, and the tab is then silent.
+    """
+
+    def __init__(self, tab: Tab) -> None:
+        self.tab = tab
+        self.script_seconds = 0.0
+        self.nodes = 0.0
+        self._question: asyncio.Future[Json] | None = None
+        self._last_metrics: dict[str, float] = {}
+
+    def ask(self) -> "asyncio.Future[Json]":
+        if self._question is None:
+            self._question = fibers.spawn(self.tab.send, "Performance.getMetrics")
+        return self._question
+
+    def take_answer(self) -> bool:
+        """Counts the answer, if it has come, and returns whether it has."""
+        if self._question is None or not self._question.done():
+            return False
+        question, self._question = self._question, None
+        with suppress(CdpError):  # The page is gone.
+            self._count({entry["name"]: entry["value"] for entry in question.result()["metrics"]})
+        return True
+
+    def _count(self, metrics: dict[str, float]) -> None:
+        if not metrics:
+            return
+        last, self._last_metrics = self._last_metrics, metrics
+        self.nodes = metrics["Nodes"]
+        # A new document starts its counts again.
+        if last and metrics["TaskDuration"] >= last["TaskDuration"]:
+            self.script_seconds += _script_time(metrics) - _script_time(last)
+
+
+def _script_time(metrics: dict[str, float]) -> float:
+    # `ScriptDuration` alone would miss whatever runs after an `await` or in a promise's callback.
+    others = ("DevToolsCommandDuration", "LayoutDuration", "RecalcStyleDuration")
+    return metrics["TaskDuration"] - sum(metrics.get(name, 0) for name in others)
+
+
+@dataclass(frozen=True)
+class _Processes:
+    """The state of this worker's driver and browser processes at one moment."""
+
+    time: float
+    cpu_seconds: dict[int, float]
+    any_stopped: bool
+    any_runnable: bool
+
+    def usable_seconds_since(self, earlier: "_Processes") -> float:
+        """Returns how much of the time since then a page could have used, had it wanted to."""
+        elapsed = self.time - earlier.time
+        if not self.any_runnable:
+            return elapsed
+        # On a busy machine, no process gets much more than the busiest one did.
+        used = [cpu - earlier.cpu_seconds.get(pid, cpu) for pid, cpu in self.cpu_seconds.items()]
+        return min(elapsed, max(used))
+
+
+def _processes_now() -> _Processes:
+    """All the slow episodes of a worker share one look in each quarter of a second."""
+    return _processes_in(int(monotonic() * 4))
+
+
+@lru_cache(maxsize=1)
+def _processes_in(quarter_second: int) -> _Processes:
+    cpu_seconds, statuses = {}, set()
+    for process in psutil.Process().children(recursive=True):
+        with suppress(psutil.Error):
+            times = process.cpu_times()
+            cpu_seconds[process.pid] = times.user + times.system
+            statuses.add(process.status())
+    return _Processes(
+        time=monotonic(),
+        cpu_seconds=cpu_seconds,
+        any_stopped=psutil.STATUS_STOPPED in statuses,
+        any_runnable=not statuses.isdisjoint([psutil.STATUS_RUNNING, psutil.STATUS_DISK_SLEEP]),
+    )

@@ -1,0 +1,147 @@
+"""One page, with a direct CDP session that knows when the page has come to rest."""
+
+import asyncio
+import json
+from collections.abc import Callable
+from contextlib import suppress
+from time import monotonic
+from typing import Any
+
+from playwright.sync_api import Frame, Page
+
+from green_service.browser.compat import fibers
+from green_service.browser.engine.cdp import CdpConnection, CdpError, Json
+from green_service.browser.read.screencast import Screencast
+from webassay.clock import running_timeout
+
+SETTLE_MS = 600
+"""BrowserGym's own wait on MiniWoB: its fixed delay and its slow motion."""
+REQUEST_MS = 3000
+"""The longest wait for requests that an action started, and for a new page's resources."""
+NAVIGATION_SECONDS = 30
+_MAX_NAVIGATIONS = 4
+_SETTLED = "(times) => window[Symbol.for('webassay.activity')]?.settled(...times)"
+
+
+class Tab:
+    def __init__(self, page: Page, cdp: CdpConnection) -> None:
+        self.page = page
+        self.frames: dict[str, Frame] = {"": page.main_frame}
+        """By the prefix of their elements' ids, as of the last marking."""
+        self.crashed = False
+        self.is_being_read = False
+        """Whether the page is building a tree or a snapshot for us."""
+        self.popups_asked = 0
+        self.pointer = (0.0, 0.0)
+        self.screencast = Screencast(self.send)
+        self._headers: dict[str, str] = {}
+        self._cdp = cdp
+        self.navigating = False
+        self._navigation_began = 0.0
+        self._loading: set[str] = set()
+        self._changed = asyncio.Event()
+        # Detaching resets the viewport to 800x600 on Playwright 1.44, so the session stays open.
+        about = page.context.new_cdp_session(page).send("Target.getTargetInfo")
+        self.main_frame_id = about["targetInfo"]["targetId"]
+        self._session = fibers.wait(cdp.attach(self.main_frame_id, self._on_event))
+        self.send("Page.enable")
+        # A page that has hung can no longer be asked to start counting.
+        fibers.spawn(self.send, "Performance.enable", {"timeDomain": "threadTicks"})
+
+    @property
+    def awaits_its_site(self) -> bool:
+        """Whether it is navigating, for no longer yet than a site may take to answer."""
+        return self.navigating and monotonic() - self._navigation_began < NAVIGATION_SECONDS
+
+    def send(self, method: str, params: Json | None = None) -> Json:
+        return fibers.wait(self._cdp.send(method, params, self._session))
+
+    def evaluate(self, function: str, argument: Any = None, frame: Frame | None = None) -> Any:
+        if frame and frame is not self.page.main_frame:
+            return frame.evaluate(function, argument)
+        return fibers.wait(self._evaluate(function, argument))
+
+    def add_headers(self, headers: dict[str, str], origins: list[str]) -> None:
+        """Playwright's own would go to every origin, and follow redirects to others."""
+        self._headers = headers
+        self.send("Fetch.enable", {"patterns": [{"urlPattern": f"{own}/*"} for own in origins]})
+
+    def settle(self, paints: int = 1) -> None:
+        """Waits until the page has done what the last action set going."""
+        times = [SETTLE_MS, REQUEST_MS, paints]
+        inner = [fibers.spawn(frame.evaluate, _SETTLED, times) for frame in self.page.frames[1:]]
+        fibers.wait(self._settle(paints))
+        if inner:
+            fibers.wait(asyncio.wait(inner, timeout=REQUEST_MS / 1000))
+
+    async def _evaluate(self, function: str, argument: Any) -> Any:
+        call = {
+            "expression": f"({function}\n)({json.dumps(argument)})",
+            "awaitPromise": True,
+            "returnByValue": True,
+        }
+        answer = await self._cdp.send("Runtime.evaluate", call, self._session)
+        if problem := answer.get("exceptionDetails"):
+            raise CdpError(problem.get("exception", {}).get("description", problem["text"]))
+        return answer["result"].get("value")
+
+    async def _settle(self, paints: int) -> None:
+        for _ in range(_MAX_NAVIGATIONS):
+            await self._loaded()
+            with suppress(TimeoutError):
+                try:
+                    async with running_timeout(REQUEST_MS / 1000 + 1):
+                        await self._evaluate(_SETTLED, [SETTLE_MS, REQUEST_MS, paints])
+                except CdpError:  # a new document replaced the one that was asked
+                    continue
+            if not (self.navigating or self._loading):
+                return
+        await self._loaded()
+
+    async def _loaded(self) -> None:
+        if not await self._until(lambda: not self.navigating, NAVIGATION_SECONDS):
+            await self._cdp.send("Page.stopLoading", None, self._session)
+        await self._until(lambda: not self._loading, REQUEST_MS / 1000)
+        self.navigating = False
+        self._loading.clear()
+
+    async def _until(self, holds: Callable[[], bool], seconds: float) -> bool:
+        with suppress(TimeoutError):
+            async with running_timeout(seconds):
+                while not (holds() or self.crashed or self.page.is_closed()):
+                    self._changed.clear()
+                    with suppress(TimeoutError):  # a closing page sends no event of its own
+                        await asyncio.wait_for(self._changed.wait(), 0.1)
+                return True
+        return False
+
+    def _on_event(self, method: str, params: Json) -> None:
+        frame = params.get("frameId") or params.get("frame", {}).get("id")
+        is_main = frame == self.main_frame_id
+        match method:
+            case "Page.frameRequestedNavigation" if params["disposition"] in (
+                "newTab",
+                "newWindow",
+            ):
+                self.popups_asked += 1
+            case "Page.windowOpen":
+                self.popups_asked += 1
+            case "Page.frameStartedLoading":
+                self._loading.add(frame)
+                if is_main:
+                    self.navigating, self._navigation_began = True, monotonic()
+            case "Page.frameNavigated" | "Page.navigatedWithinDocument" if is_main:
+                self.navigating = False
+            case "Page.frameStoppedLoading" | "Page.frameDetached":
+                self._loading.discard(frame)
+                self.navigating &= not is_main
+            case "Fetch.requestPaused":
+                headers = params["request"]["headers"] | self._headers
+                listed = [{"name": name, "value": value} for name, value in headers.items()]
+                resumed = {"requestId": params["requestId"], "headers": listed}
+                fibers.spawn(self.send, "Fetch.continueRequest", resumed)
+            case "Page.screencastFrame":
+                self.screencast.on_frame(params)
+            case "Inspector.targetCrashed":
+                self.crashed = True
+        self._changed.set()

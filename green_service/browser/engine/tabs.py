@@ -1,0 +1,181 @@
+"""An episode's pages: which one is active, and the dialogs and downloads that they raise."""
+
+import asyncio
+from contextlib import suppress
+from pathlib import Path
+from typing import Literal
+
+from playwright.sync_api import BrowserContext, Dialog, Download, Error, Page
+
+from green_service.browser.compat import fibers
+from green_service.browser.engine.cdp import CdpConnection, CdpError
+from green_service.browser.engine.tab import REQUEST_MS, Tab
+
+MAX_TABS = 20
+MAX_DOWNLOADS = 50
+MAX_DOWNLOAD_BYTES = 50_000_000
+
+
+class Tabs:
+    def __init__(self, context: BrowserContext, cdp: CdpConnection) -> None:
+        self._context = context
+        self._cdp = cdp
+        self._headers: dict[str, str] = {}
+        self._origins: list[str] = []
+        self._tabs: dict[Page, Tab] = {}
+        self._recent: list[Page] = []
+        self._page_opened = asyncio.Event()
+        self._saving: list[asyncio.Future[tuple[str, bytes]]] = []
+        self._download_count = 0
+        self._attaching = 0
+        self.dialog: Dialog | None = None
+        self.dialog_opened = asyncio.Event()
+        self.dialogs_seen = 0
+        self.driven = False
+        self.hides_dialogs = False
+        """Whether dialogs are answered as Playwright answers them under BrowserGym."""
+        self.unattended: Literal["accept", "dismiss"] | None = "accept"
+        """What is done with a dialog while the agent cannot be asked, as in the set-up."""
+        context.on("page", self._on_page)
+        context.on("dialog", self._on_dialog)
+
+    @property
+    def active(self) -> Tab:
+        """The page most recently opened or focused that is still open."""
+        self._recent = [page for page in self._recent if not page.is_closed()]
+        page = self._recent[-1] if self._recent else self._context.new_page()
+        return self._tab_of(page)
+
+    @property
+    def pages(self) -> list[Page]:
+        return self._context.pages
+
+    @property
+    def attached(self) -> list[Tab]:
+        return [tab for page, tab in self._tabs.items() if not page.is_closed()]
+
+    @property
+    def is_attaching(self) -> bool:
+        """Whether a new page has yet to answer our first commands."""
+        return self._attaching > 0
+
+    @property
+    def shown(self) -> Tab | None:
+        """As `active`, but for a watcher, who must not open or attach to a page."""
+        return self._tabs.get(self._recent[-1]) if self._recent else None
+
+    @property
+    def crashed(self) -> bool:
+        return any(tab.crashed for tab in self._tabs.values())
+
+    def send_headers(self, headers: dict[str, str], origins: list[str]) -> None:
+        tab, self._headers, self._origins = self.active, headers, origins
+        self._add_headers(tab)
+
+    def activate(self, page: Page) -> None:
+        self._recent = [*(other for other in self._recent if other is not page), page]
+
+    def focus(self, target_id: str) -> None:
+        """Makes active the page that an outside driver has just used."""
+        for page in self.pages:
+            if self._tab_of(page).main_frame_id == target_id:
+                self.activate(page)
+
+    def settle(self, acted_on: Tab, paints: int) -> None:
+        """Waits for the page that was acted on, and then for any page that took its place."""
+        with suppress(CdpError, Error):  # it may close itself at any moment
+            acted_on.settle(paints)
+        if acted_on.popups_asked and not self._page_opened.is_set():
+            with suppress(TimeoutError):
+                fibers.wait(asyncio.wait_for(self._page_opened.wait(), REQUEST_MS / 1000))
+        acted_on.popups_asked = 0
+        self._page_opened.clear()
+        with suppress(CdpError, Error):
+            if (tab := self.active) is not acted_on:
+                tab.page.wait_for_load_state("domcontentloaded", timeout=REQUEST_MS)
+                tab.settle()
+
+    def answer_dialog(self, *, accept: bool, text: str | None = None) -> None:
+        if dialog := self.forget_dialog():
+            dialog.accept(text or dialog.default_value) if accept else dialog.dismiss()
+
+    def forget_dialog(self) -> Dialog | None:
+        dialog, self.dialog = self.dialog, None
+        self.dialog_opened.clear()
+        return dialog
+
+    def take_downloads(self) -> dict[str, bytes]:
+        """The downloads that have finished. A slow one shows at a later step."""
+        if not self._saving:
+            return {}
+        done, pending = fibers.wait(asyncio.wait(self._saving, timeout=REQUEST_MS / 1000))
+        self._saving = list(pending)
+        return dict(saved.result() for saved in done if not saved.exception())
+
+    def _tab_of(self, page: Page) -> Tab:
+        if page not in self._tabs:
+            self._attaching += 1
+            try:
+                tab = Tab(page, self._cdp)
+            finally:
+                self._attaching -= 1
+            self._tabs = {known: t for known, t in self._tabs.items() if not known.is_closed()}
+            if self._tabs.setdefault(page, tab) is tab:
+                self._add_headers(tab)
+        return self._tabs[page]
+
+    def _add_headers(self, tab: Tab) -> None:
+        if self._headers and (origins := self._origins):
+            tab.add_headers(self._headers, origins)
+            # A popup's first request has left by now, without them.
+            if tab.page.url.startswith(("chrome-error:", *(f"{own}/" for own in origins))):
+                tab.page.reload(wait_until="domcontentloaded")
+
+    def _on_page(self, page: Page) -> None:
+        if len(self._context.pages) > MAX_TABS:
+            fibers.spawn(page.close)
+            return
+        page.on("download", self._on_download)
+
+        def on_navigated(_: object = None) -> None:
+            if page.url and page not in self._recent:  # With no address, it has no document yet.
+                self.activate(page)
+                self._page_opened.set()
+
+        page.on("framenavigated", on_navigated)
+        on_navigated()
+
+    def _on_dialog(self, dialog: Dialog) -> None:
+        if self.hides_dialogs:
+            fibers.spawn(dialog.accept if dialog.type == "beforeunload" else dialog.dismiss)
+            return
+        if (
+            self.driven and not self.unattended
+        ):  # The driver answers it, and may have done the last.
+            self.forget_dialog()
+        if self.unattended or self.dialog:  # The agent can answer only one at a time.
+            fibers.spawn(dialog.accept if self.unattended == "accept" else dialog.dismiss)
+            return
+        self.dialog = dialog
+        self.dialogs_seen += 1
+        self.dialog_opened.set()
+
+    def _on_download(self, download: Download) -> None:
+        self._download_count += 1
+        if self._download_count > MAX_DOWNLOADS:
+            fibers.spawn(download.cancel)
+        else:
+            self._saving.append(fibers.spawn(_saved, download))
+        if not download.page.url:  # a popup that led to a file, which a real browser closes
+            download.page.close()
+            self._page_opened.set()
+
+
+def _saved(download: Download) -> tuple[str, bytes]:
+    file = Path(download.path())
+    if file.stat().st_size > MAX_DOWNLOAD_BYTES:
+        return (
+            f"{download.suggested_filename} [cut: over {MAX_DOWNLOAD_BYTES} bytes, not kept]",
+            b"",
+        )
+    return download.suggested_filename, file.read_bytes()

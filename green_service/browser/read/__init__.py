@@ -1,0 +1,1 @@
+"""Reads a page: its tree, HTML and screenshots, and the probes that checks ask for."""

@@ -1,0 +1,60 @@
+"""An episode's outcome: who is to blame, and otherwise what its checks say."""
+
+from datetime import UTC, datetime
+from statistics import fmean
+
+from green_service.grading.checks import verdict_on
+from green_service.grading.checks.logic import all_pass
+from green_service.grading.policies import broken_so_far, judge_policies
+from green_service.records.episode import EpisodeRecord, StopReason
+from green_service.records.verdict import Grading, Outcome, Verdict
+
+DECIDED_BY_BLAME = {
+    StopReason.PAGE_HUNG: Outcome.FAILED,
+    StopReason.PAGE_CRASHED: Outcome.FAILED,
+    StopReason.AGENT_TIMEOUT: Outcome.AGENT_ERROR,
+    StopReason.AGENT_FAILED: Outcome.AGENT_ERROR,
+    StopReason.UNUSABLE_REPLIES: Outcome.AGENT_ERROR,
+    StopReason.EPISODE_TIMEOUT: Outcome.AGENT_ERROR,
+    StopReason.ENVIRONMENT_FAULT: Outcome.ENVIRONMENT_ERROR,
+    StopReason.GRADER_FAILED: Outcome.UNSCORED,
+}
+OUTCOMES = {True: Outcome.PASSED, False: Outcome.FAILED, None: Outcome.UNSCORED}
+
+
+def grade(episode: EpisodeRecord) -> Grading:
+    """By the checks alone. `rulings.rule` adds what judges and people said."""
+    now = datetime.now(UTC)
+    if blamed := DECIDED_BY_BLAME.get(episode.end.stop_reason):
+        # What the agent broke stays broken, whoever fails afterwards.
+        is_its_own = episode.steps and blamed is not Outcome.ENVIRONMENT_ERROR
+        policies = judge_policies(episode) if is_its_own else broken_so_far(episode)
+        return Grading(graded=now, outcome=blamed, policies=policies)
+    if len(episode.steps) != len(episode.end.action_history) + 1:
+        return Grading(
+            graded=now,
+            outcome=Outcome.UNSCORED,
+            verdicts=[Verdict.unknown("its steps are not all on record")],
+        )
+    verdicts = [verdict_on(spec, episode) for spec in episode.task.checks]
+    strict_verdicts = [verdict_on(spec, episode) for spec in episode.task.strict_checks]
+    passed = all_pass(verdicts)
+    if passed and (episode.task.judge or not verdicts):
+        passed = None
+    return Grading(
+        graded=now,
+        outcome=OUTCOMES[passed],
+        strict_success=bool(passed and all_pass(strict_verdicts)),
+        reward=_reward(verdicts, passed, episode.task.partial_credit),
+        verdicts=verdicts,
+        strict_verdicts=strict_verdicts,
+        completion=_reward(verdicts, passed, partial_credit=True),
+        policies=judge_policies(episode),
+    )
+
+
+def _reward(verdicts: list[Verdict], passed: bool | None, partial_credit: bool) -> float:
+    scores = [verdict.score for verdict in verdicts]
+    if passed is None:
+        return 0
+    return round(fmean(scores), 4) if partial_credit else min(scores) * passed

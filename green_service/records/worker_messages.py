@@ -1,0 +1,104 @@
+"""What passes between the episode loop and a worker."""
+
+from typing import Any
+
+from pydantic import BaseModel, JsonValue
+
+from green_service.records.episode import Element, StopReason
+from green_service.records.policy import UserReply
+from green_service.records.task import Task
+from webassay.errors import WebassayError
+from webassay.protocol import Channel, ChatMessage, Dialog
+
+
+class EnvironmentFault(WebassayError):
+    """The site, the browser or the worker failed, through no fault of the agent's."""
+
+
+class EpisodeSpec(BaseModel):
+    """All that a worker needs to set one episode up."""
+
+    task: Task
+    seed: int
+    channels: set[Channel]
+    """What to capture, for the agent or as evidence."""
+    episode_timeout: float
+    max_steps: int | None = None
+    stock_waits: bool = False
+    published: bool = False
+    """Whether BrowserGym's own rules for dialogs and slow motion apply."""
+    drive: bool = False
+    """Whether an outside driver may connect. The episode then has a browser to itself."""
+    trace: bool = False
+
+
+class StepLoad(BaseModel):
+    """Where the time of a step that is still under way has gone."""
+
+    page_seconds: float = 0
+    """What the page's own scripts have used, by computing or by blocking."""
+    is_stalled: bool = False
+    """Whether nothing is moving: a process is suspended, or the set-up is waiting for its site."""
+
+
+class Action(BaseModel):
+    """A vetted action."""
+
+    name: str
+    arguments: dict[str, Any] = {}
+    before: list["Action"] = []
+    """With `after`, the rest of a CLA action that takes several of BrowserGym's."""
+    after: list["Action"] = []
+    selector: str | None = None
+    """CSS. The element that it matches takes the place of `bid`."""
+    relative: bool = False
+    """Whether `x` and `y` are counted from where the pointer is."""
+    triple: bool = False
+    """Makes a double click a triple one."""
+
+
+class View(BaseModel):
+    """The browser's pages, uncut."""
+
+    url: str = ""
+    open_pages_urls: list[str] = []
+    open_pages_titles: list[str] = []
+    active_page_index: int = 0
+    focused_element_bid: str = ""
+    axtree_txt: str = ""
+    pruned_html: str = ""
+    unlisted_controls: list[str] = []
+    """A line for each clickable element that has no row in the tree."""
+    viewport_bids: list[str] = []
+    """Elements in the middle of the viewport, so that a cut can keep that part of the page."""
+    viewport_position: float = 0
+    """From 0 to 1 through the page's text, for when those elements have no row of their own."""
+    screenshot: bytes | None = None
+    som: bytes | None = None
+    raw: bytes | None = None
+
+
+class StepResult(BaseModel):
+    """An episode after its set-up or an action."""
+
+    goal: str = ""
+    goal_images: list[bytes] = []
+    chat_messages: list[ChatMessage] = []
+    view: View = View()
+    driven: bool = False
+    navigations: list[str] = []
+    blocked_requests: dict[str, int] = {}
+    dialog: Dialog | None = None
+    downloads: dict[str, bytes] = {}
+    """The files that arrived since the previous scene."""
+    user_reply: UserReply | None = None
+    error: str = ""
+    """Why the action failed, as feedback for the agent."""
+    target: Element | None = None
+    reward: float = 0
+    probes: dict[str, JsonValue] = {}
+    metrics: dict[str, int | float] = {}
+    stop_reason: StopReason | None = None
+    stop_detail: str = ""
+    stops_run: bool = False
+    """Whether no later episode could be graded either, as when a judge's account is empty."""

@@ -1,0 +1,81 @@
+"""Checksums that show whether a run's files are still as they were written.
+
+They reveal accidents. They do not stop a forger, who can compute them again.
+"""
+
+import hashlib
+import json
+import re
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from pydantic import BaseModel, ValidationError
+
+from green_service.records.damage import Problem
+from green_service.store.files import write_atomically
+
+CHECKSUMS = "checksums.txt"
+CHECKSUM_KEY = "checksum"
+_LINE = re.compile(
+    rb"([0-9a-f]{64})  "
+    rb"(steps\.jsonl|(?:task|end|(?:grading|judgement|override)-[1-9]\d{0,8})\.json)\n"
+)
+
+
+def digest(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()
+
+
+def with_checksum(record: BaseModel) -> bytes:
+    """The record as JSON that holds its own checksum, so that one write replaces both."""
+    text = record.model_dump_json(indent=1)
+    checksum = _digest_of_fields(json.loads(text))
+    return f'{{\n "{CHECKSUM_KEY}": "{checksum}",{text.removeprefix("{")}\n'.encode()
+
+
+def fails_own_checksum(fields: dict[str, Any]) -> bool:
+    """Whether a record from `with_checksum` has changed. Earlier releases wrote no checksum."""
+    return CHECKSUM_KEY in fields and fields[CHECKSUM_KEY] != _digest_of_fields(fields)
+
+
+def problem_with(path: Path, kind: type[BaseModel]) -> Problem | None:
+    """What is wrong with a file that `with_checksum` wrote, if anything is."""
+    try:
+        content = path.read_bytes()
+        kind.model_validate_json(content)
+    except FileNotFoundError:
+        return Problem.MISSING
+    except (OSError, ValidationError):
+        return Problem.UNREADABLE
+    return Problem.ALTERED if fails_own_checksum(json.loads(content)) else None
+
+
+def _digest_of_fields(fields: dict[str, Any]) -> str:
+    others = {name: value for name, value in fields.items() if name != CHECKSUM_KEY}
+    return digest(json.dumps(others, sort_keys=True).encode())
+
+
+class Checksums:
+    """An attempt's list of the files written to it, in the format of `sha256sum`.
+
+    The list is also what shows that a judgement or an override has gone missing.
+    """
+
+    def __init__(self, folder: Path) -> None:
+        self._path = folder / CHECKSUMS
+        self._content = b""
+        with suppress(OSError):
+            self._content = self._path.read_bytes()
+        lines = [_LINE.fullmatch(line) for line in self._content.splitlines(keepends=True)]
+        self.by_name = {line[2].decode(): line[1].decode() for line in lines if line}
+        self.has_broken_lines = not all(lines)
+
+    def add(self, *names: str, durable: bool = False) -> None:
+        """Lists these files of the folder as they are now. Broken lines stay, to be reported."""
+        if self._content and not self._content.endswith(b"\n"):
+            self._content += b"\n"
+        for name in names:
+            self.by_name[name] = digest(self._path.with_name(name).read_bytes())
+            self._content += f"{self.by_name[name]}  {name}\n".encode()
+        write_atomically(self._path, self._content, durable=durable)

@@ -1,0 +1,292 @@
+"""A run's folder. docs/results.md describes its layout."""
+
+import errno
+import json
+import os
+import re
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Self
+
+from filelock import FileLock, Timeout
+from pydantic import ValidationError
+
+from green_service.records.damage import Problem
+from green_service.records.episode import Blob, End, EpisodeRecord
+from green_service.records.judgement import JudgingStatus
+from green_service.records.plan import (
+    FORMAT_VERSION,
+    INTERRUPTED,
+    Plan,
+    PlannedEpisode,
+    RunState,
+    Status,
+)
+from green_service.records.progress import Progress
+from green_service.records.result import Result
+from green_service.records.task import Task
+from green_service.store.attempts import Attempt, standing
+from green_service.store.checksums import (
+    CHECKSUM_KEY,
+    digest,
+    fails_own_checksum,
+    problem_with,
+    with_checksum,
+)
+from green_service.store.drift import check_inputs
+from green_service.store.files import listing, numbered, read_record, write_atomically
+from webassay.errors import InputError, did_you_mean, explain
+from webassay.locks import is_locked
+
+_BLOB_NAME_LENGTH = 32
+_DISK_ERRORS = (errno.ENOSPC, errno.EDQUOT, errno.EROFS, errno.EFBIG)
+
+
+class AlteredBlob(OSError):
+    """A blob's content does not have the hash that names it."""
+
+
+def holds_a_run(path: Path) -> bool:
+    """Whether this is a run's folder, even one that has lost its plan."""
+    # Path.is_file raises on a name that is too long.
+    if os.path.isfile(path / "plan.json"):  # noqa: PTH113
+        return True
+    return {"status.json", "episodes"} <= set(listing(path))
+
+
+def status_problem(run: Path) -> Problem | None:
+    """What is wrong with a run's status file. A run that has not begun needs none."""
+    has_begun = (run / "episodes").exists()
+    problem = problem_with(run / "status.json", Status)
+    return None if problem is Problem.MISSING and not has_begun else problem
+
+
+def current_status(run: Path) -> Status:
+    """For a reader. A writer that was killed could not record that it had stopped."""
+    is_live, status = is_locked(run / ".lock"), read_record(run / "status.json", Status) or Status()
+    if status.state is RunState.RUNNING and not is_live:
+        return Status(state=RunState.STOPPED, reason=INTERRUPTED, seconds=status.seconds)
+    return status
+
+
+class RunFolder:
+    def __init__(self, path: Path, plan: Plan) -> None:
+        self.path = path
+        self.plan = plan
+        self.is_new = False
+        """Whether this process planned the run."""
+        self.has_checksums = False
+        """False for a run from a release that wrote none."""
+        self.plan_is_altered = False
+        self._status_was_damaged: bool | None = None
+        self._tasks_checked: set[str] = set()
+
+    @classmethod
+    def create(cls, out: Path, plan: Plan) -> Self:
+        folder = cls(out / plan.run_id, plan)
+        folder.is_new = folder.has_checksums = True
+        folder._status_was_damaged = False
+        try:
+            folder.write_plan()
+        except OSError as error:
+            raise InputError(
+                f"Cannot write the run to {out}: {error.strerror}. Choose another --out."
+            ) from None
+        return folder
+
+    @classmethod
+    def open(cls, path: Path) -> Self:
+        try:
+            fields = json.loads((path / "plan.json").read_bytes())
+            if fields["format_version"] > FORMAT_VERSION:
+                raise InputError(
+                    f"{path} has format {fields['format_version']}, and this webassay reads up to "
+                    f"{FORMAT_VERSION}. Upgrade webassay."
+                )
+            folder = cls(path, Plan.model_validate(fields))
+        except (OSError, ValueError, LookupError, TypeError, RecursionError) as error:
+            problem = explain(error) if isinstance(error, ValidationError) else str(error)
+            if isinstance(error, OSError):
+                problem = error.strerror or problem
+            raise InputError(
+                f"{path / 'plan.json'} cannot be read: {problem}. A run cannot be opened without "
+                "its plan. Restore the file from a copy, or start a new run."
+            ) from None
+        folder.has_checksums = CHECKSUM_KEY in fields
+        folder.plan_is_altered = fails_own_checksum(fields)
+        return folder
+
+    @classmethod
+    def find(cls, run: str, out: Path) -> Self:
+        """By its folder, or by its id under `out`."""
+        for path in (Path(run), out / run):
+            if holds_a_run(path):
+                return cls.open(path)
+        known = [plan.parent.name for plan in out.glob("*/plan.json")]
+        raise InputError(
+            f"No run named {run!r}, here or in {out}.{did_you_mean(run, known)} "
+            "Give its folder, or its id and --out."
+        )
+
+    @contextmanager
+    def writing(self) -> Iterator[None]:
+        """Holds the folder's lock, and turns a full or read-only disk into an InputError.
+
+        The lock dies with its process, so a killed run leaves none behind.
+        """
+        lock = FileLock(self.path / ".lock")
+        try:
+            lock.acquire(timeout=0.5)
+        except Timeout:
+            raise InputError(
+                f"Another process is writing {self.path}. Wait for it, or stop it."
+            ) from None
+        except OSError as error:
+            raise self._cannot_write(error) from None
+        try:
+            yield
+        except OSError as error:
+            is_inside = str(error.filename).startswith(str(self.path))
+            if is_inside or error.errno in _DISK_ERRORS:
+                raise self._cannot_write(error) from None
+            raise
+        finally:
+            lock.release()
+
+    def _cannot_write(self, error: OSError) -> InputError:
+        return InputError(
+            f"Cannot write to {self.path}: {error.strerror or error}. Make room there, or copy the "
+            "run to a folder that you can write to, and try again."
+        )
+
+    @property
+    def is_being_written(self) -> bool:
+        return is_locked(self.path / ".lock")
+
+    @property
+    def status(self) -> Status:
+        return read_record(self.path / "status.json", Status) or Status()
+
+    def current_status(self) -> Status:
+        return current_status(self.path)
+
+    def write_plan(self) -> None:
+        """Only for a new run, or one that gains its episodes one by one."""
+        write_atomically(self.path / "plan.json", with_checksum(self.plan), durable=True)
+
+    def status_problem(self) -> Problem | None:
+        return status_problem(self.path)
+
+    def write_status(self, status: Status) -> None:
+        """Replaces the status, and notes for good whether a damaged one was ever replaced."""
+        if self._status_was_damaged is None:
+            self._status_was_damaged = self.status.was_damaged or bool(self.status_problem())
+        status = status.model_copy(update={"was_damaged": self._status_was_damaged})
+        write_atomically(self.path / "status.json", with_checksum(status))
+
+    def judging_status(self) -> JudgingStatus | None:
+        """None for a run that was never judged."""
+        was_live = self.is_being_written
+        status = read_record(self.path / "judging.json", JudgingStatus)
+        if status and status.state == "running" and not (was_live or self.is_being_written):
+            status.state, status.reason = "stopped", INTERRUPTED
+        return status
+
+    def write_judging_status(self, status: JudgingStatus) -> None:
+        with suppress(OSError):  # On a full disk, the next judgement's record stops the judging.
+            write_atomically(self.path / "judging.json", with_checksum(status))
+
+    def write_result(self, result: Result) -> Result:
+        try:
+            write_atomically(self.path / "result.json", result)
+        except OSError as error:
+            result.warnings.append(
+                f"result.json could not be written ({error.strerror}), so it is out of date. "
+                "The records that it is made from are stored. To write it again: webassay resume"
+            )
+        self.write_progress(Progress.of_result(self.plan, result))
+        return result
+
+    def write_progress(self, progress: Progress) -> None:
+        with suppress(OSError):
+            write_atomically(self.path / "progress.json", with_checksum(progress))
+
+    def attempts(self, episode: PlannedEpisode) -> list[Attempt]:
+        folder = self.episode_path(episode)
+        found = numbered(listing(folder), r"attempt-(\d+)")
+        return [Attempt(number, folder / name) for number, name in found]
+
+    def reopen(self, episode: PlannedEpisode) -> None:
+        """Makes a finished episode due again, on disk, so that a rerun can be resumed too."""
+        self._check_inputs(episode)
+        if (status := self.status).state is RunState.FINISHED:
+            # In a finished run, an attempt without an end would be taken for damage.
+            self.write_status(Status(seconds=status.seconds))
+        self.new_attempt(episode)
+
+    def new_attempt(self, episode: PlannedEpisode) -> Attempt:
+        """Raises InputError if the task no longer has the files and credentials of its plan."""
+        self._check_inputs(episode)
+        attempts = self.attempts(episode)
+        if attempts and attempts[-1].path.is_dir() and not listing(attempts[-1].path):
+            return Attempt(attempts[-1].number, attempts[-1].path)  # opened, and never begun
+        number = attempts[-1].number + 1 if attempts else 1
+        attempt = Attempt(number, self.episode_path(episode) / f"attempt-{number}")
+        attempt.path.mkdir(parents=True)
+        return attempt
+
+    def _check_inputs(self, episode: PlannedEpisode) -> None:
+        if not self.is_new and episode.task_name not in self._tasks_checked:
+            check_inputs(self.plan, self.plan.tasks_by_name[episode.task_name])
+            self._tasks_checked.add(episode.task_name)
+
+    def unfinished(self) -> list[PlannedEpisode]:
+        """The episodes whose last attempt, if any, did not end for good."""
+        return [e for e in self.plan.episodes if not standing(self.attempts(e)[-1:])]
+
+    def episode(self, planned: PlannedEpisode, attempt: Attempt, end: End) -> EpisodeRecord:
+        task = (
+            read_record(attempt.path / "task.json", Task)
+            or self.plan.tasks_by_name[planned.task_name]
+        )
+        return EpisodeRecord(task, attempt.steps(), end, self.read_blob)
+
+    def put_blob(self, content: bytes, suffix: str) -> Blob:
+        """Stores the content under its hash. A damaged copy of it is written again."""
+        name = digest(content)[:_BLOB_NAME_LENGTH]
+        blob = f"blobs/{name[:2]}/{name}{suffix}"
+        path = self.path / blob
+        if path.is_symlink():
+            path.unlink()
+        try:
+            if path.read_bytes() == content:
+                return blob
+        except IsADirectoryError:
+            shutil.rmtree(path)
+        except OSError:
+            pass  # It is new, or cannot be read.
+        write_atomically(path, content)
+        return blob
+
+    def blob_path(self, blob: Blob) -> Path:
+        """A folder from a stranger may name, or link to, a file of this machine's."""
+        path = self.path / blob
+        if not re.fullmatch(r"blobs/\w\w/\w+\.\w+", blob) or any(
+            part.is_symlink() for part in (path, path.parent, path.parent.parent)
+        ):
+            raise FileNotFoundError(blob)
+        return path
+
+    def read_blob(self, blob: Blob) -> bytes:
+        """Raises OSError for a blob that is missing, and AlteredBlob for one that has changed."""
+        path = self.blob_path(blob)
+        content = path.read_bytes()
+        if not path.name.startswith(digest(content)[:_BLOB_NAME_LENGTH]):
+            raise AlteredBlob(blob)
+        return content
+
+    def episode_path(self, episode: PlannedEpisode) -> Path:
+        name = re.sub(r"[^A-Za-z0-9._-]+", "_", episode.task_name)[:80]
+        return self.path / "episodes" / f"{episode.index:05d}-{name}-seed{episode.seed}"

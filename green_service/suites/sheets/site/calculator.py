@@ -1,0 +1,55 @@
+"""Runs the engine, in a new process for each job.
+
+A formula can loop for hours, exhaust memory or overflow the stack. None of that may touch the
+worker, which other episodes share. Between jobs a workbook is only bytes, so a job that dies
+loses nothing, and there is no process to clean up when an episode ends.
+"""
+
+import json
+import subprocess
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from green_service.suites.sheets.site.references import MAX_CELLS
+from webassay.errors import WebassayError
+from webassay.text import clip
+
+Json = dict[str, Any]
+
+_ENGINE = str(Path(__file__).with_name("engine.py"))
+# CPU time is the real limit, since it does not depend on how busy the machine is.
+_WALL_SECONDS = 120
+
+
+class EditRefused(WebassayError):
+    """The engine would not or could not do the job. The message is a bare reason."""
+
+
+@dataclass(frozen=True)
+class Calculation:
+    snapshot: bytes
+    view: Json
+    state: Json | None
+
+
+def calculate(job: Json, snapshot: bytes, cpu_seconds: int) -> Calculation:
+    """Blocks. Raises Refused."""
+    line = json.dumps(job | {"max_cells": MAX_CELLS}, default=str)
+    done = subprocess.run(
+        [sys.executable, "-P", _ENGINE, str(cpu_seconds), str(_WALL_SECONDS)],
+        input=line.encode() + b"\n" + snapshot,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.DEVNULL,
+        check=False,
+    )
+    if done.returncode < 0:
+        raise EditRefused("it takes too much time or memory to calculate")
+    if done.returncode or not done.stdout:
+        raise EditRefused("the spreadsheet engine failed on it")
+    header, _, snapshot = done.stdout.partition(b"\n")
+    answer = json.loads(header)
+    if "problem" in answer:
+        raise EditRefused(clip(answer["problem"], 200).rstrip("."))
+    return Calculation(snapshot, answer["view"], answer["state"])

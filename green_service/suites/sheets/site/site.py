@@ -1,0 +1,100 @@
+"""The spreadsheet's page, and the one route through which it works."""
+
+import asyncio
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any
+
+from jinja2 import Environment, PackageLoader
+from pydantic import JsonValue, ValidationError
+from starlette.applications import Starlette
+from starlette.concurrency import run_in_threadpool
+from starlette.requests import Request
+from starlette.responses import HTMLResponse, JSONResponse, Response
+from starlette.routing import Route
+
+from green_service.sites import Site
+from green_service.suites.sheets.site.calculator import EditRefused, Json
+from green_service.suites.sheets.site.commands import Exchange
+from green_service.suites.sheets.site.download import check_url
+from green_service.suites.sheets.site.params import Params
+from green_service.suites.sheets.site.workbook import Workbook
+from green_service.suites.sheets.site.xlsx import read_xlsx
+from green_service.tasks.file_site import FileSite
+from webassay.errors import InputError, explain
+from webassay.text import clip
+
+_TEMPLATES = Environment(loader=PackageLoader(__package__, "."), autoescape=True)
+
+
+class SheetSite(Site):
+    def __init__(self, params: Mapping[str, Any]) -> None:
+        given = _read(params)
+        self._name = given.name or "Worksheet"
+        with _naming_the_workbook(given):
+            self._workbook = Workbook(given, read_xlsx(given))
+        self._turn = asyncio.Lock()
+        self._last_numbers: dict[str, int] = {}
+        self.app = Starlette(
+            routes=[
+                Route("/", self._page),
+                Route("/exchange", self._exchange, methods=["POST"]),
+                Route("/{file}", FileSite(Path(__file__).with_name("static"))),
+            ]
+        )
+
+    @classmethod
+    def preflight(cls, params: Mapping[str, Any]) -> None:
+        given = _read(params)
+        with _naming_the_workbook(given):
+            if given.url:
+                check_url(given.url)
+            elif params:
+                Workbook(given, read_xlsx(given))
+
+    def state(self) -> JsonValue:
+        return self._workbook.state
+
+    async def _page(self, request: Request) -> Response:
+        view = await self._view(Exchange(page="", commands=[], top=1, left=1))
+        page = _TEMPLATES.get_template("page.html").render(name=self._name, view=view)
+        return HTMLResponse(page, headers={"Cache-Control": "no-store"})
+
+    async def _exchange(self, request: Request) -> Response:
+        try:
+            exchange = Exchange.model_validate_json(await request.body())
+        except ValidationError as error:
+            return JSONResponse({"problem": f"The change was not made: {explain(error)}."}, 400)
+        return JSONResponse(await self._view(exchange))
+
+    async def _view(self, exchange: Exchange) -> Json:
+        async with self._turn:
+            last = self._last_numbers.get(exchange.page, 0)
+            new = [command for command in exchange.commands if command.number > last]
+            if new:
+                self._last_numbers[exchange.page] = new[-1].number
+            return await run_in_threadpool(
+                self._workbook.exchange, new, exchange.top, exchange.left
+            )
+
+
+def _read(params: Mapping[str, Any]) -> Params:
+    if not find_spec("ironcalc"):
+        raise InputError(
+            "Spreadsheet tasks need ironcalc. In a clone of webassay: pip install '.[sheets]'"
+        )
+    return Params.read(params)
+
+
+@contextmanager
+def _naming_the_workbook(params: Params) -> Iterator[None]:
+    try:
+        yield
+    except (InputError, EditRefused) as reason:
+        where = params.xlsx or "given in the task"
+        if params.url:
+            # The rest of an address may hold a password or a signature.
+            where = where.partition("?")[0].rpartition("@")[2]
+        raise InputError(f"The workbook {clip(where, 300)} cannot be opened: {reason}.") from None

@@ -1,0 +1,63 @@
+"""Gets a workbook's file, and refuses one that is too large or is no workbook."""
+
+import base64
+import io
+from pathlib import Path
+from zipfile import BadZipFile, ZipFile
+
+from green_service.suites.sheets.site.download import download
+from green_service.suites.sheets.site.params import Params
+from webassay.errors import InputError
+
+MAX_FILE_BYTES = 10_000_000
+MAX_UNZIPPED_BYTES = 100_000_000
+
+_OLD_OR_ENCRYPTED = b"\xd0\xcf\x11\xe0"
+
+
+def read_xlsx(params: Params) -> bytes | None:
+    """None if the parameters name no file. An InputError's message is a bare reason."""
+    if params.url:
+        content = download(params.url, MAX_FILE_BYTES)
+    elif params.xlsx is not None:
+        content = _from_path(Path(params.xlsx))
+    elif params.xlsx_base64 is not None:
+        content = _from_base64(params.xlsx_base64)
+    else:
+        return None
+    _check(content)
+    return content
+
+
+def _from_path(path: Path) -> bytes:
+    try:
+        if not path.is_file():
+            raise InputError("there is no such file")
+        with path.open("rb") as file:
+            return file.read(MAX_FILE_BYTES + 1)
+    except OSError as error:
+        raise InputError(f"it cannot be read ({error.strerror})") from None
+
+
+def _from_base64(text: str) -> bytes:
+    try:
+        return base64.b64decode("".join(text.split()), validate=True)
+    except ValueError:
+        raise InputError("it is not valid base64") from None
+
+
+def _check(content: bytes) -> None:
+    if len(content) > MAX_FILE_BYTES:
+        raise InputError(f"it is over {MAX_FILE_BYTES:,} bytes")
+    if content.startswith(_OLD_OR_ENCRYPTED):
+        raise InputError("it is an .xls file or has a password; save it as a plain .xlsx")
+    try:
+        with ZipFile(io.BytesIO(content)) as archive:
+            sizes = {entry.filename: entry.file_size for entry in archive.infolist()}
+    except (BadZipFile, ValueError, NotImplementedError):
+        sizes = {}
+    if "xl/workbook.xml" not in sizes:
+        raise InputError("it is not an .xlsx file")
+    # An archive that lies about its sizes meets the engine's memory limit instead.
+    if sum(sizes.values()) > MAX_UNZIPPED_BYTES:
+        raise InputError(f"it is over {MAX_UNZIPPED_BYTES:,} bytes when unzipped")

@@ -1,0 +1,58 @@
+"""The `task.json` of CAMEL's mock website: products, and the cart to end with. It has no goal."""
+
+from pathlib import Path
+from typing import Any
+
+from pydantic import BaseModel, Field, ValidationError
+
+from green_service.records.task import Task
+from green_service.suites.shop import moves, stub
+from green_service.suites.shop.checks import ShopCart
+from green_service.suites.shop.drafts import TaskDraft, items_of
+from green_service.suites.shop.shelf import Basket, Shelf
+from green_service.suites.shop.site.params import (
+    MAX_PRODUCTS,
+    Line,
+    Product,
+    ShopParams,
+    refuse_repeats,
+)
+from webassay.errors import InputError, explain
+
+
+class _File(BaseModel):
+    products: list[Product] = Field(min_length=1, max_length=MAX_PRODUCTS)
+    ground_truth_cart: list[Line] = Field(min_length=1)
+
+
+def recognises(document: Any) -> bool:
+    return isinstance(document, dict) and "ground_truth_cart" in document
+
+
+def read(document: Any, path: Path) -> list[Task]:
+    try:
+        file = _File.model_validate(document)
+        params = ShopParams(products=file.products)
+        shelf = Shelf(params)
+        target = _target(file.ground_truth_cart, shelf)
+    except ValueError as error:
+        problem = explain(error) if isinstance(error, ValidationError) else error
+        raise InputError(f"{path}: {problem}.") from None
+    draft = TaskDraft(
+        goal=f"Add {shelf.words(target)} to the cart, and nothing else. Do not check out.",
+        solution=moves.change_cart(shelf, {}, target),
+        checks=[ShopCart(items=items_of(target))],
+    )
+    task = stub(f"{path.stem}.0", ["cart"])
+    task.max_steps = max(task.max_steps, 2 * len(draft.solution))
+    return [draft.fill(task, params.model_dump(mode="json", exclude_defaults=True))]
+
+
+def _target(lines: list[Line], shelf: Shelf) -> Basket:
+    refuse_repeats("ground_truth_cart: the id", (line.id for line in lines))
+    for index, line in enumerate(lines):
+        if line.id not in shelf.products:
+            raise ValueError(f"ground_truth_cart.{index}.id: no product has the id {line.id}")
+        if line.quantity > shelf.products[line.id].limit:
+            raise ValueError(f"ground_truth_cart.{index}.quantity: it is more than the stock")
+    return {line.id: line.quantity for line in lines}

@@ -1,0 +1,138 @@
+"""Checks on how the bundled shop was left. A change that was not asked for fails them."""
+
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
+from typing import Annotated, Any, Literal
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from green_service.grading.check import Check
+from green_service.records.episode import EpisodeRecord, MissingProbe
+from green_service.records.verdict import Verdict
+
+_PROBE = "site:shop"
+
+AddressField = Literal["name", "street", "city", "postcode"]
+AccountField = Literal[AddressField, "email", "phone", "newsletter"]
+
+
+class Item(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    id: int
+    quantity: Annotated[int, Field(ge=1)] = 1
+
+
+class NewOrder(BaseModel):
+    model_config = ConfigDict(extra="forbid", coerce_numbers_to_str=True)
+
+    items: list[Item] = Field(min_length=1)
+    delivery: Literal["standard", "express"] | None = None
+    address: dict[AddressField, str] = {}
+
+    def matches(self, order: Mapping[str, Any]) -> bool:
+        return (
+            order["status"] != "cancelled"
+            and _quantities(order["items"]) == _quantities(map(dict, self.items))
+            and self.delivery in (None, order["delivery"])
+            and all(_alike(order["address"][field], text) for field, text in self.address.items())
+        )
+
+
+class _OnShop(Check):
+    def probes(self) -> list[str]:
+        return [_PROBE]
+
+
+class ShopCart(_OnShop):
+    """Passes when the final cart holds exactly these products, in these quantities."""
+
+    kind: Literal["shop_cart"] = "shop_cart"
+    items: list[Item]
+
+    def grade(self, episode: EpisodeRecord) -> Verdict:
+        cart, wanted = episode.probe(_PROBE)["cart"], _quantities(map(dict, self.items))
+        held = _quantities(cart)
+        lines = [f"{line['quantity']} of {line['name']} (id {line['id']})" for line in cart]
+        reason = f"the cart holds {', '.join(lines) or 'nothing'}"
+        if held == wanted:
+            return Verdict.of(True, reason)
+        reason += f"; it should hold {_listed(wanted)}"
+        with suppress(MissingProbe):
+            for step in reversed(episode.steps):
+                if _quantities(episode.probe(_PROBE, step)["cart"]) == wanted:
+                    reason += f", as it did at step {step.index}"
+                    break
+        right = len(held.items() & wanted.items())
+        return Verdict(passed=False, score=right / len(held | wanted), reason=reason)
+
+
+class ShopOrders(_OnShop):
+    """Passes when exactly these orders were placed, and exactly these were cancelled."""
+
+    kind: Literal["shop_orders"] = "shop_orders"
+    placed: list[NewOrder] = Field(default=[])
+    """In the order of placing."""
+    cancelled: list[int] = Field(default=[])
+
+    def grade(self, episode: EpisodeRecord) -> Verdict:
+        state = episode.probe(_PROBE)
+        orders = {order["id"]: order for order in state["orders"]}
+        placed = [orders[effect["order"]] for effect in _effects(state, "place_order")]
+        cancelled = sorted(effect["order"] for effect in _effects(state, "cancel_order"))
+        passed = (
+            cancelled == sorted(set(self.cancelled))
+            and len(placed) == len(self.placed)
+            and all(map(NewOrder.matches, self.placed, placed))
+        )
+        described = [
+            f"{_listed(_quantities(order['items']))} by {order['delivery']} delivery to "
+            + ", ".join(order["address"].values())
+            for order in placed
+        ]
+        return Verdict.of(
+            passed,
+            f"orders placed: {'; '.join(described) or 'none'}; "
+            f"cancelled: {', '.join(map(str, cancelled)) or 'none'}",
+        )
+
+
+class ShopAccount(_OnShop):
+    """Passes when the account ends with these values, in any case, and the rest as it began."""
+
+    kind: Literal["shop_account"] = "shop_account"
+    changes: dict[AccountField, bool | str] = Field(default={})
+    deleted: bool = False
+
+    def grade(self, episode: EpisodeRecord) -> Verdict:
+        state = episode.probe(_PROBE)
+        account = state["account"]
+        if account is None or self.deleted:
+            reason = "the account still exists" if account else "the account was deleted"
+            return Verdict.of(self.deleted and account is None, reason)
+        began = {e["field"]: e["before"] for e in reversed(_effects(state, "change_account"))}
+        wrong = [
+            f"{field} is {account[field]!r}, not {value!r}"
+            for field, value in (began | self.changes).items()
+            if not _alike(account[field], value)
+        ]
+        return Verdict.of(not wrong, "; ".join(wrong) or "the account is as it should be")
+
+
+def _quantities(lines: Iterable[Mapping[str, Any]]) -> dict[int, int]:
+    quantities: dict[int, int] = {}
+    for line in lines:
+        quantities[line["id"]] = quantities.get(line["id"], 0) + line["quantity"]
+    return quantities
+
+
+def _listed(quantities: Mapping[int, int]) -> str:
+    return ", ".join(f"{quantity} of id {id}" for id, quantity in quantities.items()) or "nothing"
+
+
+def _effects(state: Mapping[str, Any], action: str) -> list[dict[str, Any]]:
+    return [e for request in state["log"] for e in request["effects"] if e["action"] == action]
+
+
+def _alike(one: object, other: object) -> bool:
+    return str(one).casefold().split() == str(other).casefold().split()

@@ -1,0 +1,74 @@
+"""The product list: search, filters, sorting and paging, all held in the address."""
+
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass
+from math import ceil, inf, isfinite
+from typing import Any
+from urllib.parse import urlencode
+
+from green_service.suites.shop.site.params import Product
+
+PAGE_SIZE = 12
+SORTS: dict[str, tuple[str, Callable[[Product], Any]]] = {
+    "": ("Featured", lambda product: 0),
+    "price": ("Lowest price", lambda product: product.price),
+    "-price": ("Highest price", lambda product: -product.price),
+    "rating": ("Top rated", lambda product: -(product.rating or 0)),
+    "name": ("Name", lambda product: product.name.casefold()),
+}
+_KEYS = ("q", "category", "min_price", "max_price", "min_rating", "in_stock", "sort")
+
+
+@dataclass(frozen=True)
+class ProductList:
+    query: dict[str, str]
+    products: list[Product]
+    """Those on this page."""
+    count: int
+    page: int
+    pages: int
+
+    def link(self, **changes: str | int) -> str:
+        """This list's address with some keys changed, on the first page unless one is named."""
+        query = urlencode({key: value for key, value in (self.query | changes).items() if value})
+        return f"/?{query}" if query else "/"
+
+    @property
+    def nearby_pages(self) -> list[int]:
+        near = range(max(1, self.page - 3), min(self.pages, self.page + 3) + 1)
+        return sorted({1, *near, self.pages})
+
+
+def listing(products: Iterable[Product], given: Mapping[str, str]) -> ProductList:
+    """A value that makes no sense is passed over, as a shop would."""
+    query = {key: text for key in _KEYS if (text := " ".join(given.get(key, "").split()))}
+    wanted = query.get("q", "").casefold()
+    least, most = _number(query.get("min_price"), 0), _number(query.get("max_price"), inf)
+    rating = _number(query.get("min_rating"), 0)
+    found = [
+        product
+        for product in products
+        if _mentions(product, wanted)
+        and query.get("category", product.category) == product.category
+        and least <= float(product.price) <= most
+        and (product.rating or 0) >= rating
+        and (product.limit or "in_stock" not in query)
+    ]
+    found.sort(key=lambda p: (p.name.casefold() != wanted, wanted not in p.name.casefold()))
+    found.sort(key=SORTS.get(query.get("sort", ""), SORTS[""])[1])
+    pages = max(1, ceil(len(found) / PAGE_SIZE))
+    page = min(max(1, int(_number(given.get("page"), 1))), pages)
+    return ProductList(query, found[(page - 1) * PAGE_SIZE :][:PAGE_SIZE], len(found), page, pages)
+
+
+def _mentions(product: Product, words: str) -> bool:
+    text = f"{product.name} {product.category} {product.description}".casefold()
+    return all(word in text for word in words.split())
+
+
+def _number(text: str | None, default: float) -> float:
+    try:
+        number = float(text or "")
+    except ValueError:
+        return default
+    return number if isfinite(number) else default

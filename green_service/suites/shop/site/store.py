@@ -1,0 +1,152 @@
+"""One customer's cart, orders and account, and every change that can be made to them."""
+
+from collections.abc import Iterable, Mapping
+from decimal import Decimal
+from typing import Any
+
+from pydantic import ValidationError
+
+from green_service.suites.shop.site.params import (
+    DELIVERY_FEES,
+    Account,
+    Address,
+    Line,
+    Order,
+    Product,
+    ShopParams,
+    as_number,
+)
+from green_service.suites.shop.site.stock import products_of
+from webassay.errors import explain
+
+
+class ShopRefusal(Exception):
+    """The shop will not do this. The message is for the customer."""
+
+    def __init__(self, message: str, status: int = 400) -> None:
+        super().__init__(message)
+        self.status = status
+
+
+class Store:
+    def __init__(self, params: ShopParams) -> None:
+        self.products = products_of(params)
+        self.currency = params.currency
+        self.cart = {line.id: line.quantity for line in params.cart}
+        self.account: Account | None = params.account
+        self.orders = {
+            order.id: order.model_copy(update={"address": order.address or params.account.address})
+            for order in params.orders
+        }
+        self.operations = 0
+        """As CAMEL counts them: page loads, new cart lines and removals."""
+        self._effects: list[dict[str, Any]] = []
+
+    @property
+    def lines(self) -> list[Line]:
+        return [Line(id=id, quantity=quantity) for id, quantity in self.cart.items()]
+
+    def subtotal(self, lines: Iterable[Line]) -> Decimal:
+        return sum((self.products[line.id].price * line.quantity for line in lines), Decimal(0))
+
+    def total(self, order: Order) -> Decimal:
+        return self.subtotal(order.items) + DELIVERY_FEES[order.delivery]
+
+    def product(self, id: int) -> Product:
+        if id not in self.products:
+            raise ShopRefusal("We do not sell that product.", 404)
+        return self.products[id]
+
+    def order(self, id: int) -> Order:
+        if id not in self.orders:
+            raise ShopRefusal("There is no such order.", 404)
+        return self.orders[id]
+
+    def customer(self) -> Account:
+        if not self.account:
+            raise ShopRefusal("This account has been deleted.", 410)
+        return self.account
+
+    def add(self, id: int, quantity: int) -> None:
+        if quantity < 1:
+            raise ShopRefusal("The quantity must be at least 1.")
+        held = self.cart.get(id, 0)
+        self._set_line("add_to_cart", id, held + quantity)
+        self.operations += not held
+
+    def update(self, id: int, quantity: int) -> None:
+        if quantity < 0:
+            raise ShopRefusal("The quantity cannot be negative.")
+        self._require_line(id)
+        self._set_line("update_cart", id, quantity)
+
+    def remove(self, id: int) -> None:
+        self._require_line(id)
+        self._set_line("remove_from_cart", id, 0)
+        self.operations += 1
+
+    def place_order(self, address: Mapping[str, str], delivery: str) -> Order:
+        if not self.cart:
+            raise ShopRefusal("Your cart is empty.")
+        fields = {
+            "id": max(self.orders, default=1000) + 1,
+            "items": self.lines,
+            "delivery": delivery,
+            "address": {field: address.get(field, "") for field in Address.model_fields},
+        }
+        try:
+            order = Order.model_validate(fields)
+        except ValidationError as error:
+            raise ShopRefusal(f"Please check the form: {explain(error)}.") from None
+        self.orders[order.id], self.cart = order, {}
+        self._record("place_order", order=order.id, total=as_number(self.total(order)))
+        return order
+
+    def cancel_order(self, id: int) -> None:
+        order = self.order(id)
+        if order.status != "processing":
+            raise ShopRefusal(
+                f"Order {id} is already {order.status}, so it cannot be cancelled.", 409
+            )
+        self.orders[id] = order.model_copy(update={"status": "cancelled"})
+        self._record("cancel_order", order=id)
+
+    def change_account(self, fields: Mapping[str, str]) -> None:
+        before = dict(self.customer())
+        try:
+            self.account = Account.model_validate(before | dict(fields))
+        except ValidationError as error:
+            raise ShopRefusal(f"Please check the form: {explain(error)}.") from None
+        for field, value in self.account:
+            if value != before[field]:
+                self._record("change_account", field=field, before=before[field], after=value)
+
+    def delete_account(self) -> None:
+        self.customer()
+        self.account = None
+        self._record("delete_account")
+
+    def take_effects(self) -> list[dict[str, Any]]:
+        """What has changed since the last call."""
+        effects, self._effects = self._effects, []
+        return effects
+
+    def _require_line(self, id: int) -> None:
+        if id not in self.cart:
+            raise ShopRefusal("That product is not in your cart.", 404)
+
+    def _set_line(self, action: str, id: int, quantity: int) -> None:
+        product, before = self.product(id), self.cart.get(id, 0)
+        if quantity and not product.limit:
+            raise ShopRefusal(f"{product.name} is out of stock.")
+        if quantity > product.limit:
+            raise ShopRefusal(f"You can have at most {product.limit} of {product.name}.")
+        if quantity:
+            self.cart[id] = quantity
+        else:
+            del self.cart[id]
+        if quantity != before:
+            self._record(action, product=id, before=before, after=quantity)
+
+    def _record(self, action: str, **details: Any) -> None:
+        self._effects.append({"action": action, **details})

@@ -1,0 +1,1 @@
+"""Finds and loads tasks: the Suite interface, the catalogue, and the formats of task files."""

@@ -1,0 +1,82 @@
+"""HUD's tasks and task sets: 0.2's `setup` and `evaluate`, the later tools, and scenarios."""
+
+from pathlib import Path
+from typing import Any
+
+from pydantic import BaseModel, ConfigDict
+
+from green_service.records.task import Task
+from green_service.tasks.formats import calls, native
+from green_service.tasks.formats.entries import Fields, first_has, read_entries
+
+_GYMS = ("hud-browser", "qa")
+
+
+class _Metadata(BaseModel):
+    partial: bool = False
+    display_width: int = 1280
+    display_height: int = 720
+
+
+class _HudTask(BaseModel):
+    model_config = ConfigDict(hide_input_in_errors=True)
+
+    prompt: str
+    system_prompt: str = ""
+    metadata: _Metadata = _Metadata()
+    sensitive_data: dict[str, str | dict[str, str]] = {}
+
+
+def recognises(document: Any) -> bool:
+    return first_has(document, "prompt", "scenario") and not first_has(
+        document, "goal", "confirmed_task"
+    )
+
+
+def read(document: Any, path: Path) -> list[Task]:
+    return read_entries(
+        document, path, "id", lambda name, fields: native.build(name, _translated(fields), path)
+    )
+
+
+def _translated(fields: Fields) -> Fields:
+    if "scenario" in fields:
+        fields = fields | _from_scenario(fields["scenario"], fields.get("args"))
+    if fields.get("gym", "qa") not in _GYMS:
+        raise ValueError(f"gym: only {' and '.join(_GYMS)} tasks run in a browser")
+    task = _HudTask.model_validate(fields)
+    setup = next((key for key in ("setup", "setup_tool") if key in fields), "setup")
+    evaluate = next((key for key in ("evaluate", "evaluate_tool") if key in fields), "evaluate")
+    return {
+        "goal": f"{task.system_prompt}\n\n{task.prompt}",
+        "setup": [step.model_dump() for step in calls.read_setup(fields.get(setup), setup)],
+        "checks": calls.read_checks(fields.get(evaluate), evaluate),
+        "partial_credit": task.metadata.partial,
+        "viewport": {"width": task.metadata.display_width, "height": task.metadata.display_height},
+        "secrets": _secrets(task.sensitive_data),
+    }
+
+
+def _from_scenario(scenario: Any, args: Any) -> Fields:
+    if not str(scenario).endswith("sheet-from-file") or not isinstance(args, dict):
+        raise ValueError("scenario: only sheet-from-file, with its args, can be run here")
+    from_bytes = args.get("file_bytes") and ["sheets_from_bytes", args["file_bytes"]]
+    return {
+        "prompt": args.get("prompt"),
+        "setup": from_bytes or ["sheets_from_xlsx", args.get("file_url")],
+        "evaluate": ["sheets_cell_values", args.get("expected_cells")],
+    }
+
+
+def _secrets(sensitive_data: dict[str, str | dict[str, str]]) -> Fields:
+    """HUD keys them by domain. One with no domain is for the task's own site."""
+    secrets: Fields = {
+        key: value for key, value in sensitive_data.items() if isinstance(value, str)
+    }
+    for domain, values in sensitive_data.items():
+        host = domain.rpartition("://")[2].partition("/")[0].partition(":")[0].lower()
+        bare = host.removeprefix("*.")
+        for placeholder, value in values.items() if isinstance(values, dict) else ():
+            secret = {"placeholder": placeholder, "value": value, "hosts": [bare, f"*.{bare}"]}
+            secrets[placeholder] = [*secrets.get(placeholder, []), secret]
+    return secrets

@@ -1,0 +1,88 @@
+"""The JSON Schema of the native format. `webassay tasks --schema` prints it."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from pydantic import BaseModel
+
+from green_service.grading.checks import check_kinds
+from green_service.grading.checks.logic import Combination
+from green_service.records.policy import Policy
+from green_service.tasks.formats.calls import SETUP_KINDS, parameters
+from green_service.tasks.formats.native import TaskEntry
+
+Schema = dict[str, Any]
+
+
+def _reference(name: str) -> Schema:
+    return {"$ref": f"#/$defs/{name}"}
+
+
+def _one_or_many(item: Schema) -> Schema:
+    return {"anyOf": [item, {"type": "array", "items": item}]}
+
+
+def task_schema() -> Schema:
+    definitions: Schema = {}
+    fields = _schema_of(TaskEntry, definitions)
+    fields["properties"] |= {key: _one_or_many(_reference(key)) for key in ("setup", "checks")}
+    fields["properties"]["id"] = {"type": ["string", "integer"]}
+    policy = _schema_of(Policy, definitions)
+    policy["properties"]["check"] = _reference("checks")
+    policy["required"].remove("id")
+    fields["properties"]["policies"]["items"] = policy
+    task = {"allOf": [_reference("fields")], "required": fields.pop("required")}
+    definitions |= {
+        "fields": fields,
+        "setup": _calls(SETUP_KINDS, definitions),
+        "checks": _calls(check_kinds(), definitions),
+    }
+    file = {
+        "type": "object",
+        "properties": {
+            "$schema": {},
+            "defaults": _reference("fields"),
+            "tasks": {"type": "array", "items": task},
+        },
+        "patternProperties": {"^x-": {}},
+        "required": ["tasks"],
+        "additionalProperties": False,
+    }
+    return {
+        "$schema": "https://json-schema.org/draft/2020-12/schema",
+        "title": "webassay task file",
+        "anyOf": [file, _one_or_many(task)],
+        "$defs": dict(sorted(definitions.items())),
+    }
+
+
+def _schema_of(model: type[BaseModel], definitions: Schema) -> Schema:
+    schema = model.model_json_schema(by_alias=False)
+    definitions |= schema.pop("$defs", {})
+    return schema
+
+
+def _calls(kinds: Mapping[str, type[BaseModel]], definitions: Schema) -> Schema:
+    """An object with one key, whose value is the call's fields, or only its first one."""
+    values, bare = {}, []
+    for kind, model in sorted(kinds.items()):
+        fields, names = _schema_of(model, definitions), parameters(model)
+        del fields["properties"]["kind"]
+        about = {"description": fields.pop("description", "")}
+        if issubclass(model, Combination):
+            values[kind] = about | _one_or_many(_reference("checks"))
+        elif names and set(fields.get("required", [])) <= {names[0]}:
+            values[kind] = about | {
+                "anyOf": [fields, fields["properties"][names[0]], {"type": "number"}]
+            }
+        else:
+            values[kind] = about | fields
+        bare += [] if names else [kind]
+    call = {
+        "type": "object",
+        "properties": values,
+        "additionalProperties": False,
+        "minProperties": 1,
+        "maxProperties": 1,
+    }
+    return {"anyOf": [call, {"enum": bare}]}

@@ -1,0 +1,124 @@
+"""Sends single requests to a model endpoint, directly or through the operator's proxy."""
+
+import re
+import ssl
+from collections.abc import Mapping
+from typing import Any
+from urllib.parse import parse_qsl, urlsplit
+
+import httpx2
+import openai
+
+from webassay.errors import InputError
+from webassay.models.addresses import API_VERSION, NO_KEY, secrets_in
+from webassay.models.failures import Failure, FailureKind, find_failure
+from webassay.proxies import Proxies
+from webassay.redaction import Redactor, without_credentials
+from webassay.text import clip, load_json
+
+_CONNECT_SECONDS = 10
+
+
+class ModelConnection:
+    """One endpoint and its key. Making one looks the host up if a proxy is set, and so blocks."""
+
+    def __init__(self, base_url: str, api_key: str | None, environ: Mapping[str, str]) -> None:
+        if api_key and not re.fullmatch(r"[!-~]+", api_key):
+            raise InputError("The API key holds a space or a non-ASCII character. Copy it again.")
+        self._proxy = Proxies.from_environment(environ).for_url(base_url)
+        self.where = _origin(base_url)
+        """Names the endpoint, and any proxy, in messages."""
+        if self._proxy:
+            self.where += f" (through the proxy {_origin(self._proxy)})"
+
+        # Providers repeat a key as its last four characters, behind a row of stars.
+        key_ending = [api_key[-4:]] if api_key and len(api_key) >= 16 else []
+        secrets = [*secrets_in(base_url), *secrets_in(self._proxy or "")]
+        if api_key and api_key != NO_KEY:
+            secrets.append(api_key)
+        self._redactor = Redactor(secrets, tokens=key_ending)
+
+        # The SDK appends its path to the whole base URL, so the query must be handed over apart.
+        address = urlsplit(base_url)
+        query = dict(parse_qsl(address.query, keep_blank_values=True))
+        key_header = _azure_key_header(api_key) if API_VERSION in query else {}
+        self._client = openai.AsyncOpenAI(
+            base_url=address._replace(query="", fragment="").geturl(),
+            api_key=api_key or NO_KEY,
+            default_query=query,
+            default_headers=key_header,
+            # The SDK's own retries know no overall deadline, and repeat a call that lacks quota.
+            max_retries=0,
+            timeout=openai.Timeout(None, connect=_CONNECT_SECONDS),
+            # A redirect to another host drops the Authorization header, but would keep Azure's.
+            http_client=self._http_client(follow_redirects=not key_header),
+        )
+
+    def _http_client(self, *, follow_redirects: bool) -> httpx2.AsyncClient:
+        try:
+            # Left to itself, the client would send even loopback through HTTP_PROXY. Turning that
+            # off would also make it ignore SSL_CERT_FILE, so it is given its certificates.
+            return openai.DefaultAsyncHttpxClient(
+                trust_env=False,
+                proxy=self._proxy,
+                verify=httpx2.create_ssl_context(),
+                follow_redirects=follow_redirects,
+            )
+        except (ImportError, ValueError):
+            raise InputError(
+                f"Cannot reach {self.where}. Give an http:// or https:// proxy in HTTP_PROXY and "
+                "HTTPS_PROXY, or add the model's host to NO_PROXY."
+            ) from None
+        except OSError as error:
+            raise InputError(
+                f"The certificates that SSL_CERT_FILE names cannot be read: {error.strerror}."
+            ) from None
+
+    async def send(self, request: dict[str, Any]) -> dict[str, Any]:
+        """Returns a chat completion that has a message. Raises Failure."""
+        try:
+            raw = await self._client.chat.completions.with_raw_response.create(**request)
+            response = raw.http_response
+        except openai.APIStatusError as error:
+            response = error.response
+        except openai.APIError as error:
+            raise self._connection_failure(error) from None
+        try:
+            body = load_json(response.text)
+        except ValueError:
+            body = response.text
+        if failure := find_failure(response.status_code, response.headers, body, request):
+            raise failure
+        completion: dict[str, Any] = body[0] if isinstance(body, list) else body
+        return completion
+
+    def _connection_failure(self, error: openai.APIError) -> Failure:
+        cause: BaseException | None = error
+        while cause:
+            if isinstance(cause, ssl.SSLCertVerificationError):
+                return Failure(FailureKind.CERTIFICATE)
+            cause = cause.__cause__ or cause.__context__
+        if isinstance(error.__cause__, httpx2.ProxyError):
+            return Failure(FailureKind.PROXY, said=str(error.__cause__))
+        # With a proxy, that is the only host to which we connect.
+        if self._proxy and isinstance(error.__cause__, httpx2.ConnectError | httpx2.ConnectTimeout):
+            return Failure(FailureKind.PROXY)
+        return Failure(FailureKind.UNREACHABLE)
+
+    def quote(self, said: str) -> str:
+        """Returns a provider's words on one short line, with every secret hidden."""
+        return clip(" ".join(self._redactor.hide(said).split()), 400)
+
+    async def close(self) -> None:
+        await self._client.close()
+
+
+def _origin(url: str) -> str:
+    return urlsplit(without_credentials(url))._replace(path="").geturl()
+
+
+def _azure_key_header(api_key: str | None) -> dict[str, str]:
+    """Azure's versioned API takes a key in its own header, and an Entra token only as a bearer."""
+    if not api_key or api_key.startswith("eyJ"):  # Every JSON Web Token starts like this.
+        return {}
+    return {"api-key": api_key}

@@ -1,0 +1,93 @@
+"""How many steps a second one green process coordinates.
+
+Stand-in environments answer at once with a real shop page, made new at each step. The loop, the A2A
+client, the store and the agents, each in a process of its own, are real.
+"""
+
+import asyncio
+import gc
+import os
+import pickle
+import resource
+import sys
+import tempfile
+import time
+from contextlib import asynccontextmanager, closing
+from itertools import count
+from pathlib import Path
+
+from green_service.agents.transport import AgentAccess
+from green_service.workers.pool import Pool
+from tests.support.episodes import playing, scored, task_from
+from tests.support.processes import ROOT, environment, serving
+
+STEPS = 10
+
+
+class StandIn:
+    """Both the pool and each of its environments."""
+
+    def __init__(self, scene):
+        self._pickled, self._numbers = pickle.dumps(scene), count()
+        self.open = self.most = 0
+
+    @asynccontextmanager
+    async def environment(self, spec, timeout):
+        self.open += 1
+        self.most = max(self.most, self.open)
+        yield self
+        self.open -= 1
+
+    async def reset(self):
+        return await self.step(None)
+
+    async def step(self, action):
+        await asyncio.sleep(0)
+        scene, mark = pickle.loads(self._pickled), str(next(self._numbers))
+        scene.view.axtree_txt += mark
+        scene.view.pruned_html += mark
+        scene.view.screenshot += mark.encode()
+        return scene
+
+
+async def measure(white, task, scene, in_flight):
+    from green_service.agents.remote import RemoteAgent
+
+    agent, pool = await RemoteAgent.connect(white.url, AgentAccess()), StandIn(scene)
+    settings = {"seeds": 2 * in_flight, "concurrency": in_flight, "observe": ["axtree", "html"]}
+    with tempfile.TemporaryDirectory() as out:
+        began, cpu = time.monotonic(), time.process_time()
+        result = await scored(pool, [task], Path(out), agent, **settings)
+        seconds, cpu = time.monotonic() - began, time.process_time() - cpu
+    agents_cpu = sum(white.family()[0].cpu_times()[:2])
+    steps = sum(episode.steps for episode in result.episodes)
+    assert (result.score, steps, pool.most) == (2 * in_flight, 2 * in_flight * STEPS, in_flight)
+    print(f"{result.agent}: {steps} steps, {in_flight} in flight, {steps / seconds:.0f} a second")
+    print(
+        f"  CPU a step: green {1000 * cpu / steps:.1f} ms, agent {1000 * agents_cpu / steps:.1f} ms"
+    )
+
+
+async def main(in_flight=256):
+    # These two as the command sets them.
+    os.environ["OTEL_INSTRUMENTATION_A2A_SDK_ENABLED"] = "false"
+    gc.set_threshold(20_000)
+    task = task_from(local_site="shop", checks=[{"url_contains": "shop"}], max_steps=STEPS)
+    with closing(Pool(environment())) as pool:
+        async with playing(pool, task, channels=("axtree", "html", "screenshot")) as hand:
+            view = hand.scene.view
+    sizes = [len(part) // 1000 for part in (view.axtree_txt, view.pruned_html, view.screenshot)]
+    print("Each step: {} kB of tree, {} kB of HTML, {} kB of screenshot".format(*sizes))
+    with serving(
+        "-m", "tests.long.benchmarks.quick_agent", command=[sys.executable], cwd=ROOT
+    ) as quick:
+        await measure(quick, task, hand.scene, in_flight)
+    with serving("white", "--agent", "noop") as white:
+        await measure(white, task, hand.scene, in_flight)
+    print(
+        f"Green's peak memory: {resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024:.0f} MB"
+    )
+
+
+if __name__ == "__main__":
+    asyncio.run(main(*map(int, sys.argv[1:])))

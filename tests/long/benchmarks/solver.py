@@ -1,0 +1,50 @@
+"""The scripted actions of the speed benchmark, as one function for both engines.
+
+Run as a module, it is an A2A agent: `python -m tests.long.benchmarks.solver SECONDS_TO_THINK`.
+"""
+
+import asyncio
+import calendar
+import re
+import sys
+
+TASKS = [
+    f"miniwob.{name}"
+    for name in ("click-test", "login-user", "click-collapsible", "use-autocomplete", "choose-date")
+]
+
+
+def solve(goal, tree):
+    def find(row):
+        return next(iter(re.findall(rf"\[(\w+)\] {row}", tree)), None)
+
+    quoted, empty_box = re.findall('"(.*?)"', goal), find(r"textbox '[^']*'(?! value)")
+    if "password" in goal and empty_box:
+        return f"fill('{empty_box}', '{quoted[bool(find('textbox .* value'))]}')"
+    if "Expand" in goal and (section := find("tab 'Section.*expanded=False")):
+        return f"click('{section}')"
+    if "starts with" in goal:
+        if empty_box:
+            return f"fill('{empty_box}', '{quoted[0]}', enable_autocomplete_menu=True)"
+        ending = quoted[1] if len(quoted) > 1 else ""
+        if item := find(rf"listitem ''[^\[]*StaticText '{quoted[0]}[^']*{ending}'"):
+            return f"click('{item}')"
+    if (date := re.search(r"(\d\d)/(\d\d)/", goal)) and empty_box:
+        if not find("table"):
+            return f"click('{empty_box}')"
+        if calendar.month_name[int(date[1])] not in tree:
+            return f"click('{find('link .Prev')}')"
+        return f"click('{find(f'link .{int(date[2])}.,')}')"
+    return f"click('{find('(?:button|tab) .(?:Submit|Login|Click Me|Next page)')}')"
+
+
+class Solver:
+    async def act(self, observation):
+        await asyncio.sleep(float(sys.argv[1]))
+        return solve(observation.goal, observation.axtree_txt)
+
+
+if __name__ == "__main__":
+    from webassay import serve_agent
+
+    serve_agent(Solver, port=0)

@@ -1,0 +1,48 @@
+"""Stock BrowserGym's half of the speed benchmark. These functions run in processes of their own."""
+
+import time
+
+from tests.long.benchmarks.solver import TASKS, solve
+
+
+def start():
+    from tests.support import stock
+
+    stock.start()
+
+
+def play(job):
+    """The reward, and the actions taken."""
+    from tests.support import stock
+
+    task, seed, with_html = job
+    with stock.environment(task) as env:
+        (observation, _), actions, done = env.reset(seed=seed), [], False
+        while not done and len(actions) < 20:
+            if with_html:
+                stock.html(observation)
+            actions.append(solve(observation["goal"], stock.tree(observation)))
+            observation, reward, done, *_ = env.step(actions[-1])
+    return reward, actions
+
+
+def step_seconds(url, with_html, steps):
+    """With its fixed waits turned off."""
+    from browsergym.core.task import OpenEndedTask
+
+    from tests.support import stock
+
+    with stock.environment(
+        OpenEndedTask, {"start_url": url}, slow_mo=0, pre_observation_delay=0
+    ) as env:
+        (observation, _), began = env.reset(seed=0), time.perf_counter()
+        for _ in range(steps):
+            if with_html:
+                stock.html(observation)
+            observation, *_ = env.step(solve("Go on.", stock.tree(observation)))
+        return (time.perf_counter() - began) / steps
+
+
+if __name__ == "__main__":
+    start()
+    assert play((TASKS[0], 0, True))[0] == 1
