@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from green_service import gym
-    from green_service.gym import Task, evaluate, format_policy_context
+    from green_service.gym import Task, evaluate, format_policy_context, resume
 
-__all__ = ["Task", "evaluate", "format_policy_context", "gym"]
+__all__ = ["Task", "evaluate", "format_policy_context", "gym", "resume"]
 
 
 def __getattr__(name: str) -> Any:

@@ -12,7 +12,7 @@ from webassay.errors import InputError
 
 
 class BundledAgent:
-    """It starts at once, so that it loads while green does other things."""
+    """A `webassay white` process. It starts at once, so that it loads while green does other things."""
 
     def __init__(
         self, options: Mapping[str, str], step_timeout: float, environ: Mapping[str, str]
@@ -37,6 +37,7 @@ class BundledAgent:
         )
 
     async def url(self) -> str:
+        """Waits until the agent is serving, and returns its address."""
         assert self._process.stdout
         if greeting := await asyncio.to_thread(self._process.stdout.readline):
             return str(greeting.split()[-1])

@@ -1,14 +1,15 @@
-"""From an agent's settings to an agent that answers."""
+"""Turns the agent's settings into a client for an agent that is running."""
 
 from collections.abc import AsyncIterator, Mapping
-from contextlib import ExitStack, asynccontextmanager
-from typing import Any
+from contextlib import asynccontextmanager
+from dataclasses import dataclass, field
+from importlib import import_module
 
 from green_service.agents import AgentClient
 from green_service.agents.bundled import BundledAgent
-from green_service.agents.commands import read_commands
-from green_service.agents.keys import MODEL_KEY, remember
+from green_service.agents.keys import AGENT_TOKEN, MODEL_KEY, remember
 from green_service.agents.scripted import FOLLOWERS, ScriptedAgent
+from green_service.records.agent_settings import BUNDLED_AGENTS, AgentSettings
 from green_service.records.config import Config
 from green_service.records.plan import AgentRecord
 from green_service.records.task import Task
@@ -18,104 +19,145 @@ from webassay.models.addresses import storable
 from webassay.models.defaults import Role, replacement_notice
 from webassay.protocol import NO_MODEL
 
-MODEL_OPTIONS = ("model_name", "base_url", "temperature", "reasoning_effort", "max_output_tokens")
-"""Passed on to the bundled agent."""
-BUNDLED = ("auto", "model", "baseline", "noop", *FOLLOWERS)
+_MODEL_AGENTS = ("auto", "model")
 
-AgentChoice = str | dict[str, str]
-"""An address, or the options that start a bundled agent."""
+
+@dataclass(frozen=True)
+class AgentAddress:
+    """An agent that someone else has started."""
+
+    url: str
+    token: str | None = field(repr=False)
+
+
+WhiteOptions = dict[str, str]
+"""The options of `webassay white` that start a bundled agent or a command agent."""
+
+AgentChoice = AgentAddress | WhiteOptions | AgentClient
+"""An agent to connect to, an agent to start, or a client that is ready."""
 
 
 def choose_agent(
-    settings: Mapping[str, Any], warnings: list[str], environ: Mapping[str, str]
+    settings: AgentSettings, model_name: str | None, warnings: list[str], environ: Mapping[str, str]
 ) -> AgentChoice:
-    agent = str(settings.get("agent", "auto"))
-    model = {key: str(settings[key]) for key in MODEL_OPTIONS if key in settings}
-    commands = read_commands(settings.get("agents"), BUNDLED)
-    if agent in ("auto", "model"):
-        model.setdefault("base_url", environ.get("OPENAI_BASE_URL", ""))
-        return {"agent": agent} | {key: value for key, value in model.items() if value}
-    if unused := sorted(model.keys() - {"model_name"}):
+    """Returns the agent that the settings name, and adds to `warnings`. It starts nothing."""
+    name = settings.agent
+    if name in _MODEL_AGENTS:
+        options = {"model_name": model_name, "base_url": environ.get("OPENAI_BASE_URL")}
+        options |= settings.model_options
+        return {"agent": name} | {key: value for key, value in options.items() if value}
+    if unused := sorted(settings.model_options):
         warnings.append(f"Ignored {', '.join(unused)}, which only the bundled model agent takes.")
-    if agent in BUNDLED:
-        return {"agent": agent}
-    if agent in commands:
-        return commands[agent].options(agent, model.get("model_name"))
-    if "://" not in agent:
-        known = [*BUNDLED, *commands]
+    if name in BUNDLED_AGENTS:
+        return {"agent": name}
+    if name in settings.agents:
+        return settings.agents[name].white_options(name, model_name)
+    if "://" not in name:
+        known = [*BUNDLED_AGENTS, *settings.agents]
         raise InputError(
             f"--agent takes an address such as http://127.0.0.1:8001, or one of: "
-            f"{', '.join(known)}.{did_you_mean(agent, known)}"
+            f"{', '.join(known)}.{did_you_mean(name, known)}"
         )
-    return agent
+    return AgentAddress(name, settings.agent_token)
 
 
-def recorded_agent(record: AgentRecord, settings: Mapping[str, Any]) -> AgentChoice:
-    """The agent of a stored run. A command agent's command comes from the settings again."""
-    options = record.bundled or {}
+def recorded_agent(
+    record: AgentRecord, changes: AgentSettings, environ: Mapping[str, str]
+) -> AgentChoice:
+    """Returns the agent of a stored run, at the address that `changes` gives if it has moved.
+
+    Raises InputError if a key from the environment would go to an address that it is not for.
+    """
+    has_moved = "agent" in changes.model_fields_set
+    url = changes.agent if has_moved else record.url
+    options = {} if url else _recorded_options(record, changes)
+    if changes.base_url and options.get("agent") not in _MODEL_AGENTS:
+        raise InputError("--base-url has no effect: this run is not of the bundled model agent.")
+    if url:
+        if not has_moved and not changes.agent_token:
+            AGENT_TOKEN.check_stored(url, environ)
+        return AgentAddress(url, changes.agent_token or AGENT_TOKEN.value(environ) or None)
+    if changes.base_url:
+        options["base_url"] = changes.base_url
+    elif "base_url" in options:
+        MODEL_KEY.check_stored(options["base_url"], environ)
+        options["base_url"] = MODEL_KEY.restored(options["base_url"], environ)
+    return options
+
+
+def _recorded_options(record: AgentRecord, changes: AgentSettings) -> WhiteOptions:
+    """A stranger may have written the record, so it can neither give a command nor add options."""
+    options = record.bundled
+    if not options:
+        raise InputError(
+            "This run's agent was part of a Python program. Resume it from there, with "
+            "green_service.resume."
+        )
     if name := options.get("name"):
-        if name not in (commands := read_commands(settings.get("agents"), BUNDLED)):
+        if name not in changes.agents:
             raise InputError(
                 f"This run is of the command agent {name!r}. Give the --config that names it."
             )
-        return commands[name].options(name, options.get("model_name"))
-    if not (record.url or options):
-        raise InputError("This run's agent was part of a Python program. Play it again from there.")
-    return record.url or {k: v for k, v in options.items() if k in ("agent", *MODEL_OPTIONS)}
+        return changes.agents[name].white_options(name, options.get("model_name"))
+    allowed = {"model_name", *AgentSettings.settings()} - {"agent_token"}
+    return {key: value for key, value in options.items() if key in allowed}
 
 
 def check_can_play(choice: AgentChoice, tasks: list[Task], config: Config) -> None:
-    if config.drive and isinstance(choice, dict) and choice.get("agent") in BUNDLED:
+    """Raises InputError if the choice is a bundled agent that cannot play these tasks."""
+    name = choice.get("agent") if isinstance(choice, dict) else None
+    if config.drive and name in BUNDLED_AGENTS:
         raise InputError("No bundled agent drives a browser. With --drive, give --agent.")
-    if (follower := _follower(choice)) and (
-        unsolved := [t.name for t in tasks if drawn(t, 0).solution is None]
-    ):
-        raise InputError(
-            f"The {follower} agent follows a task's solution, and {unsolved[0]!r} has none."
-        )
+    if name in FOLLOWERS:
+        for task in tasks:
+            if drawn(task, 0).solution is None:
+                raise InputError(
+                    f"The {name} agent follows a task's solution, and {task.name!r} has none."
+                )
 
 
 @asynccontextmanager
-async def started(
-    choice: AgentChoice, token: str | None, config: Config, environ: Mapping[str, str]
+async def connect_agent(
+    choice: AgentChoice, step_timeout: float, environ: Mapping[str, str]
 ) -> AsyncIterator[AgentClient]:
-    """A bundled agent starts first, and loads while the A2A SDK is imported."""
-    if follower := _follower(choice):
-        yield ScriptedAgent(follower, FOLLOWERS[follower])
-        return
-    with ExitStack() as stack:
-        bundled = None
-        if isinstance(choice, dict):
-            bundled = stack.enter_context(BundledAgent(choice, config.step_timeout, environ))
-        from green_service.agents.remote import RemoteAgent
-        from green_service.agents.transport import AgentAccess
-
-        url, token = (await bundled.url(), bundled.token) if bundled else (str(choice), token)
-        agent = await RemoteAgent.connect(url, AgentAccess(token))
-        if isinstance(choice, dict):
+    """Gives a client for the agent. An agent that has to be started runs until the block ends."""
+    if isinstance(choice, AgentAddress):
+        agent = await _connect(choice)
+        remember(choice.token, agent.record.url or choice.url, environ)
+        yield agent
+    elif not isinstance(choice, dict):
+        yield choice
+    elif (name := choice.get("agent", "")) in FOLLOWERS:
+        yield ScriptedAgent(name, FOLLOWERS[name])
+    else:
+        with BundledAgent(choice, step_timeout, environ) as bundled:
+            # The SDK takes a second to import, which passes while the agent's process loads.
+            import_module("green_service.agents.remote")
+            agent = await _connect(AgentAddress(await bundled.url(), bundled.token))
             agent.record.url = None
-            agent.record.bundled = _to_record(choice, agent.record.profile.model)
+            agent.record.bundled = _options_to_record(choice, agent.record.profile.model)
             if "base_url" in choice:
                 remember(MODEL_KEY.value(environ), choice["base_url"], environ)
-        else:
-            remember(token, agent.url, environ)
-        yield agent
+            yield agent
+
+
+async def _connect(address: AgentAddress) -> AgentClient:
+    from green_service.agents.remote import RemoteAgent
+    from green_service.agents.transport import AgentAccess
+
+    return await RemoteAgent.connect(address.url, AgentAccess(address.token))
 
 
 def default_model_warnings(choice: AgentChoice, record: AgentRecord) -> list[str]:
-    """Says so if the bundled agent was given no model, and had to use a later default."""
-    if isinstance(choice, str) or "model_name" in choice:
+    """Returns a warning if the bundled agent was given no model, and had to use a later default."""
+    if not isinstance(choice, dict) or "model_name" in choice:
         return []
     notice = replacement_notice(Role.AGENT, record.profile.model)
     return [notice] if notice else []
 
 
-def _follower(choice: AgentChoice) -> str | None:
-    return next((name for name in FOLLOWERS if choice == {"agent": name}), None)
-
-
-def _to_record(options: dict[str, str], model: str | None) -> dict[str, str]:
-    """Options that start the same agent again, whatever the environment then holds."""
+def _options_to_record(options: WhiteOptions, model: str | None) -> WhiteOptions:
+    """Returns options that start the same agent again, whatever the environment then holds."""
     if "command" in options:  # It may hold a key, and a run's folder must not choose what is run.
         return {key: value for key, value in options.items() if key != "command"}
     if model is None or model.startswith(NO_MODEL):

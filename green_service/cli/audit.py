@@ -1,60 +1,61 @@
-"""`webassay audit`."""
+"""`webassay audit`, which tests the tasks themselves."""
 
 import os
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from green_service.cli import options as opt
+from green_service.cli.flags import setting_flags
+from green_service.records.config import Config
+from green_service.runs.settings import TASK_FILTERS, read_settings
 
 if TYPE_CHECKING:
     from green_service.analysis.audit import AuditReport, Remark
 
 
+_SETTINGS = (*TASK_FILTERS, "seeds", "concurrency", "browser_timeout", "stock_waits")
+"""The settings that bear on tasks. The audit brings its own agents, so theirs are not read."""
+
+
+@setting_flags(_SETTINGS)
 def audit(
+    flags: dict[str, Any],
     tasks: Annotated[
         list[str], typer.Argument(metavar="TASK...", help="Ids, globs, suites or task files.")
     ],
-    task_ids: opt.TaskIds = None,
-    exclude: opt.Exclude = None,
-    tag: opt.Tag = None,
-    site: opt.Site = None,
-    split: opt.Split = None,
-    limit: opt.Limit = None,
-    seeds: opt.Seeds = None,
     seed: opt.Seed = None,
     storage_state: opt.StorageState = None,
     allow_env: opt.AllowEnv = None,
-    concurrency: opt.Concurrency = None,
     out: Annotated[Path | None, typer.Option(help="Keep the audit's runs in this folder.")] = None,
     as_json: opt.Json = False,
 ) -> None:
     """Test the tasks themselves: the solution must pass, and trivial agents must fail."""
-    flags = dict(locals())
     import asyncio
     from contextlib import closing
     from tempfile import TemporaryDirectory
 
     from green_service.analysis.audit import Audit
     from green_service.cli import display
-    from green_service.records.config import read_config
-    from green_service.runs.choosing import choose_tasks
-    from green_service.runs.preflight import preflight
+    from green_service.cli.terminal import CountingObserver
+    from green_service.runs.host import RunHost
+    from green_service.runs.task_choice import choose_tasks
     from green_service.workers.pool import Pool
 
     opt.allow_variables(allow_env)
-    config, _ = read_config(flags | {"seeds": seed or seeds, "screenshots": out is not None})
-    trial = Audit(config, choose_tasks(config, storage_state))
+    settings = read_settings(opt.with_seeds(flags, seed), None, _SETTINGS)
+    config = Config.from_values(settings | {"tasks": tasks, "screenshots": out is not None})
+    planned = Audit(config, choose_tasks(config, os.environ, storage_state))
 
     async def play() -> "AuditReport":
-        await preflight(trial.playable, os.environ)
         with (
             closing(Pool(os.environ)) as pool,
             TemporaryDirectory() as scratch,
-            display.progress(trial.report.episodes, quietly=True) as on_episode,
+            closing(display.ProgressBar(planned.report.episodes)) as bar,
         ):
-            return await trial.run(pool, out or Path(scratch), on_episode)
+            host = RunHost(pool, os.environ, CountingObserver(bar))
+            return await planned.run(host, out or Path(scratch))
 
     report = asyncio.run(play())
     if as_json:
@@ -73,7 +74,9 @@ def _lines(report: "AuditReport") -> list[str]:
         for (name, problem), seeds in _grouped(report.findings, by_task=True).items()
     ]
     for (_, problem), names in _grouped(report.not_checked, by_task=False).items():
-        which = ", ".join(names[:3]) + f" and {len(names) - 3} more" * (len(names) > 3)
+        which = ", ".join(names[:3])
+        if len(names) > 3:
+            which += f" and {len(names) - 3} more"
         lines.append(f"Not checked for {which}: {problem}")
     if report.policies_tripped:
         lines.append(f"Policies that their missteps tripped: {report.policies_tripped}")
@@ -89,9 +92,11 @@ def _lines(report: "AuditReport") -> list[str]:
 
 
 def _grouped(remarks: list["Remark"], *, by_task: bool) -> dict[tuple[str, str], list[str]]:
+    """Returns the seeds of each task and problem, or else the tasks of each problem."""
     groups: dict[tuple[str, str], list[str]] = {}
     for remark in sorted(remarks, key=lambda remark: remark.task_name):
         group = groups.setdefault((remark.task_name if by_task else "", remark.problem), [])
-        if (member := str(remark.seed) if by_task else remark.task_name) not in group[-1:]:
+        member = str(remark.seed) if by_task else remark.task_name
+        if member not in group:
             group.append(member)
     return groups

@@ -51,7 +51,7 @@ def compare(
     else:
         _show(comparison)
     for warning in comparison.warnings:
-        display.note(f"Warning: {warning}", "yellow")
+        display.warn(warning)
     if output:
         display.note(f"The comparison is in {output}")
 

@@ -1,4 +1,4 @@
-"""`webassay console`."""
+"""`webassay console`, which serves the web console."""
 
 import os
 from pathlib import Path
@@ -7,6 +7,8 @@ from typing import Annotated
 import typer
 
 from green_service.cli import options as opt
+from green_service.records.agent_settings import AgentSettings
+from green_service.runs.settings import read_command_agents
 from webassay.command import Port, Token
 
 
@@ -23,13 +25,10 @@ def console(
     config: opt.AgentsFile = None,
 ) -> None:
     """Start, watch and study runs in a browser."""
-    from green_service.agents.choice import BUNDLED
-    from green_service.agents.commands import read_commands
-    from green_service.cli.settings import layered
     from green_service.console.context import Offered
     from green_service.console.guard import Admission
     from green_service.console.serving import serve_console
 
-    commands = read_commands(layered({}, config, ()).get("agents"), BUNDLED)
+    commands = AgentSettings.from_values(read_command_agents(config)).agents
     admission = Admission(host, token, tuple(allow_host or ()))
     serve_console(admission, port, out, parallel, os.environ, Offered(config, commands))

@@ -1,5 +1,6 @@
-"""`webassay doctor`."""
+"""`webassay doctor`, which checks the install or an agent."""
 
+import os
 from typing import Annotated
 
 import typer
@@ -19,23 +20,20 @@ def doctor(
 ) -> None:
     """Check the install, or an agent, and name the cure for each problem."""
     import asyncio
-    import os
 
-    from green_service.cli import checkup, display
+    from green_service.cli import display
+    from green_service.runs.diagnosis import check_agent, check_install
 
-    async def report() -> bool:
-        checks = (
-            checkup.of_agent(agent, agent_token, os.environ)
-            if agent
-            else checkup.of_install(os.environ, install_browser)
-        )
-        try:
-            async for finding in checks:
-                display.say(f"ok    {finding}")
-        except WebassayError as problem:
-            display.say(f"FAIL  {problem}", "red")
-            return False
-        return True
+    async def report() -> None:
+        if agent:
+            findings = check_agent(agent, agent_token, os.environ)
+        else:
+            findings = check_install(os.environ, install_browser)
+        async for finding in findings:
+            display.say(f"ok    {finding}")
 
-    if not asyncio.run(report()):
-        raise typer.Exit(1)
+    try:
+        asyncio.run(report())
+    except WebassayError as problem:
+        display.say(f"FAIL  {problem}", "red")
+        raise typer.Exit(1) from None

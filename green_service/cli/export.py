@@ -50,4 +50,4 @@ def export(
         except OSError as error:
             raise InputError(f"Cannot write the export: {error.strerror or error}.") from None
     for warning in warnings:
-        display.note(f"Warning: {warning}", "yellow")
+        display.warn(warning)

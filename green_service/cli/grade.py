@@ -11,12 +11,13 @@ def grade(run: opt.Run, out: opt.Out = Path("results"), as_json: opt.Json = Fals
     """Grade a run again from its record, with no browser. Earlier gradings are kept."""
     from green_service.analysis.regrade import lacks_evidence, regrade
     from green_service.cli import display
+    from green_service.cli.results import show_result
     from green_service.store.folder import RunFolder
 
     folder = RunFolder.find(run, out)
     result, changed = regrade(folder)
     display.note(f"Graded again. Outcomes that changed: {changed}.")
-    display.show_result(result, folder.path, as_json)
+    show_result(result, folder, as_json)
     if kept := sum(lacks_evidence(episode.damage) for episode in result.episodes):
         raise WebassayError(
             f"{counted(kept, 'episode')} could not be graded again, because the evidence is "

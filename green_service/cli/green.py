@@ -1,4 +1,4 @@
-"""`webassay green`."""
+"""`webassay green`, which serves the evaluator over A2A."""
 
 import os
 from contextlib import closing
@@ -8,6 +8,16 @@ from typing import Annotated, Any
 import typer
 
 from green_service.cli import options as opt
+from green_service.cli.flags import setting_flags
+from green_service.records.config import Config
+from green_service.records.judgement import JudgeSettings
+from green_service.runs.settings import (
+    JUDGE_SETTINGS,
+    SETTINGS,
+    ScoringSettings,
+    ignored_warnings,
+    read_settings,
+)
 from webassay.command import CardUrl, Host, Port, Token, Tunnel
 from webassay.errors import InputError
 
@@ -16,7 +26,9 @@ def _limit(name: str, help: str, least: int = 1) -> Any:
     return typer.Option(min=least, envvar=f"WEBASSAY_{name}", help=help, rich_help_panel="Limits")
 
 
+@setting_flags(JUDGE_SETTINGS)
 def green(
+    flags: dict[str, Any],
     host: Host = "127.0.0.1",
     port: Port = 8000,
     card_url: CardUrl = None,
@@ -60,35 +72,32 @@ def green(
     """Serve the evaluator over A2A."""
     from green_service.agents.transport import AgentAccess
     from green_service.cli import display
-    from green_service.cli.settings import AGENT_OPTIONS, layered
-    from green_service.records.config import read_config
     from green_service.server.app import serve_green
-    from green_service.server.assessments import Rules
+    from green_service.server.assessments import OperatorRules
+    from green_service.server.requests import REQUEST_SETTINGS
     from green_service.suites.browsergym_tasks import modules
     from green_service.tasks.catalogue import Catalogue
     from green_service.workers.browsers import find_browser
     from green_service.workers.pool import Pool
     from webassay.serving.server import ServerSettings
 
-    hosts = tuple(
-        _host(given) for listed in allow_agent or [] for given in listed.split(",") if given
-    )
+    hosts = tuple(_host(given) for given in opt.split_commas(allow_agent) if given)
     if agent_token and not hosts:
         raise InputError(
             "--agent-token needs --allow-agent: without it, any caller could collect the token."
         )
-    bare_config = {
-        k: v for k, v in layered({}, config).items() if k not in (*AGENT_OPTIONS, "agents")
-    }
-    checked, warnings = read_config(bare_config)
+    settings = read_settings(flags, config, SETTINGS)
+    warnings = ignored_warnings(settings, [*SETTINGS, "agents"])
+    bare_config = {name: settings[name] for name in REQUEST_SETTINGS if name in settings}
+    bare_config.pop("model_name", None)  # It is for the operator's own agent, and not a caller's.
     opt.allow_modules(benchmark_module)
     opt.allow_variables(allow_env)
     catalogue = Catalogue(os.environ)
     for path in tasks or []:
         catalogue.offer(path)
-    catalogue.choose(checked)
+    catalogue.choose(Config.from_values(bare_config))
     for module in modules(os.environ):  # now, so that a request never waits for an import
-        catalogue.choose(read_config({"tasks": module})[0])
+        catalogue.choose(Config.from_values({"tasks": module}))
     try:
         if not ray:
             find_browser(os.environ)
@@ -99,8 +108,8 @@ def green(
             "With --allow-drive, any caller can read this machine's files. Set --token."
         )
     for warning in warnings:
-        display.note(f"Warning: {warning}", "yellow")
-    rules = Rules(
+        display.warn(warning)
+    rules = OperatorRules(
         out=out,
         max_running=max_running,
         max_queued=max_queued,
@@ -109,12 +118,14 @@ def green(
         access=AgentAccess(agent_token, hosts),
         bare_config=bare_config,
         allow_drive=allow_drive,
+        judge=JudgeSettings.from_values(settings),
+        judge_key=ScoringSettings.from_values(settings).judge_api_key,
     )
-    settings = ServerSettings(host=host, port=port, card_url=card_url, token=token, tunnel=tunnel)
+    listening = ServerSettings(host=host, port=port, card_url=card_url, token=token, tunnel=tunnel)
     with closing(Pool(os.environ, ray=ray)) as pool:
-        serve_green(settings, rules, catalogue, pool)
+        serve_green(listening, rules, catalogue, pool)
 
 
 def _host(given: str) -> str:
-    """People write whole addresses, too."""
+    """Returns the host and port of an entry, which people also write as a whole address."""
     return given.strip().rpartition("://")[2].partition("/")[0].replace("[", "").replace("]", "")

@@ -1,15 +1,23 @@
-"""`webassay judge` and `override`."""
+"""The commands that put verdicts on a stored run: `webassay judge` and `override`."""
 
+import os
+from functools import partial
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any, Literal
 
 import typer
 
 from green_service.cli import options as opt
+from green_service.cli.flags import setting_flags
+from green_service.runs.settings import JUDGE_SETTINGS, ScoringSettings, read_settings
 from webassay.errors import InputError
 
+_SETTINGS = (*JUDGE_SETTINGS, "fail_under")
 
+
+@setting_flags(_SETTINGS, aliases={"judge_concurrency": "--concurrency"})
 def judge(
+    flags: dict[str, Any],
     run: opt.Run,
     tasks: Annotated[
         opt.Names,
@@ -19,7 +27,7 @@ def judge(
             help="Judge these ids or globs, even if they were judged before.",
         ),
     ] = None,
-    task: Annotated[opt.Names, typer.Option("--task", "--tasks", "--task-ids", hidden=True)] = None,
+    task: opt.TasksByFlag = None,
     rubrics: Annotated[
         opt.Names, opt.choosing("Judge these rubrics (a comma list), even if judged before.")
     ] = None,
@@ -33,17 +41,6 @@ def judge(
         bool,
         opt.choosing("Also tasks that have only checks. Their outcomes stay.", "--all-tasks"),
     ] = False,
-    judge_model: opt.JudgeModel = None,
-    judge_base_url: opt.JudgeBaseUrl = None,
-    judge_api_key: opt.JudgeApiKey = None,
-    judge_mode: opt.JudgeMode = None,
-    judge_images: opt.JudgeImages = None,
-    judge_concurrency: Annotated[
-        int | None,
-        opt.judging("Requests in flight. Default: 8.", "--concurrency", "--judge-concurrency"),
-    ] = None,
-    judge_timeout: opt.JudgeTimeout = None,
-    fail_under: opt.FailUnder = None,
     config: Annotated[
         Path | None, typer.Option(help="A settings file. Its judge_* keys and fail_under are read.")
     ] = None,
@@ -51,27 +48,44 @@ def judge(
     as_json: opt.Json = False,
 ) -> None:
     """Have a model judge a run's episodes: by default, those that still need it."""
-    flags = dict(locals())
-    from green_service.cli.judging import judge_stored
-    from green_service.cli.settings import SCORING_OPTIONS, layered
-    from green_service.runs.judging import Selection
+    from green_service.cli import display
+    from green_service.cli.results import show_result
+    from green_service.cli.terminal import CliOptions, exit_if_unsatisfactory, host_in_terminal
+    from green_service.records.result import Result
+    from green_service.runs.judge_choice import chosen_judge
+    from green_service.runs.judging import Selection, select
+    from green_service.runs.run import Run
     from green_service.store.folder import RunFolder
 
     if rejudge_errors and rejudge_all:
         raise InputError("Give --rejudge-errors or --rejudge-all, not both.")
+    again: Literal["errors", "all"] | None = None
+    if rejudge_all:
+        again = "all"
+    elif rejudge_errors:
+        again = "errors"
     selection = Selection(
-        again="all" if rejudge_all else "errors" if rejudge_errors else None,
-        tasks=_split([*(tasks or []), *(task or [])]),
-        rubrics=_split(rubrics or []),
-        all_tasks=all_tasks,
+        again, opt.split_commas(tasks, task), rubrics=opt.split_commas(rubrics), all_tasks=all_tasks
     )
-    settings = layered(flags, config, SCORING_OPTIONS)
+    settings = read_settings(flags, config, _SETTINGS)
+    fail_under = ScoringSettings.from_values(settings).fail_under
     folder = RunFolder.find(run, out)
-    judge_stored(folder, selection, settings, as_json, key_is_given=bool(judge_api_key))
 
+    async def ask(opened: Run) -> Result:
+        if jobs := select(folder, selection):
+            model = chosen_judge(
+                folder, settings, os.environ, key_is_given="judge_api_key" in flags
+            )
+            return await opened.judge(model, jobs)
+        display.note(
+            "Nothing is left to judge. --rejudge-all judges again, and --all-tasks gives a "
+            "second opinion on tasks that have only checks."
+        )
+        return opened.write_result()
 
-def _split(lists: list[str]) -> list[str]:
-    return [name.strip() for given in lists for name in given.split(",")]
+    judged, result = host_in_terminal(partial(Run.open, folder), ask, CliOptions(as_json))
+    show_result(result, folder, as_json, judged.judge_settings)
+    exit_if_unsatisfactory(judged, result, fail_under)
 
 
 def override(
@@ -90,6 +104,7 @@ def override(
     """Put your own verdict on an episode, with a note. The earlier verdicts are kept."""
     from green_service.analysis import overrides
     from green_service.cli import display
+    from green_service.cli.results import show_result
     from green_service.store.folder import RunFolder
 
     if passed + failed + withdraw != 1:
@@ -99,4 +114,4 @@ def override(
     result = overrides.override(folder, planned, None if withdraw else passed, note, rubric)
     outcome = result.episodes[folder.plan.episodes.index(planned)].outcome
     display.note(f"{planned.task_name} seed {planned.seed} now counts as: {outcome}.")
-    display.show_result(result, folder.path, as_json)
+    show_result(result, folder, as_json)

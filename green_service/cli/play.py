@@ -1,5 +1,6 @@
-"""`webassay play`."""
+"""`webassay play`, which serves one task's site to a person or an outside agent."""
 
+import os
 from pathlib import Path
 from typing import Annotated
 
@@ -30,19 +31,18 @@ def play(
 ) -> None:
     """Serve one task's site to a person or an outside agent, until its goal is met."""
     from green_service.cli.hosting import host_task
-    from green_service.records.config import read_config
-    from green_service.runs.choosing import choose_tasks
-    from green_service.tasks.catalogue import drawn
+    from green_service.records.config import Config
+    from green_service.runs.task_choice import choose_tasks
 
     if project not in (None, _CAMEL_PROJECT):
         raise InputError(f"There is no project {clip(project or '', 80)!r}. Use {_CAMEL_PROJECT}.")
     if not task and not project:
         raise InputError("Name a task or a task file, such as: webassay play shop.add-1")
     name = task or (_CAMEL_FILE if Path(_CAMEL_FILE).is_file() else "shop.add-2")
-    config, _ = read_config({"tasks": [name], "task_ids": task_id})
-    first, *others = choose_tasks(config)
+    config = Config.from_values({"tasks": [name], "task_ids": task_id})
+    first, *others = choose_tasks(config, os.environ)
     if others:
         raise InputError(
             f"{name} holds {len(others) + 1} tasks. Choose one, such as: --task-id {first.name}"
         )
-    host_task(drawn(first, seed), host, port)
+    host_task(first, seed, host, port)

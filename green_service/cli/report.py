@@ -40,7 +40,7 @@ def report(
     if result.reason:
         display.note(f"The run is unfinished. {result.reason}", "yellow")
     for warning in damage_warnings(result):
-        display.note(f"Warning: {warning}", "yellow")
+        display.warn(warning)
     for what, episodes in missing.items():
         where = f"{counted(len(episodes), 'episode')}, such as {episodes[0].task_name}"
         display.note(f"Missing or damaged: {what}, in {where}.", "yellow")

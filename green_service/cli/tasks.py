@@ -1,12 +1,15 @@
-"""`webassay tasks`."""
+"""`webassay tasks`, which lists and searches tasks."""
 
 import json
 import os
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from green_service.cli import options as opt
+from green_service.cli.flags import setting_flags
+from green_service.records.config import Config
+from green_service.runs.settings import TASK_FILTERS
 from webassay.errors import InputError
 from webassay.text import clip, counted
 
@@ -16,14 +19,10 @@ if TYPE_CHECKING:
 _LISTED = {"goal", "tags", "site", "split", "max_steps", "actions", "published_seeds"}
 
 
+@setting_flags(TASK_FILTERS)
 def tasks(
+    flags: dict[str, Any],
     tasks: opt.Tasks = None,
-    task_ids: opt.TaskIds = None,
-    exclude: opt.Exclude = None,
-    tag: opt.Tag = None,
-    site: opt.Site = None,
-    split: opt.Split = None,
-    limit: opt.Limit = None,
     search: Annotated[
         str | None, opt.choosing("Keep the tasks with all these words in their goal, id or tags.")
     ] = None,
@@ -35,7 +34,6 @@ def tasks(
 ) -> None:
     """List tasks. This opens no browser and no site."""
     from green_service.cli import display
-    from green_service.records.config import read_config
     from green_service.tasks.catalogue import Catalogue
 
     if schema:
@@ -45,10 +43,11 @@ def tasks(
         return
     opt.allow_modules(benchmark_module)
     catalogue = Catalogue(os.environ).with_files(tasks or [])
-    filters = {"task_ids": task_ids, "exclude": exclude, "tag": tag, "site": site, "split": split}
-    config, _ = read_config(filters | {"tasks": tasks or catalogue.suites, "limit": limit})
+    config = Config.from_values(flags | {"tasks": tasks or catalogue.suites})
     chosen = catalogue.choose(config.model_copy(update={"limit": None}))
-    chosen = (_found(chosen, search) if search else chosen)[:limit]
+    if search:
+        chosen = _search(chosen, search)
+    chosen = chosen[: config.limit]
     if as_json:
         listed = [
             {"task_name": t.name} | t.model_dump(include=_LISTED, exclude_none=True) for t in chosen
@@ -60,17 +59,16 @@ def tasks(
     display.note(counted(len(chosen), "task"))
 
 
-def _found(tasks: "list[Task]", search: str) -> "list[Task]":
-    words = search.lower().split()
-    texts = (" ".join([task.name, task.goal or "", *task.tags]).lower() for task in tasks)
-    if found := [t for t, text in zip(tasks, texts, strict=True) if all(w in text for w in words)]:
+def _search(tasks: "list[Task]", search: str) -> "list[Task]":
+    """Returns the tasks that have all the words. Raises InputError if there are none."""
+    from green_service.tasks.search import with_words
+
+    if found := with_words(tasks, search):
         return found
-    unknown = sum(task.goal is None for task in tasks)
-    hint = (
-        f" The goals of {unknown} are not known here: they are drawn from a seed, or come with "
-        "their benchmark's install (make install-bm-NAME)."
-    )
-    raise InputError(
-        f"{clip(search, 200)!r} is in none of the {counted(len(tasks), 'task')}."
-        + hint * bool(unknown)
-    )
+    problem = f"{clip(search, 200)!r} is in none of the {counted(len(tasks), 'task')}."
+    if unknown := sum(task.goal is None for task in tasks):
+        problem += (
+            f" The goals of {unknown} are not known here: they are drawn from a seed, or come with "
+            "their benchmark's install (make install-bm-NAME)."
+        )
+    raise InputError(problem)

@@ -14,10 +14,10 @@ from starlette.requests import Request
 from starlette.responses import HTMLResponse, RedirectResponse, Response
 from starlette.routing import Route
 
-from green_service.agents.commands import CommandAgentSettings
 from green_service.console.guard import Admission
 from green_service.console.jobs import JobQueue
 from green_service.console.listing import Listed, RunList
+from green_service.records.agent_settings import CommandAgentSettings
 from green_service.records.episode import Blob
 from green_service.records.plan import PlannedEpisode
 from green_service.reports.pages import Pages

@@ -5,16 +5,17 @@ from pathlib import Path
 
 from starlette.exceptions import HTTPException
 
-from green_service.agents.choice import BUNDLED, check_can_play
+from green_service.agents.choice import check_can_play
 from green_service.agents.transport import AgentAccess, check_agent_url
 from green_service.console import fields, keys, uploads
 from green_service.console.context import RequestContext
 from green_service.console.fields import Flags
-from green_service.records.config import Config, read_config
+from green_service.records.agent_settings import BUNDLED_AGENTS
+from green_service.records.config import Config
 from green_service.records.plan import Plan
 from green_service.records.task import Task
-from green_service.runs.choosing import ADHOC, choose_tasks
 from green_service.runs.planning import plan_episodes
+from green_service.runs.task_choice import ADHOC, choose_tasks
 from green_service.store.folder import RunFolder
 from green_service.tasks.catalogue import Catalogue
 from webassay.errors import InputError
@@ -48,7 +49,7 @@ class Draft(Flags):
         self.names = visit.ticked("tasks")
         if self.names:
             try:  # The command would take a path as well, and a form must name none.
-                visit.desk.catalogue.choose(read_config({"tasks": self.names})[0])
+                visit.desk.catalogue.choose(Config.from_values({"tasks": self.names}))
             except InputError as problem:
                 self.mistakes["tasks"] = str(problem)
         try:
@@ -70,7 +71,9 @@ class Draft(Flags):
         if start_url:
             self.add("start_url", start_url)
             try:
-                choose_tasks(Config(tasks=[ADHOC]), None, [prompt or "?"], [start_url])
+                choose_tasks(
+                    Config(tasks=[ADHOC]), visit.queue.environ, None, [prompt or "?"], [start_url]
+                )
             except InputError as problem:
                 self.mistakes["start_url"] = str(problem).rpartition("start_url: ")[2]
             if not prompt:
@@ -89,7 +92,7 @@ class Draft(Flags):
             self._send_key(keys.AGENT, ADDRESS, "agent_token")
         elif agent in self._visit.desk.offered.agents:
             self.add("config", str(self._visit.desk.offered.file))
-        elif agent not in BUNDLED:
+        elif agent not in BUNDLED_AGENTS:
             self.mistakes["agent"] = "Choose an agent."
         self.add("agent", agent)
         if agent == "model":
@@ -113,8 +116,10 @@ class Draft(Flags):
         )
         prompts, urls = self._visit.ticked("prompt"), self._visit.ticked("start_url")
         try:
-            config, _ = read_config(settings | {"tasks": self.names})
-            tasks = choose_tasks(config, None, prompts, urls, self._earlier)
+            config = Config.from_values(settings | {"tasks": self.names})
+            tasks = choose_tasks(
+                config, self._visit.queue.environ, None, prompts, urls, self._earlier
+            )
             field = "seeds"
             self.episodes = len(plan_episodes(config, tasks))
             field = "agent"

@@ -1,4 +1,4 @@
-"""A driven episode's CDP endpoint. Its address is a secret, and it dies with the episode."""
+"""Serves a driven episode's CDP endpoint. Its address is a secret, and it dies with the episode."""
 
 import hmac
 import re
@@ -16,11 +16,12 @@ from green_service.workers.environment import Environment
 from webassay.protocol import MAX_CDP_BYTES
 
 CdpEndpoint = Callable[[Environment], AbstractAsyncContextManager[str]]
-"""Opens one, and gives its address."""
+"""Opens an endpoint for an episode's browser, and gives its address."""
 
 
 @asynccontextmanager
 async def on_loopback(env: Environment) -> AsyncIterator[str]:
+    """Opens an endpoint on a loopback port of its own."""
     path = f"/cdp/{secrets.token_urlsafe(32)}"
 
     def admit(connection: ServerConnection, request: Request) -> Response | None:
@@ -46,15 +47,18 @@ async def on_loopback(env: Environment) -> AsyncIterator[str]:
 
 
 class CdpRoutes:
-    """Endpoints on a server's own port, so that they work wherever it can be reached."""
+    """Serves endpoints on a server's own port, so that they work wherever it can be reached."""
 
     def __init__(self) -> None:
         self._open: dict[str, Environment] = {}
 
     def at(self, server_url: str) -> CdpEndpoint:
+        """Returns a way to open endpoints whose addresses begin with the server's."""
+
         @asynccontextmanager
         async def endpoint(env: Environment) -> AsyncIterator[str]:
-            self._open[key := secrets.token_urlsafe(32)] = env
+            key = secrets.token_urlsafe(32)
+            self._open[key] = env
             try:
                 yield f"{re.sub('^http', 'ws', server_url.rstrip('/'))}/cdp/{key}"
             finally:
@@ -63,6 +67,8 @@ class CdpRoutes:
         return endpoint
 
     async def connect(self, socket: WebSocket) -> None:
+        """Relays a client's messages to the browser whose key is in the address."""
+        # Starlette raises these three when the client has gone, or has sent bytes.
         with suppress(WebSocketDisconnect, RuntimeError, KeyError):
             if env := self._open.get(socket.path_params["key"]):
                 await socket.accept()

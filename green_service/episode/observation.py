@@ -1,4 +1,4 @@
-"""What the agent is told. Only the fields named here ever leave green, each within its cap."""
+"""Builds what the agent is told. Only the fields named here ever leave green, each within its cap."""
 
 import re
 from dataclasses import dataclass
@@ -28,29 +28,30 @@ _INLINE_DATA = re.compile(r"(data:[\w/+.;=-]{0,100},)[^\"'\s]{200,}+")
 
 @dataclass(frozen=True)
 class ObservationBuilder:
+    """Builds the messages of one episode, from the channels and actions that the agent is given."""
+
     episode_id: str
     task: Task
     max_steps: int
     channels: list[Channel]
     actions: list[str]
-    published: bool = False
-    """Whether the episode is played by BrowserGym's own rules."""
 
-    @property
-    def _sees_text(self) -> bool:
-        """Playwright's call log quotes the page's markup."""
-        return not {"axtree", "html", "raw"}.isdisjoint(self.channels)
-
-    def message(self, scene: StepResult, steps: list[Step]) -> tuple[Observation, str]:
-        """The data and the text of the next step message."""
-        view, last = scene.view, steps[-1]
-        chat = scene.chat_messages[:1] + scene.chat_messages[1:][-_CHAT_MESSAGES:]
+    def message(self, result: StepResult, steps: list[Step]) -> tuple[Observation, str]:
+        """Returns the data and the text of the next step message."""
+        view = result.view
+        last = steps[-1]
+        sees_tree = "axtree" in self.channels
+        sees_html = "html" in self.channels
+        error = last.error
+        if not (sees_tree or sees_html or "raw" in self.channels):
+            error = error.partition("\nCall log")[0]  # Playwright's log quotes the page's markup.
+        chat = result.chat_messages[:1] + result.chat_messages[1:][-_CHAT_MESSAGES:]
         observation = Observation(
             episode_id=self.episode_id,
             benchmark=browsergym_name(self.task),
             step=last.index,
             max_steps=self.max_steps,
-            goal=clip(scene.goal, _GOAL_CAP),
+            goal=clip(result.goal, _GOAL_CAP),
             policies=[policy.told for policy in self.task.policies],
             chat_messages=[
                 ChatMessage(role=m.role, message=clip(m.message, _CHAT_CAP)) for m in chat
@@ -59,39 +60,36 @@ class ObservationBuilder:
             open_pages_urls=[clip(url, _TAB_URL_CAP) for url in view.open_pages_urls],
             open_pages_titles=[clip(title, _NAME_CAP) for title in view.open_pages_titles],
             active_page_index=view.active_page_index,
-            axtree_txt=window(view.axtree_txt, view, "[{}] ") if "axtree" in self.channels else "",
-            pruned_html=window(view.pruned_html, view, 'bid="{}"')
-            if "html" in self.channels
-            else "",
+            axtree_txt=window(view.axtree_txt, view, "[{}] ") if sees_tree else "",
+            pruned_html=window(view.pruned_html, view, 'bid="{}"') if sees_html else "",
             focused_element_bid=clip(view.focused_element_bid, _NAME_CAP),
             last_action=clip(last.action, _CHAT_CAP),
-            last_action_error=last.error
-            if self._sees_text
-            else last.error.partition("\nCall log")[0],
-            actions=[*DIALOG_ACTIONS, "finish"] if scene.dialog else self.actions,
-            dialog=scene.dialog,
+            last_action_error=error,
+            actions=[*DIALOG_ACTIONS, "finish"] if result.dialog else self.actions,
+            dialog=result.dialog,
             downloads=[clip(name, _NAME_CAP) for step in steps for name in step.downloads],
             attachments=self.task.uploadable,
-            goal_images=scene.goal_images,
+            goal_images=result.goal_images,
             screenshot=view.screenshot if "screenshot" in self.channels else None,
             som=view.som,
             raw=view.raw,
         )
         history = [(step.action, step.error) for step in steps[1:]]
-        controls = view.unlisted_controls[:_CONTROLS] if "axtree" in self.channels else []
+        controls = view.unlisted_controls[:_CONTROLS] if sees_tree else []
         return observation, step_text(observation, history, controls)
 
     def drive_message(
-        self, scene: StepResult, cdp_url: str, seconds: float
+        self, result: StepResult, cdp_url: str, seconds: float
     ) -> tuple[Observation, str]:
+        """Returns the data and the text of the one message that a driving agent is sent."""
         observation = Observation(
             episode_id=self.episode_id,
-            goal=clip(scene.goal, _GOAL_CAP),
+            goal=clip(result.goal, _GOAL_CAP),
             policies=[policy.told for policy in self.task.policies],
-            url=clip(scene.view.url, _URL_CAP),
+            url=clip(result.view.url, _URL_CAP),
             actions=["finish", "report_infeasible"],
             attachments=list(self.task.attachments),
-            goal_images=scene.goal_images,
+            goal_images=result.goal_images,
             cdp_url=cdp_url,
             seconds=seconds,
             files={name: Path(file).read_bytes() for name, file in self.task.attachments.items()},
@@ -100,7 +98,10 @@ class ObservationBuilder:
 
 
 def window(page: str, view: View, id_form: str) -> str:
-    """The page within its cap. Of a longer one, the part round the viewport is kept."""
+    """Cuts a page's text to its cap, and keeps the part round the viewport.
+
+    `id_form` is how an element's id is written in that text.
+    """
     page = _INLINE_DATA.sub(r"\1[cut]", page)
     if len(page) <= PAGE_CAP:
         return page
@@ -111,10 +112,14 @@ def window(page: str, view: View, id_form: str) -> str:
     size = PAGE_CAP - _NOTICE_ROOM
     start = min(max(0, centre - size // 2), len(page) - size)
     end = start + size
+    # A cut falls between two lines, if there is a line break near it.
     if start:
         start = page.find("\n", start, start + 2000) + 1 or start
     if end < len(page):
         end = page.rfind("\n", end - 2000, end) + 1 or end
-    above = f"[cut: {start} characters above. Scroll up to see them.]\n" if start else ""
-    below = f"[cut: {len(page) - end} characters below. Scroll down to see them.]"
-    return above + page[start:end] + below * (end < len(page))
+    kept = page[start:end]
+    if start:
+        kept = f"[cut: {start} characters above. Scroll up to see them.]\n{kept}"
+    if end < len(page):
+        kept += f"[cut: {len(page) - end} characters below. Scroll down to see them.]"
+    return kept

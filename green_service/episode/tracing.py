@@ -1,8 +1,7 @@
 """Which episodes get a Playwright trace, and how it reaches the attempt's folder."""
 
 import logging
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager, suppress
+from contextlib import suppress
 from pathlib import Path
 
 from green_service.records.config import Config
@@ -35,10 +34,8 @@ def trace_warnings(config: Config, tasks: list[Task]) -> list[str]:
     ]
 
 
-@asynccontextmanager
-async def keeping_trace(env: Environment, folder: Path) -> AsyncIterator[None]:
-    """Fetches it as the block ends, unless the run is stopping."""
-    yield
+async def keep_trace(env: Environment, folder: Path) -> None:
+    """Fetches an episode's trace into its attempt's folder, or leaves a note of why it cannot."""
     try:
         write_atomically(folder / "trace.zip", await env.trace())
     except (EnvironmentFault, OSError) as problem:

@@ -1,5 +1,6 @@
 """The Python API: one environment to step by hand, or a whole evaluation. See docs/python.md."""
 
+from green_service.gym.arguments import Task
 from green_service.gym.cla import (
     ClickAction,
     DragAction,
@@ -12,10 +13,9 @@ from green_service.gym.cla import (
     WaitAction,
 )
 from green_service.gym.env import Env, make
-from green_service.gym.evaluating import evaluate
+from green_service.gym.evaluation import evaluate, resume
 from green_service.gym.gymnasium_env import register
 from green_service.gym.outputs import Evaluation, Observation
-from green_service.gym.tasks import Task
 from green_service.records.result import Result
 from webassay.policies import format_policy_context
 
@@ -37,6 +37,7 @@ __all__ = [
     "evaluate",
     "format_policy_context",
     "make",
+    "resume",
 ]
 
 register()

@@ -4,14 +4,24 @@ import asyncio
 import os
 import sys
 from collections.abc import Awaitable, Callable, Generator, Sequence
+from contextlib import AsyncExitStack
 from pathlib import Path
+from time import monotonic
 from typing import Any, Self, TypeVar
 
 from green_service.agents.local import Answer, reply_text
-from green_service.gym.outputs import Evaluation, Observation
-from green_service.gym.playing import Play
-from green_service.gym.run import OpenRun, results_folder
-from green_service.gym.tasks import Named, choose
+from green_service.episode.episode import Episode
+from green_service.gym.arguments import Named, check_names, choose, results_folder
+from green_service.gym.outputs import Evaluation, Observation, evaluation_of, info_of
+from green_service.records.config import Config
+from green_service.records.episode import StopReason
+from green_service.records.plan import PlannedEpisode, Status
+from green_service.records.worker_messages import EnvironmentFault
+from green_service.runs.host import RunHost
+from green_service.runs.live import serve_live_view
+from green_service.runs.request import RunRequest
+from green_service.runs.run import Run
+from green_service.store.progress import ProgressWriter
 from green_service.workers.pool import Pool
 from webassay.errors import InputError
 
@@ -20,6 +30,7 @@ T = TypeVar("T")
 
 # A person at a notebook has no deadline.
 _DEFAULTS = {"observe": ["axtree", "html", "screenshot"], "episode_timeout": 86_400}
+_ONE_EPISODE = {"repeats": 1, "shard_index": 0, "num_shards": 1}
 
 
 def make(
@@ -31,34 +42,45 @@ def make(
     out: str | os.PathLike[str] | None = None,
     **settings: Any,
 ) -> "Env":
-    """Await it, or enter it with `async with`. `settings` are config keys, such as `max_steps`."""
+    """Makes an environment for one task. Await it, or enter it with `async with`.
+
+    `settings` are config keys, such as `max_steps`.
+    """
     return Env(task, _DEFAULTS | settings | {"seeds": [seed], "drive": cdp}, headless, out)
 
 
 class Env:
+    """One task, which the caller steps. Each reset adds an episode to the environment's run."""
+
     def __init__(
         self, task: Named, settings: Info, headless: bool, out: str | os.PathLike[str] | None
     ) -> None:
-        config, tasks = choose([task], settings)
+        check_names(settings, Config.settings())
+        config, tasks = choose([task], settings | _ONE_EPISODE)
         if len(tasks) != 1:
             raise InputError(
                 f"An environment holds one task, and that names {len(tasks)}, such as "
                 f"{tasks[0].name!r}. Pick one with task_ids=, or use evaluate()."
             )
-        pool = Pool(os.environ, headed=not headless)
-        self._run, self._turn = OpenRun(config, tasks[0], pool, results_folder(out)), asyncio.Lock()
-        self._closed, self._over = False, asyncio.Event()
+        self._request = RunRequest(config=config, tasks=tasks, agent=None)
+        self._out = results_folder(out)
+        self._pool = Pool(os.environ, headed=not headless)
+        self._held = AsyncExitStack()
+        self._episode: Episode | None = None
+        self._turn = asyncio.Lock()
+        self._is_closed = False
+        self._has_ended = asyncio.Event()
         self._view = ""
 
     def __await__(self) -> Generator[Any, None, Self]:
         return self.__aenter__().__await__()
 
     async def __aenter__(self) -> Self:
-        if self._closed:
+        if self._is_closed:
             raise InputError("This environment is closed. Make a new one.")
-        if not self._run.play:
+        if not self._episode:
             try:
-                await self._run.open()
+                await self._open()
             except BaseException:
                 await self.close()
                 raise
@@ -71,40 +93,44 @@ class Env:
     @property
     def url(self) -> str:
         """The CDP endpoint of this episode's browser. A reset that starts again changes it."""
-        if not (url := self._current.url):
+        url = self._current.cdp_url
+        if not url:
             raise InputError("This environment has no CDP endpoint. Make it with cdp=True.")
         return url
 
     @property
     def run_folder(self) -> Path:
-        """For `webassay report`, `judge` and the rest, once the environment is closed."""
+        """The run's folder, for `webassay report`, `judge` and the rest, once the environment is closed."""
         return self._run.folder.path
 
     async def reset(self, *, seed: int | None = None) -> tuple[Observation, Info]:
         """Starts the task again, by default with the same seed, unless nothing has happened yet."""
-        return await self._whole(lambda: self._reset(seed))
+        return await self._uninterrupted(lambda: self._reset(seed))
 
     async def step(
         self, action: Answer | Sequence[Answer]
     ) -> tuple[Observation, float, bool, Info]:
-        """A list is taken in order, up to the first that fails. The last reward is the episode's."""
+        """Takes an action, or a list of them up to the first that fails.
+
+        The reward of the last step is the whole episode's.
+        """
         actions = action if isinstance(action, list | tuple) else [action]
         replies = [reply_text(one) for one in actions]
         try:
-            return await self._whole(lambda: self._step(replies))
+            return await self._uninterrupted(lambda: self._step(replies))
         finally:
             replies.clear()  # If it was canceled, the action under way is the last.
 
     async def evaluate(self) -> Evaluation:
         """Grades the episode as it stands. It does not end it."""
-        return await self._whole(self._evaluate)
+        return await self._uninterrupted(self._evaluate)
 
     async def stream(self) -> str:
         """Shows the live view, inline in a notebook and otherwise in a browser. Returns its address."""
         from green_service.console.serving import open_in_browser, watching
 
         index = self._current.planned.index
-        self._view = self._view or self._run.held.enter_context(watching(self.run_folder))
+        self._view = self._view or self._held.enter_context(watching(self.run_folder))
         url = f"{self._view}/runs/{self.run_folder.name}/live/{index}"
         ipython = sys.modules.get("IPython")
         if ipython and hasattr(ipython.get_ipython(), "kernel"):
@@ -115,61 +141,139 @@ class Env:
 
     async def close(self) -> None:
         """Grades the episode, writes the result, and ends the browser. A second call does nothing."""
-        self._closed = True
-        await self._whole(self._close)
+        self._is_closed = True
+        await self._uninterrupted(self._close)
 
-    async def _whole(self, work: Callable[[], Awaitable[T]]) -> T:
-        """One at a time. Once begun it outlasts a cancellation, so that the record misses nothing."""
+    async def _uninterrupted(self, work: Callable[[], Awaitable[T]]) -> T:
+        """Runs one call at a time. It outlasts a cancellation, so that the record misses nothing."""
         await self._turn.acquire()
         working = asyncio.ensure_future(work())
         working.add_done_callback(lambda _: self._turn.release())
+        # If the caller has gone, asyncio would log that nobody retrieved the exception.
         working.add_done_callback(lambda done: done.cancelled() or done.exception())
         return await asyncio.shield(working)
 
+    async def _open(self) -> None:
+        self._held.callback(self._pool.close)
+        creating = Run.create(self._request, self._out, RunHost(self._pool, os.environ))
+        self._run = await self._held.enter_async_context(creating)
+        self._began = monotonic()
+        self._held.callback(self._finish_run)
+        await self._held.enter_async_context(serve_live_view(self.run_folder, self._frame))
+        await self._start_episode()
+
+    async def _start_episode(self) -> None:
+        folder = self._run.folder
+        planned = folder.plan.episodes[-1]
+        episode = self._episode = Episode(folder, planned)
+        folder.write_status(Status(seconds=monotonic() - self._began))
+        ProgressWriter(folder, [planned]).write([planned.index], None)
+        await episode.open(self._pool)
+        self._after_change(episode)
+        _raise_any_fault(episode)
+
     async def _reset(self, seed: int | None) -> tuple[Observation, Info]:
-        play = self._current
-        if not (play.is_untouched and seed in (None, play.planned.seed)):
-            await self._run.replace(play, play.planned.seed if seed is None else seed)
-        return self._current.observation, self._current.info()
+        episode = self._current
+        seed = episode.planned.seed if seed is None else seed
+        Config.from_values({"seeds": [seed]})  # It raises for a seed that is out of range.
+        is_untouched = len(episode.log.steps) == 1 and not (episode.ending or episode.was_driven)
+        if not is_untouched or seed != episode.planned.seed:
+            planned = self._run.folder.plan.episodes
+            if is_untouched:  # Nothing was done in it, so it is not part of the score.
+                await episode.discard()
+                planned.pop()
+            else:
+                await self._end_episode(episode, look=True)
+            repeat = sum(earlier.seed == seed for earlier in planned)
+            name = episode.planned.task_name
+            planned.append(
+                PlannedEpisode(index=len(planned), task_name=name, seed=seed, repeat=repeat)
+            )
+            self._run.folder.write_plan()
+            await self._start_episode()
+        return Observation.of(*self._current.message), info_of(self._current)
 
     async def _step(self, replies: list[str]) -> tuple[Observation, float, bool, Info]:
-        play, reward = self._current, 0.0
-        if play.ending:
+        episode = self._current
+        if episode.ending:
             raise InputError(
-                f"The episode has ended ({play.ending[0]}). Call reset() or evaluate()."
+                f"The episode has ended ({episode.ending.reason}). Call reset() or evaluate()."
             )
+        reward = 0.0
         for reply in replies:
-            reward += await play.take(reply)
-            if play.ending or play.observation.last_action_error:
+            await episode.step([reply], monotonic() - self._shown_at)
+            self._after_change(episode)
+            reward += episode.latest.reward
+            if episode.ending or episode.log.steps[-1].error:
                 break
-        play.raise_any_fault()
-        reward = play.evaluation().reward if play.ending else reward
-        return play.observation, reward, play.ending is not None, play.info()
+        _raise_any_fault(episode)
+        if episode.grading:
+            reward = episode.grading.reward
+        return (
+            Observation.of(*episode.message),
+            reward,
+            episode.ending is not None,
+            info_of(episode),
+        )
 
     async def _evaluate(self) -> Evaluation:
-        await self._current.catch_up()
-        return self._current.evaluation()
+        await self._catch_up(self._current)
+        return evaluation_of(self._current)
+
+    async def _catch_up(self, episode: Episode) -> None:
+        """Records what a CDP client has done."""
+        if episode.was_driven and not episode.ending:
+            await episode.sample(thorough=True)
+            self._after_change(episode)
+
+    def _after_change(self, episode: Episode) -> None:
+        self._shown_at = monotonic()
+        if episode.ending:
+            episode.finish()
+
+    async def _end_episode(self, episode: Episode, *, look: bool) -> None:
+        """Without a last `look`, a driven browser is graded as it was last seen."""
+        try:
+            if look:
+                await self._catch_up(episode)
+            if episode.log.steps and not episode.grading:
+                episode.finish()
+        finally:
+            await episode.close()
 
     async def _close(self, *, look: bool = True) -> None:
-        self._over.set()
-        await self._run.close(look=look)
+        self._has_ended.set()
+        async with self._held:
+            if episode := self._episode:
+                self._episode = None
+                await self._end_episode(episode, look=look)
+
+    def _finish_run(self) -> None:
+        self._run.mark_finished(monotonic() - self._began)
+        self._run.write_result()
 
     async def _close_if_forgotten(self) -> None:
-        """`asyncio.run` cancels every task as it ends, and that takes the browser too."""
+        """Closes the environment when `asyncio.run` ends, since that cancels every task."""
         try:
-            await self._over.wait()
+            await self._has_ended.wait()
         except asyncio.CancelledError:
-            self._closed = True
-            await self._whole(lambda: self._close(look=False))
+            self._is_closed = True
+            await self._uninterrupted(lambda: self._close(look=False))
             raise
 
+    async def _frame(self, index: int) -> bytes:
+        episode = self._episode
+        return await episode.frame() if episode and episode.planned.index == index else b""
+
     @property
-    def _current(self) -> Play:
-        if not self._run.play:
-            problem = (
-                "is closed. Make a new one"
-                if self._closed
-                else "was not awaited: await gym.make(...)"
-            )
-            raise InputError(f"This environment {problem}.")
-        return self._run.play
+    def _current(self) -> Episode:
+        if self._episode:
+            return self._episode
+        if self._is_closed:
+            raise InputError("This environment is closed. Make a new one.")
+        raise InputError("This environment was not awaited: await gym.make(...).")
+
+
+def _raise_any_fault(episode: Episode) -> None:
+    if episode.ending and episode.ending.reason is StopReason.ENVIRONMENT_FAULT:
+        raise EnvironmentFault(episode.ending.detail)

@@ -1,21 +1,29 @@
-"""The settings of a run. Every front end builds this one model."""
+"""The settings that decide which episodes a run has, and how they are played."""
 
-from collections.abc import Mapping
+from functools import partial
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import (
     AfterValidator,
-    BaseModel,
     BeforeValidator,
-    ConfigDict,
     Field,
     ValidationError,
     field_validator,
     model_validator,
 )
 
+from green_service.records.settings import (
+    Amount,
+    Seconds,
+    Section,
+    Setting,
+    SettingsGroup,
+    Whole,
+    comma_list,
+    one_or_many,
+)
 from webassay.actions import SUBSETS
-from webassay.errors import InputError, did_you_mean, explain
+from webassay.errors import did_you_mean
 from webassay.protocol import Channel
 from webassay.text import clip
 
@@ -24,29 +32,6 @@ DEFAULT_TASKS = [
     f"miniwob.{name}"
     for name in ("click-test", "click-button", "click-dialog", "enter-text", "login-user")
 ]
-_MAX_WARNINGS = 20
-
-
-def _no_flag(value: Any) -> Any:
-    if isinstance(value, bool):
-        raise ValueError("must be a number")
-    return value
-
-
-def _one_or_many(value: Any) -> Any:
-    items = value if isinstance(value, list) else [value]
-    # An id such as 12 arrives from a data part as 12.0.
-    return [
-        f"{item:.15g}" if type(item) in (int, float) and abs(item) < 1e15 else item
-        for item in items
-    ]
-
-
-def _comma_list(value: Any) -> Any:
-    items = _one_or_many(value)
-    if not all(isinstance(item, str) for item in items):
-        return items
-    return [word.strip() for item in items for word in item.split(",") if word.strip()]
 
 
 def _known_subsets(subsets: list[str]) -> list[str]:
@@ -60,94 +45,126 @@ def _known_subsets(subsets: list[str]) -> list[str]:
 
 
 Name = Annotated[str, Field(min_length=1, max_length=1000)]
-Names = Annotated[list[Name], Field(max_length=20_000), BeforeValidator(_comma_list)]
-Whole = Annotated[int, BeforeValidator(_no_flag)]
+Names = Annotated[list[Name], Field(max_length=20_000), BeforeValidator(comma_list)]
 Count = Annotated[Whole, Field(ge=1, le=MAX_EPISODES)]
-Amount = Annotated[float, Field(gt=0, allow_inf_nan=False), BeforeValidator(_no_flag)]
-Seconds = Annotated[Amount, Field(le=86_400)]
 MaxSteps = Annotated[Whole, Field(ge=1, le=10_000)]
 Subsets = Annotated[Names, Field(min_length=1), AfterValidator(_known_subsets)]
 Seed = Annotated[Whole, Field(ge=0, lt=2**32)]
+_TaskNames = Annotated[
+    list[Name], Field(min_length=1, max_length=20_000), BeforeValidator(one_or_many)
+]
+_Seeds = Annotated[list[Seed], Field(min_length=1, max_length=MAX_EPISODES)]
+_Channels = Annotated[list[Channel], Field(min_length=1), BeforeValidator(comma_list)]
+
+_choosing = partial(Setting, Section.CHOOSING)
+_playing = partial(Setting, Section.PLAYING)
 
 
-class Config(BaseModel):
-    """The config keys, which docs/protocol.md describes one by one."""
-
-    model_config = ConfigDict(protected_namespaces=())
+class Config(SettingsGroup):
+    """The settings that a run's plan records, and that an A2A request may give."""
 
     tasks: Annotated[
-        list[Name], Field(min_length=1, max_length=20_000), BeforeValidator(_one_or_many)
+        _TaskNames, _choosing("Tasks", "Ids, globs or suites.", "five MiniWoB tasks")
     ] = DEFAULT_TASKS
-    task_ids: Names = []
-    exclude: Names = []
-    tag: Names = []
-    site: Names = []
-    split: Names = []
-    limit: Count | None = None
-    seeds: (
-        Count
-        | Annotated[list[Seed], Field(min_length=1, max_length=MAX_EPISODES)]
-        | Literal["published"]
-    ) = 1
-    repeats: Count = 1
-    protocol: Literal["published"] | None = None
-    max_steps: MaxSteps | None = None
-    observe: Annotated[list[Channel], Field(min_length=1), BeforeValidator(_comma_list)] | None = (
-        None
-    )
-    actions: Subsets | None = None
-    screenshots: bool = True
-    trace: bool = False
-    drive: bool | None = None
-    stock_waits: bool = False
-    concurrency: Annotated[Whole, Field(ge=1, le=1024)] | None = None
-    step_timeout: Seconds = 120
-    episode_timeout: Seconds | None = None
-    browser_timeout: Seconds = 60
-    max_tokens: Annotated[Whole, Field(ge=1)] | None = None
-    max_cost: Amount | None = None
-    model_name: Annotated[str, Field(max_length=200)] | None = None
-    shard_index: Annotated[Whole, Field(ge=0)] = 0
-    num_shards: Count = 1
-    num_instances: Count | None = None
+    task_ids: Annotated[
+        Names, _choosing("Only these ids", "Keep these ids, with or without the suite's prefix.")
+    ] = []
+    exclude: Annotated[Names, _choosing("Leave out", "Leave out these ids or globs.")] = []
+    tag: Annotated[Names, _choosing("Only these tags", "Keep tasks with one of these tags.")] = []
+    site: Annotated[Names, _choosing("Only these sites", "Keep tasks on one of these sites.")] = []
+    split: Annotated[Names, _choosing("Only these splits", "Keep tasks in these splits.")] = []
+    limit: Annotated[Count | None, _choosing("Most tasks", "Keep the first N tasks.")] = None
+    seeds: Annotated[
+        Count | _Seeds | Literal["published"],
+        _choosing("Seeds", "A count (seeds 0 to N-1), a list such as 3,7, or 'published'."),
+    ] = 1
+    repeats: Annotated[Count, _choosing("Repeats", "Plays of each task and seed.")] = 1
+    protocol: Annotated[
+        Literal["published"] | None,
+        _playing("Protocol", "'published' follows the benchmark's own rules.", "webassay's rules"),
+    ] = None
+    max_steps: Annotated[
+        MaxSteps | None,
+        _playing("Most steps", "Steps in an episode, up to 10,000.", "the task's own"),
+    ] = None
+    observe: Annotated[
+        _Channels | None,
+        _playing(
+            "The agent sees",
+            "Any of axtree, html, screenshot, som and raw.",
+            "the card's, else axtree and html",
+        ),
+    ] = None
+    actions: Annotated[
+        Subsets | None,
+        _playing("Action subsets", "BrowserGym's action subsets.", "the card's, else the task's"),
+    ] = None
+    screenshots: Annotated[bool, _playing("Screenshots", "Keep a screenshot of each step.")] = True
+    trace: Annotated[bool, _playing("Trace", "Keep a Playwright trace of each episode.")] = False
+    drive: Annotated[
+        bool | None, _playing("Drive", "The agent drives the browser, over CDP.", "the card's")
+    ] = None
+    stock_waits: Annotated[
+        bool, _playing("Stock waits", "Also sleep after each action, as BrowserGym does.")
+    ] = False
+    concurrency: Annotated[
+        Annotated[Whole, Field(ge=1, le=1024)] | None,
+        _playing("Episodes at once", "Episodes in flight, up to 1,024.", "two for each core"),
+    ] = None
+    step_timeout: Annotated[
+        Seconds, _playing("Seconds for a reply", "Seconds for one reply, in total.")
+    ] = 120
+    episode_timeout: Annotated[
+        Seconds | None,
+        _playing(
+            "Seconds for an episode",
+            "Seconds for all of an episode's replies, with the waits that they ask for.",
+            "the task's own, else 1800",
+        ),
+    ] = None
+    browser_timeout: Annotated[
+        Seconds,
+        _playing(
+            "Seconds for the browser",
+            "Seconds for a task's set-up, and for a page's own scripts in one step.",
+        ),
+    ] = 60
+    max_tokens: Annotated[
+        Annotated[Whole, Field(ge=1)] | None,
+        _playing("Most tokens", "Stop, resumably, once the agent has used this many.", "no limit"),
+    ] = None
+    max_cost: Annotated[
+        Amount | None,
+        _playing("Most cost (USD)", "Stop, resumably, once the agent has cost this.", "no limit"),
+    ] = None
+    model_name: Annotated[
+        Annotated[str, Field(max_length=200)] | None,
+        Setting(Section.AGENT, "Model", "The bundled agent's model, and the result's label."),
+    ] = None
+    shard_index: Annotated[
+        Whole, Field(ge=0), _choosing("Shard", "Which shard to play, counted from 0.")
+    ] = 0
+    num_shards: Annotated[Count, _choosing("Shards", "How many shards share the episodes.")] = 1
+    num_instances: Annotated[
+        Count | None, _choosing("Most episodes", "Keep the first N episodes, over all shards.")
+    ] = None
 
     @field_validator("seeds", mode="wrap")
     @classmethod
-    def _one_message_for_seeds(cls, value: Any, validate: Any) -> Any:
+    def _read_seeds(cls, value: Any, validate: Any) -> Any:
+        if isinstance(value, str) and "," in value:
+            value = comma_list(value)
         try:
             return validate(value)
-        except ValidationError:
+        except ValidationError:  # pydantic would give one message for each member of the union.
             raise ValueError(
                 f'must be a count from 1 to {MAX_EPISODES}, a list of seeds from 0, or "published"'
             ) from None
 
     @model_validator(mode="after")
-    def _shard_exists(self) -> Self:
+    def _check_combinations(self) -> Self:
         if self.shard_index >= self.num_shards:
             raise ValueError("shard_index counts from 0, so it must be less than num_shards")
-        return self
-
-    @model_validator(mode="after")
-    def _published_actions_stand(self) -> Self:
         if self.protocol and self.actions:
             raise ValueError("protocol 'published' fixes each task's actions, so leave out actions")
         return self
-
-
-def read_config(*layers: Mapping[str, Any]) -> tuple[Config, list[str]]:
-    """The config in which later layers win, and a warning for each unknown key."""
-    values = {
-        "tasks" if key == "task_name" else key: value
-        for layer in layers
-        for key, value in layer.items()
-        if value is not None
-    }
-    unknown = [str(key) for key in values if key not in Config.model_fields]
-    warnings = [
-        f"Ignored the unknown config key {clip(key, 80)!r}.{did_you_mean(key, Config.model_fields)}"
-        for key in unknown[:_MAX_WARNINGS]
-    ]
-    try:
-        return Config(**{k: v for k, v in values.items() if k in Config.model_fields}), warnings
-    except ValidationError as error:
-        raise InputError(f"Bad setting. {explain(error)}.") from None

@@ -1,14 +1,17 @@
 """What a model judge, or a person, said about an attempt. Each one is kept."""
 
 from datetime import datetime
-from typing import Literal
+from functools import partial
+from typing import Annotated, Literal
 
 from pydantic import BaseModel, Field
 
 from green_service.records.episode import Blob
+from green_service.records.settings import Seconds, Section, Setting, SettingsGroup
 from green_service.records.verdict import Verdict
 from webassay.models.defaults import Role, default_model
 from webassay.protocol import Usage
+from webassay.text import counted
 
 Blocker = Literal["captcha", "antibot", "site_down"]
 
@@ -68,18 +71,37 @@ class Agreement(BaseModel):
     """Cohen's. None when both always say the same one thing."""
 
 
-class JudgeSettings(BaseModel, frozen=True, extra="forbid", hide_input_in_errors=True):
-    """Each is the flag `--judge-<name>`. The key is not among them."""
+_judge = partial(Setting, Section.JUDGE)
 
-    model: str = Field(default_model(Role.JUDGE), min_length=1, max_length=200)
-    base_url: str | None = Field(None, max_length=2000, repr=False)
-    mode: Literal["single", "agent"] = "single"
-    """How rubrics are judged."""
-    images: int = Field(12, ge=0, le=50)
-    """The most screenshots in one request."""
-    concurrency: int = Field(8, ge=1, le=256)
-    timeout: float = Field(120, gt=0, le=86_400)
-    """Seconds for one answer, retries included."""
+
+class JudgeSettings(SettingsGroup, frozen=True, extra="forbid"):
+    """The judge's settings, as a plan records them. The key is not among them."""
+
+    prefix = "judge_"
+
+    model: Annotated[
+        str, Field(min_length=1, max_length=200), _judge("Judge's model", "The judge's model.")
+    ] = default_model(Role.JUDGE)
+    base_url: Annotated[
+        str | None,
+        Field(max_length=2000, repr=False),
+        _judge("Judge's endpoint", "Its OpenAI-compatible endpoint.", "OPENAI_BASE_URL"),
+    ] = None
+    mode: Annotated[
+        Literal["single", "agent"],
+        _judge("Judge's mode", "For rubrics: single (one request) or agent (with tools)."),
+    ] = "single"
+    images: Annotated[
+        int,
+        Field(ge=0, le=50),
+        _judge("Most screenshots", "Screenshots in a request, up to 50; 0 for a text model."),
+    ] = 12
+    concurrency: Annotated[
+        int, Field(ge=1, le=256), _judge("Requests at once", "Requests in flight, up to 256.")
+    ] = 8
+    timeout: Annotated[
+        Seconds, _judge("Seconds for a verdict", "Seconds for one answer, retries included.")
+    ] = 120
 
 
 class JudgingStatus(BaseModel):
@@ -88,9 +110,20 @@ class JudgingStatus(BaseModel):
     state: Literal["running", "finished", "stopped"] = "running"
     reason: str = ""
     """Why it ended early."""
+    was_canceled: bool = Field(False, exclude_if=lambda value: not value)
+    """Whether the A2A caller ended it."""
     notices: list[str] = []
     """What had to be changed to suit the endpoint, such as a default model that it lacks."""
     total: int
     done: int = 0
     errors: int = 0
     """Those among the done that were left undecided."""
+
+    @property
+    def stop_message(self) -> str:
+        """Says that the judging stopped early, and why. It is empty if it did not."""
+        if not self.reason:
+            return ""
+        return (
+            f"Judging stopped after {self.done} of {counted(self.total, 'verdict')}. {self.reason}"
+        )

@@ -15,6 +15,7 @@ from webassay.protocol import AgentProfile, Channel
 FORMAT_VERSION = 1
 EPISODE_SECONDS = 1800
 INTERRUPTED = "It was interrupted."
+CANCELED = "It was canceled."
 
 
 class AgentRecord(BaseModel):
@@ -29,6 +30,8 @@ class AgentRecord(BaseModel):
 
 
 class PlannedEpisode(BaseModel, frozen=True):
+    """One play of a task with a seed. `index` is its place in the whole run, over all shards."""
+
     index: int
     task_name: str
     seed: int
@@ -36,6 +39,8 @@ class PlannedEpisode(BaseModel, frozen=True):
 
 
 class Plan(BaseModel):
+    """What a run will play, with which agent and settings. It is stored as `plan.json`."""
+
     format_version: int = FORMAT_VERSION
     run_id: str
     created: datetime
@@ -81,6 +86,8 @@ class Plan(BaseModel):
 
 
 class RunState(StrEnum):
+    """Whether a run is still going and, if not, how it ended."""
+
     RUNNING = "running"
     FINISHED = "finished"
     STOPPED = "stopped"
@@ -88,6 +95,8 @@ class RunState(StrEnum):
 
 
 class Status(BaseModel):
+    """A run's state and the time that it has taken. It is stored as `status.json`."""
+
     state: RunState = RunState.RUNNING
     reason: str = ""
     """Why the run ended early."""

@@ -1,1 +1,1 @@
-"""Planning, the episode loop, scheduling and the store."""
+"""A run from its request to its result: settings, plan, preflight, scheduling and judging."""

@@ -1,8 +1,7 @@
-"""Judges a stored run. Each judgement is written as it arrives, so a stop loses none."""
+"""Has a model judge a run. Each judgement is written as it arrives, so a stop loses none."""
 
-import asyncio
 from collections import deque
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
@@ -13,23 +12,21 @@ from green_service.grading.judges.model import JudgeModel
 from green_service.grading.rulings import can_be_judged, counting, needs_judge, questions
 from green_service.records.episode import End
 from green_service.records.judgement import Judgement, JudgingStatus, Turn
-from green_service.records.plan import INTERRUPTED, PlannedEpisode, Status
-from green_service.records.result import Result
+from green_service.records.plan import PlannedEpisode, RunState
 from green_service.records.task import Rubric
+from green_service.runs.host import RunObserver
 from green_service.runs.reruns import choose_episodes
+from green_service.runs.slots import Slots
 from green_service.store.attempts import Attempt, standing
 from green_service.store.folder import RunFolder
-from green_service.store.results import build_result
 from webassay.errors import InputError, StopRun, did_you_mean
 
 _TRANSCRIPT = TypeAdapter(list[Turn])
 
-OnJudgement = Callable[[PlannedEpisode, Judgement], None]
-
 
 @dataclass(frozen=True)
 class Selection:
-    """By default, whatever needs a judge and has not had one."""
+    """Says what to judge. By default, that is whatever needs a judge and has not had one."""
 
     again: Literal["errors", "all"] | None = None
     """Also what was left undecided, or everything. Naming anything below makes "all" the default."""
@@ -44,6 +41,8 @@ class Selection:
 
 @dataclass(frozen=True)
 class JudgeJob:
+    """One verdict to ask for: on a rubric, or on the whole episode."""
+
     planned: PlannedEpisode
     attempt: Attempt
     end: End
@@ -51,7 +50,7 @@ class JudgeJob:
 
 
 def select(folder: RunFolder, selection: Selection) -> list[JudgeJob]:
-    """Raises InputError on a task, episode or rubric that the run lacks."""
+    """Returns the verdicts that are due. Raises InputError on a task, episode or rubric that the run lacks."""
     tasks = folder.plan.tasks_by_name
     chosen = choose_episodes(folder, list(selection.tasks), only_errors=False)
     if indexes := set(selection.episodes):
@@ -59,8 +58,11 @@ def select(folder: RunFolder, selection: Selection) -> list[JudgeJob]:
             raise InputError(f"The chosen tasks have no episode with the index {min(unknown)}.")
         chosen = [planned for planned in chosen if planned.index in indexes]
     known = {id for planned in chosen for id in questions(tasks[planned.task_name]) if id}
-    for name in (name for name in selection.rubrics if name not in known):
-        raise InputError(f"No chosen task has a rubric {name[:80]!r}.{did_you_mean(name, known)}")
+    for name in selection.rubrics:
+        if name not in known:
+            raise InputError(
+                f"No chosen task has a rubric {name[:80]!r}.{did_you_mean(name, known)}"
+            )
     is_named = bool(selection.tasks or selection.episodes)
     again = selection.again or ("all" if is_named or selection.rubrics else None)
     due = []
@@ -80,81 +82,59 @@ def select(folder: RunFolder, selection: Selection) -> list[JudgeJob]:
 
 
 class Judging:
-    """The caller holds the folder's lock."""
+    """Asks a judge for several verdicts at a time. The caller must hold the run folder's lock."""
 
-    def __init__(self, folder: RunFolder, endpoint: JudgeModel, due: list[JudgeJob]) -> None:
+    def __init__(
+        self,
+        folder: RunFolder,
+        model: JudgeModel,
+        jobs: list[JudgeJob],
+        observer: RunObserver,
+        slots: Slots,
+    ) -> None:
         self._folder = folder
-        self._endpoint = endpoint
-        self._queue = deque(due)
-        self._slots: list[asyncio.Task[None]] = []
-        self.status = JudgingStatus(total=len(due))
+        self._model = model
+        self._jobs = deque(jobs)
+        self._observer = observer
+        self._slots = slots
+        self.status = JudgingStatus(total=len(jobs))
 
-    async def run(self, run_status: Status, on_judgement: OnJudgement | None = None) -> Result:
-        """Returns once it has finished or stopped, which `status` then tells apart."""
-        slots = min(self._endpoint.settings.concurrency, len(self._queue))
-        self._slots = [asyncio.create_task(self._slot(on_judgement)) for _ in range(slots)]
+    async def run(self) -> None:
+        """Judges until it has finished or stopped."""
         self._folder.write_judging_status(self.status)
-        try:
-            endings = await asyncio.gather(*self._slots, return_exceptions=True)
-        except asyncio.CancelledError:
-            self.stop(INTERRUPTED)
-            raise
-        finally:
-            # The result goes first, so that whoever polls the status finds it up to date.
-            result = await asyncio.to_thread(build_result, self._folder, run_status)
-            self._folder.write_result(result)
-            self.status.state = "stopped" if self.status.reason else "finished"
-            self._folder.write_judging_status(self.status)
-        if bugs := [ending for ending in endings if isinstance(ending, Exception)]:
-            raise bugs[0]
-        return result
+        await self._slots.run(min(self._model.settings.concurrency, len(self._jobs)), self._work)
 
-    def stop(self, reason: str) -> None:
-        """Abandons the requests in flight. Their questions stay as they were."""
-        self.status.reason = self.status.reason or reason
-        self._queue.clear()
-        for slot in self._slots:
-            slot.cancel()
+    def conclude(self) -> None:
+        """Records whether it finished, or why it stopped."""
+        self.status.reason = self._slots.stop_reason
+        self.status.was_canceled = self._slots.end_state is RunState.CANCELED
+        self.status.state = "stopped" if self.status.reason else "finished"
+        self._folder.write_judging_status(self.status)
 
-    async def _slot(self, on_judgement: OnJudgement | None) -> None:
-        while self._queue:
-            question, answers = self._queue.popleft(), self._endpoint.answers
+    async def _work(self) -> None:
+        while self._jobs:
+            job = self._jobs.popleft()
+            answers_before = self._model.answers
             try:
-                judgement = await self._judge(question)
+                judgement = await self._judge(job)
             except StopRun as reason:
-                self.status.reason = self.status.reason or str(reason)
+                self._slots.mark_stopped(str(reason))
                 # If others were answered meanwhile, the fault may lie with this request alone.
-                if self._endpoint.answers == answers:
-                    self._queue.clear()
+                if self._model.answers == answers_before:
+                    self._jobs.clear()
                 continue
-            except OSError as error:
-                self.stop(f"The run could not be written: {error.strerror or error}.")
-                return
-            except Exception:
-                self.stop("webassay itself failed. Its log has the details.")
-                raise
-            self.status.notices = self._endpoint.notices
+            self.status.notices = self._model.notices
             self.status.done += 1
-            self.status.errors += judgement.verdict.passed is None
+            if judgement.verdict.passed is None:
+                self.status.errors += 1
             self._folder.write_judging_status(self.status)
-            if on_judgement:
-                on_judgement(question.planned, judgement)
+            self._observer.verdict_given(job.planned, judgement)
 
-    async def _judge(self, question: JudgeJob) -> Judgement:
-        episode = self._folder.episode(question.planned, question.attempt, question.end)
-        judgement, turns = await judge(self._endpoint, episode, question.rubric)
+    async def _judge(self, job: JudgeJob) -> Judgement:
+        episode = self._folder.episode(job.planned, job.attempt, job.end)
+        judgement, turns = await judge(self._model, episode, job.rubric)
         # Nothing is awaited from here on, so no stop falls between an answer and its record.
         if turns:
             judgement.transcript = self._folder.put_blob(_TRANSCRIPT.dump_json(turns), ".json")
-        question.attempt.add_judgement(judgement)
+        job.attempt.add_judgement(judgement)
         return judgement
-
-
-async def judge_run(
-    folder: RunFolder, endpoint: JudgeModel, selection: Selection | None = None
-) -> tuple[Result, JudgingStatus]:
-    """Takes the lock and judges. Cancel it to stop, and poll `folder.judging_status()`."""
-    run_status = folder.current_status()
-    with folder.writing():
-        judging = Judging(folder, endpoint, select(folder, selection or Selection()))
-        return await judging.run(run_status), judging.status

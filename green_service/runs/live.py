@@ -21,12 +21,15 @@ def _address(run: Path) -> Path:
 
 
 @asynccontextmanager
-async def answering(
+async def serve_live_view(
     run: Path, frame: Callable[[int], Awaitable[bytes]], stop: Callable[[str], None] | None = None
 ) -> AsyncIterator[None]:
+    """Answers requests for an episode's picture, and requests to stop, until the block ends."""
+
     async def answer(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
         with closing(writer), suppress(OSError, ValueError):
-            if (asked := (await reader.readline()).strip()) != _STOP:
+            asked = (await reader.readline()).strip()
+            if asked != _STOP:
                 writer.write(await frame(int(asked)))
             elif stop:
                 stop(STOPPED)
@@ -46,11 +49,12 @@ async def answering(
 
 
 async def frame_of(run: Path, index: int) -> bytes:
-    """The episode's page now, as a JPEG. Empty when there is none to be had."""
+    """Returns the episode's page as a JPEG, or nothing if it is not being played."""
     return await _ask(run, b"%d" % index)
 
 
 async def ask_to_stop(run: Path) -> bool:
+    """Asks the process that is playing the run to stop. Returns whether one has agreed."""
     return await _ask(run, _STOP) == _STOP
 
 

@@ -1,11 +1,13 @@
-"""From a config to a plan: every episode, and every setting resolved."""
+"""Turns a request into a plan, which lists every episode and resolves every setting."""
 
 import platform
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime
 from importlib.metadata import version
+from itertools import islice
 from pathlib import Path
+from typing import TYPE_CHECKING
 from uuid import uuid4
 
 from green_service.episode.tracing import trace_warnings
@@ -20,6 +22,9 @@ from green_service.suites import browsergym_tasks as benchmarks
 from webassay.errors import InputError
 from webassay.protocol import NO_MODEL
 
+if TYPE_CHECKING:
+    from green_service.runs.request import RunRequest
+
 _RECORDED_PACKAGES = ("webassay", "browsergym-core", "playwright", "miniwob", "a2a-sdk")
 ID_TAG_LENGTH = 8
 MAX_DRIVEN_BYTES = 5_000_000
@@ -29,32 +34,42 @@ DRIVEN = (
 )
 
 
-def plan_episodes(
-    config: Config, tasks: list[Task], max_episodes: int = MAX_EPISODES
-) -> list[PlannedEpisode]:
-    """This shard's episodes. Every shard numbers the whole run alike, and takes its share."""
-    total = sum(len(_seeds(config, task)) for task in tasks) * config.repeats
-    total = min(total, config.num_instances or total)
-    share = range(config.shard_index, total, config.num_shards)
-    if len(share) > max_episodes or total > MAX_EPISODES:
+def count_episodes(config: Config, tasks: list[Task], limit: int = MAX_EPISODES) -> int:
+    """Returns how many episodes this shard has. Raises InputError if they are too many."""
+    total = _total(config, tasks)
+    share = len(range(config.shard_index, total, config.num_shards))
+    if share > limit or total > MAX_EPISODES:
         raise InputError(
-            f"That is {total} episodes, and the limit is {max_episodes}. "
+            f"That is {total} episodes, and the limit is {limit}. "
             "Ask for fewer tasks, seeds or repeats."
         )
-    episodes: list[PlannedEpisode] = []
-    index = 0
+    return share
+
+
+def plan_episodes(config: Config, tasks: list[Task]) -> list[PlannedEpisode]:
+    """Returns this shard's episodes. Every shard numbers the whole run alike, and takes its share."""
+    count_episodes(config, tasks)
+    numbered = islice(enumerate(_plays(config, tasks)), _total(config, tasks))
+    return [
+        PlannedEpisode(index=index, task_name=name, seed=seed, repeat=repeat)
+        for index, (name, seed, repeat) in numbered
+        if index % config.num_shards == config.shard_index
+    ]
+
+
+def _total(config: Config, tasks: list[Task]) -> int:
+    total = sum(len(_seeds(config, task)) for task in tasks) * config.repeats
+    return min(total, config.num_instances or total)
+
+
+def _plays(config: Config, tasks: list[Task]) -> Iterator[tuple[str, int, int]]:
+    """Yields each episode's task, seed and repeat. A seed that is listed twice counts on."""
     for task in tasks:
-        plays: Counter[int] = Counter()
-        for seed in (seed for seed in _seeds(config, task) for _ in range(config.repeats)):
-            if index == total:
-                return episodes
-            if index in share:
-                episodes.append(
-                    PlannedEpisode(index=index, task_name=task.name, seed=seed, repeat=plays[seed])
-                )
-            plays[seed] += 1
-            index += 1
-    return episodes
+        repeats: Counter[int] = Counter()
+        for seed in _seeds(config, task):
+            for _ in range(config.repeats):
+                yield task.name, seed, repeats[seed]
+                repeats[seed] += 1
 
 
 def _seeds(config: Config, task: Task) -> Sequence[int]:
@@ -64,23 +79,18 @@ def _seeds(config: Config, task: Task) -> Sequence[int]:
 
 
 def new_run_id(tag: str | None = None) -> str:
+    """Returns an id that sorts by time, and ends with the start of `tag` or a random one."""
     return f"{datetime.now(UTC):%Y%m%d-%H%M%S}-{(tag or uuid4().hex)[:ID_TAG_LENGTH]}"
 
 
 def make_plan(
-    config: Config,
-    tasks: list[Task],
-    episodes: list[PlannedEpisode],
-    *,
-    agent: AgentRecord,
-    browser_version: str,
-    warnings: list[str],
-    run_id: str | None = None,
-    a2a_task_id: str | None = None,
-    a2a_context_id: str | None = None,
+    request: "RunRequest", agent: AgentRecord, browser_version: str, warnings: list[str]
 ) -> Plan:
+    """Returns the plan of a new run. What the request leaves open, the agent's card decides."""
+    config = request.config
+    episodes = plan_episodes(config, request.tasks)
     played = {episode.task_name for episode in episodes}
-    tasks = [task for task in tasks if task.name in played]
+    tasks = [task for task in request.tasks if task.name in played]
     label, declared = config.model_name, agent.profile.model or ""
     if declared.startswith(NO_MODEL):
         if label:
@@ -93,10 +103,10 @@ def make_plan(
         warnings = [*warnings, DRIVEN]
     file_hashes = hash_files(path for task in tasks for path in files_of(task))
     return Plan(
-        run_id=run_id or new_run_id(a2a_task_id),
+        run_id=request.run_id or new_run_id(request.a2a_task_id),
         created=datetime.now(UTC),
-        a2a_task_id=a2a_task_id,
-        a2a_context_id=a2a_context_id,
+        a2a_task_id=request.a2a_task_id,
+        a2a_context_id=request.a2a_context_id,
         config=config,
         agent=agent,
         model=label,
@@ -113,7 +123,7 @@ def make_plan(
         task_hashes={task.name: task_hash(task, file_hashes) for task in tasks},
         file_hashes=file_hashes,
         # A remote caller's names are never taken for paths.
-        task_files=[] if a2a_task_id else task_files(config),
+        task_files=[] if request.a2a_task_id else task_files(config),
         credentials={task.name: credential_names(task) for task in tasks if task.access},
         episodes=episodes,
     )

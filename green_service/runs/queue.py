@@ -10,7 +10,7 @@ from green_service.records.plan import Plan, PlannedEpisode
 
 @dataclass(frozen=True)
 class Reset:
-    """Due before each pass over a deployment's tasks."""
+    """A restore of a deployment's sites, which is due before each pass over its tasks."""
 
     variable: str
     sites: tuple[str, ...]
@@ -24,7 +24,11 @@ Job = PlannedEpisode | Reset
 
 
 class EpisodeQueue:
-    """Each shared thing has a line. A job starts at the head of all of its lines, and stays there."""
+    """Hands out the episodes and resets that are due, so that none overlap on a shared site.
+
+    Each shared thing has a line of jobs. A job starts once it heads all of its lines, and holds
+    those places until it is released.
+    """
 
     def __init__(self, plan: Plan, due: Iterable[PlannedEpisode]) -> None:
         self._free: deque[PlannedEpisode] = deque()
@@ -32,7 +36,8 @@ class EpisodeQueue:
         self._waiting: dict[Job, set[str]] = {}
         self._started: dict[Job, set[str]] = {}
         self._changed = asyncio.Event()
-        passes, begun = _passes(plan), set()
+        passes = _passes(plan)
+        begun = set()
 
         def place(episode: PlannedEpisode) -> tuple[int, ...]:
             rank = plan.tasks_by_name[episode.task_name].rank
@@ -51,7 +56,7 @@ class EpisodeQueue:
                 self._free.append(episode)
 
     def __iter__(self) -> Iterator[PlannedEpisode]:
-        """The episodes that have not been handed out."""
+        """Yields the episodes that have not been handed out."""
         yield from self._free
         yield from (job for job in self._waiting if isinstance(job, PlannedEpisode))
 
@@ -59,7 +64,7 @@ class EpisodeQueue:
         return sum(1 for _ in self)
 
     async def take(self) -> Job | None:
-        """Waits only if nothing at all can start. None means that nothing is left."""
+        """Returns the next job, or None if nothing is left. It waits only if none can start."""
         while self._waiting:
             # These go first, since their lines are what makes a run long.
             if job := next(self._ready(), None):
@@ -72,7 +77,7 @@ class EpisodeQueue:
         return self._free.popleft() if self._free else None
 
     def release(self, job: Job) -> None:
-        """After its last attempt, so that no other task comes between two."""
+        """Frees the job's lines. Call it after the last attempt, so that no task comes between two."""
         for name in self._started.pop(job, ()):
             self._lines[name].popleft()
         self._changed.set()
@@ -88,7 +93,10 @@ class EpisodeQueue:
 
 
 def _passes(plan: Plan) -> dict[PlannedEpisode, tuple[int, int]]:
-    """A suite whose tasks have an order is played through once for each seed and repeat."""
+    """Numbers the suite and the pass of each episode whose task has an order.
+
+    Such a suite is played through once for each seed and repeat.
+    """
     suites: dict[str | None, int] = {}
     plays: Counter[str] = Counter()
     passes = {}

@@ -1,4 +1,4 @@
-"""Playing more of a stored run."""
+"""Chooses the episodes of a stored run to play again, and gives its tasks their secrets back."""
 
 from pathlib import Path
 
@@ -21,7 +21,9 @@ _ERRORS = (Outcome.AGENT_ERROR, Outcome.ENVIRONMENT_ERROR)
 def choose_episodes(
     folder: RunFolder, names: list[str], *, only_errors: bool
 ) -> list[PlannedEpisode]:
-    plan, chosen = folder.plan, set()
+    """Returns the episodes of the named tasks, or of all tasks if none is named."""
+    plan = folder.plan
+    chosen = set()
     for name in names:
         matches = {task for task in plan.tasks_by_name if matches_any(task, [name, f"{name}.*"])}
         if not matches:
@@ -54,10 +56,10 @@ def restore_access(tasks: list[Task]) -> None:
             name = within if suite in DOWNLOADS and task.name not in access else task.name
             if name not in access:
                 raise InputError(f"{file} no longer holds task {task.name!r}, and its secrets.")
-            task.access = _fitting(task, access[name])
+            task.access = _checked_access(task, access[name])
 
 
-def _fitting(task: Task, access: Access | None) -> Access:
+def _checked_access(task: Task, access: Access | None) -> Access:
     if access is None:
         raise InputError(
             f"{task.access_file} no longer gives task {task.name!r} the credentials that it was "

@@ -1,129 +1,89 @@
-"""Plays a run's unfinished episodes: slots, retries, spending limits and early stops."""
+"""Plays a run's unfinished episodes, several at a time, with retries and spending limits."""
 
 import asyncio
-import os
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Sequence
 from contextlib import AsyncExitStack, suppress
-from dataclasses import dataclass
 from time import monotonic
 
 from green_service.agents import Act, AgentClient, AgentFault
 from green_service.agents.local import LocalAgent
-from green_service.episode.agent_time import AgentTime
-from green_service.episode.cdp_endpoints import CdpEndpoint, on_loopback
-from green_service.episode.driving import drive
-from green_service.episode.loop import play
-from green_service.episode.spec import staged
-from green_service.episode.tracing import keeping_trace
-from green_service.grading.outcome import grade
-from green_service.grading.policies import broken_so_far
+from green_service.episode.driving import GRACE_SECONDS, play_by_driving
+from green_service.episode.episode import Ending, Episode
+from green_service.episode.stepping import play_by_steps
 from green_service.records.config import Config
-from green_service.records.episode import End, EpisodeRecord, StopReason
-from green_service.records.plan import INTERRUPTED, PlannedEpisode, RunState, Status
-from green_service.records.result import EpisodeResult, Result
-from green_service.records.task import Task
+from green_service.records.episode import StopReason
+from green_service.records.plan import PlannedEpisode, Status
 from green_service.records.worker_messages import EnvironmentFault
-from green_service.runs.live import answering
+from green_service.runs.host import RunHost
+from green_service.runs.live import serve_live_view
 from green_service.runs.queue import EpisodeQueue, Reset
 from green_service.runs.resets import deployments, restore, warm_up
-from green_service.store.attempts import Attempt
+from green_service.runs.slots import Slots
 from green_service.store.folder import RunFolder
-from green_service.store.log import EpisodeLog
 from green_service.store.progress import ProgressWriter
-from green_service.store.results import build_result, episode_result, spent_on
+from green_service.store.results import episode_result, spent_on
 from green_service.suites import browsergym_tasks as benchmarks
-from green_service.tasks.catalogue import drawn
-from green_service.workers.environment import Environment
-from green_service.workers.pool import Pool
 from webassay.errors import InputError, StopRun
 from webassay.protocol import Observation, Usage
 
 ATTEMPTS = 3
-"""Plays of one episode, when it is the environment that fails."""
-
-_DRIVER_GRACE = 5
-"""Seconds past its deadline in which a driving agent can still hand in its log."""
-
-OnEpisode = Callable[[EpisodeResult], Awaitable[None]]
+"""The most plays of one episode, when it is the environment that fails."""
+_STATUS_SECONDS = 0.5
 
 
 class _LimitReached(StopRun):
-    pass
-
-
-@dataclass
-class Playing:
-    """An episode in flight."""
-
-    log: EpisodeLog
-    env: Environment | None = None
+    """The agent has used the tokens or the money that the run allows."""
 
 
 class Scheduler:
-    """The caller holds the folder's lock."""
+    """Plays a run's unfinished episodes, several at a time, and retries environment faults.
+
+    The caller must hold the run folder's lock. `config` may differ from the plan's in its
+    concurrency and its spending limits.
+    """
 
     def __init__(
-        self,
-        folder: RunFolder,
-        agent: AgentClient,
-        pool: Pool,
-        config: Config | None = None,
-        endpoint: CdpEndpoint = on_loopback,
+        self, folder: RunFolder, agent: AgentClient, config: Config, host: RunHost, slots: Slots
     ) -> None:
         self._folder = folder
         self._plan = folder.plan
         self._agent = agent
-        self._pool = pool
-        self._endpoint = endpoint
-        self._config = config or folder.plan.config
+        self._config = config
+        self._host = host
+        self._slots = slots
         self._status = Status(seconds=folder.status.seconds)
         self._spent = Usage.total(spent_on(folder.attempts(e)) for e in folder.plan.episodes)
-        self.playing: dict[int, Playing] = {}
+        self._playing: dict[int, Episode] = {}
         self._queue = EpisodeQueue(folder.plan, folder.unfinished())
-        self._tally = ProgressWriter(folder, self._queue)
-        self._slots: list[asyncio.Task[None]] = []
+        self._progress = ProgressWriter(folder, self._queue)
         self._has_deployments = asyncio.Event()
 
     @property
     def remaining(self) -> int:
+        """The number of episodes that have not been started."""
         return len(self._queue)
 
-    async def run(self, on_episode: OnEpisode) -> Result:
-        """Returns once the run has finished or stopped. Its folder can then be resumed."""
+    async def run(self) -> Status:
+        """Plays until the run has finished or stopped, and returns its status."""
         self._began = monotonic() - self._status.seconds
-        slots = min(self._config.concurrency or self._pool.default_concurrency, len(self._queue))
-        if self._status.state is RunState.RUNNING:
-            self._slots = [asyncio.create_task(self._slot(on_episode)) for _ in range(slots)]
+        concurrency = self._config.concurrency or self._host.pool.default_concurrency
         self._save_status()
-        ticking = asyncio.create_task(self._tick())
-        holding = asyncio.create_task(self._hold_deployments())
+        background = [
+            asyncio.create_task(self._keep_saving_status()),
+            asyncio.create_task(self._hold_deployments()),
+        ]
         try:
-            async with answering(self._folder.path, self._frame, self.stop):
-                endings = await asyncio.gather(*self._slots, return_exceptions=True)
-        except asyncio.CancelledError:
-            self.stop(INTERRUPTED)
-            self._save_status()
-            raise
+            async with serve_live_view(self._folder.path, self._frame, self._slots.stop):
+                await self._slots.run(min(concurrency, self.remaining), self._work)
         finally:
-            ticking.cancel()
-            holding.cancel()
-        if self._status.state is RunState.RUNNING:
-            self._status.state = RunState.FINISHED
-        self._save_status()
-        if bugs := [ending for ending in endings if isinstance(ending, Exception)]:
-            raise bugs[0]
-        result = await asyncio.to_thread(build_result, self._folder, self._status)
-        return self._folder.write_result(result)
+            for task in background:
+                task.cancel()
+            self._status.state = self._slots.end_state
+            self._status.reason = self._slots.stop_reason
+            self._save_status()
+        return self._status
 
-    def stop(self, reason: str, state: RunState = RunState.STOPPED) -> None:
-        """Abandons the episodes in flight. They stay unplayed."""
-        if self._status.state is RunState.RUNNING:
-            self._status.state, self._status.reason = state, reason
-        for slot in self._slots:
-            if not slot.cancelling():
-                slot.cancel()
-
-    async def _slot(self, on_episode: OnEpisode) -> None:
+    async def _work(self) -> None:
         await self._has_deployments.wait()
         try:
             while job := await self._queue.take():
@@ -131,92 +91,78 @@ class Scheduler:
                     if isinstance(job, Reset):
                         await self._reset(job)
                         continue
-                    episode = await self._play_with_retries(job)
+                    await self._play_with_retries(job)
                 finally:
                     self._queue.release(job)
-                self._tally.add(episode.outcome)
-                await on_episode(episode)
+                result = episode_result(self._plan, job, self._folder.attempts(job))
+                self._progress.add(result.outcome)
+                await self._host.observer.episode_ended(result)
         except _LimitReached as limit:
             # The other slots stop at their own next step, so that no reply is paid for and lost.
-            self._status.state, self._status.reason = RunState.STOPPED, str(limit)
+            self._slots.mark_stopped(str(limit))
         except (StopRun, InputError) as reason:
-            self.stop(str(reason))
-        except OSError as error:
-            self.stop(f"The run could not be written: {error.strerror or error}.")
-        except Exception:
-            self.stop("webassay itself failed. Its log has the details.")
-            raise
+            self._slots.stop(str(reason))
 
     async def _reset(self, reset: Reset) -> None:
         self._check_limits()
-        async with self._pool.turns.holding(reset.sites):
-            await restore(reset, os.environ, self._folder.path)
+        pool, environ = self._host.pool, self._host.environ
+        async with pool.turns.holding(reset.sites):
+            await restore(reset, environ, self._folder.path)
         if self._config.protocol == "published":
             task = self._plan.tasks_by_name[reset.task_name]
-            tasks = await asyncio.to_thread(benchmarks.warm_ups, task, os.environ)
-            await warm_up(self._pool, tasks, self._config.browser_timeout)
+            tasks = await asyncio.to_thread(benchmarks.warm_ups, task, environ)
+            await warm_up(pool, tasks, self._config.browser_timeout)
 
     async def _hold_deployments(self) -> None:
         """Keeps other runs off this run's benchmark sites, until it is canceled.
 
         Their episodes and resets would otherwise land in the middle of this run's pass.
         """
-        async with self._pool.turns.holding(deployments(self._plan.tasks)):
+        async with self._host.pool.turns.holding(deployments(self._plan.tasks)):
             self._has_deployments.set()
             await asyncio.Future()
 
-    async def _play_with_retries(self, planned: PlannedEpisode) -> EpisodeResult:
-        task = drawn(self._plan.tasks_by_name[planned.task_name], planned.seed)
-        for tries in range(1, ATTEMPTS + 1):
-            if not (await self._attempt(planned, task, may_retry=tries < ATTEMPTS)).retried:
-                break
-            await asyncio.sleep(0.5 * tries)
-        return episode_result(self._plan, planned, self._folder.attempts(planned))
+    async def _play_with_retries(self, planned: PlannedEpisode) -> None:
+        for number in range(1, ATTEMPTS + 1):
+            should_retry = await self._attempt(planned, may_retry=number < ATTEMPTS)
+            if not should_retry:
+                return
+            await asyncio.sleep(0.5 * number)
 
-    async def _attempt(self, planned: PlannedEpisode, task: Task, *, may_retry: bool) -> End:
+    async def _attempt(self, planned: PlannedEpisode, *, may_retry: bool) -> bool:
+        """Plays the episode once. Returns whether it should be played again."""
         self._check_limits()
-        attempt = self._folder.new_attempt(planned)
-        if self._plan.tasks_by_name[planned.task_name].drawn_by:
-            attempt.keep_task(task)
-        log = EpisodeLog(self._folder, attempt)
-        playing = self.playing[planned.index] = Playing(log)
-        # The end is written before the teardown, so that a stop during it loses nothing.
+        episode = Episode(self._folder, planned)
+        self._playing[planned.index] = episode
         async with AsyncExitStack() as teardown:
+            teardown.push_async_callback(episode.close)
             try:
-                stop_reason, detail = await self._play(task, planned.seed, playing, teardown)
+                await self._play(episode, teardown)
+            except AgentFault as fault:
+                episode.ending = Ending(fault.stop_reason, str(fault))
+            except EnvironmentFault as fault:
+                episode.ending = Ending(StopReason.ENVIRONMENT_FAULT, str(fault))
             finally:
-                del self.playing[planned.index]
-                self._spent = Usage.total([self._spent, *(step.usage for step in log.steps)])
-            end = log.end(stop_reason, detail)
-            episode = EpisodeRecord(task, log.steps, end, self._folder.read_blob)
-            # A second try would wipe out a broken rule.
-            is_faulted = stop_reason is StopReason.ENVIRONMENT_FAULT
-            end.retried = may_retry and is_faulted and not broken_so_far(episode)
-            await _conclude(attempt, episode)
-        return end
+                del self._playing[planned.index]
+                self._spent = Usage.total([self._spent, *(s.usage for s in episode.log.steps)])
+            finishing = asyncio.create_task(asyncio.to_thread(episode.finish, may_retry=may_retry))
+            try:
+                return await asyncio.shield(finishing)
+            finally:
+                await finishing  # A stop waits for it, so that no finished episode is lost.
 
-    async def _play(
-        self, task: Task, seed: int, playing: Playing, teardown: AsyncExitStack
-    ) -> tuple[StopReason, str]:
-        config, log = self._config, playing.log
-        briefing, spec = staged(self._plan, config, task, seed)
-        seconds = spec.episode_timeout
-        enter = teardown.enter_async_context
-        try:
-            env = playing.env = await enter(self._pool.environment(spec, config.browser_timeout))
-            if spec.trace:
-                await enter(keeping_trace(env, log.attempt.path))
-            patience = seconds + _DRIVER_GRACE if spec.drive else config.step_timeout
-            act = await enter(self._agent.conversation(briefing.episode_id, patience, task))
-            if spec.drive:
-                url = await enter(self._endpoint(env))
-                return await drive(env, self._within_limits(act), log, briefing, url, seconds)
-            time = AgentTime(seconds, is_in_process=isinstance(self._agent, LocalAgent))
-            return await play(env, self._within_limits(act), log, briefing, time)
-        except AgentFault as fault:
-            return fault.stop_reason, str(fault)
-        except EnvironmentFault as fault:
-            return StopReason.ENVIRONMENT_FAULT, str(fault)
+    async def _play(self, episode: Episode, teardown: AsyncExitStack) -> None:
+        await episode.open(self._host.pool, self._host.cdp_endpoint)
+        if episode.ending:
+            return
+        spec = episode.spec
+        timeout = spec.episode_timeout + GRACE_SECONDS if spec.drive else self._config.step_timeout
+        conversation = self._agent.conversation(episode.id, timeout, episode.task)
+        act = self._within_limits(await teardown.enter_async_context(conversation))
+        if spec.drive:
+            await play_by_driving(episode, act)
+        else:
+            await play_by_steps(episode, act, is_in_process=isinstance(self._agent, LocalAgent))
 
     def _within_limits(self, act: Act) -> Act:
         async def limited(observation: Observation, text: str) -> Sequence[str]:
@@ -229,40 +175,28 @@ class Scheduler:
         max_tokens, max_cost = self._config.max_tokens, self._config.max_cost
         if not (max_tokens or max_cost):
             return
-        spent = self._spent_so_far
+        spent = self._spent_so_far()
         tokens = (spent.input_tokens or 0) + (spent.output_tokens or 0)
         if max_tokens and tokens >= max_tokens:
             raise _LimitReached(f"It used {tokens} tokens, and max_tokens is {max_tokens}.")
         if max_cost and spent.cost_usd and spent.cost_usd >= max_cost:
             raise _LimitReached(f"It cost ${spent.cost_usd:.4g}, and max_cost is ${max_cost:g}.")
 
-    @property
     def _spent_so_far(self) -> Usage:
-        in_flight = (step.usage for one in self.playing.values() for step in one.log.steps)
+        in_flight = (step.usage for episode in self._playing.values() for step in episode.log.steps)
         return Usage.total([self._spent, *in_flight])
 
-    async def _tick(self) -> None:
+    async def _frame(self, index: int) -> bytes:
+        episode = self._playing.get(index)
+        return await episode.frame() if episode else b""
+
+    async def _keep_saving_status(self) -> None:
         while True:
-            await asyncio.sleep(0.5)
+            await asyncio.sleep(_STATUS_SECONDS)
             self._save_status()
 
-    async def _frame(self, index: int) -> bytes:
-        playing = self.playing.get(index)
-        return await playing.env.frame() if playing and playing.env else b""
-
     def _save_status(self) -> None:
-        self._tally.write(self.playing, self._spent_so_far.cost_usd)
+        self._progress.write(self._playing, self._spent_so_far().cost_usd)
         self._status.seconds = monotonic() - self._began
         with suppress(OSError):  # On a full disk, the next step's record stops the run.
             self._folder.write_status(self._status)
-
-
-async def _conclude(attempt: Attempt, episode: EpisodeRecord) -> None:
-    """Grades and writes in a thread. A stop waits for it, so that no finished episode is lost."""
-    writing = asyncio.ensure_future(
-        asyncio.to_thread(lambda: attempt.finish(episode.end, grade(episode)))
-    )
-    try:
-        await asyncio.shield(writing)
-    finally:
-        await writing

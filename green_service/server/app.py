@@ -3,7 +3,7 @@
 from a2a.types import AgentSkill
 from starlette.routing import WebSocketRoute
 
-from green_service.server.assessments import Assessments, Rules
+from green_service.server.assessments import Assessments, OperatorRules
 from green_service.server.outcomes import RunTaskStore
 from green_service.server.requests import EXAMPLE
 from green_service.server.unstarted import UnstartedTasks
@@ -15,7 +15,10 @@ from webassay.serving.server import ServerSettings, Service, serve
 MAX_REQUEST_BYTES = 1_000_000
 
 
-def serve_green(settings: ServerSettings, rules: Rules, catalogue: Catalogue, pool: Pool) -> None:
+def serve_green(
+    settings: ServerSettings, rules: OperatorRules, catalogue: Catalogue, pool: Pool
+) -> None:
+    """Serves assessments over A2A, until the process is told to stop."""
     skill = AgentSkill(
         id="assess-web-agent",
         name="Assess a web agent",
@@ -35,6 +38,6 @@ def serve_green(settings: ServerSettings, rules: Rules, catalogue: Catalogue, po
         tasks=RunTaskStore(rules.out, unstarted, listable=bool(settings.token)),
         max_request_bytes=MAX_REQUEST_BYTES,
         on_shutdown=pool.close,
-        sockets=[cdp] * rules.allow_drive,
+        sockets=[cdp] if rules.allow_drive else [],
     )
     serve(service, settings)

@@ -1,4 +1,4 @@
-"""A run's result as an A2A task: live, and from its folder once memory no longer holds it."""
+"""Presents a run as an A2A task: from memory, or from its folder once memory has dropped it."""
 
 import asyncio
 import re
@@ -7,6 +7,7 @@ from pathlib import Path
 from a2a.server.context import ServerCallContext
 from a2a.types import Artifact, Message, Part, Role, Task, TaskState, TaskStatus
 
+from green_service.records.judgement import JudgingStatus
 from green_service.records.plan import RunState
 from green_service.records.result import Result
 from green_service.runs.planning import ID_TAG_LENGTH
@@ -27,16 +28,34 @@ _STATES = {
 
 
 def result_parts(result: Result) -> list[Part]:
-    """AgentBeats makes a row of every part that parses as JSON, so exactly one may."""
+    """Returns the result as prose and as JSON.
+
+    AgentBeats makes a row of every part that parses as JSON, so exactly one may.
+    """
     return [Part(text=summary(result)), Part(text=result.model_dump_json())]
 
 
-def ending(result: Result) -> tuple[str, TaskState]:
-    cure = f" The operator can finish it with: webassay resume {result.run_id}"
-    return summary(result) + cure * (result.state is RunState.STOPPED), _STATES[result.state]
+def final_status(result: Result, judging: JudgingStatus | None) -> tuple[str, TaskState]:
+    """Returns the text and the state with which a run's task ends.
+
+    A run whose judging stopped has not completed, since its score still lacks those verdicts.
+    """
+    text = summary(result)
+    state = result.state
+    if state is RunState.FINISHED and judging:
+        if judging.state == "running":
+            state = RunState.RUNNING
+        elif judging.state == "stopped":
+            text += f" {judging.stop_message}"
+            state = RunState.CANCELED if judging.was_canceled else RunState.STOPPED
+    if state is RunState.STOPPED:
+        text += f" The operator can finish it with: webassay resume {result.run_id}"
+    return text, _STATES[state]
 
 
 class RunTaskStore(BoundedTaskStore):
+    """Keeps recent tasks in memory, and answers for older ones from the results folder."""
+
     def __init__(self, out: Path, unstarted: UnstartedTasks, *, listable: bool) -> None:
         super().__init__(listable=listable)
         self._out = out
@@ -75,12 +94,12 @@ def _failed(task_id: str, reason: str) -> Task:
 
 def _task(folder: RunFolder, task_id: str) -> Task:
     result = build_result(folder, folder.current_status())
-    text, state = ending(result)
+    text, state = final_status(result, folder.judging_status() if folder.plan.judge else None)
     said = Message(role=Role.ROLE_AGENT, message_id=task_id, parts=[Part(text=text)])
     artifact = Artifact(artifact_id=result.run_id, name=RESULT_ARTIFACT, parts=result_parts(result))
     return Task(
         id=task_id,
         context_id=folder.plan.a2a_context_id,
         status=TaskStatus(state=state, message=said),
-        artifacts=[] if result.state is RunState.RUNNING else [artifact],
+        artifacts=[] if state == TaskState.TASK_STATE_WORKING else [artifact],
     )

@@ -6,7 +6,8 @@ from typing import Any
 
 from a2a.types import Part
 
-from green_service.records.config import Config, read_config
+from green_service.records.config import Config
+from green_service.runs.settings import ScoringSettings, given, ignored_warnings
 from webassay.errors import InputError, did_you_mean
 from webassay.text import clip, load_json
 from webassay.wire import part_text
@@ -16,18 +17,23 @@ EXAMPLE = (
     '"config": {"tasks": ["miniwob.click-test"], "seeds": 2}}'
 )
 _KEYS = ("participants", "config", "assessment_config")
+REQUEST_SETTINGS = (*Config.settings(), "auto_judge")
+"""The settings that a caller may give. The judge's model, address and key are the operator's."""
 
 
 @dataclass(frozen=True)
-class Request:
+class AssessmentRequest:
+    """What a caller has asked for."""
+
     agent_url: str
     config: Config
+    auto_judge: bool
     warnings: list[str]
     agent_token: str | None = field(repr=False)
 
 
-def read_request(parts: Sequence[Part], bare_config: Mapping[str, Any]) -> Request:
-    """`bare_config` is the operator's, for a request that brings no config of its own."""
+def read_request(parts: Sequence[Part], bare_config: Mapping[str, Any]) -> AssessmentRequest:
+    """Reads a message's parts. `bare_config` is the operator's, for a request with none of its own."""
     fields = _request_fields([text for part in parts if (text := part_text(part).strip())])
     outer = _object(fields, "config")
     values = {
@@ -41,21 +47,21 @@ def read_request(parts: Sequence[Part], bare_config: Mapping[str, Any]) -> Reque
         raise InputError("agent_token must be a string.")
     # AgentBeats adds these to every request, however bare.
     is_bare = values.keys() <= {"shard_index", "num_shards", "num_instances"}
-    config, warnings = read_config(bare_config if is_bare else {}, values)
-    misplaced = [
-        f"Ignored the unknown request key {clip(key, 80)!r}."
-        + (
-            " It belongs inside 'config'."
-            if key in Config.model_fields
-            else did_you_mean(key, _KEYS)
-        )
-        for key in list(fields)[:20]
-        if key not in _KEYS
-    ]
-    return Request(_participant(fields), config, misplaced + warnings, token)
+    settings = given(bare_config if is_bare else {}) | given(values)
+    auto_judge = ScoringSettings.from_values({"auto_judge": settings.get("auto_judge")}).auto_judge
+    config = Config.from_values(settings)
+    warnings = [_misplaced_warning(key) for key in list(fields)[:20] if key not in _KEYS]
+    warnings += ignored_warnings(settings, REQUEST_SETTINGS)
+    return AssessmentRequest(_participant(fields), config, auto_judge, warnings, token)
+
+
+def _misplaced_warning(key: str) -> str:
+    advice = " It belongs inside 'config'." if key in REQUEST_SETTINGS else did_you_mean(key, _KEYS)
+    return f"Ignored the unknown request key {clip(key, 80)!r}.{advice}"
 
 
 def _request_fields(texts: list[str]) -> dict[str, Any]:
+    """Returns the first part that is JSON, or that is AgentBeats' older message with tags."""
     problem = "The message is not an assessment request."
     for text in texts:
         if text.startswith("{"):
@@ -69,6 +75,7 @@ def _request_fields(texts: list[str]) -> dict[str, Any]:
 
 
 def _tagged(text: str, tag: str) -> list[str]:
+    """Returns the text inside each such tag. A regular expression could take quadratic time."""
     pieces = (piece.partition(f"</{tag}>") for piece in text.split(f"<{tag}>")[1:])
     return [inside.strip() for inside, closer, _ in pieces if closer]
 

@@ -7,6 +7,7 @@ from typing import Literal
 from a2a.types import Message, Part, Role, Task, TaskState, TaskStatus
 from pydantic import BaseModel
 
+from green_service.records.plan import CANCELED
 from green_service.store.files import listing, read_record, write_atomically
 from webassay.serving.tasks import ENDED
 from webassay.text import clip
@@ -27,9 +28,7 @@ def _record_of(task: Task) -> _Record:
     context_id = clip(task.context_id, 500)
     reason = clip("\n".join(part.text for part in task.status.message.parts), 5000)
     if task.status.state == TaskState.TASK_STATE_CANCELED:
-        return _Record(
-            context_id=context_id, state="TASK_STATE_CANCELED", reason="It was canceled."
-        )
+        return _Record(context_id=context_id, state="TASK_STATE_CANCELED", reason=CANCELED)
     if task.status.state == TaskState.TASK_STATE_REJECTED:
         return _Record(context_id=context_id, state="TASK_STATE_REJECTED", reason=reason)
     return _Record(context_id=context_id, state="TASK_STATE_FAILED", reason=reason or _CUT_OFF)

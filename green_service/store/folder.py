@@ -176,6 +176,9 @@ class RunFolder:
         """Only for a new run, or one that gains its episodes one by one."""
         write_atomically(self.path / "plan.json", with_checksum(self.plan), durable=True)
 
+    def add_warnings(self, warnings: list[str]) -> None:
+        self.plan.warnings += [w for w in warnings if w not in self.plan.warnings]
+
     def status_problem(self) -> Problem | None:
         return status_problem(self.path)
 

@@ -39,6 +39,7 @@ def test_the_step_message_and_the_record_follow_the_contract(tmp_path):
     assert set(second) == {
         "protocol",
         "episode_id",
+        "benchmark",
         "step",
         "max_steps",
         "goal",

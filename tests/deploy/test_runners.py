@@ -13,8 +13,9 @@ import json5
 import pytest
 
 from deploy.check_images import instructions
-from green_service.records.config import read_config
+from green_service.records.config import Config
 from green_service.runs.planning import plan_episodes
+from green_service.runs.settings import SETTINGS, given, ignored_warnings
 from green_service.tasks.catalogue import Catalogue
 from tests.deploy import amber
 from tests.support.agents import scripted_agent
@@ -215,7 +216,10 @@ def test_both_scenarios_ask_for_the_same_625_episodes():
     older = tomllib.loads((FILES / "scenario.toml").read_text())
     assert older["config"] == GATEWAY["assessment_config"] == GREEN["metadata"]["assessment_config"]
     assert [participant["name"] for participant in older["participants"]] == [ROLE]
-    config, warnings = read_config(older["config"])
+    config, warnings = (
+        Config.from_values(given(older["config"])),
+        ignored_warnings(given(older["config"]), SETTINGS),
+    )
     assert config.protocol == "published"  # or each entrant's card would choose its own actions
     assert (len(plan_episodes(config, Catalogue({}).choose(config))), warnings) == (625, [])
 

@@ -3,7 +3,7 @@ from zipfile import ZipFile
 
 import pytest
 
-from green_service.episode.tracing import is_private, keeping_trace
+from green_service.episode.tracing import is_private, keep_trace
 from green_service.records.worker_messages import EpisodeSpec
 from tests.support.episodes import page_task, scored, task_from
 
@@ -40,8 +40,9 @@ async def test_a_task_with_secrets_is_played_without_one(pool, tmp_path):
 async def test_the_worker_itself_refuses_to_trace_secrets_and_the_reason_is_kept(pool, tmp_path):
     task = page_task(PAGE, secrets={"x_pin": "open-sesame"})
     spec = EpisodeSpec(task=task, seed=0, channels={"axtree"}, episode_timeout=600, trace=True)
-    async with pool.environment(spec, 90) as env, keeping_trace(env, tmp_path):
+    async with pool.environment(spec, 90) as env:
         assert not (await env.reset()).stop_reason
+        await keep_trace(env, tmp_path)
     assert [file.name for file in tmp_path.iterdir()] == ["no-trace.txt"]
     assert "secrets" in (tmp_path / "no-trace.txt").read_text()
 

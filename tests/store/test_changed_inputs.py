@@ -8,9 +8,10 @@ import pytest
 from green_service.agents.scripted import ScriptedAgent
 from green_service.analysis.compare import compare_runs
 from green_service.records.config import Config
-from green_service.runs.choosing import choose_tasks
-from green_service.runs.planning import make_plan, plan_episodes
+from green_service.runs.planning import make_plan
+from green_service.runs.request import RunRequest
 from green_service.runs.reruns import restore_access
+from green_service.runs.task_choice import choose_tasks
 from green_service.store.folder import RunFolder
 from tests.support.episodes import scored, task_named
 from tests.support.http import site
@@ -49,11 +50,9 @@ def project(home):
 def planned(home):
     """A run that is planned from the project's task file, and opened again."""
     config = Config(tasks=[str(home / "tasks.json")])
-    tasks = choose_tasks(config)
+    tasks = choose_tasks(config, {})
     plan = make_plan(
-        config,
-        tasks,
-        plan_episodes(config, tasks),
+        RunRequest(config=config, tasks=tasks, agent=None),
         agent=QUITTER.record,
         browser_version="",
         warnings=[],
@@ -103,7 +102,7 @@ async def test_an_earlier_releases_hash_of_a_path_gives_no_false_warning(pool, t
         home = project(tmp_path / name)
         page = [{"load_html_content": "<p>Hi"}]
         write_task(home, start_url=None, setup=page, storage_state=None)
-        tasks = choose_tasks(Config(tasks=[str(home / "tasks.json")]))
+        tasks = choose_tasks(Config(tasks=[str(home / "tasks.json")]), {})
         runs.append(home / (await scored(pool, tasks, home, QUITTER, screenshots=False)).run_id)
     assert changed_tasks(*runs) == []
 

@@ -10,21 +10,23 @@ from green_service.agents.transport import AgentAccess
 from green_service.records.config import Config
 from green_service.records.plan import AgentRecord
 from green_service.records.task import Reach, Task
-from green_service.runs.planning import make_plan, plan_episodes
+from green_service.runs.planning import make_plan
 from green_service.runs.queue import EpisodeQueue, Reset
-from green_service.runs.scheduler import Scheduler
+from green_service.runs.request import RunRequest
 from green_service.store.folder import RunFolder
 from green_service.tasks.catalogue import Catalogue
 from green_service.workers.turns import Turns
 from tests.support.agents import scripted_agent
+from tests.support.episodes import play_folder
 from tests.support.http import Response, site
 from webassay.protocol import AgentProfile
 
 
 def planned(tasks, **settings):
     config, agent = Config(**settings), AgentRecord(profile=AgentProfile())
-    episodes = plan_episodes(config, tasks)
-    return make_plan(config, tasks, episodes, agent=agent, browser_version="", warnings=[])
+    return make_plan(
+        RunRequest(config=config, tasks=tasks, agent=None), agent, browser_version="", warnings=[]
+    )
 
 
 async def one_by_one(queue):
@@ -120,7 +122,7 @@ async def test_a_run_resets_retries_in_place_and_records_it(pool, tmp_path, monk
         folder = RunFolder.create(tmp_path, planned(tasks, concurrency=2))
         agent = await RemoteAgent.connect(scripted.url, AgentAccess(None))
         with folder.writing():
-            await Scheduler(folder, agent, pool).run(lambda _: asyncio.sleep(0))
+            await play_folder(folder, agent, pool)
     record = json.loads((folder.path / "resets.jsonl").read_text())
     if status == 200:
         assert (seen, record["problem"]) == (["/reset", "/first", "/first", "/second"], None)

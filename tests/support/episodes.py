@@ -1,6 +1,6 @@
 """Plays one episode by hand, in a real worker."""
 
-import asyncio
+import os
 from contextlib import asynccontextmanager
 from pathlib import Path
 
@@ -8,9 +8,13 @@ from green_service.actions.moves import read_move
 from green_service.agents.scripted import oracle
 from green_service.records.config import Config
 from green_service.records.worker_messages import EpisodeSpec
-from green_service.runs.planning import make_plan, plan_episodes
+from green_service.runs.host import RunHost
+from green_service.runs.planning import make_plan
+from green_service.runs.request import RunRequest
 from green_service.runs.scheduler import Scheduler
+from green_service.runs.slots import Slots
 from green_service.store.folder import RunFolder
+from green_service.store.results import build_result
 from green_service.tasks.catalogue import Catalogue
 from green_service.tasks.formats import native
 from tests.support.agents import bid_of
@@ -68,15 +72,19 @@ async def playing(pool, task, seed=0, channels=("axtree",), timeout=90, episode_
         yield Hand(env, task, scene)
 
 
+def plan_for(tasks, agent=None, **settings):
+    request = RunRequest(config=Config(**settings), tasks=tasks, agent=None)
+    return make_plan(request, (agent or oracle()).record, browser_version="", warnings=[])
+
+
+async def play_folder(folder, agent, pool, environ=os.environ):
+    """Plays a planned run with no preflight, so that a test can play a task that it would refuse."""
+    host = RunHost(pool, environ)
+    status = await Scheduler(folder, agent, folder.plan.config, host, Slots()).run()
+    return folder.write_result(build_result(folder, status))
+
+
 async def scored(pool, tasks, out, agent=None, **settings):
     """The result of a whole run in this process, by default with the oracle."""
-    agent, config = agent or oracle(), Config(**settings)
-    plan = make_plan(
-        config,
-        tasks,
-        plan_episodes(config, tasks),
-        agent=agent.record,
-        browser_version="",
-        warnings=[],
-    )
-    return await Scheduler(RunFolder.create(out, plan), agent, pool).run(lambda _: asyncio.sleep(0))
+    agent = agent or oracle()
+    return await play_folder(RunFolder.create(out, plan_for(tasks, agent, **settings)), agent, pool)

@@ -13,12 +13,11 @@ from green_service.records.episode import StopReason
 from green_service.records.plan import AgentRecord
 from green_service.records.worker_messages import EpisodeSpec
 from green_service.runs.live import ask_to_stop, frame_of
-from green_service.runs.scheduler import Scheduler
 from green_service.store.folder import RunFolder
 from green_service.workers.pool import Pool
 from tests.suites.sheets.workbooks import xlsx
 from tests.support.agents import bid_of
-from tests.support.episodes import page_task, playing, scored, task_from, task_named
+from tests.support.episodes import page_task, play_folder, playing, scored, task_from, task_named
 from tests.support.processes import alive, environment, eventually, result_of
 from tests.workers.nodes import IS_CLOSED, cluster
 from webassay.processes import kill_trees
@@ -108,9 +107,7 @@ async def test_a_run_is_watched_stopped_and_resumed(pool, tmp_path):
     assert frame.startswith(b"\xff\xd8")
     assert await ask_to_stop(run)
     assert [e.outcome for e in (await running).episodes] == ["passed", "canceled"]
-    result = await Scheduler(RunFolder.open(run), Held(free=1), pool).run(
-        lambda _: asyncio.sleep(0)
-    )
+    result = await play_folder(RunFolder.open(run), Held(free=1), pool)
     assert (result.score, [e.attempts for e in result.episodes]) == (2, [1, 2])
 
 

@@ -12,22 +12,27 @@ from green_service.analysis.audit.trials import Trial, TrialKind, stand_ins, tri
 from green_service.records.config import Config
 from green_service.records.episode import EpisodeRecord
 from green_service.records.task import Task
-from green_service.runs.planning import make_plan, plan_episodes
-from green_service.runs.scheduler import OnEpisode, Scheduler
+from green_service.runs.host import RunHost
+from green_service.runs.planning import plan_episodes
+from green_service.runs.preflight import preflight
+from green_service.runs.request import RunRequest
+from green_service.runs.run import Run
 from green_service.store.attempts import standing
-from green_service.store.folder import RunFolder
 from green_service.tasks.catalogue import drawn
-from green_service.workers.pool import Pool
 from webassay.errors import WebassayError
 
 
 class Remark(BaseModel):
+    """Something that is wrong with a task, or that the audit could not check."""
+
     task_name: str
     seed: int | None = None
     problem: str
 
 
 class AuditReport(BaseModel):
+    """What an audit played and found."""
+
     tasks: int
     episodes: int
     policies_tripped: int = 0
@@ -39,6 +44,8 @@ class AuditReport(BaseModel):
 
 
 class Audit:
+    """Plans the trials of some tasks, plays them as ordinary runs, and reads their records."""
+
     def __init__(self, config: Config, tasks: list[Task]) -> None:
         self._config = config
         listed = {task.name: task for task in tasks}
@@ -46,7 +53,7 @@ class Audit:
             (drawn(listed[e.task_name], e.seed), e.seed) for e in plan_episodes(config, tasks)
         ]
         samples = {task.name: task for task, _ in concrete}
-        self.playable = [task for task in samples.values() if task.checks]
+        self._playable = [task for task in samples.values() if task.checks]
         self._trials = [
             trial for task, seed in concrete if task.checks for trial in trials_of(task, seed)
         ]
@@ -59,26 +66,27 @@ class Audit:
             for gap in gaps(task)
         ]
 
-    async def run(self, pool: Pool, out: Path, on_episode: OnEpisode) -> AuditReport:
-        twins = [
-            trial for trial in self._trials if trial.role in (TrialKind.ORIGINAL, TrialKind.TWIN)
-        ]
-        others = [
-            trial
-            for trial in self._trials
-            if trial.role not in (TrialKind.ORIGINAL, TrialKind.TWIN)
-        ]
-        for trial, episode in await self._play(others, self._config, pool, out, on_episode):
+    async def run(self, host: RunHost, out: Path) -> AuditReport:
+        """Plays every trial into runs under `out`, and returns the findings."""
+        # The runs check their own copies too, but this names the task as the user knows it.
+        await preflight(self._playable, host.environ)
+        pair_kinds = (TrialKind.ORIGINAL, TrialKind.TWIN)
+        twins = [trial for trial in self._trials if trial.role in pair_kinds]
+        others = [trial for trial in self._trials if trial.role not in pair_kinds]
+        for trial, episode in await _play(others, self._config, host, out):
             found = list(problems(trial, episode))
-            self.report.policies_tripped += trial.role is TrialKind.MISSTEP and not found
+            if trial.role is TrialKind.MISSTEP and not found:
+                self.report.policies_tripped += 1
             self._note(trial, found)
         seeing_all = self._config.model_copy(
             update={"observe": ["axtree", "html"], "screenshots": True}
         )
-        played = await self._play(twins, seeing_all, pool, out, on_episode)
+        played = await _play(twins, seeing_all, host, out)
+        # Each original is followed by its twin, so this takes the plays two at a time.
         for (trial, original), (_, twin) in zip(played, played, strict=True):
             found = list(blindness_problems(original, twin))
-            self.report.blind_channels += len(trial.task.blind) * (not found)
+            if not found:
+                self.report.blind_channels += len(trial.task.blind)
             self._note(trial, found)
         return self.report
 
@@ -87,33 +95,30 @@ class Audit:
             Remark(task_name=trial.task.name, seed=trial.seed, problem=p) for p in found
         ]
 
-    async def _play(
-        self, trials: list[Trial], config: Config, pool: Pool, out: Path, on_episode: OnEpisode
-    ) -> Iterator[tuple[Trial, EpisodeRecord]]:
-        if not trials:
-            return iter([])
-        players = stand_ins(trials)
-        scripts = {players[trial.key].name: trial.script for trial in trials}
-        agent = ScriptedAgent(
-            "audit", lambda task, observation: scripts[task.name](task, observation)
-        )
-        config, tasks = config.model_copy(update={"seeds": "published"}), list(players.values())
-        episodes, version = plan_episodes(config, tasks), await pool.browser_version()
-        plan = make_plan(
-            config, tasks, episodes, agent=agent.record, browser_version=version, warnings=[]
-        )
-        folder = RunFolder.create(out, plan)
-        with folder.writing():
-            result = await Scheduler(folder, agent, pool).run(on_episode)
-        if result.reason:
-            raise WebassayError(f"The audit stopped. {result.reason}")
-        planned = dict(zip(players, episodes, strict=True))
 
-        def record_of(trial: Trial) -> EpisodeRecord:
-            attempt = standing(folder.attempts(planned[trial.key]))
-            assert attempt and attempt.end
-            # Only the checks are on trial, so a judge that has yet to speak is left out.
-            task = trial.task.model_copy(update={"judge": None})
-            return replace(folder.episode(planned[trial.key], attempt, attempt.end), task=task)
+async def _play(
+    trials: list[Trial], config: Config, host: RunHost, out: Path
+) -> Iterator[tuple[Trial, EpisodeRecord]]:
+    """Plays the trials as one run. Each record is read only when the iterator reaches it."""
+    if not trials:
+        return iter([])
+    players = stand_ins(trials)
+    scripts = {players[trial.key].name: trial.script for trial in trials}
+    agent = ScriptedAgent("audit", lambda task, observation: scripts[task.name](task, observation))
+    config = config.model_copy(update={"seeds": "published"})  # Each player lists its one seed.
+    request = RunRequest(config=config, tasks=list(players.values()), agent=agent)
+    async with Run.create(request, out, host) as run:
+        result = await run.play()
+    if result.reason:
+        raise WebassayError(f"The audit stopped. {result.reason}")
+    folder = run.folder
+    planned = dict(zip(players, folder.plan.episodes, strict=True))
 
-        return ((trial, record_of(trial)) for trial in trials)
+    def record_of(trial: Trial) -> EpisodeRecord:
+        attempt = standing(folder.attempts(planned[trial.key]))
+        assert attempt and attempt.end
+        # Only the checks are on trial, so a judge that has yet to speak is left out.
+        task = trial.task.model_copy(update={"judge": None})
+        return replace(folder.episode(planned[trial.key], attempt, attempt.end), task=task)
+
+    return ((trial, record_of(trial)) for trial in trials)

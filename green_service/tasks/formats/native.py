@@ -10,8 +10,9 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, JsonValue, m
 
 from green_service.net.addresses import host_port, is_forbidden, is_private_host, literal, origin
 from green_service.records.access import Access, BasicAuth, ResetRequest, Secret
-from green_service.records.config import MaxSteps, Names, Seconds, Subsets
+from green_service.records.config import MaxSteps, Names, Subsets
 from green_service.records.policy import ScriptedUser
+from green_service.records.settings import Seconds
 from green_service.records.setup import Goto, PageSetup, Viewport
 from green_service.records.task import DEFAULT_ACTIONS, Reach, Rubric, Task
 from green_service.sites import known_sites, site_url

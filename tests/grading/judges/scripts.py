@@ -4,8 +4,11 @@ import json
 
 from green_service.grading.judges.model import JudgeModel
 from green_service.records.judgement import JudgeSettings
-from green_service.runs.judging import Selection, judge_run
+from green_service.runs.host import RunHost
+from green_service.runs.judging import Selection, select
+from green_service.runs.run import Run
 from green_service.store.attempts import standing
+from green_service.workers.pool import Pool
 from tests.support.model_server import Answer
 
 
@@ -36,7 +39,8 @@ async def judged(folder, server, *tasks, settings=None, **selection):
     """One request at a time, so that a script's order holds."""
     given = {"base_url": server.base_url, "concurrency": 1} | (settings or {})
     endpoint = JudgeModel(JudgeSettings(**given), None, {})
-    return (await judge_run(folder, endpoint, Selection(tasks=tasks, **selection)))[0]
+    async with Run.open(folder, RunHost(Pool({}), {})) as run:
+        return await run.judge(endpoint, select(folder, Selection(tasks=tasks, **selection)))
 
 
 def row(result, name):

@@ -1,14 +1,15 @@
-"""Tasks as a program names them."""
+"""Reads the arguments that `make` and `evaluate` share: tasks, settings and the results folder."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Sequence
 from pathlib import Path
 from typing import Any
 
 from pydantic import BaseModel, Field
 
 from green_service.records import task as records
-from green_service.records.config import Config, read_config
+from green_service.records.config import Config
+from green_service.runs.settings import Values, given, unknown_settings
 from green_service.tasks.catalogue import Catalogue
 from green_service.tasks.formats import read_tasks
 from webassay.errors import InputError
@@ -35,9 +36,19 @@ Named = str | os.PathLike[str] | Task | dict[str, Any]
 """An id, a glob, a suite or a file; or a task itself, also as a task file would hold it."""
 
 
-def choose(
-    named: Sequence[Named], settings: Mapping[str, Any]
-) -> tuple[Config, list[records.Task]]:
+def results_folder(out: str | os.PathLike[str] | None) -> Path:
+    """Returns the folder that holds the runs. It stays the same if the program changes directory."""
+    return Path(out or os.environ.get("WEBASSAY_OUT") or "results").absolute()
+
+
+def check_names(settings: Values, known: Collection[str]) -> None:
+    """Raises InputError for an unknown keyword, of which a file or a request is only warned."""
+    if unknown := unknown_settings(given(settings), known):
+        raise InputError(f"There is no setting {unknown[0]}")
+
+
+def choose(named: Sequence[Named], settings: Values) -> tuple[Config, list[records.Task]]:
+    """Returns the config of a run of these tasks, and the tasks themselves. Raises InputError."""
     names: list[str] = []
     written: list[records.Task] = []
     for one in named:
@@ -53,11 +64,7 @@ def choose(
             )
     if len({task.name for task in written}) < len(written):
         raise InputError("Two tasks have the same id. Give each its own.")
-    config, unknown = read_config(settings, {"tasks": names + [task.name for task in written]})
-    if unknown:
-        raise InputError(
-            unknown[0].replace("Ignored the unknown config key", "There is no setting")
-        )
+    config = Config.from_values({**settings, "tasks": names + [task.name for task in written]})
     catalogue = Catalogue(os.environ).with_files(names)
     catalogue.add("(written)", written)
     return config, catalogue.choose(config)

@@ -1,0 +1,65 @@
+"""Makes a command's flags from the fields that declare the settings."""
+
+import inspect
+from collections.abc import Callable, Iterable, Mapping
+from functools import wraps
+from typing import Annotated, Any
+
+import typer
+
+from green_service.records.settings import SettingField
+from green_service.runs.settings import SETTINGS, given
+
+Command = Callable[..., None]
+
+
+def setting_flags(
+    names: Iterable[str],
+    helps: Mapping[str, str] = {},
+    aliases: Mapping[str, str] = {},
+) -> Callable[[Command], Command]:
+    """Gives a command a flag for each named setting. Those that are used arrive in its `flags`.
+
+    `helps` replaces a setting's own help, and `aliases` gives its flag a second spelling.
+    """
+    added = [_parameter(SETTINGS[name], helps.get(name), aliases.get(name)) for name in names]
+
+    def decorate(command: Command) -> Command:
+        @wraps(command)
+        def with_flags(**arguments: Any) -> None:
+            flags = {parameter.name: arguments.pop(parameter.name) for parameter in added}
+            command(given(flags), **arguments)
+
+        _flags, *own = inspect.signature(command).parameters.values()
+        parameters = [*own, *added]
+        # Typer reads both of these.
+        with_flags.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+        with_flags.__annotations__ = {p.name: p.annotation for p in parameters}
+        return with_flags
+
+    return decorate
+
+
+def _parameter(setting: SettingField, help: str | None, alias: str | None) -> inspect.Parameter:
+    """A value is taken as text, since the setting's own field validates it."""
+    kind: Any = str
+    if setting.is_switch:
+        kind = bool
+    elif setting.is_list:
+        kind = list[str]
+    if help is None:
+        help = setting.about.help
+        if setting.default_text:
+            help += f" Default: {setting.default_text}."
+    spellings = [alias, setting.flag] if alias else []
+    option = typer.Option(
+        *spellings,
+        help=help,
+        metavar="NUMBER" if setting.is_number else None,
+        rich_help_panel=setting.about.section,
+        show_default=False,
+    )
+    annotation = Annotated[kind | None, option]
+    return inspect.Parameter(
+        setting.name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=annotation
+    )

@@ -1,0 +1,78 @@
+"""Runs or resumes a whole evaluation in one call."""
+
+import os
+from collections.abc import Sequence
+from contextlib import closing
+from typing import Any
+
+from green_service.agents.local import Function, LocalAgent
+from green_service.gym.arguments import Named, check_names, choose, results_folder
+from green_service.records.result import Result
+from green_service.runs.host import RunHost
+from green_service.runs.request import RunRequest
+from green_service.runs.run import Run
+from green_service.runs.settings import (
+    JUDGE_SETTINGS,
+    RESUME_SETTINGS,
+    SETTINGS,
+    given,
+    read_settings,
+)
+from green_service.store.folder import RunFolder
+from green_service.workers.pool import Pool
+
+
+async def evaluate(
+    tasks: Named | Sequence[Named],
+    agent: str | Function = "auto",
+    *,
+    agent_token: str | None = None,
+    headless: bool = True,
+    out: str | os.PathLike[str] | None = None,
+    **settings: Any,
+) -> Result:
+    """Evaluates an agent, as `webassay run` does.
+
+    `agent` is an address, a bundled agent's name, or a function. The function takes a
+    `webassay.Observation` and returns an action. It may be `async`.
+    """
+    named: Any = tasks if isinstance(tasks, list | tuple) else [tasks]
+    check_names(settings, SETTINGS.keys() - {"fail_under"})  # A program reads the result itself.
+    config, chosen = choose(named, settings)
+    function = LocalAgent(agent) if callable(agent) else None
+    settings |= {"tasks": config.tasks, "agent_token": agent_token}
+    if not function:
+        settings["agent"] = agent
+    # The judge's key comes from the environment, so its address and model must too.
+    settings = read_settings(settings, None, JUDGE_SETTINGS)
+    request = RunRequest.from_settings(settings, chosen, os.environ, function)
+    with closing(Pool(os.environ, headed=not headless)) as pool:
+        async with Run.create(request, results_folder(out), RunHost(pool, os.environ)) as run:
+            return _with_judging_warning(await run.play(), run)
+
+
+async def resume(
+    run: str | os.PathLike[str],
+    agent: str | Function | None = None,
+    *,
+    headless: bool = True,
+    out: str | os.PathLike[str] | None = None,
+    **changes: Any,
+) -> Result:
+    """Finishes a run that was stopped, as `webassay resume` does.
+
+    `run` is its folder, or its id under `out`. Give `agent` if it was a function, or has moved.
+    """
+    check_names(changes, RESUME_SETTINGS)
+    function = LocalAgent(agent) if callable(agent) else None
+    changes = given(changes | {"agent": None if function else agent})
+    folder = RunFolder.find(os.fspath(run), results_folder(out))
+    with closing(Pool(os.environ, headed=not headless)) as pool:
+        async with Run.open(folder, RunHost(pool, os.environ)) as opened:
+            return _with_judging_warning(await opened.resume(changes, agent=function), opened)
+
+
+def _with_judging_warning(result: Result, run: Run) -> Result:
+    if run.judging and run.judging.stop_message:
+        result.warnings.append(run.judging.stop_message)
+    return result
