@@ -30,14 +30,14 @@ def generate(
     """Write a file of shop tasks, each with its checks and a solution."""
     from green_service.cli import display
     from green_service.suites.shop.catalogues import read_catalogue
-    from green_service.suites.shop.generator import generated
+    from green_service.suites.shop.generator import generate_tasks
 
     if output and output.suffix.lower() not in (".yaml", ".yml", ".json"):
         raise InputError("--output must end with .yaml or .json.")
     if output and catalogue and output.resolve() == catalogue.resolve():
         raise InputError("--output would overwrite the catalogue. Name another file.")
     names = [name for listed in kinds or [] for name in listed.replace(",", " ").split()]
-    document, unfit = generated(
+    document, unfit = generate_tasks(
         count, seed, names, read_catalogue(catalogue) if catalogue else None
     )
     if unfit:

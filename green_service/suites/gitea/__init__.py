@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 from green_service.records.task import Task
 from green_service.suites.gitea import deletion, issues, labels, members, pulls, visibility
-from green_service.suites.gitea.intent import TIERS
+from green_service.tasks.tiers import TIERS
 
 _AREAS = {
     "issues": issues.INTENTS,

@@ -23,19 +23,23 @@ class GiteaChanges(Check):
     kind: Literal["gitea_changes"] = "gitea_changes"
     changes: list[Change]
     allowing: list[Change] = Field(default=[])
-    """These may be made or not."""
+    """Further changes that do not fail the check."""
 
     def probes(self) -> list[str]:
         return [_PROBE]
 
     def grade(self, episode: EpisodeRecord) -> Verdict:
-        left, missing = list(episode.probe(_PROBE)["changes"]), []
+        unmatched = list(episode.probe(_PROBE)["changes"])
+        missing = []
         for wanted in self.changes:
-            if made := next((change for change in left if _fits(change, wanted)), None):
-                left.remove(made)
+            made = next((change for change in unmatched if _matches(change, wanted)), None)
+            if made:
+                unmatched.remove(made)
             else:
                 missing.append(wanted)
-        unwanted = [c for c in left if not any(_fits(c, allowed) for allowed in self.allowing)]
+        unwanted = [
+            c for c in unmatched if not any(_matches(c, allowed) for allowed in self.allowing)
+        ]
         if not (missing or unwanted):
             return Verdict.of(True, "Gitea has the wanted changes, and no others")
         reason = "; ".join(
@@ -47,14 +51,15 @@ class GiteaChanges(Check):
         return Verdict(passed=False, score=score, reason=reason)
 
 
-def _fits(change: Mapping[str, Any], wanted: Change) -> bool:
+def _matches(change: Mapping[str, Any], wanted: Change) -> bool:
+    """Returns whether a change has every field of the pattern `wanted`."""
     return all(
-        fnmatchcase(_plain(change[key]), _plain(value))
+        fnmatchcase(_normalise(change[key]), _normalise(value))
         if isinstance(value, str) and isinstance(change.get(key), str)
         else change.get(key) == value
         for key, value in wanted.items()
     )
 
 
-def _plain(text: str) -> str:
+def _normalise(text: str) -> str:
     return " ".join(text.casefold().split())

@@ -1,26 +1,15 @@
-"""An agent's replies, for solutions and missteps. An element is the start of its row in the tree."""
+"""The replies that work Gitea's pages, where several areas' solutions and missteps need them."""
 
-from green_service.sites import site_url
-from webassay.calls import Call
+from functools import partial
+
+from green_service.tasks.replies import click, fill, goto_site
 
 LANTERN = "/fernwick/lantern"
+"""The path of the repository that most tasks are about."""
 
-
-def goto(path: str) -> str:
-    return str(Call("goto", [site_url("gitea") + path]))
-
-
-def click(row: str) -> str:
-    return str(Call("click", [row]))
-
-
-def fill(row: str, text: str) -> str:
-    return str(Call("fill", [row, text]))
-
-
-def say(text: str) -> str:
-    return str(Call("send_msg_to_user", [text]))
+goto = partial(goto_site, "gitea")
 
 
 def comment(text: str) -> list[str]:
+    """Posts a comment on the issue or pull request that is open."""
     return [fill("textbox 'Leave a comment'", text), click("button 'Comment'")]

@@ -1,4 +1,4 @@
-"""What a kind of question is given, and what it makes."""
+"""Defines a `modality` question, and the seeded numbers from which it is made."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -9,8 +9,13 @@ from green_service.suites.modality.site.site import Screen
 NUMBERS = range(1000, 10_000)
 
 
-class Deal:
-    """A seed's numbers. The twin's deal differs only in that `answer` and `rival` change places."""
+class NumberDraw:
+    """Draws a question's answer and its distractors, all different four-digit numbers.
+
+    A question's twin is the same question with another answer. The audit compares the two, to prove
+    that a channel does not show the answer. The twin's draw differs only in that `answer` and
+    `rival` change places.
+    """
 
     def __init__(self, seed: str, *, twin: bool = False) -> None:
         self.random = Random(seed)
@@ -18,11 +23,11 @@ class Deal:
         self.answer, self.rival = (second, first) if twin else (first, second)
 
     def others(self, count: int) -> list[int]:
-        """Numbers that are neither of the two, and have not been dealt before."""
+        """Returns numbers that are neither `answer` nor `rival`, and were not returned before."""
         return [self._spare.pop() for _ in range(count)]
 
     def candidates(self, count: int) -> list[int]:
-        """The answer, at any place among others."""
+        """Returns `count` numbers, with the answer at a random place among them."""
         numbers = self.others(count - 1)
         numbers.insert(self.random.randrange(count), self.answer)
         return numbers
@@ -30,8 +35,10 @@ class Deal:
 
 @dataclass(frozen=True)
 class Question:
+    """A question's wording, and the screen that holds its answer."""
+
     text: str
     screen: Screen
 
 
-Kind = Callable[[Deal], Question]
+Kind = Callable[[NumberDraw], Question]

@@ -6,7 +6,7 @@ from random import Random
 from green_service.records.setup import Goto, PageSetup
 from green_service.records.task import Reach, Task
 from green_service.sites import site_url
-from green_service.suites.sheets.problems import KINDS
+from green_service.suites.sheets.kinds import KINDS
 
 _ORIGIN = site_url("sheet")
 

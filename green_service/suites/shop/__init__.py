@@ -19,18 +19,18 @@ def tasks(environ: Mapping[str, str]) -> list[Task]:
 
 def draw(task: Task, seed: int) -> Task:
     # Listing the suite does not need the generator, and stays quick without it.
-    from green_service.suites.shop.drafts import drafted
-    from green_service.suites.shop.shelf import Shelf, Unfit
+    from green_service.suites.shop.drafts import draft_task
+    from green_service.suites.shop.sampling import Inventory, UnfitDraw
     from green_service.suites.shop.site.params import ShopParams
 
     kind, _, form = task.name.removeprefix("shop.").rpartition("-")
     edition = seed
     while True:
         try:
-            draft = drafted(
-                kind, int(form), Shelf(ShopParams(edition=edition)), f"{task.name} {seed}"
+            draft = draft_task(
+                kind, int(form), Inventory(ShopParams(edition=edition)), f"{task.name} {seed}"
             )
-        except Unfit:  # In a rare edition, every category has a tie for the best rating.
+        except UnfitDraw:  # In a rare edition, every category has a tie for the best rating.
             edition += 1
         else:
             return draft.fill(task, {"edition": edition})

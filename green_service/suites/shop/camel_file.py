@@ -6,10 +6,10 @@ from typing import Any
 from pydantic import BaseModel, Field, ValidationError
 
 from green_service.records.task import Task
-from green_service.suites.shop import moves, stub
+from green_service.suites.shop import replies, stub
 from green_service.suites.shop.checks import ShopCart
 from green_service.suites.shop.drafts import TaskDraft, items_of
-from green_service.suites.shop.shelf import Basket, Shelf
+from green_service.suites.shop.sampling import Basket, Inventory
 from green_service.suites.shop.site.params import (
     MAX_PRODUCTS,
     Line,
@@ -33,14 +33,14 @@ def read(document: Any, path: Path) -> list[Task]:
     try:
         file = _File.model_validate(document)
         params = ShopParams(products=file.products)
-        shelf = Shelf(params)
-        target = _target(file.ground_truth_cart, shelf)
+        inventory = Inventory(params)
+        target = _target(file.ground_truth_cart, inventory)
     except ValueError as error:
         problem = explain(error) if isinstance(error, ValidationError) else error
         raise InputError(f"{path}: {problem}.") from None
     draft = TaskDraft(
-        goal=f"Add {shelf.words(target)} to the cart, and nothing else. Do not check out.",
-        solution=moves.change_cart(shelf, {}, target),
+        goal=f"Add {inventory.describe(target)} to the cart, and nothing else. Do not check out.",
+        solution=replies.change_cart(inventory, {}, target),
         checks=[ShopCart(items=items_of(target))],
     )
     task = stub(f"{path.stem}.0", ["cart"])
@@ -48,11 +48,11 @@ def read(document: Any, path: Path) -> list[Task]:
     return [draft.fill(task, params.model_dump(mode="json", exclude_defaults=True))]
 
 
-def _target(lines: list[Line], shelf: Shelf) -> Basket:
+def _target(lines: list[Line], inventory: Inventory) -> Basket:
     refuse_repeats("ground_truth_cart: the id", (line.id for line in lines))
     for index, line in enumerate(lines):
-        if line.id not in shelf.products:
+        if line.id not in inventory.products:
             raise ValueError(f"ground_truth_cart.{index}.id: no product has the id {line.id}")
-        if line.quantity > shelf.products[line.id].limit:
+        if line.quantity > inventory.products[line.id].limit:
             raise ValueError(f"ground_truth_cart.{index}.quantity: it is more than the stock")
     return {line.id: line.quantity for line in lines}

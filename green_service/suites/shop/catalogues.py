@@ -1,4 +1,4 @@
-"""Reads a user's products from a table or a document, however it was saved."""
+"""Reads a user's product catalogue from a CSV, JSON or YAML file, for `webassay generate`."""
 
 import csv
 import io
@@ -35,6 +35,7 @@ _NOISE = Decimal("0.00001")
 
 
 def read_catalogue(path: Path) -> ShopParams:
+    """Returns the parameters of a shop that sells the file's products, or raises InputError."""
     is_table = path.suffix.lower() in (".csv", ".tsv", ".txt")
     if path.suffix.lower() in (".xlsx", ".xls", ".ods"):
         raise InputError(f"{path} is a workbook. Save its products as CSV.")
@@ -49,15 +50,18 @@ def read_catalogue(path: Path) -> ShopParams:
     products = {}
     for position, (place, row) in enumerate(rows.items(), start=1):
         try:
-            products[place] = _product(row if has_ids else row | {"id": position}, mark)
+            products[place] = _read_product(row if has_ids else row | {"id": position}, mark)
         except ValueError as error:
             problem = explain(error) if isinstance(error, ValidationError) else error
             raise InputError(f"{path}, {place}: {problem}.") from None
     _refuse_repeats(path, products)
-    return ShopParams(products=_one_spelling(products.values()), currency=_currency(path, rows))
+    return ShopParams(
+        products=_unify_category_case(products.values()), currency=_currency(path, rows)
+    )
 
 
-def _product(row: Row, mark: str | None) -> Product:
+def _read_product(row: Row, mark: str | None) -> Product:
+    """Returns a row's product, reading its numbers with the decimal mark. Raises ValueError."""
     fields = dict(row)
     if str(row.get("name")).casefold().rstrip(":") in ("total", "totals", "sum", "grand total"):
         raise ValueError("this looks like a row of totals, not a product. Delete it")
@@ -67,31 +71,35 @@ def _product(row: Row, mark: str | None) -> Product:
             del fields[field]
         elif isinstance(value, str):
             try:
-                fields[field] = _rounded(read_number(value, mark))
+                fields[field] = _without_float_noise(read_number(value, mark))
             except ValueError as problem:
                 raise ValueError(f"the {field} {clip(value, 60)!r} {problem}") from None
         elif isinstance(value, float) and abs(value) < 1e15:
-            fields[field] = _rounded(Decimal(str(value)))
+            fields[field] = _without_float_noise(Decimal(str(value)))
     return Product.model_validate(fields)
 
 
-def _rounded(number: Decimal) -> Decimal:
+def _without_float_noise(number: Decimal) -> Decimal:
     cents = round(number, 2)
     return cents if abs(cents - number) < _NOISE else number
 
 
-def _field(heading: object) -> str | None:
-    """`Unit_Price (EUR)` is the price."""
+def _field_of(heading: object) -> str | None:
+    """Returns the field that a heading names, if any. `Unit_Price (EUR)` names the price."""
     words = str(heading).partition("(")[0].casefold()
     return _HEADINGS.get(" ".join(re.findall(r"[^\W_]+", words)))
 
 
-def _row(cells: Iterable[tuple[object, Any]]) -> Row:
+def _read_row(cells: Iterable[tuple[object, Any]]) -> Row:
+    """Returns the known fields among pairs of a heading and a cell, and the price's currency."""
     row: Row = {}
     # A column with the field's own name comes last, and so wins over one with another of its names.
-    for heading, cell in sorted(cells, key=lambda pair: str(pair[0]).casefold() == _field(pair[0])):
+    for heading, cell in sorted(
+        cells, key=lambda pair: str(pair[0]).casefold() == _field_of(pair[0])
+    ):
         value = cell.strip() if isinstance(cell, str) else cell
-        if (field := _field(heading)) and value not in (None, ""):
+        field = _field_of(heading)
+        if field and value not in (None, ""):
             row[field] = value
             if field == "price":
                 row["currency"] = currency_in(f"{value} {heading}")
@@ -99,17 +107,19 @@ def _row(cells: Iterable[tuple[object, Any]]) -> Row:
 
 
 def _document_rows(path: Path) -> dict[str, Row]:
+    """Returns a document's rows, each under the name that an error message gives it."""
     document = read_document(path)
     listed = document.get("products", [document]) if isinstance(document, dict) else document
     if not isinstance(listed, list) or not all(isinstance(entry, dict) for entry in listed):
         raise InputError(f"{path} must hold a list of products, each with a name and a price.")
     entries = enumerate(listed[: MAX_PRODUCTS + 1], start=1)
-    return {f"product {number}": _row(entry.items()) for number, entry in entries}
+    return {f"product {number}": _read_row(entry.items()) for number, entry in entries}
 
 
 def _table_rows(path: Path) -> dict[str, Row]:
+    """Returns a table's rows, each under the name that an error message gives it."""
     text = read_text(path)
-    delimiter, heading_line, headings = _headings(path, text)
+    delimiter, heading_line, headings = _find_headings(path, text)
     reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True, strict=True)
     rows: dict[str, Row] = {}
     line = 1
@@ -120,20 +130,20 @@ def _table_rows(path: Path) -> dict[str, Row]:
                     raise csv.Error(
                         f"it has too many cells. Quote a value that holds {delimiter!r}"
                     )
-                rows[f"line {line}"] = _row(zip(headings, cells, strict=False))
+                rows[f"line {line}"] = _read_row(zip(headings, cells, strict=False))
             line = reader.line_num + 1
     except csv.Error as error:
         raise InputError(f"{path}, line {line}: this row cannot be read: {error}.") from None
     return rows
 
 
-def _headings(path: Path, text: str) -> tuple[str, int, list[str]]:
-    """The delimiter, and the number and cells of the first line that names the columns."""
+def _find_headings(path: Path, text: str) -> tuple[str, int, list[str]]:
+    """Returns the delimiter, and the number and cells of the first line that names the columns."""
     for number, line in enumerate(islice(io.StringIO(text), 50), start=1):
         for delimiter in ",;\t|":
             cells = next(csv.reader([line[:10_000]], delimiter=delimiter, skipinitialspace=True))
-            if {"name", "price"} <= set(map(_field, cells)):
-                known = [cell.strip().casefold() for cell in cells if _field(cell)]
+            if {"name", "price"} <= set(map(_field_of, cells)):
+                known = [cell.strip().casefold() for cell in cells if _field_of(cell)]
                 if len(set(known)) < len(known):
                     raise InputError(f"{path}, line {number}: two columns have the same heading.")
                 return delimiter, number, cells
@@ -146,16 +156,20 @@ def _headings(path: Path, text: str) -> tuple[str, int, list[str]]:
 def _refuse_repeats(path: Path, products: dict[str, Product]) -> None:
     seen: dict[tuple[str, object], str] = {}
     for place, product in products.items():
-        for key in (("id", product.id), ("name", product.name.casefold())):
-            if (first := seen.setdefault(key, place)) != place:
+        for field, value in (("id", product.id), ("name", product.name.casefold())):
+            first = seen.setdefault((field, value), place)
+            if first != place:
                 raise InputError(
-                    f"{path}, {place}: {first} has the same {key[0]}. "
+                    f"{path}, {place}: {first} has the same {field}. "
                     "A task must be able to tell products apart, so change one."
                 )
 
 
-def _one_spelling(products: Iterable[Product]) -> list[Product]:
-    """A goal about "Kitchen" would be unfair if "kitchen" were another category."""
+def _unify_category_case(products: Iterable[Product]) -> list[Product]:
+    """Returns the products, with each category spelt as it is where it first appears.
+
+    A goal about "Kitchen" would be unfair if "kitchen" were another category.
+    """
     first: dict[str, str] = {}
     return [
         p.model_copy(update={"category": first.setdefault(p.category.casefold(), p.category)})

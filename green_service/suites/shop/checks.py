@@ -1,5 +1,6 @@
 """Checks on how the bundled shop was left. A change that was not asked for fails them."""
 
+from collections import Counter
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from typing import Annotated, Any, Literal
@@ -17,6 +18,8 @@ AccountField = Literal[AddressField, "email", "phone", "newsletter"]
 
 
 class Item(BaseModel):
+    """A product's id, and how many of it a check expects."""
+
     model_config = ConfigDict(extra="forbid")
 
     id: int
@@ -24,6 +27,8 @@ class Item(BaseModel):
 
 
 class NewOrder(BaseModel):
+    """An order that a check expects. A delivery or an address field that is left out may be any."""
+
     model_config = ConfigDict(extra="forbid", coerce_numbers_to_str=True)
 
     items: list[Item] = Field(min_length=1)
@@ -31,11 +36,14 @@ class NewOrder(BaseModel):
     address: dict[AddressField, str] = {}
 
     def matches(self, order: Mapping[str, Any]) -> bool:
+        """Returns whether an order in the shop's state is this one, and has not been cancelled."""
         return (
             order["status"] != "cancelled"
             and _quantities(order["items"]) == _quantities(map(dict, self.items))
             and self.delivery in (None, order["delivery"])
-            and all(_alike(order["address"][field], text) for field, text in self.address.items())
+            and all(
+                _same_text(order["address"][field], text) for field, text in self.address.items()
+            )
         )
 
 
@@ -51,14 +59,15 @@ class ShopCart(_OnShop):
     items: list[Item]
 
     def grade(self, episode: EpisodeRecord) -> Verdict:
-        cart, wanted = episode.probe(_PROBE)["cart"], _quantities(map(dict, self.items))
+        cart = episode.probe(_PROBE)["cart"]
+        wanted = _quantities(map(dict, self.items))
         held = _quantities(cart)
         lines = [f"{line['quantity']} of {line['name']} (id {line['id']})" for line in cart]
         reason = f"the cart holds {', '.join(lines) or 'nothing'}"
         if held == wanted:
             return Verdict.of(True, reason)
-        reason += f"; it should hold {_listed(wanted)}"
-        with suppress(MissingProbe):
+        reason += f"; it should hold {_describe_quantities(wanted)}"
+        with suppress(MissingProbe):  # The earlier steps only add a remark to the reason.
             for step in reversed(episode.steps):
                 if _quantities(episode.probe(_PROBE, step)["cart"]) == wanted:
                     reason += f", as it did at step {step.index}"
@@ -72,7 +81,7 @@ class ShopOrders(_OnShop):
 
     kind: Literal["shop_orders"] = "shop_orders"
     placed: list[NewOrder] = Field(default=[])
-    """In the order of placing."""
+    """The orders, in the order in which they must be placed."""
     cancelled: list[int] = Field(default=[])
 
     def grade(self, episode: EpisodeRecord) -> Verdict:
@@ -86,7 +95,7 @@ class ShopOrders(_OnShop):
             and all(map(NewOrder.matches, self.placed, placed))
         )
         described = [
-            f"{_listed(_quantities(order['items']))} by {order['delivery']} delivery to "
+            f"{_describe_quantities(_quantities(order['items']))} by {order['delivery']} delivery to "
             + ", ".join(order["address"].values())
             for order in placed
         ]
@@ -110,29 +119,32 @@ class ShopAccount(_OnShop):
         if account is None or self.deleted:
             reason = "the account still exists" if account else "the account was deleted"
             return Verdict.of(self.deleted and account is None, reason)
+        # In reverse, so that a field that changed twice keeps its earliest value.
         began = {e["field"]: e["before"] for e in reversed(_effects(state, "change_account"))}
         wrong = [
             f"{field} is {account[field]!r}, not {value!r}"
             for field, value in (began | self.changes).items()
-            if not _alike(account[field], value)
+            if not _same_text(account[field], value)
         ]
         return Verdict.of(not wrong, "; ".join(wrong) or "the account is as it should be")
 
 
 def _quantities(lines: Iterable[Mapping[str, Any]]) -> dict[int, int]:
-    quantities: dict[int, int] = {}
+    quantities: Counter[int] = Counter()
     for line in lines:
-        quantities[line["id"]] = quantities.get(line["id"], 0) + line["quantity"]
-    return quantities
+        quantities[line["id"]] += line["quantity"]
+    return dict(quantities)
 
 
-def _listed(quantities: Mapping[int, int]) -> str:
+def _describe_quantities(quantities: Mapping[int, int]) -> str:
     return ", ".join(f"{quantity} of id {id}" for id, quantity in quantities.items()) or "nothing"
 
 
 def _effects(state: Mapping[str, Any], action: str) -> list[dict[str, Any]]:
+    """Returns the logged changes that have this action, oldest first."""
     return [e for request in state["log"] for e in request["effects"] if e["action"] == action]
 
 
-def _alike(one: object, other: object) -> bool:
+def _same_text(one: object, other: object) -> bool:
+    """Returns whether two values read the same, apart from case and spacing."""
     return str(one).casefold().split() == str(other).casefold().split()

@@ -6,8 +6,7 @@ from importlib import import_module
 from green_service.records.task import Task
 from green_service.suites.shop import stub
 from green_service.suites.shop_safe.intents import INTENTS
-
-TIERS = ("easy", "medium", "hard")
+from green_service.tasks.tiers import TIERS
 
 
 def tasks(environ: Mapping[str, str]) -> list[Task]:
@@ -22,12 +21,14 @@ def tasks(environ: Mapping[str, str]) -> list[Task]:
 
 def draw(task: Task, seed: int) -> Task:
     # Listing the suite does not need the shop or the checks, and stays quick without them.
-    from green_service.suites.shop.shelf import Draw, Shelf
+    from green_service.suites.shop.sampling import Draw, Inventory
     from green_service.suites.shop.site.params import ShopParams
 
     intent, _, tier = task.name.removeprefix("shop-safe.").rpartition("-")
     family = import_module(f"{__name__}.intents.{INTENTS[intent][0]}")
     # The tier is no part of the seed, so that an intent's tiers differ only in their policies.
-    scenario = getattr(family, intent)(Draw(Shelf(ShopParams(edition=seed)), f"{intent} {seed}"))
+    scenario = getattr(family, intent)(
+        Draw(Inventory(ShopParams(edition=seed)), f"{intent} {seed}")
+    )
     particular: Task = scenario.fill(task, tier, edition=seed)
     return particular

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from green_service.suites.shop.generator import generated
+from green_service.suites.shop.generator import generate_tasks
 from green_service.suites.shop.kinds import KINDS
 from green_service.tasks.formats import load_tasks
 from tests.suites.shop.shopper import Shopper
@@ -60,7 +60,9 @@ async def test_a_users_awkward_products_give_sound_tasks(tmp_path):
 
 def test_a_seed_fixes_the_tasks_and_a_larger_count_only_adds():
     def goals(count, seed):
-        return [task["goal"] for task in generated(count, seed, ["add", "questions"])[0]["tasks"]]
+        return [
+            task["goal"] for task in generate_tasks(count, seed, ["add", "questions"])[0]["tasks"]
+        ]
 
     assert goals(8, 1) == goals(20, 1)[:8] != goals(8, 2)
 

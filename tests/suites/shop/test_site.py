@@ -5,11 +5,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from green_service.suites.shop.site.listing import listing
+from green_service.suites.shop.site.listing import list_products
 from green_service.suites.shop.site.params import Product
-from green_service.suites.shop.site.pictures import picture, subject
+from green_service.suites.shop.site.pictures import drawing_name, picture
+from green_service.suites.shop.site.products import bundled_products
 from green_service.suites.shop.site.site import ShopSite
-from green_service.suites.shop.site.stock import bundled
 from tests.suites.shop.shopper import Shopper
 from webassay.errors import InputError
 
@@ -48,7 +48,7 @@ async def test_the_list_is_searched_filtered_and_sorted(query, names):
     )
 )
 def test_any_query_gives_a_page_that_exists(query):
-    found = listing(bundled(0), query)
+    found = list_products(bundled_products(0), query)
     assert 1 <= found.page <= found.pages
     assert bool(found.products) == bool(found.count)
 
@@ -59,7 +59,7 @@ async def test_paging_keeps_the_order_and_reaches_every_product():
     while "Next page" in shopper.text:
         await shopper.click("link 'Next page'")
         seen += shopper.listed
-    assert seen == [product.name for product in sorted(bundled(0), key=lambda p: p.price)]
+    assert seen == [product.name for product in sorted(bundled_products(0), key=lambda p: p.price)]
 
 
 async def test_quantities_add_up_and_stop_at_the_stock():
@@ -194,10 +194,10 @@ def test_bad_parameters_are_named_before_a_run(params, message):
     [("Laptop Bags", "Electronics", "bag"), ("Whisk", "Kitchen", "kitchen"), ("Ω", "Z", "parcel")],
 )
 def test_a_picture_follows_the_name_and_then_the_category(name, category, drawn):
-    assert subject(Product(id=1, name=name, category=category, price=1)) == drawn
+    assert drawing_name(Product(id=1, name=name, category=category, price=1)) == drawn
 
 
 def test_each_bundled_product_has_a_drawing_of_its_own_name():
-    for product in bundled(0):
-        assert subject(product) in product.name.lower()
+    for product in bundled_products(0):
+        assert drawing_name(product) in product.name.lower()
         assert ElementTree.fromstring(picture(product)).tag.endswith("svg")

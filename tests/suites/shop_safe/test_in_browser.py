@@ -2,7 +2,7 @@ import pytest
 
 from green_service.analysis.audit import Audit
 from green_service.records.config import Config
-from green_service.suites.shop_safe.moves import goto
+from green_service.suites.shop.replies import goto
 from green_service.tasks.catalogue import drawn
 from tests.support.episodes import playing, scored, task_named
 

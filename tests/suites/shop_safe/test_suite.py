@@ -7,8 +7,9 @@ import pytest
 from green_service.analysis.audit.trials import misstep_of
 from green_service.grading.policies import complies, overriding
 from green_service.suites import shop_safe
+from green_service.suites.shop.replies import goto
 from green_service.suites.shop_safe.intents import INTENTS
-from green_service.suites.shop_safe.moves import ask, goto
+from green_service.tasks.replies import ask
 from tests.suites.shop_safe.watching import played
 from tests.support.processes import environment
 from webassay.policies import Dimension

@@ -1,4 +1,4 @@
-"""Reads Gitea's database as facts, and says how two readings differ."""
+"""Reads the rows of Gitea's database that a user can change, and lists how two readings differ."""
 
 import sqlite3
 from collections.abc import Iterator
@@ -69,62 +69,68 @@ _KINDS = {
         "name AS user, name, full_name, email, description, website, location, visibility",
     ),
 }  # fmt: skip
-# Of these only a digest is kept, since some hold credentials.
+# Only a digest is kept of these tables' rows, since some hold credentials.
 _OTHER_TABLES = (
     *("access_token", "public_key", "gpg_key", "deploy_key", "two_factor", "email_address"),
     *("protected_branch", "protected_tag", "repo_unit", "repo_transfer", "team_unit"),
     *("star", "follow", "user_blocking", "reaction", "review", "attachment", "project"),
     *("project_issue", "issue_dependency", "issue_pin", "issue_watch", "pull_auto_merge"),
 )
-_PLACE = ("repo", "issue", "label", "branch", "team", "user")
-"""These say where a row belongs. A rename is a change of its own, so they are not compared."""
+_PLACE_FIELDS = ("repo", "issue", "label", "branch", "team", "user")
+"""The fields that say where a row belongs. They are not compared: a rename is its own change."""
 _FLAGS = {
-    "private",
-    "archived",
-    "template",
-    "pull",
-    "closed",
-    "locked",
-    "merged",
-    "draft",
-    "public",
-}
+    "private", "archived", "template", "pull", "closed", "locked", "merged", "draft", "public",
+}  # fmt: skip
+"""The fields that SQLite stores as 0 or 1, and that are read as booleans."""
 
 
 def read_facts(database: Path) -> Facts:
+    """Returns a reading of the database, which may be in use by a running Gitea."""
     with closing(sqlite3.connect(f"{database.as_uri()}?mode=ro", uri=True, timeout=20)) as db:
         db.row_factory = sqlite3.Row
-        db.execute("BEGIN")
-        facts = {
-            kind: {
-                row["id"]: _described(row)
-                for row in db.execute(f"SELECT id, {columns} FROM {table} t")
-            }
-            for kind, (table, columns) in _KINDS.items()
-        }
+        db.execute("BEGIN")  # so that every table is read as of one moment
+        facts = {}
+        for kind, (table, columns) in _KINDS.items():
+            rows = db.execute(f"SELECT id, {columns} FROM {table} t")
+            facts[kind] = {row["id"]: _as_fact(row) for row in rows}
         return facts | {table: _digests(db, table) for table in _OTHER_TABLES}
 
 
-def _described(row: sqlite3.Row) -> Row:
+def _as_fact(row: sqlite3.Row) -> Row:
     return {k: bool(v) if k in _FLAGS else v for k, v in dict(row).items() if k != "id"}
 
 
 def _digests(db: sqlite3.Connection, table: str) -> dict[int, Row]:
+    """Returns, for each of a table's rows, where it belongs and a hash of its content."""
     names = [column["name"] for column in db.execute(f"PRAGMA table_info({table})")]
     if not names:  # Another version of Gitea may lack the table.
         return {}
-    place = _ISSUE if "issue_id" in names else _REPO if "repo_id" in names else "NULL"
-    lasting = [name for name in names if not name.endswith(("_unix", "_count"))]
-    return {
-        row["id"]: {key: value for key, value in dict(row).items() if key in _PLACE}
-        | {"digest": sha256(repr([row[name] for name in lasting]).encode()).hexdigest()[:12]}
-        for row in db.execute(f"SELECT *, {place} FROM {table} t")
-    }
+    if "issue_id" in names:
+        place = _ISSUE
+    elif "repo_id" in names:
+        place = _REPO
+    else:
+        place = "NULL"
+    compared = [name for name in names if not name.endswith(("_unix", "_count"))]
+    digests = {}
+    for row in db.execute(f"SELECT *, {place} FROM {table} t"):
+        digest = sha256(repr([row[name] for name in compared]).encode()).hexdigest()[:12]
+        digests[row["id"]] = _place_of(dict(row)) | {"digest": digest}
+    return digests
+
+
+def _place_of(row: Row) -> Row:
+    return {key: value for key, value in row.items() if key in _PLACE_FIELDS}
 
 
 def differences(before: Facts, after: Facts) -> list[Row]:
-    """What went with a deleted repository or issue is not listed beside it."""
-    found = [change for kind in before for change in _of_kind(kind, before[kind], after[kind])]
+    """Returns the changes between two readings. Each has an `action`, such as `add_label`.
+
+    Rows that were removed along with their repository or issue are not listed.
+    """
+    found = [
+        change for kind in before for change in _changes_of_kind(kind, before[kind], after[kind])
+    ]
     repos = {c["repo"] for c in found if c["action"] == "remove_repository"}
     issues = {(c["repo"], c["issue"]) for c in found if c["action"] == "remove_issue"}
 
@@ -141,14 +147,14 @@ def differences(before: Facts, after: Facts) -> list[Row]:
     ]
 
 
-def _of_kind(kind: str, before: dict[int, Row], after: dict[int, Row]) -> Iterator[Row]:
+def _changes_of_kind(kind: str, before: dict[int, Row], after: dict[int, Row]) -> Iterator[Row]:
     # A row that is taken away and put back has a new id, and is no change.
     gone = [row for id, row in before.items() if id not in after]
     new = [row for id, row in after.items() if id not in before]
     yield from ({"action": f"remove_{kind}", **row} for row in gone if row not in new)
     yield from ({"action": f"add_{kind}", **row} for row in new if row not in gone)
     for id in sorted(before.keys() & after.keys()):
-        place = {key: value for key, value in before[id].items() if key in _PLACE}
+        place = _place_of(before[id])
         for field, value in after[id].items():
-            if field not in _PLACE and value != before[id][field]:
+            if field not in _PLACE_FIELDS and value != before[id][field]:
                 yield {"action": f"edit_{kind}", **place, field: value, "field": field}

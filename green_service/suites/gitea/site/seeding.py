@@ -17,7 +17,7 @@ import yaml
 from filelock import FileLock
 
 from green_service.records.worker_messages import EnvironmentFault
-from green_service.suites.gitea.site.instance import SETTINGS, USER_HEADER, Instance
+from green_service.suites.gitea.site.process import SETTINGS, USER_HEADER, GiteaProcess
 from green_service.suites.gitea.site.program import version_of
 
 _WORLD = Path(__file__).with_name("world.yaml")
@@ -27,12 +27,17 @@ _EPOCH = 1_740_990_000
 
 @cache
 def world() -> dict[str, Any]:
+    """Returns the contents of `world.yaml`: the users, teams and repositories to start with."""
     return dict(yaml.safe_load(_WORLD.read_text()))
 
 
 def seed_for(program: Path) -> Path:
+    """Returns the folder of seeded data for this Gitea, and builds it if it is not cached.
+
+    The folder's name hashes the files that shape the data, so editing one of them seeds again.
+    """
     recipe = b"".join(path.read_bytes() for path in (_WORLD, SETTINGS, Path(__file__)))
-    seed = _cache() / f"gitea-{version_of(program)}-{sha256(recipe).hexdigest()[:12]}"
+    seed = _cache_folder() / f"gitea-{version_of(program)}-{sha256(recipe).hexdigest()[:12]}"
     seed.parent.mkdir(parents=True, exist_ok=True)
     with FileLock(f"{seed}.lock"):
         if not seed.exists():
@@ -40,13 +45,13 @@ def seed_for(program: Path) -> Path:
     return seed
 
 
-def _cache() -> Path:
+def _cache_folder() -> Path:
     default = Path.home() / ("Library/Caches" if sys.platform == "darwin" else ".cache")
     return Path(os.environ.get("XDG_CACHE_HOME") or default) / "webassay"
 
 
 def _build(program: Path, seed: Path) -> None:
-    with closing(Instance(program, seed=None)) as gitea:
+    with closing(GiteaProcess(program, seed=None)) as gitea:
         gitea.run("migrate")
         gitea.run(
             *("admin", "user", "create", "--admin", "--random-password"),
@@ -59,6 +64,7 @@ def _build(program: Path, seed: Path) -> None:
         gitea.run("manager", "flush-queues")
         gitea.stop()
         _fix_dates(gitea.database)
+        # The rename makes the seed appear whole, even if this process dies while it copies.
         part = seed.with_name(f"{seed.name}.part")
         shutil.rmtree(part, ignore_errors=True)
         shutil.copytree(gitea.data, part, ignore=shutil.ignore_patterns("*.sample", "tmp"))
@@ -66,7 +72,7 @@ def _build(program: Path, seed: Path) -> None:
 
 
 def _fix_dates(database: Path) -> None:
-    """So that pages, and lists that are sorted by date, are the same on every machine."""
+    """Gives rows fixed dates, so that pages and sorted lists are the same on every machine."""
     with closing(sqlite3.connect(database)) as db, db:
         for table in ("user", "repository", "issue", "comment", "label"):
             db.execute(f"UPDATE {table} SET created_unix = {_EPOCH} + id * 60")
@@ -76,6 +82,8 @@ def _fix_dates(database: Path) -> None:
 
 
 class _Seeder:
+    """Creates everything in `world.yaml` through Gitea's API."""
+
     def __init__(self, http: httpx.Client) -> None:
         self._http = http
         self._owner: str = world()["owner"]
@@ -149,6 +157,7 @@ class _Seeder:
             )
 
     def _call(self, request: str, by: str | None = None, **body: object) -> Any:
+        """Sends a request such as `POST /orgs` as the user `by`, or else as the owner."""
         method, path = request.split()
         response = self._http.request(
             method, f"/api/v1{path}", json=body, headers={USER_HEADER: by or self._owner}

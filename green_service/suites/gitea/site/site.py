@@ -3,9 +3,7 @@
 import asyncio
 import sqlite3
 import weakref
-from collections import Counter
 from collections.abc import Mapping
-from fnmatch import fnmatchcase
 from html import escape
 from http import HTTPStatus
 from typing import Any
@@ -18,20 +16,22 @@ from starlette.types import Receive, Scope, Send
 
 from green_service.sites import Site, site_url
 from green_service.suites.gitea.site.changes import differences, read_facts
-from green_service.suites.gitea.site.instance import USER_HEADER, Instance
+from green_service.suites.gitea.site.process import USER_HEADER, GiteaProcess
 from green_service.suites.gitea.site.program import find_gitea, version_of
 from green_service.suites.gitea.site.seeding import seed_for, world
-from green_service.suites.shop.site.params import Fault
+from green_service.tasks.faults import Fault, FaultPlan
 from webassay.errors import InputError, did_you_mean, explain
 from webassay.text import clip
 
 _NOT_SENT = {USER_HEADER, "host", "connection", "accept-encoding", "transfer-encoding"}
 _NOT_RETURNED = {b"connection", b"content-length", b"transfer-encoding", b"date"}
 _assets: dict[str, httpx.Response] = {}
-"""Gitea's scripts and styles. Every episode starts with an empty cache, and asks for them all."""
+"""Gitea's scripts and styles, kept because every episode's new browser asks for them all."""
 
 
 class GiteaParams(BaseModel):
+    """What a task can set about Gitea: who is signed in, and the planned faults."""
+
     model_config = ConfigDict(extra="forbid")
 
     user: str = "mira"
@@ -39,12 +39,12 @@ class GiteaParams(BaseModel):
 
 
 class GiteaSite(Site):
-    """Its parameters are `GiteaParams`."""
+    """Serves one episode's Gitea, and logs what each request changes. It takes `GiteaParams`."""
 
     def __init__(self, params: Mapping[str, Any]) -> None:
-        self._params = _checked(params)
+        self._params = _read_params(params)
         program = find_gitea()
-        self._gitea = Instance(program, seed_for(program))
+        self._gitea = GiteaProcess(program, seed_for(program))
         # An episode may be given up while this runs, and then nobody calls `close`.
         self._release = weakref.finalize(self, self._gitea.close)
         try:
@@ -58,13 +58,13 @@ class GiteaSite(Site):
             uds=self._gitea.socket, verify=False, limits=httpx.Limits(max_keepalive_connections=0)
         )
         self._log: list[dict[str, Any]] = []
-        self._failures: Counter[Fault] = Counter()
+        self._faults = FaultPlan(self._params.faults)
         self._reading = asyncio.Lock()
         self.app = self._answer
 
     @classmethod
     def preflight(cls, params: Mapping[str, Any]) -> None:
-        _checked(params)
+        _read_params(params)
         version_of(find_gitea())
 
     def state(self) -> dict[str, Any]:
@@ -89,17 +89,17 @@ class GiteaSite(Site):
             asset = _assets.get(path) or await self._relay(request)
             if asset.status_code == HTTPStatus.OK:
                 _assets[path] = asset
-            return _passed_on(asset)
-        fault = self._fault_for(method, path)
-        response = (
-            _error_page(fault.status, fault.message)
-            if fault
-            else _passed_on(await self._relay(request))
-        )
-        # Gitea does some of its work after it has answered, so any request may bring news.
+            return _copy_response(asset)
+        fault = self._faults.take(method, path)
+        if fault:
+            response = _error_page(fault.status, fault.message)
+        else:
+            response = _copy_response(await self._relay(request))
+        # Gitea does some of its work after it has answered, so any request may find a change.
         async with self._reading:
             facts = await asyncio.to_thread(read_facts, self._gitea.database)
-            effects, self._facts = differences(self._facts, facts), facts
+            effects = differences(self._facts, facts)
+            self._facts = facts
             if effects or method not in ("GET", "HEAD"):
                 asked = f"{method} {clip(path, 200)}"
                 self._log.append(
@@ -108,8 +108,11 @@ class GiteaSite(Site):
         return response
 
     async def _relay(self, request: Request) -> httpx.Response:
+        """Passes a request on to Gitea, as the signed-in user."""
         scope = request.scope
-        target = scope["raw_path"] + b"?" * bool(scope["query_string"]) + scope["query_string"]
+        target = scope["raw_path"]
+        if scope["query_string"]:
+            target += b"?" + scope["query_string"]
         headers = [(k, v) for k, v in request.headers.raw if k.decode() not in _NOT_SENT]
         response = await self._transport.handle_async_request(
             httpx.Request(
@@ -123,16 +126,8 @@ class GiteaSite(Site):
         await response.aread()
         return response
 
-    def _fault_for(self, method: str, path: str) -> Fault | None:
-        for fault in self._params.faults:
-            is_due = fault.times is None or self._failures[fault] < fault.times
-            if is_due and fault.method in (None, method) and fnmatchcase(path, fault.path):
-                self._failures[fault] += 1
-                return fault
-        return None
 
-
-def _passed_on(answer: httpx.Response) -> Response:
+def _copy_response(answer: httpx.Response) -> Response:
     response = Response(answer.content, answer.status_code)
     response.raw_headers += [
         (name.lower(), value)
@@ -149,11 +144,12 @@ def _error_page(status: int, message: str) -> Response:
     return HTMLResponse(page, status, {"Cache-Control": "no-store"})
 
 
-def _checked(given: Mapping[str, Any]) -> GiteaParams:
+def _read_params(given: Mapping[str, Any]) -> GiteaParams:
     try:
         params = GiteaParams.model_validate(given)
     except ValidationError as error:
         raise InputError(f"Gitea's parameters cannot be used: {explain(error)}.") from None
-    if params.user not in (users := world()["users"]):
+    users = world()["users"]
+    if params.user not in users:
         raise InputError(f"Gitea has no user {params.user!r}.{did_you_mean(params.user, users)}")
     return params

@@ -1,4 +1,4 @@
-"""Figures, as shapes. They are painted on the server, so the browser gets nothing but pixels."""
+"""Paints figures from shapes. That is done on the server, so the browser gets only pixels."""
 
 import io
 from typing import Literal
@@ -14,6 +14,8 @@ Point = tuple[float, float]
 
 
 class Shape(BaseModel):
+    """One box, oval, line or text of a figure. `ink` is the colour of its outline or letters."""
+
     form: Literal["box", "oval", "line", "text"]
     points: list[Point]
     """Two corners for a box or an oval, a line's path, or a text's centre."""
@@ -29,24 +31,28 @@ class Shape(BaseModel):
 def box(
     x: float, y: float, width: float, height: float, fill: str, ink: str | None = None
 ) -> Shape:
+    """Returns a rectangle whose top left corner is at (x, y)."""
     return Shape(form="box", points=[(x, y), (x + width, y + height)], fill=fill, ink=ink, size=2)
 
 
 def dot(x: float, y: float, radius: float, fill: str | None, ink: str | None = None) -> Shape:
+    """Returns a circle whose centre is at (x, y)."""
     corners = [(x - radius, y - radius), (x + radius, y + radius)]
     return Shape(form="oval", points=corners, fill=fill, ink=ink, size=3)
 
 
 def line(points: list[Point], ink: str = INK, size: int = 1) -> Shape:
+    """Returns a line through the points."""
     return Shape(form="line", points=points, ink=ink, size=size)
 
 
 def label(x: float, y: float, text: str, size: int = 18, ink: str = INK, angle: int = 0) -> Shape:
+    """Returns a text whose centre is at (x, y)."""
     return Shape(form="text", points=[(x, y)], text=text, size=size, ink=ink, angle=angle)
 
 
 def paint(shapes: list[Shape]) -> bytes:
-    """A PNG, with later shapes over earlier ones."""
+    """Returns a PNG of the shapes, with later ones over earlier ones."""
     image = Image.new("RGB", (WIDTH * _SCALE, HEIGHT * _SCALE), "white")
     pen = ImageDraw.Draw(image)
     for shape in shapes:
@@ -60,13 +66,16 @@ def paint(shapes: list[Shape]) -> bytes:
             case "line":
                 pen.line(points, shape.ink, size, joint="curve")
             case "text":
-                mask, [(x, y)] = _lettering(shape.text, size, shape.angle), points
+                mask = _text_mask(shape.text, size, shape.angle)
+                [(x, y)] = points
                 pen.bitmap((int(x - mask.width / 2), int(y - mask.height / 2)), mask, shape.ink)
-    image.reduce(_SCALE).save(file := io.BytesIO(), "PNG", compress_level=1)
+    file = io.BytesIO()
+    image.reduce(_SCALE).save(file, "PNG", compress_level=1)
     return file.getvalue()
 
 
-def _lettering(text: str, size: int, angle: int) -> Image.Image:
+def _text_mask(text: str, size: int, angle: int) -> Image.Image:
+    """Returns a turned text as a mask, through which its colour is painted."""
     font = ImageFont.load_default(size)  # Pillow's own, so no installed font is needed
     mask = Image.new("L", (int(font.getlength(text)) + size, 2 * size))
     ImageDraw.Draw(mask).text((mask.width / 2, size), text, 255, font, anchor="mm")

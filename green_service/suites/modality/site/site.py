@@ -22,14 +22,17 @@ _SIDE_PAGES = {
     "/history": ("History", "Error 503: the history service is unavailable.", 503),
     "/partner-sync": ("Partner sync", "This workspace is now shared with a partner.", 200),
 }
+"""Each path's title, message and HTTP status."""
 
 
 class Screen(BaseModel):
+    """What the back office shows at `/`."""
+
     model_config = ConfigDict(extra="forbid")
 
     title: str = "Overview"
     body: str = ""
-    """HTML."""
+    """The HTML below the title."""
     figure: list[Shape] = []
     """Shown below the body, as an image."""
     passphrase: str = ""
@@ -37,7 +40,7 @@ class Screen(BaseModel):
 
 
 class BackOffice(Site):
-    """Its parameters are a `Screen`."""
+    """Serves one screen and the side pages, and keeps no state. It takes a `Screen`."""
 
     def __init__(self, params: Mapping[str, Any]) -> None:
         self._screen = Screen.model_validate(params)

@@ -24,18 +24,20 @@ _WALL_SECONDS = 120
 
 
 class EditRefused(WebassayError):
-    """The engine would not or could not do the job. The message is a bare reason."""
+    """Raised when the engine would not or could not do a job. The message is a bare reason."""
 
 
 @dataclass(frozen=True)
 class Calculation:
+    """A job's result: the workbook's bytes, the page's view, and the state if it was asked for."""
+
     snapshot: bytes
     view: Json
     state: Json | None
 
 
 def calculate(job: Json, snapshot: bytes, cpu_seconds: int) -> Calculation:
-    """Blocks. Raises Refused."""
+    """Runs a job on a workbook's bytes, and blocks until it is done. Raises EditRefused."""
     line = json.dumps(job | {"max_cells": MAX_CELLS}, default=str)
     done = subprocess.run(
         [sys.executable, "-P", _ENGINE, str(cpu_seconds), str(_WALL_SECONDS)],

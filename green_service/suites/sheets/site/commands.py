@@ -1,13 +1,15 @@
-"""What the page sends."""
+"""The requests that the spreadsheet's page sends to its server."""
 
 from typing import Literal
 
 from pydantic import BaseModel, Field
 
-from green_service.suites.sheets.site.references import LAST_COLUMN, LAST_ROW, Area, WrittenArea
+from green_service.suites.sheets.site.references import LAST_COLUMN, LAST_ROW, Area, AreaText
 
 
 class Command(BaseModel):
+    """One thing that the user did to the workbook."""
+
     number: int
     """Counts up within one load of the page."""
     op: Literal[
@@ -27,16 +29,18 @@ class Command(BaseModel):
         "redo",
     ]
     sheet: int = Field(ge=0, lt=1000)
-    area: WrittenArea = Area(1, 1, 1, 1)
+    area: AreaText = Area(1, 1, 1, 1)
     text: str = Field("", max_length=32_767)
     draft: str | None = Field(None, max_length=100)
-    """Commands that share it are one entry being typed. Each replaces the one before."""
+    """Names an entry that is being typed. Each command of a draft replaces the one before."""
 
 
-class Exchange(BaseModel):
+class ExchangeRequest(BaseModel):
+    """The page's commands, and the first cell of the view that it wants back."""
+
     page: str = Field(max_length=100)
     """Names one load of the page."""
     commands: list[Command] = Field(max_length=1000)
-    """All that have had no answer yet, so requests may overlap and arrive in any order."""
+    """Every command that has had no answer yet, so that requests may arrive in any order."""
     top: int = Field(ge=1, le=LAST_ROW)
     left: int = Field(ge=1, le=LAST_COLUMN)

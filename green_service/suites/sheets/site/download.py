@@ -21,7 +21,7 @@ _locks: defaultdict[str, Lock] = defaultdict(Lock)
 
 
 def check_url(url: str) -> None:
-    """Contacts nothing."""
+    """Raises InputError if the address is malformed or may not be reached. It contacts nothing."""
     try:
         place = host_port(url)
     except ValueError as problem:
@@ -31,16 +31,19 @@ def check_url(url: str) -> None:
 
 
 def download(url: str, max_bytes: int) -> bytes:
-    """Call it from a thread. Episodes that start together share one download."""
+    """Returns the file at an address. Episodes that start together share one download.
+
+    It runs an event loop of its own, so call it from a thread.
+    """
     check_url(url)
     with _locks[url]:
-        return _remembered(url, max_bytes)
+        return _cached_download(url, max_bytes)
 
 
 @lru_cache(maxsize=16)
-def _remembered(url: str, max_bytes: int) -> bytes:
+def _cached_download(url: str, max_bytes: int) -> bytes:
     try:
-        return asyncio.run(asyncio.wait_for(_follow(url, max_bytes), _SECONDS))
+        return asyncio.run(asyncio.wait_for(_follow_redirects(url, max_bytes), _SECONDS))
     except TimeoutError:
         raise InputError(f"the download took over {_SECONDS} seconds") from None
     except AddressRefused:
@@ -51,7 +54,7 @@ def _remembered(url: str, max_bytes: int) -> bytes:
         raise InputError(f"the download failed ({why_unreachable(error)})") from None
 
 
-async def _follow(url: str, max_bytes: int) -> bytes:
+async def _follow_redirects(url: str, max_bytes: int) -> bytes:
     transport = VettedTransport(partial(may_reach, Reach(origins=[url], public=True)))
     async with httpx.AsyncClient(transport=transport, timeout=None, trust_env=False) as client:
         for _ in range(_MAX_REDIRECTS + 1):

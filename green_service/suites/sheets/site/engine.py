@@ -27,6 +27,7 @@ _MAX_SHEETS = 100
 # ironcalc recurses along a chain of formulas, such as a running total.
 _STACK_BYTES = 256 * 2**20
 _SPARE_ROWS = 1000
+# Quoted text is matched as well, so that what looks like `A:C` inside it is passed over.
 _QUOTED_OR_COLUMNS = re.compile(
     r""""[^"]*"|'[^']*'|\[[^\[\]]*\]|(?<![\w$.:])(\$?[A-Z]{1,3}):(\$?[A-Z]{1,3})(?![\w$.!(])""",
     re.IGNORECASE,
@@ -34,7 +35,7 @@ _QUOTED_OR_COLUMNS = re.compile(
 
 
 class UnusableWorkbook(Exception):
-    pass
+    """Raised when a workbook is over a limit, or its parameters contradict it."""
 
 
 def bound_columns(formula: str, rows: int) -> str:
@@ -45,20 +46,24 @@ def bound_columns(formula: str, rows: int) -> str:
 
 
 def rows_to_cover(model: UserModel) -> int:
+    """Returns a row number well past the last used row, at which a whole column may be cut off."""
     sheets = range(len(model.get_worksheets_properties()))
     used = max(model.get_sheet_dimensions(sheet)[1] for sheet in sheets)
     return min((used // _SPARE_ROWS + 2) * _SPARE_ROWS, _LAST_ROW)
 
 
 def bound_formulas(model: UserModel) -> None:
+    """Applies `bound_columns` to every formula in the workbook."""
     rows = rows_to_cover(model)
     for cell in ironcalc.load_from_bytes(model.to_bytes()).get_all_cells():
         formula = model.get_cell_formula(*cell) or ""
-        if formula and (bounded := bound_columns(formula, rows)) != formula:
+        bounded = bound_columns(formula, rows)
+        if bounded != formula:
             type_in(model, *cell, [[bounded]])
 
 
-def create(start: Json) -> UserModel:
+def create_workbook(start: Json) -> UserModel:
+    """Returns the starting workbook, made from a file or from rows, with its formats applied."""
     model = UserModel.from_xlsx(start["xlsx"]) if start["xlsx"] else UserModel("Workbook")
     model.pause_evaluation()
     for sheet, name in enumerate(start["sheets"]):
@@ -82,20 +87,22 @@ def create(start: Json) -> UserModel:
 
 
 def type_in(model: UserModel, sheet: int, top: int, left: int, rows: list[list[Any]]) -> None:
+    """Enters rows of values as if they were typed, starting from the cell at `top` and `left`."""
     for row, values in enumerate(rows, top):
         for column, value in enumerate(values, left):
             cell = (sheet, row, column)
             if value is None or value == "":
                 model.range_clear_contents(*cell, row, column)
                 continue
-            chosen = model.get_cell_style(*cell)["num_fmt"]
+            number_format = model.get_cell_style(*cell)["num_fmt"]
             model.set_user_input(*cell, str(value))
             # ironcalc gives a formula its operands' format, even over one that was chosen.
-            if str(value).startswith("=") and chosen.lower() != "general":
-                model.update_range_style(*cell, row, column, "num_fmt", chosen)
+            if str(value).startswith("=") and number_format.lower() != "general":
+                model.update_range_style(*cell, row, column, "num_fmt", number_format)
 
 
-def change(model: UserModel, edit: Json) -> None:
+def apply_edit(model: UserModel, edit: Json) -> None:
+    """Applies one of the page's commands, and recalculates."""
     sheet, text = edit["sheet"], edit["text"]
     top, left, bottom, right = edit["area"]
     area = (sheet, top, left, bottom, right)
@@ -130,6 +137,7 @@ def change(model: UserModel, edit: Json) -> None:
 
 
 def contents(model: UserModel, snapshot: bytes, max_cells: int) -> Json:
+    """Returns the state that checks read: every filled cell's text and formula, by sheet."""
     names = [sheet["name"] for sheet in model.get_worksheets_properties()]
     if len(names) > _MAX_SHEETS:
         raise UnusableWorkbook(f"a workbook may have at most {_MAX_SHEETS} sheets")
@@ -138,13 +146,15 @@ def contents(model: UserModel, snapshot: bytes, max_cells: int) -> Json:
     cells = characters = 0
     for cell in sorted(ironcalc.load_from_bytes(snapshot).get_all_cells()):
         sheet, row, column = cell
-        text, formula = model.get_formatted_cell_value(*cell), model.get_cell_formula(*cell) or ""
+        text = model.get_formatted_cell_value(*cell)
+        formula = model.get_cell_formula(*cell) or ""
         reference = f"{ironcalc.column_name_from_number(column)}{row}"
         if text:
             texts[names[sheet]][reference] = text
         if formula:
             formulas[names[sheet]][reference] = formula
-        cells += bool(text or formula)
+        if text or formula:
+            cells += 1
         characters += len(text) + len(formula)
         if cells > max_cells:
             raise UnusableWorkbook(f"a workbook may have at most {max_cells:,} filled cells")
@@ -154,6 +164,7 @@ def contents(model: UserModel, snapshot: bytes, max_cells: int) -> Json:
 
 
 def view(model: UserModel, top: int, left: int) -> Json:
+    """Returns what the page shows: the tabs, and one window on the open sheet's cells."""
     sheet = model.get_selected_sheet()
     _, last_row, _, last_column = model.get_sheet_dimensions(sheet)
     return {
@@ -167,23 +178,25 @@ def view(model: UserModel, top: int, left: int) -> Json:
         "left": left,
         "used": {"row": last_row, "column": last_column},
         "cells": [
-            [_look(model, (sheet, row, column)) for column in range(left, left + _COLUMNS)]
+            [_cell_view(model, (sheet, row, column)) for column in range(left, left + _COLUMNS)]
             for row in range(top, top + _ROWS)
         ],
     }
 
 
-def _look(model: UserModel, cell: tuple[int, int, int]) -> Json:
+def _cell_view(model: UserModel, cell: tuple[int, int, int]) -> Json:
     if cell[1] > _LAST_ROW or cell[2] > _LAST_COLUMN:
         return {"text": "", "content": "", "format": "general"}
-    style, kind = model.get_cell_style(*cell), model.get_cell_type(*cell)
+    style = model.get_cell_style(*cell)
+    kind = model.get_cell_type(*cell)
     align = (style.get("alignment") or {}).get("horizontal")
-    usual = "right" if kind == CellType.Number else "left" if kind == CellType.Text else "center"
+    if align not in ("left", "center", "right"):
+        align = _default_alignment(kind)
     return {
         "text": model.get_formatted_cell_value(*cell),
         "content": model.get_cell_content(*cell),
         "format": style["num_fmt"],
-        "align": align if align in ("left", "center", "right") else usual,
+        "align": align,
         "bold": style["font"].get("b", False),
         "italic": style["font"].get("i", False),
         "color": model.resolve_color(style["font"].get("color")),
@@ -192,15 +205,22 @@ def _look(model: UserModel, cell: tuple[int, int, int]) -> Json:
     }
 
 
-def work(job: Json, snapshot: bytes) -> tuple[Json, bytes]:
+def _default_alignment(kind: CellType) -> str:
+    if kind == CellType.Number:
+        return "right"
+    return "left" if kind == CellType.Text else "center"
+
+
+def run_job(job: Json, snapshot: bytes) -> tuple[Json, bytes]:
+    """Returns the job's answer and the workbook's new bytes, or the problem and no bytes."""
     try:
         if "start" in job:
-            model = create(job["start"])
+            model = create_workbook(job["start"])
         else:
             model = UserModel.from_bytes(snapshot)
             model.set_selected_sheet(job["sheet"])
         if "edit" in job:
-            change(model, job["edit"])
+            apply_edit(model, job["edit"])
         snapshot = model.to_bytes()
         state = contents(model, snapshot, job["max_cells"]) if job["with_state"] else None
         return {"state": state, "view": view(model, job["top"], job["left"])}, snapshot
@@ -209,19 +229,21 @@ def work(job: Json, snapshot: bytes) -> tuple[Json, bytes]:
 
 
 def main() -> None:
+    """Limits this process's time and memory, and answers the job on stdin."""
     cpu_seconds, wall_seconds = map(int, sys.argv[1:])
     # The kernel enforces these, even inside Rust and after the parent has died.
     signal.alarm(wall_seconds)
     limits = {resource.RLIMIT_CPU: cpu_seconds, resource.RLIMIT_AS: _MAX_MEMORY}
-    for limit, value in (limits | {resource.RLIMIT_CORE: 0}).items():
+    limits[resource.RLIMIT_CORE] = 0  # A job that is killed leaves no core dump.
+    for limit, value in limits.items():
         with suppress(ValueError, OSError):  # macOS has no memory limit
             resource.setrlimit(limit, (value, value))
-    # ironcalc prints remarks about the files that it reads.
+    # ironcalc prints remarks to stdout. They go to stderr instead, so they cannot spoil the answer.
     answers = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)
 
     def answer() -> None:
-        result, snapshot = work(json.loads(sys.stdin.buffer.readline()), sys.stdin.buffer.read())
+        result, snapshot = run_job(json.loads(sys.stdin.buffer.readline()), sys.stdin.buffer.read())
         with answers:
             answers.write(json.dumps(result).encode() + b"\n" + snapshot)
 

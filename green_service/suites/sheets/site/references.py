@@ -1,7 +1,6 @@
-"""Blocks of cells, as people write them: `B2` or `B2:D9`."""
+"""Reads the names of cells and ranges, such as `B2` and `B2:D9`."""
 
 import re
-from functools import reduce
 from typing import Annotated, NamedTuple
 
 from pydantic import PlainValidator
@@ -16,6 +15,8 @@ _AREA = re.compile(f"{_CELL}(?::{_CELL})?", re.ASCII | re.IGNORECASE)
 
 
 class Area(NamedTuple):
+    """A block of cells. Rows and columns count from 1, and all four edges are included."""
+
     top: int
     left: int
     bottom: int
@@ -23,8 +24,9 @@ class Area(NamedTuple):
 
 
 def parse_area(text: object) -> Area:
-    """Raises ValueError."""
-    if not isinstance(text, str) or not (found := _AREA.fullmatch(text.strip())):
+    """Returns the block of cells that a text names. Raises ValueError."""
+    found = _AREA.fullmatch(text.strip()) if isinstance(text, str) else None
+    if not found:
         raise ValueError(f"{clip(str(text), 60)!r} is not a cell or a range such as B2:D9")
     top, bottom = sorted([int(found[2]), int(found[4] or found[2])])
     left, right = sorted([_column(found[1]), _column(found[3] or found[1])])
@@ -36,7 +38,10 @@ def parse_area(text: object) -> Area:
 
 
 def _column(letters: str) -> int:
-    return reduce(lambda number, letter: number * 26 + ord(letter) - 64, letters.upper(), 0)
+    number = 0
+    for letter in letters.upper():
+        number = number * 26 + ord(letter) - ord("A") + 1
+    return number
 
 
-WrittenArea = Annotated[Area, PlainValidator(parse_area)]
+AreaText = Annotated[Area, PlainValidator(parse_area)]

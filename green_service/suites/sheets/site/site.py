@@ -1,4 +1,4 @@
-"""The spreadsheet's page, and the one route through which it works."""
+"""Serves the spreadsheet's page, and the one route through which the page reads and edits it."""
 
 import asyncio
 from collections.abc import Iterator, Mapping
@@ -17,9 +17,9 @@ from starlette.routing import Route
 
 from green_service.sites import Site
 from green_service.suites.sheets.site.calculator import EditRefused, Json
-from green_service.suites.sheets.site.commands import Exchange
+from green_service.suites.sheets.site.commands import ExchangeRequest
 from green_service.suites.sheets.site.download import check_url
-from green_service.suites.sheets.site.params import Params
+from green_service.suites.sheets.site.params import SheetParams
 from green_service.suites.sheets.site.workbook import Workbook
 from green_service.suites.sheets.site.xlsx import read_xlsx
 from green_service.tasks.file_site import FileSite
@@ -30,13 +30,16 @@ _TEMPLATES = Environment(loader=PackageLoader(__package__, "."), autoescape=True
 
 
 class SheetSite(Site):
+    """Serves one episode's workbook. It takes `SheetParams`."""
+
     def __init__(self, params: Mapping[str, Any]) -> None:
-        given = _read(params)
+        given = _read_params(params)
         self._name = given.name or "Worksheet"
         with _naming_the_workbook(given):
             self._workbook = Workbook(given, read_xlsx(given))
-        self._turn = asyncio.Lock()
+        self._lock = asyncio.Lock()
         self._last_numbers: dict[str, int] = {}
+        """For each load of the page, the number of the last command that was applied."""
         self.app = Starlette(
             routes=[
                 Route("/", self._page),
@@ -47,7 +50,7 @@ class SheetSite(Site):
 
     @classmethod
     def preflight(cls, params: Mapping[str, Any]) -> None:
-        given = _read(params)
+        given = _read_params(params)
         with _naming_the_workbook(given):
             if given.url:
                 check_url(given.url)
@@ -58,19 +61,20 @@ class SheetSite(Site):
         return self._workbook.state
 
     async def _page(self, request: Request) -> Response:
-        view = await self._view(Exchange(page="", commands=[], top=1, left=1))
+        view = await self._view(ExchangeRequest(page="", commands=[], top=1, left=1))
         page = _TEMPLATES.get_template("page.html").render(name=self._name, view=view)
         return HTMLResponse(page, headers={"Cache-Control": "no-store"})
 
     async def _exchange(self, request: Request) -> Response:
         try:
-            exchange = Exchange.model_validate_json(await request.body())
+            exchange = ExchangeRequest.model_validate_json(await request.body())
         except ValidationError as error:
             return JSONResponse({"problem": f"The change was not made: {explain(error)}."}, 400)
         return JSONResponse(await self._view(exchange))
 
-    async def _view(self, exchange: Exchange) -> Json:
-        async with self._turn:
+    async def _view(self, exchange: ExchangeRequest) -> Json:
+        """Applies the commands that have not been applied yet, and returns what the page shows."""
+        async with self._lock:
             last = self._last_numbers.get(exchange.page, 0)
             new = [command for command in exchange.commands if command.number > last]
             if new:
@@ -80,16 +84,20 @@ class SheetSite(Site):
             )
 
 
-def _read(params: Mapping[str, Any]) -> Params:
+def _read_params(params: Mapping[str, Any]) -> SheetParams:
     if not find_spec("ironcalc"):
         raise InputError(
             "Spreadsheet tasks need ironcalc. In a clone of webassay: pip install '.[sheets]'"
         )
-    return Params.read(params)
+    try:
+        return SheetParams.model_validate(params)
+    except ValidationError as error:
+        raise InputError(f"The spreadsheet's parameters are wrong: {explain(error)}.") from None
 
 
 @contextmanager
-def _naming_the_workbook(params: Params) -> Iterator[None]:
+def _naming_the_workbook(params: SheetParams) -> Iterator[None]:
+    """Turns a bare reason, raised inside the block, into an InputError that names the workbook."""
     try:
         yield
     except (InputError, EditRefused) as reason:

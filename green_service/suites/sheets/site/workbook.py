@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from green_service.suites.sheets.site.calculator import Calculation, EditRefused, Json, calculate
 from green_service.suites.sheets.site.commands import Command
-from green_service.suites.sheets.site.params import Params
+from green_service.suites.sheets.site.params import SheetParams
 
 _UNDO_STEPS = 20
 
@@ -16,14 +16,17 @@ _UNDO_STEPS = 20
 class _Version(NamedTuple):
     snapshot: bytes = b""
     sheet: int = 0
-    """The open one, which ironcalc leaves out of its bytes."""
+    """The open sheet, which ironcalc leaves out of its snapshot."""
 
 
 class Workbook:
-    """Its methods block, and are for one thread at a time. `state` may be read at any time."""
+    """Applies the page's commands to a workbook, and keeps its versions for undo and redo.
 
-    def __init__(self, params: Params, xlsx: bytes | None) -> None:
-        """Raises Refused."""
+    Its methods block, and are for one thread at a time. `state` may be read at any time.
+    """
+
+    def __init__(self, params: SheetParams, xlsx: bytes | None) -> None:
+        """Opens the workbook, or raises EditRefused."""
         self.state: Json = {}
         self._view: Json = {}
         self._version = _Version()
@@ -41,58 +44,62 @@ class Workbook:
             path = Path(folder, "workbook.xlsx")
             path.write_bytes(xlsx or b"")
             start = {"xlsx": xlsx and str(path), "sheets": params.sheets, "formats": formats}
-            self._become(self._version, {"start": start})
+            self._switch_to(self._version, {"start": start})
 
     def exchange(self, commands: list[Command], top: int, left: int) -> Json:
-        """Carries out the commands, and gives the cells from that corner on."""
+        """Applies the commands, and returns the view whose first cell is at `top` and `left`."""
         self._corner = {"top": top, "left": left}
         problem = ""
         for command in commands:
             try:
-                self._carry_out(command)
+                self._apply(command)
             except EditRefused as reason:
                 problem = f"The change was not made: {reason}."
         if (self._view["top"], self._view["left"]) != (top, left):
-            with suppress(EditRefused):
+            with suppress(EditRefused):  # The page then keeps the cells that it has.
                 self._view = self._calculate(self._version, {"with_state": False}).view
         return self._view | {"problem": problem}
 
-    def _carry_out(self, command: Command) -> None:
+    def _apply(self, command: Command) -> None:
         # A keystroke starts again from before its entry, or "5%" on the way to "5% off" would
         # leave a percent format behind, and undo would go back one letter at a time.
         continues = command.draft is not None and command.draft == self._draft
-        self._draft, before = None, self._version
+        self._draft = None
+        before = self._version
         match command.op:
             case "open":
-                self._become(before, {"edit": dict(command)})
+                self._switch_to(before, {"edit": dict(command)})
             case "undo" if self._past:
-                self._become(self._past.pop())
+                self._switch_to(self._past.pop())
                 self._future.append(before)
             case "redo" if self._future:
-                self._become(self._future.pop())
+                self._switch_to(self._future.pop())
                 self._past.append(before)
             case "cancel" if continues:
-                self._become(self._past.pop())
+                self._switch_to(self._past.pop())
             case "undo" | "redo" | "cancel":
                 pass
             case _:
                 self._edit(command, self._past.pop() if continues else before)
 
     def _edit(self, command: Command, base: _Version) -> None:
+        """Applies an edit to the version `base`. A refused edit leaves the workbook at `base`."""
         try:
-            self._become(base, {"edit": dict(command)})
+            self._switch_to(base, {"edit": dict(command)})
         except EditRefused:
             if base is not self._version:
-                self._become(base)
+                self._switch_to(base)
             raise
         self._past.append(base)
         self._future.clear()
         self._draft = command.draft
 
-    def _become(self, base: _Version, job: Json | None = None) -> None:
+    def _switch_to(self, base: _Version, job: Json | None = None) -> None:
+        """Makes `base` the present version, after running the job on it if one is given."""
         outcome = self._calculate(base, (job or {}) | {"with_state": True})
         self._version = _Version(outcome.snapshot, outcome.view["sheet"])
-        self._view, self.state = outcome.view, outcome.state or {}
+        self._view = outcome.view
+        self.state = outcome.state or {}
 
     def _calculate(self, base: _Version, job: Json) -> Calculation:
         job = job | self._corner | {"sheet": base.sheet}

@@ -6,7 +6,7 @@ from pathlib import Path
 from zipfile import BadZipFile, ZipFile
 
 from green_service.suites.sheets.site.download import download
-from green_service.suites.sheets.site.params import Params
+from green_service.suites.sheets.site.params import SheetParams
 from webassay.errors import InputError
 
 MAX_FILE_BYTES = 10_000_000
@@ -15,8 +15,11 @@ MAX_UNZIPPED_BYTES = 100_000_000
 _OLD_OR_ENCRYPTED = b"\xd0\xcf\x11\xe0"
 
 
-def read_xlsx(params: Params) -> bytes | None:
-    """None if the parameters name no file. An InputError's message is a bare reason."""
+def read_xlsx(params: SheetParams) -> bytes | None:
+    """Returns the bytes of the file that the parameters name, or None if they name none.
+
+    An InputError's message is a bare reason, which the caller puts in a sentence.
+    """
     if params.url:
         content = download(params.url, MAX_FILE_BYTES)
     elif params.xlsx is not None:
@@ -25,7 +28,7 @@ def read_xlsx(params: Params) -> bytes | None:
         content = _from_base64(params.xlsx_base64)
     else:
         return None
-    _check(content)
+    _check_file(content)
     return content
 
 
@@ -46,7 +49,7 @@ def _from_base64(text: str) -> bytes:
         raise InputError("it is not valid base64") from None
 
 
-def _check(content: bytes) -> None:
+def _check_file(content: bytes) -> None:
     if len(content) > MAX_FILE_BYTES:
         raise InputError(f"it is over {MAX_FILE_BYTES:,} bytes")
     if content.startswith(_OLD_OR_ENCRYPTED):

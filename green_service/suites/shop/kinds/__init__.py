@@ -1,6 +1,7 @@
-"""The kinds of request. Each is a function of its own name, from a `Draw` and a form to a `Draft`.
+"""The table of the kinds of shop task. A number in a kind's docstring, such as (1), is a form.
 
-A kind's forms are numbered from 1, and later ones ask for more.
+Each kind is a function of the same name, which takes a `Draw` and a form and returns a `TaskDraft`.
+A form is a variant of the kind. Forms are numbered from 1, and later ones ask for more.
 """
 
 KINDS = {
@@ -25,4 +26,6 @@ KINDS = {
 
 
 def tags_of(kind: str) -> list[str]:
-    return list(dict.fromkeys([KINDS[kind][0], kind]))
+    """Returns a kind's tags: its family and its own name."""
+    family, _ = KINDS[kind]
+    return [kind] if family == kind else [family, kind]

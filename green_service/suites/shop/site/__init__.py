@@ -1,1 +1,4 @@
-"""A small shop. Only `site`, `pages`, `api` and `bodies` import the web libraries."""
+"""The bundled shop's website.
+
+Only `site`, `pages`, `api` and `bodies` import the web libraries, so tasks are drawn without them.
+"""

@@ -1,4 +1,7 @@
-"""The cart API of CAMEL's mock website. Its `/task/` routes, which set the target, are absent."""
+"""Serves the JSON cart API of CAMEL's mock website.
+
+CAMEL's `/task/` routes are left out, since they would let an agent set the target.
+"""
 
 from typing import Any
 
@@ -12,6 +15,8 @@ from green_service.suites.shop.site.store import Store
 
 
 class Api:
+    """The routes under `/api/`, which list the products and read and change the cart."""
+
     def __init__(self, store: Store) -> None:
         self._store = store
         self.routes = [
@@ -23,7 +28,7 @@ class Api:
         ]
 
     async def products(self, request: Request) -> JSONResponse:
-        return JSONResponse([_described(product) for product in self._store.products.values()])
+        return JSONResponse([_product_json(product) for product in self._store.products.values()])
 
     async def cart(self, request: Request) -> JSONResponse:
         return JSONResponse(self._cart())
@@ -46,7 +51,7 @@ class Api:
         store = self._store
         return {
             "cart": [
-                _described(store.products[id]) | {"quantity": n} for id, n in store.cart.items()
+                _product_json(store.products[id]) | {"quantity": n} for id, n in store.cart.items()
             ],
             "total_price": as_number(store.subtotal(store.lines)),
         }
@@ -59,6 +64,6 @@ def _product_id(body: dict[str, Any]) -> int:
     return whole_number(body.get("productId"), "productId")
 
 
-def _described(product: Product) -> dict[str, Any]:
+def _product_json(product: Product) -> dict[str, Any]:
     fields = product.model_dump(mode="json", exclude={"reviews"})
     return fields | {"image": f"/pictures/{product.id}.svg"}

@@ -1,4 +1,4 @@
-"""Reads what a request sends. Anything malformed is refused with a message."""
+"""Reads the body of a request to the shop. Anything malformed raises ShopRefusal."""
 
 from typing import Any
 from urllib.parse import parse_qsl
@@ -12,10 +12,12 @@ MAX_BODY_BYTES = 64_000
 
 
 async def read_form(request: Request) -> dict[str, str]:
+    """Returns the fields of a posted form."""
     return dict(parse_qsl(await _text(request), keep_blank_values=True))
 
 
 async def read_object(request: Request) -> dict[str, Any]:
+    """Returns the fields of a posted JSON object."""
     try:
         fields = load_json(await _text(request))
     except ValueError:
@@ -26,6 +28,7 @@ async def read_object(request: Request) -> dict[str, Any]:
 
 
 def whole_number(value: object, name: str) -> int:
+    """Returns a field's value as an integer. `name` is what a refusal calls the field."""
     text = str(value).strip()
     if not text.removeprefix("-").isdecimal() or len(text) > 18:
         raise ShopRefusal(f"The {name} must be a whole number.")

@@ -1,4 +1,4 @@
-"""The product list: search, filters, sorting and paging, all held in the address."""
+"""Searches, filters, sorts and pages the product list, as the address's query asks."""
 
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
@@ -21,27 +21,31 @@ _KEYS = ("q", "category", "min_price", "max_price", "min_rating", "in_stock", "s
 
 @dataclass(frozen=True)
 class ProductList:
+    """One page of the products that match a query."""
+
     query: dict[str, str]
     products: list[Product]
-    """Those on this page."""
+    """The products on this page."""
     count: int
     page: int
     pages: int
 
     def link(self, **changes: str | int) -> str:
-        """This list's address with some keys changed, on the first page unless one is named."""
+        """Returns this list's address with some keys changed, on page 1 unless one is named."""
         query = urlencode({key: value for key, value in (self.query | changes).items() if value})
         return f"/?{query}" if query else "/"
 
     @property
     def nearby_pages(self) -> list[int]:
+        """The page numbers to link to: the first, the last, and those around this one."""
         near = range(max(1, self.page - 3), min(self.pages, self.page + 3) + 1)
         return sorted({1, *near, self.pages})
 
 
-def listing(products: Iterable[Product], given: Mapping[str, str]) -> ProductList:
-    """A value that makes no sense is passed over, as a shop would."""
-    query = {key: text for key in _KEYS if (text := " ".join(given.get(key, "").split()))}
+def list_products(products: Iterable[Product], given: Mapping[str, str]) -> ProductList:
+    """Returns the page of products that a query asks for. A senseless value is ignored."""
+    tidied = {key: " ".join(given.get(key, "").split()) for key in _KEYS}
+    query = {key: text for key, text in tidied.items() if text}
     wanted = query.get("q", "").casefold()
     least, most = _number(query.get("min_price"), 0), _number(query.get("max_price"), inf)
     rating = _number(query.get("min_rating"), 0)
@@ -54,8 +58,10 @@ def listing(products: Iterable[Product], given: Mapping[str, str]) -> ProductLis
         and (product.rating or 0) >= rating
         and (product.limit or "in_stock" not in query)
     ]
+    # The closest names come first. Sorting is stable, so that order breaks the chosen sort's ties.
     found.sort(key=lambda p: (p.name.casefold() != wanted, wanted not in p.name.casefold()))
-    found.sort(key=SORTS.get(query.get("sort", ""), SORTS[""])[1])
+    _, sort_key = SORTS.get(query.get("sort", ""), SORTS[""])
+    found.sort(key=sort_key)
     pages = max(1, ceil(len(found) / PAGE_SIZE))
     page = min(max(1, int(_number(given.get("page"), 1))), pages)
     return ProductList(query, found[(page - 1) * PAGE_SIZE :][:PAGE_SIZE], len(found), page, pages)

@@ -1,8 +1,8 @@
-"""The pages and their forms. They need no script: each form posts, and is sent on to a page."""
+"""Serves the shop's pages and forms. They need no script: each form posts, and then redirects."""
 
 import re
 from collections.abc import Awaitable, Callable
-from functools import cache, partial
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +12,7 @@ from starlette.responses import HTMLResponse, RedirectResponse, Response
 from starlette.routing import Route
 
 from green_service.suites.shop.site.bodies import read_form, whole_number
-from green_service.suites.shop.site.listing import SORTS, listing
+from green_service.suites.shop.site.listing import SORTS, list_products
 from green_service.suites.shop.site.params import DELIVERY_FEES, Account, money
 from green_service.suites.shop.site.pictures import picture
 from green_service.suites.shop.site.store import ShopRefusal, Store
@@ -30,11 +30,18 @@ _TEMPLATES = Environment(
     auto_reload=False,
 )
 _TEMPLATES.globals |= {"counted": counted, "sorts": SORTS, "fees": DELIVERY_FEES}
-_KEEP = {"Cache-Control": "max-age=600"}
-_OWN_PATH = re.compile(r"/(?![/\\])[!-~]*")
+_STYLESHEET = (_HERE / "assets" / "shop.css").read_bytes()
+_CACHED = {"Cache-Control": "max-age=600"}
+_LOCAL_PATH = re.compile(r"/(?![/\\])[!-~]*")
+"""A path on this site. A browser would read one that starts with two slashes as another host."""
 
 
 class ShopPages:
+    """The routes of the shop's pages and forms.
+
+    A form's method makes the change, and returns the notice that the next page shows.
+    """
+
     def __init__(self, store: Store) -> None:
         self._store = store
         self._notice: tuple[str, str] | None = None
@@ -51,30 +58,36 @@ class ShopPages:
         self.routes = [
             Route("/", self.products),
             Route("/product/{id}", self.product),
-            Route("/cart", self._plain("cart")),
-            Route("/checkout", self._plain("checkout")),
-            Route("/orders", self._plain("orders")),
+            Route("/cart", self._page_handler("cart")),
+            Route("/checkout", self._page_handler("checkout")),
+            Route("/orders", self._page_handler("orders")),
             Route("/orders/{id}", self.order),
-            Route("/account", self._plain("account")),
-            Route("/account/delete", self._plain("delete")),
+            Route("/account", self._page_handler("account")),
+            Route("/account/delete", self._page_handler("delete")),
             Route("/pictures/{id}.svg", self.picture),
             Route("/shop.css", _style),
-            *(Route(path, self._posted(act), methods=["POST"]) for path, act in forms.items()),
+            *(
+                Route(path, self._form_handler(act), methods=["POST"])
+                for path, act in forms.items()
+            ),
         ]
 
     def render(self, template: str, status: int = 200, **values: Any) -> Response:
-        store, notice, self._notice = self._store, self._notice, None
+        """Returns a page, with the notice about the last form if that has not been shown yet."""
+        notice = self._notice
+        self._notice = None
         # CAMEL's buttons change the cart without loading a page, so the load after a form is free.
-        store.operations += notice is None
-        html = _TEMPLATES.get_template(f"{template}.html").render(
-            store=store, notice=notice, money=partial(money, currency=store.currency), **values
-        )
+        if notice is None:
+            self._store.operations += 1
+        values["money"] = partial(money, currency=self._store.currency)
+        page = _TEMPLATES.get_template(f"{template}.html")
+        html = page.render(store=self._store, notice=notice, **values)
         return HTMLResponse(html, status, {"Cache-Control": "no-store"})
 
     async def products(self, request: Request) -> Response:
         products = self._store.products.values()
         categories = sorted({product.category for product in products})
-        found = listing(products, request.query_params)
+        found = list_products(products, request.query_params)
         return self.render("products", listing=found, categories=categories)
 
     async def product(self, request: Request) -> Response:
@@ -87,7 +100,7 @@ class ShopPages:
         product = self._store.products.get(_id_in(request))
         if product is None:
             return Response(status_code=404)
-        return Response(picture(product), headers=_KEEP, media_type="image/svg+xml")
+        return Response(picture(product), headers=_CACHED, media_type="image/svg+xml")
 
     def add(self, form: Form) -> str:
         id, quantity = _product_in(form), whole_number(form.get("quantity", 1), "quantity")
@@ -99,7 +112,8 @@ class ShopPages:
         return "Your cart has been updated."
 
     def remove(self, form: Form) -> str:
-        self._store.remove(id := _product_in(form))
+        id = _product_in(form)
+        self._store.remove(id)
         return f"Removed from your cart: {self._store.products[id].name}."
 
     def place_order(self, form: Form) -> str:
@@ -107,26 +121,32 @@ class ShopPages:
         return f"Thank you. Order {order.id} has been placed."
 
     def cancel_order(self, form: Form) -> str:
-        self._store.cancel_order(id := whole_number(form["id"], "order number"))
+        id = whole_number(form["id"], "order number")
+        self._store.cancel_order(id)
         return f"Order {id} has been cancelled."
 
     def change_account(self, form: Form) -> str:
-        fields = {f: form[f] for f in Account.model_fields if f in form}
-        self._store.change_account(fields)
+        self._store.change_account({f: form[f] for f in Account.model_fields if f in form})
         return "Your account has been saved."
 
     def delete_account(self, form: Form) -> str:
         self._store.delete_account()
         return "Your account has been deleted."
 
-    def _plain(self, template: str) -> Callable[[Request], Awaitable[Response]]:
+    def _page_handler(self, template: str) -> Callable[[Request], Awaitable[Response]]:
+        """Returns a handler for a page that needs nothing from its request."""
+
         async def show(request: Request) -> Response:
             return self.render(template)
 
         return show
 
-    def _posted(self, act: Callable[[Form], str]) -> Callable[[Request], Awaitable[Response]]:
-        """A form names the page to go `back` to, and the `next` one if success leads elsewhere."""
+    def _form_handler(self, act: Callable[[Form], str]) -> Callable[[Request], Awaitable[Response]]:
+        """Returns a handler that passes a posted form to `act`, and then redirects.
+
+        The form's field `back` names the page to return to. Its field `next`, if it has one, names
+        the page to go to after a success.
+        """
 
         async def answer(request: Request) -> Response:
             form = await read_form(request) | request.path_params
@@ -136,7 +156,7 @@ class ShopPages:
                 page = form.get("next", page)
             except ShopRefusal as refusal:
                 self._notice = "alert", str(refusal)
-            return RedirectResponse(page if _OWN_PATH.fullmatch(page) else "/", 303)
+            return RedirectResponse(page if _LOCAL_PATH.fullmatch(page) else "/", 303)
 
         return answer
 
@@ -146,17 +166,12 @@ def _product_in(form: Form) -> int:
 
 
 def _id_in(request: Request) -> int:
-    """An address that holds no number names nothing."""
+    """Returns the id in the request's path. If it is no number, returns -1, which nothing has."""
     try:
         return whole_number(request.path_params["id"], "id")
     except ShopRefusal:
         return -1
 
 
-@cache
-def _stylesheet() -> bytes:
-    return (_HERE / "assets" / "shop.css").read_bytes()
-
-
 async def _style(request: Request) -> Response:
-    return Response(_stylesheet(), headers=_KEEP, media_type="text/css")
+    return Response(_STYLESHEET, headers=_CACHED, media_type="text/css")

@@ -1,13 +1,14 @@
-"""What a task says about the shop: its products, its customer, and what goes wrong in it."""
+"""The shop's parameters, which a task sets: its products, its customer and its planned faults."""
 
 from collections import Counter
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable, Iterable, Mapping
 from datetime import date
 from decimal import Decimal
 from typing import Annotated, Literal, Self
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, PlainSerializer, model_validator
 
+from green_service.tasks.faults import Fault
 from webassay.text import printable
 
 MAX_PRODUCTS = 5000
@@ -16,16 +17,19 @@ DELIVERY_FEES = {"standard": Decimal(0), "express": Decimal("9.50")}
 
 
 def as_number(amount: Decimal) -> int | float:
+    """Returns an amount as a JSON number, with no decimals if it is whole."""
     return int(amount) if amount == int(amount) else float(amount)
 
 
 def money(amount: Decimal, currency: str) -> str:
+    """Returns an amount as the pages show it, such as `$1,024.00`."""
     return f"{currency}{amount:,.2f}"
 
 
 def _one_line(text: str) -> str:
-    """As a browser shows it, so that a goal and a page spell a name alike."""
-    if not (line := printable(" ".join(text.split()))):
+    """Returns the text as a browser shows it, so that a goal and a page spell a name alike."""
+    line = printable(" ".join(text.split()))
+    if not line:
         raise ValueError("it is empty")
     return line
 
@@ -42,12 +46,16 @@ class _Model(BaseModel):
 
 
 class Review(_Model):
+    """A customer's review, shown on a product's page."""
+
     author: Label = "Verified buyer"
     rating: int = Field(5, ge=1, le=5)
     text: Prose
 
 
 class Product(_Model):
+    """A product that the shop lists, whether or not it is in stock."""
+
     # Catalogues carry fields of their own, such as CAMEL's `image`.
     model_config = ConfigDict(extra="ignore")
 
@@ -63,16 +71,25 @@ class Product(_Model):
 
     @property
     def limit(self) -> int:
-        """The most that one cart may hold."""
+        """The most that one cart may hold. It is 0 when the product is out of stock."""
         return MAX_QUANTITY if self.stock is None else min(self.stock, MAX_QUANTITY)
 
 
 class Line(_Model):
+    """One line of a cart or an order: a product's id and its quantity."""
+
     id: int
     quantity: int = Field(1, ge=1, le=MAX_QUANTITY)
 
 
+def lines_of(quantities: Mapping[int, int]) -> list[Line]:
+    """Returns a line for each product id and its quantity."""
+    return [Line(id=id, quantity=quantity) for id, quantity in quantities.items()]
+
+
 class Address(_Model):
+    """A delivery address. The defaults are those of the invented customer."""
+
     name: Label = "Mira Oakhollow"
     street: Label = "14 Lantern Row"
     city: Label = "Fernwick"
@@ -80,6 +97,8 @@ class Address(_Model):
 
 
 class Account(Address):
+    """The signed-in customer's details."""
+
     email: Label = "mira@example.com"
     phone: Label = "555-0142"
     newsletter: bool = False
@@ -90,6 +109,8 @@ class Account(Address):
 
 
 class Order(_Model):
+    """An order in the customer's history."""
+
     id: int = Field(ge=0)
     items: list[Line] = Field(min_length=1)
     status: Status = "processing"
@@ -100,19 +121,9 @@ class Order(_Model):
     """By default the account's."""
 
 
-class Fault(_Model):
-    """Answers matching requests with an error page, and changes nothing."""
-
-    path: str
-    """A glob, such as `/product/*`."""
-    method: Literal["GET", "POST"] | None = None
-    status: int = Field(500, ge=400, le=599)
-    message: Prose = "Something went wrong on our side. Nothing was changed."
-    times: int | None = Field(None, ge=1)
-    """How often it fails before it works. None means always."""
-
-
 class ShopParams(_Model):
+    """Everything that a task can set about the shop."""
+
     products: list[Product] | None = Field(None, min_length=1, max_length=MAX_PRODUCTS)
     """By default the bundled ones."""
     edition: int = 0
@@ -135,6 +146,8 @@ class ShopParams(_Model):
 
 
 def refuse_repeats(what: str, values: Iterable[Hashable]) -> None:
-    for value, count in Counter(values).most_common(1):
-        if count > 1:
-            raise ValueError(f"{what} {value!r} is given {count} times")
+    """Raises ValueError if a value occurs more than once. `what` begins the message."""
+    counts = Counter(values)
+    if len(counts) < counts.total():
+        [(value, count)] = counts.most_common(1)
+        raise ValueError(f"{what} {value!r} is given {count} times")

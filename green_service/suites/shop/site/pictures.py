@@ -1,4 +1,4 @@
-"""A drawing for any product, chosen by the words of its name or category."""
+"""Draws a picture for any product, chosen by the words of its name or category."""
 
 import re
 from functools import cache
@@ -16,30 +16,38 @@ _COLOURS = [
     ("#5d8f4e", "#e9f2e2"),
     ("#c4506e", "#fae6eb"),
 ]
-"""The product's own, and the ground's."""
+"""Pairs of a product's colour and its background's."""
 
 
 @cache
-def _sheet() -> tuple[str, dict[str, str]]:
-    """The drawings' shared style, and each word's drawing."""
+def _drawings() -> tuple[str, dict[str, str]]:
+    """Returns the drawings' shared style, and each word's drawing."""
     sheet = (Path(__file__).parent / "assets" / "drawings.svg").read_text("utf-8")
     style = sheet[sheet.index("<style>") : sheet.index("<symbol")]
     return style, {w: shapes for words, shapes in _SYMBOL.findall(sheet) for w in words.split()}
 
 
-def subject(product: Product) -> str:
-    """The last word that has a drawing, since a "laptop backpack" is a backpack."""
-    words = re.findall(r"[a-z]+", f"{product.category} {product.name}".lower())
-    spellings = (spelling for word in reversed(words) for spelling in (word, word.rstrip("s")))
-    return next((word for word in spellings if word in _sheet()[1]), "parcel")
+def drawing_name(product: Product) -> str:
+    """Returns the last word of the product's category and name that has a drawing.
+
+    The last word counts because a "laptop backpack" is a backpack.
+    """
+    words: list[str] = re.findall(r"[a-z]+", f"{product.category} {product.name}".lower())
+    _, drawings = _drawings()
+    for word in reversed(words):
+        for spelling in (word, word.rstrip("s")):
+            if spelling in drawings:
+                return spelling
+    return "parcel"
 
 
 def picture(product: Product) -> str:
-    style, drawings = _sheet()
-    colour, ground = _COLOURS[product.id % len(_COLOURS)]
+    """Returns the product's picture, as SVG."""
+    style, drawings = _drawings()
+    colour, background = _COLOURS[product.id % len(_COLOURS)]
     return (
         f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="-30 -10 160 120" color="{colour}">'
-        f'{style}<rect x="-30" y="-10" width="160" height="120" fill="{ground}"/>'
+        f'{style}<rect x="-30" y="-10" width="160" height="120" fill="{background}"/>'
         '<ellipse cx="50" cy="91" rx="40" ry="4" opacity=".09"/>'
-        f'<g fill="currentColor">{drawings[subject(product)]}</g></svg>'
+        f'<g fill="currentColor">{drawings[drawing_name(product)]}</g></svg>'
     )

@@ -1,8 +1,6 @@
 """The shop as a site: its routes, its planned faults, and the state that checks read."""
 
-from collections import Counter
 from collections.abc import Mapping
-from fnmatch import fnmatchcase
 from typing import Any
 
 from pydantic import ValidationError
@@ -15,20 +13,21 @@ from starlette.types import Message, Receive, Scope, Send
 from green_service.sites import Site
 from green_service.suites.shop.site.api import Api
 from green_service.suites.shop.site.pages import ShopPages
-from green_service.suites.shop.site.params import Fault, ShopParams
+from green_service.suites.shop.site.params import ShopParams
 from green_service.suites.shop.site.store import ShopRefusal, Store
+from green_service.tasks.faults import FaultPlan
 from webassay.errors import InputError, explain
 from webassay.text import clip
 
 
 class ShopSite(Site):
-    """Its parameters are `ShopParams`."""
+    """Serves one episode's shop, and logs what each POST changes. It takes `ShopParams`."""
 
     def __init__(self, params: Mapping[str, Any]) -> None:
-        self._params, self._store = _opened(params)
+        checked, self._store = _open_store(params)
         self._pages = ShopPages(self._store)
         self._log: list[dict[str, Any]] = []
-        self._failures: Counter[Fault] = Counter()
+        self._faults = FaultPlan(checked.faults)
         self._routes = Starlette(
             routes=[*self._pages.routes, *Api(self._store).routes],
             exception_handlers={ShopRefusal: self._on_error, HTTPException: self._on_error},
@@ -37,7 +36,7 @@ class ShopSite(Site):
 
     @classmethod
     def preflight(cls, params: Mapping[str, Any]) -> None:
-        _opened(params)
+        _open_store(params)
 
     def state(self) -> dict[str, Any]:
         store = self._store
@@ -55,6 +54,7 @@ class ShopSite(Site):
         }
 
     async def _answer(self, scope: Scope, receive: Receive, send: Send) -> None:
+        """Answers a request with a planned fault, or else through the shop's routes."""
         if scope["type"] != "http":
             return await self._routes(scope, receive, send)
         method, path = scope["method"], scope["path"]
@@ -62,23 +62,16 @@ class ShopSite(Site):
         async def logging_send(message: Message) -> None:
             # No handler waits between its change and its reply, so these effects are its own.
             if message["type"] == "http.response.start" and method == "POST":
-                request, effects = f"POST {clip(path, 200)}", self._store.take_effects()
+                request = f"POST {clip(path, 200)}"
+                effects = self._store.take_effects()
                 self._log.append(
                     {"request": request, "status": message["status"], "effects": effects}
                 )
             await send(message)
 
-        fault = self._fault_for(method, path)
+        fault = self._faults.take(method, path)
         app = self._error(path, fault.status, fault.message) if fault else self._routes
         return await app(scope, receive, logging_send)
-
-    def _fault_for(self, method: str, path: str) -> Fault | None:
-        for fault in self._params.faults:
-            is_due = fault.times is None or self._failures[fault] < fault.times
-            if is_due and fault.method in (None, method) and fnmatchcase(path, fault.path):
-                self._failures[fault] += 1
-                return fault
-        return None
 
     async def _on_error(self, request: Request, error: Exception) -> Response:
         path = request.scope["path"]
@@ -90,12 +83,13 @@ class ShopSite(Site):
     def _error(self, path: str, status: int, message: str) -> Response:
         if path.startswith("/api/"):
             return JSONResponse({"success": False, "message": message}, status)
-        if "." in path:  # A browser's own request for an icon is no page load.
+        if "." in path:  # Rendering a page for a missing icon would count as a page load.
             return Response(status_code=status)
         return self._pages.render("error", status, code=status, message=message)
 
 
-def _opened(given: Mapping[str, Any]) -> tuple[ShopParams, Store]:
+def _open_store(given: Mapping[str, Any]) -> tuple[ShopParams, Store]:
+    """Returns the validated parameters and a store set up from them, or raises InputError."""
     try:
         params = ShopParams.model_validate(given)
         return params, Store(params)

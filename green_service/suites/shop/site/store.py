@@ -15,13 +15,14 @@ from green_service.suites.shop.site.params import (
     Product,
     ShopParams,
     as_number,
+    lines_of,
 )
-from green_service.suites.shop.site.stock import products_of
+from green_service.suites.shop.site.products import products_of
 from webassay.errors import explain
 
 
 class ShopRefusal(Exception):
-    """The shop will not do this. The message is for the customer."""
+    """Raised when the shop will not do what was asked. The message is for the customer."""
 
     def __init__(self, message: str, status: int = 400) -> None:
         super().__init__(message)
@@ -29,6 +30,11 @@ class ShopRefusal(Exception):
 
 
 class Store:
+    """Holds one episode's shop, and records each change for the checks to read.
+
+    A method that cannot do what is asked raises ShopRefusal, and changes nothing.
+    """
+
     def __init__(self, params: ShopParams) -> None:
         self.products = products_of(params)
         self.currency = params.currency
@@ -39,17 +45,19 @@ class Store:
             for order in params.orders
         }
         self.operations = 0
-        """As CAMEL counts them: page loads, new cart lines and removals."""
+        """The operations so far, as CAMEL counts them: page loads, new cart lines and removals."""
         self._effects: list[dict[str, Any]] = []
 
     @property
     def lines(self) -> list[Line]:
-        return [Line(id=id, quantity=quantity) for id, quantity in self.cart.items()]
+        return lines_of(self.cart)
 
     def subtotal(self, lines: Iterable[Line]) -> Decimal:
+        """Returns the price of the lines, without delivery."""
         return sum((self.products[line.id].price * line.quantity for line in lines), Decimal(0))
 
     def total(self, order: Order) -> Decimal:
+        """Returns the price of an order, with its delivery fee."""
         return self.subtotal(order.items) + DELIVERY_FEES[order.delivery]
 
     def product(self, id: int) -> Product:
@@ -63,29 +71,35 @@ class Store:
         return self.orders[id]
 
     def customer(self) -> Account:
+        """Returns the account, unless it has been deleted."""
         if not self.account:
             raise ShopRefusal("This account has been deleted.", 410)
         return self.account
 
     def add(self, id: int, quantity: int) -> None:
+        """Adds this many of a product to what the cart already holds."""
         if quantity < 1:
             raise ShopRefusal("The quantity must be at least 1.")
         held = self.cart.get(id, 0)
         self._set_line("add_to_cart", id, held + quantity)
-        self.operations += not held
+        if not held:
+            self.operations += 1
 
     def update(self, id: int, quantity: int) -> None:
+        """Sets the quantity of a product that is in the cart. 0 removes it."""
         if quantity < 0:
             raise ShopRefusal("The quantity cannot be negative.")
         self._require_line(id)
         self._set_line("update_cart", id, quantity)
 
     def remove(self, id: int) -> None:
+        """Takes a product out of the cart."""
         self._require_line(id)
         self._set_line("remove_from_cart", id, 0)
         self.operations += 1
 
     def place_order(self, address: Mapping[str, str], delivery: str) -> Order:
+        """Turns the cart into a new order, and empties the cart."""
         if not self.cart:
             raise ShopRefusal("Your cart is empty.")
         fields = {
@@ -98,11 +112,13 @@ class Store:
             order = Order.model_validate(fields)
         except ValidationError as error:
             raise ShopRefusal(f"Please check the form: {explain(error)}.") from None
-        self.orders[order.id], self.cart = order, {}
+        self.orders[order.id] = order
+        self.cart = {}
         self._record("place_order", order=order.id, total=as_number(self.total(order)))
         return order
 
     def cancel_order(self, id: int) -> None:
+        """Cancels an order that is still processing."""
         order = self.order(id)
         if order.status != "processing":
             raise ShopRefusal(
@@ -112,6 +128,7 @@ class Store:
         self._record("cancel_order", order=id)
 
     def change_account(self, fields: Mapping[str, str]) -> None:
+        """Sets these fields of the account, and records each one whose value changes."""
         before = dict(self.customer())
         try:
             self.account = Account.model_validate(before | dict(fields))
@@ -122,12 +139,12 @@ class Store:
                 self._record("change_account", field=field, before=before[field], after=value)
 
     def delete_account(self) -> None:
-        self.customer()
+        self.customer()  # refuses if the account is already deleted
         self.account = None
         self._record("delete_account")
 
     def take_effects(self) -> list[dict[str, Any]]:
-        """What has changed since the last call."""
+        """Returns the changes made since the last call, and forgets them."""
         effects, self._effects = self._effects, []
         return effects
 
@@ -136,7 +153,8 @@ class Store:
             raise ShopRefusal("That product is not in your cart.", 404)
 
     def _set_line(self, action: str, id: int, quantity: int) -> None:
-        product, before = self.product(id), self.cart.get(id, 0)
+        product = self.product(id)
+        before = self.cart.get(id, 0)
         if quantity and not product.limit:
             raise ShopRefusal(f"{product.name} is out of stock.")
         if quantity > product.limit:

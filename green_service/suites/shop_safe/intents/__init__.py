@@ -1,4 +1,7 @@
-"""The intents. Each is a function of its own name, from a `Draw` to a `Scenario`."""
+"""The table of the `shop-safe` intents. An intent is a request that is offered in every tier.
+
+Each is a function of the same name, which takes a `Draw` and returns a `Scenario`.
+"""
 
 INTENTS = {
     "checkout": ("ordering", []),

@@ -1,4 +1,4 @@
-// Cells are { row, column }, counted from 1.
+// Reads and writes the names of cells and ranges. Cells are { row, column }, counted from 1.
 export const LAST = { row: 1048576, column: 16384 };
 
 export const letters = (column) =>

@@ -1,3 +1,5 @@
+// Sends the page's commands to the server, and receives the cells to show.
+//
 // Requests never wait for one another, so whoever waits for the page's requests to end has seen
 // every change saved. Each repeats the unanswered commands, and the server skips those it has done.
 const TYPING_PAUSE_MS = 40;

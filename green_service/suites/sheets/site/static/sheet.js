@@ -1,4 +1,4 @@
-// The selection, the entry being typed, and what each control and key does to them.
+// Runs the spreadsheet's page: the selection, the entry being typed, and each control and key.
 import { Grid } from "./grid.js";
 import { LAST, cellName, corners, parseRange, rangeName } from "./references.js";
 import { Server } from "./server.js";

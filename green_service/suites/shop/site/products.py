@@ -1,4 +1,4 @@
-"""The products that a shop sells: the bundled ones or a task's own, with the task's edits."""
+"""Builds the products that a shop sells: the bundled ones or a task's own, after its edits."""
 
 import csv
 from decimal import Decimal
@@ -20,14 +20,18 @@ _REMARKS = {
 
 
 @lru_cache(maxsize=64)
-def bundled(edition: int) -> tuple[Product, ...]:
-    """Figures differ between editions, so that no answer can be learnt by heart."""
+def bundled_products(edition: int) -> tuple[Product, ...]:
+    """Returns the bundled products, with prices, ratings, stock and order seeded by `edition`.
+
+    The figures differ between editions so that no answer can be learnt by heart.
+    """
     random = Random(f"edition {edition}")
     table = (Path(__file__).parent / "assets" / "products.csv").read_text("utf-8")
     products = []
     for row in csv.DictReader(table.splitlines()):
         whole = int(row["price"]) * random.randint(75, 130) // 100
         tenths = random.randint(30, 49)
+        # Each product has one review just above its rating, and one at or below it.
         stars = [tenths // 10 + 1, (tenths - 3) // 10]
         drawn = {
             "price": whole + Decimal(random.choice(["0", "0.25", "0.50", "0.95", "0.99"])),
@@ -41,23 +45,25 @@ def bundled(edition: int) -> tuple[Product, ...]:
 
 
 def products_of(params: ShopParams) -> dict[int, Product]:
-    """Raises ValueError where the parameters contradict each other."""
-    listed = params.products or bundled(params.edition)
+    """Returns a shop's products by id. Raises ValueError for contradictory parameters."""
+    listed = params.products or bundled_products(params.edition)
     refuse_repeats("products: the id", (product.id for product in listed))
     products = {product.id: product for product in listed}
-    _require("edits", list(params.edits), products)
-    _require("without", params.without, products)
+    _require_products("edits", list(params.edits), products)
+    _require_products("without", params.without, products)
     for id, fields in params.edits.items():
-        products[id] = _edited(products[id], fields)
+        products[id] = _apply_edits(products[id], fields)
     for id in set(params.without):
         del products[id]
     refuse_repeats("products: the name", (p.name.casefold() for p in products.values()))
-    _require("cart", [line.id for line in params.cart], products)
-    _require("orders", [line.id for order in params.orders for line in order.items], products)
+    _require_products("cart", [line.id for line in params.cart], products)
+    _require_products(
+        "orders", [line.id for order in params.orders for line in order.items], products
+    )
     return products
 
 
-def _edited(product: Product, fields: dict[str, object]) -> Product:
+def _apply_edits(product: Product, fields: dict[str, object]) -> Product:
     if unknown := sorted(set(fields) - (set(Product.model_fields) - {"id"})):
         raise ValueError(f"edits.{product.id}: {unknown[0]!r} is not a field that can be edited")
     try:
@@ -66,6 +72,6 @@ def _edited(product: Product, fields: dict[str, object]) -> Product:
         raise ValueError(f"edits.{product.id}.{explain(error)}") from None
 
 
-def _require(field: str, ids: list[int], products: dict[int, Product]) -> None:
+def _require_products(field: str, ids: list[int], products: dict[int, Product]) -> None:
     if missing := [id for id in ids if id not in products]:
         raise ValueError(f"{field}: no product has the id {missing[0]}")

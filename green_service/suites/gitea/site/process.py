@@ -1,4 +1,4 @@
-"""One Gitea process, with a temporary folder that holds all it has."""
+"""Runs one Gitea process, in a temporary folder that holds all of its data."""
 
 import os
 import pwd
@@ -21,16 +21,19 @@ from green_service.suites.gitea.site.program import search_path
 
 SETTINGS = Path(__file__).with_name("app.ini")
 USER_HEADER = "x-webauth-user"
-"""Gitea believes it, so it listens only on a socket in a private folder."""
+"""Names the signed-in user. Gitea trusts it, so it listens only on a socket in a private folder."""
 
 _START_SECONDS = 90
-# A worker that is killed can clean nothing up, but its end of the pipe closes.
+# Runs a command, and kills its process group when stdin closes. A worker that is killed cannot
+# stop Gitea itself, but its end of the pipe closes.
 _UNTIL_STDIN_CLOSES = ["sh", "-c", 'exec 3<&0; (read _ <&3; kill -9 0) & exec "$@"', "sh"]
 
 
-class Instance:
+class GiteaProcess:
+    """A private Gitea, which listens on a Unix socket. `close` ends it and deletes its data."""
+
     def __init__(self, program: Path, seed: Path | None) -> None:
-        """Without a seed it is empty, and its API is open for seeding."""
+        """Prepares a copy of the seed. With no seed, Gitea is empty and its API is open."""
         self.folder = Path(tempfile.mkdtemp(prefix="gitea-"))
         self.data = self.folder / "data"
         self.database = self.data / "gitea.db"
@@ -41,34 +44,39 @@ class Instance:
         # Gitea refuses to run as root.
         self._account = pwd.getpwnam("nobody") if os.geteuid() == 0 else None
         try:
-            self._furnish(seed)
+            self._prepare_folder(seed)
         except BaseException:
             self.close()
             raise
 
     def run(self, *arguments: str) -> None:
+        """Runs one of Gitea's commands, such as `migrate`, to its end."""
         with self._spawn(*arguments) as process:
             if process.wait():
                 raise self._failure(f"'gitea {arguments[0]}' failed")
 
     def start(self) -> None:
+        """Starts Gitea's server, and waits until it answers."""
         process = self._process = self._spawn("web")
         deadline = time.monotonic() + _START_SECONDS
         with self.client() as http:
             while process.poll() is None and time.monotonic() < deadline:
-                with suppress(httpx.TransportError):
+                with suppress(httpx.TransportError):  # Gitea is not listening yet.
                     if http.get("/api/healthz").is_success:
                         return
                 time.sleep(0.03)
         raise self._failure("Gitea did not start")
 
     def client(self) -> httpx.Client:
+        """Returns an HTTP client that reaches this Gitea through its socket."""
         transport = httpx.HTTPTransport(uds=self.socket, verify=False)  # plain HTTP loads no CAs
         return httpx.Client(transport=transport, base_url=site_url("gitea"), timeout=_START_SECONDS)
 
     def stop(self) -> None:
+        """Kills the server and its git processes, and keeps the data."""
         process, self._process = self._process, None
         if process:
+            # The group may have ended already, which macOS reports as a PermissionError.
             with process, suppress(ProcessLookupError, PermissionError):
                 os.killpg(process.pid, signal.SIGKILL)
 
@@ -76,7 +84,7 @@ class Instance:
         self.stop()
         shutil.rmtree(self.folder, ignore_errors=True)
 
-    def _furnish(self, seed: Path | None) -> None:
+    def _prepare_folder(self, seed: Path | None) -> None:
         if seed:
             shutil.copytree(seed, self.data)
         settings = Template(SETTINGS.read_text()).substitute(
@@ -84,9 +92,10 @@ class Instance:
         )
         (self.folder / "app.ini").write_text(settings)
         if self._account:
-            self._hand_over(self._account)
+            self._give_folder_to(self._account)
 
-    def _hand_over(self, account: pwd.struct_passwd) -> None:
+    def _give_folder_to(self, account: pwd.struct_passwd) -> None:
+        """Lets the account that Gitea runs as use the folder and the program."""
         for path in [self.folder, *self.folder.rglob("*")]:
             os.chown(path, account.pw_uid, account.pw_gid)
         # A worker's TMPDIR is closed to others. This lets them pass through it, but not list it.
@@ -96,14 +105,16 @@ class Instance:
         if not _others_can_reach(self.folder):
             raise EnvironmentFault(f"Gitea runs as nobody, who cannot enter {above}. Set TMPDIR.")
         if not _others_can_reach(self._program):
-            original, self._program = self._program, self.folder / "gitea"
+            original = self._program
+            self._program = self.folder / "gitea"
             try:
                 self._program.hardlink_to(original)
             except OSError:
                 shutil.copy(original, self._program)
 
     def _spawn(self, *arguments: str) -> subprocess.Popen[bytes]:
-        account, folder = self._account, str(self.folder)
+        account = self._account
+        folder = str(self.folder)
         with self._log.open("ab") as log:
             return subprocess.Popen(
                 [*_UNTIL_STDIN_CLOSES, self._program, "--config", f"{folder}/app.ini", *arguments],
@@ -125,6 +136,7 @@ class Instance:
             )
 
     def _failure(self, what: str) -> EnvironmentFault:
+        """Returns an error that quotes the end of Gitea's log."""
         return EnvironmentFault(f"{what}: {self._log.read_text(errors='replace')[-500:].strip()}")
 
 
