@@ -11,7 +11,7 @@ PYTEST := $(BIN)/pytest --numprocesses 3 --dist loadfile --no-loadscope-reorder
 # The tests start hundreds of Python processes, and uv compiles nothing ahead.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo serve install install-dev build test test-sweeps lint test-green test-llm test-clients soak parity bench bench-memory bench-report bench-scale constraints
+.PHONY: demo serve install install-dev build test test-sweeps lint test-green test-llm test-clients soak parity bench bench-memory bench-report bench-scale settings-tables constraints
 
 demo: install
 	set -f; $(BIN)/webassay run $(TASKS)
@@ -65,6 +65,9 @@ bench-report: install-dev
 
 bench-memory: install-dev
 	$(BIN)/python -m tests.long.benchmarks.memory
+
+settings-tables: $(VENV)/.installed-dev
+	$(BIN)/python -m tests.support.settings_table
 
 constraints: $(VENV)/.installed-dev
 	$(BIN)/uv pip compile --quiet --universal --python-version 3.11 --extra dev --no-header \

@@ -89,8 +89,7 @@ class _Assessment(RunObserver):
         )
 
     async def judging_starts(self, run: Run, verdicts: int, announcement: str) -> None:
-        # The announcement names the judge's address, which is the operator's own business.
-        await self.say(f"Asking the judge for {counted(verdicts, 'verdict')}.")
+        await self.say(announcement)
 
 
 @contextmanager

@@ -157,3 +157,24 @@ async def test_an_idle_worker_is_ended_and_a_later_episode_gets_a_new_one():
         async with playing(pool, "miniwob.click-test") as hand:
             assert (await hand.click("button")).reward == 1
     assert family
+
+
+async def test_an_async_function_that_blocks_is_charged_and_its_neighbour_is_not(pool, tmp_path):
+    async def agent(observation):
+        if observation.goal == "Block.":
+            time.sleep(1.5)
+        else:
+            await asyncio.sleep(0.1)
+        return "finish('Hi')" if observation.step == 3 else "noop(0)"
+
+    tasks = [
+        page_task("<p>Page", goal=goal, checks={"response_is": "Hi"}).model_copy(
+            update={"name": goal}
+        )
+        for goal in ("Block.", "Wait.")
+    ]
+    result = await scored(pool, tasks, tmp_path, LocalAgent(agent), episode_timeout=4)
+    assert [episode.stop_reason for episode in result.episodes] == [
+        "episode_timeout",
+        "agent_finished",
+    ]

@@ -222,12 +222,14 @@ def runs_of_suites(home):
         results = [
             result_of("run", *miniwob, "--agent", "baseline", "--out", home),
             result_of("run", *names.values(), "--agent", "careless", "--out", home),
-            result_of(
-                *("run", "ungradable.task", "--benchmark-module", "ungradable"),
-                *("--agent", agent.url, "--out", home),
-                env={"PYTHONPATH": Path(__file__).with_name("modules")},
-            ),
         ]
+        ungradable = webassay(
+            *("run", "ungradable.task", "--benchmark-module", "ungradable"),
+            *("--agent", agent.url, "--out", home, "--json"),
+            env={"PYTHONPATH": Path(__file__).with_name("modules")},
+        )
+        assert "RuntimeError: out of order" in ungradable.stderr  # the evaluator's traceback
+        results.append(json.loads(ungradable.stdout))
     return [home / result["run_id"] for result in results]
 
 
