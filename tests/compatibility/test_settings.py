@@ -102,7 +102,7 @@ def test_every_setting_of_a_run_reaches_its_plan(source, tmp_path):
     assert (result["state"], result["max_score"]) == ("finished", 1)
     assert {key: plan["config"][key] for key in config} == config
     assert {key: plan["judge"][key] for key in judge} == judge
-    asked = {request.body["model"]: request for request in model.requests}
+    asked = {request.body["model"]: request for request in model.checks + model.requests}
     assert asked["scripted-judge"].headers["authorization"] == "Bearer judge-key"
     sent = asked["gpt-4o"].body
     assert (sent["temperature"], sent["reasoning_effort"]) == (0.5, "low")
