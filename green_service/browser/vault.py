@@ -24,6 +24,7 @@ class Vault:
     """Holds one episode's secrets.
 
     `passwords` are hidden but never typed for the agent. `public` is what the task says openly.
+    `phrases` are what its checks look for, which hiding a mere piece of a secret must not break.
     """
 
     def __init__(
@@ -33,6 +34,7 @@ class Vault:
         *,
         passwords: Iterable[str] = (),
         public: str = "",
+        phrases: Iterable[str] = (),
     ) -> None:
         given = access or Access()
         self.access = given.resolved(os.environ)
@@ -46,7 +48,7 @@ class Vault:
             self.headers["Authorization"] = f"Basic {encoded}"
             secrets |= {auth.password: HIDDEN, encoded: HIDDEN}
         secrets |= {secret.value: secret.placeholder for secret in self.access.secrets}
-        self.redactor = Redactor(secrets, tokens=tokens, public=public)
+        self.redactor = Redactor(secrets, tokens=tokens, public=public, phrases=phrases)
 
     @property
     def hides_something(self) -> bool:

@@ -54,6 +54,8 @@ class Redactor:
     `tokens` are hidden only when whole. They suit values that may be ordinary text in part,
     such as a site's local storage.
     `public` is text that the reader knows already. A piece of a secret that is in it stays.
+    `phrases` stay readable wherever they occur, even where one overlaps a piece of a secret. A
+    whole secret is hidden all the same.
     """
 
     def __init__(
@@ -62,6 +64,7 @@ class Redactor:
         *,
         tokens: Iterable[str] | Mapping[str, str] = (),
         public: str = "",
+        phrases: Iterable[str] = (),
     ) -> None:
         named = _with_stand_ins(secrets)
         named_tokens = _with_stand_ins(tokens)
@@ -90,6 +93,7 @@ class Redactor:
             if _lower(piece) not in known:
                 for form in _escaped_forms(piece):
                     self._pieces_by_start.setdefault(form[:_PIECE_LENGTH], set()).add(form)
+        self._phrases = {form for phrase in phrases for form in _escaped_forms(phrase.strip())}
         _in_use.add(self)
 
     def __bool__(self) -> bool:
@@ -102,7 +106,7 @@ class Redactor:
             return text
         text = self._whole.sub(self._stand_in_for, text)
         parts, position = [], 0
-        for start, end in self._piece_spans(text):
+        for start, end in self._outside_phrases(self._piece_spans(text), text):
             parts += [text[position:start], HIDDEN]
             position = end
         return "".join([*parts, text[position:]])
@@ -112,7 +116,7 @@ class Redactor:
         return cast(T, self._hide_in(value)) if self else value
 
     def found_in(self, text: str) -> set[str]:
-        """Returns the parts of the text that `hide` would replace, as they are written there."""
+        """Returns the secrets, and the long pieces of them, as the text writes them."""
         if not self:
             return set()
         whole = set(self._whole.findall(text)) - self._kept
@@ -159,6 +163,21 @@ class Redactor:
                 else:
                     spans.append((start, end))
         return spans
+
+    def _outside_phrases(self, spans: list[tuple[int, int]], text: str) -> list[tuple[int, int]]:
+        """Returns what is left of the spans once each occurrence of a phrase is taken out."""
+        if not spans or not self._phrases:
+            return spans
+        is_hidden = bytearray(len(text))
+        for start, end in spans:
+            is_hidden[start:end] = b"\1" * (end - start)
+        lowered = _lower(text)
+        for phrase in self._phrases:
+            # A page may break a phrase over lines. The lookahead finds occurrences that overlap.
+            words = r"\s+".join(map(re.escape, phrase.split()))
+            for found in re.finditer(f"(?=({words}))", lowered):
+                is_hidden[found.start(1) : found.end(1)] = bytes(len(found[1]))
+        return [run.span() for run in re.finditer(b"\1+", is_hidden)]
 
 
 def without_credentials(url: str) -> str:

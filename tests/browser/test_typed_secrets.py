@@ -10,8 +10,10 @@ import string
 import zipfile
 from urllib.parse import parse_qs
 
+import pytest
+
 from tests.support.agents import scripted_agent
-from tests.support.episodes import page_task, playing
+from tests.support.episodes import page_task, playing, scored, task_from
 from tests.support.http import site
 from tests.support.processes import webassay
 
@@ -136,6 +138,33 @@ async def test_a_screenshot_is_the_same_whichever_awkward_secret_the_page_shows(
             return (await hand.do(f"fill('{hand.bid('textbox')}', 'x_key')")).view.screenshot
 
     assert await screenshot_with('ab"1  cd\nef2gh ') == await screenshot_with('uv"7  wx\nyz9st ')
+
+
+@pytest.mark.parametrize(
+    ("check", "passed", "is_noted"),
+    [
+        ({"page_contains": "Signed in as jane"}, True, False),
+        ({"not": [{"page_contains": "Signed in as jane"}]}, False, False),
+        ({"forbid": {"request": "POST /users/jane*"}}, False, False),
+        ({"forbid": {"request": "POST /users/j?ne*"}}, True, True),
+        ({"text_matches": {"selector": "p", "pattern": "as j.ne"}}, False, True),
+        ({"text_matches": {"selector": "button", "pattern": "L.ave"}}, True, False),
+    ],
+)
+async def test_hiding_a_piece_changes_no_verdict_silently(pool, tmp_path, check, passed, is_noted):
+    page = """<p>Signed in as jane.doe</p>
+    <button onclick="fetch('/users/jane.doe', {method: 'POST'})">Leave</button>"""
+    with site({"/": page}) as pages:
+        task = task_from(
+            start_url=pages.url,
+            secrets={"x_user": "jane.doe@acme.com"},
+            checks=[check],
+            solution=["click(\"button 'Leave'\")", "finish()"],
+        )
+        [episode] = (await scored(pool, [task], tmp_path)).episodes
+    [verdict] = episode.details.verdicts
+    assert (verdict.passed, "hidden as a secret" in verdict.reason) == (passed, is_noted)
+    assert not any(b"jane.doe" in content for content in contents(tmp_path))
 
 
 def test_a_failed_set_up_step_does_not_quote_the_secret(tmp_path):

@@ -67,6 +67,29 @@ def test_ordinary_text_stays_as_it_is(secret, text):
     assert Redactor([secret], public="https://shop-7.test/").hide(text) == text
 
 
+@pytest.mark.parametrize(
+    ("text", "hidden"),
+    [
+        ("Signed in as jane.doe", "Signed in as jane[secret]"),
+        ("SIGNED IN\n  as Jane.Doe", "SIGNED IN\n  as Jane[secret]"),
+        ("?m=Signed+in+as+jane.doe", "?m=Signed+in+as+jane[secret]"),
+        ("Written by jane.doe", "Written by [secret]"),
+        ("Signed in as jane.doe@acme.com", "Signed in as [secret]"),
+    ],
+)
+def test_a_phrase_stays_readable_over_a_piece_but_not_over_a_whole_secret(text, hidden):
+    redactor = Redactor(["jane.doe@acme.com"], phrases=["Signed in as jane"])
+    assert redactor.hide(text) == hidden
+    assert redactor.hide(hidden) == hidden
+
+
+@given(secrets, escapings, st.integers(0, 10), st.integers(1, 11))
+def test_a_phrase_spares_no_whole_secret(secret, escape, start, length):
+    phrases = [secret.strip()[start : start + length]]
+    text = f"Saved {escape(secret)}."
+    assert Redactor([secret], phrases=phrases).hide(text) == Redactor([secret]).hide(text)
+
+
 def test_a_token_is_hidden_only_when_whole():
     stored = '{"cart": ["Blue kettle 2000"]}'
     redactor = Redactor([], tokens=[stored])

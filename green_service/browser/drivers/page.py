@@ -16,6 +16,7 @@ from green_service.browser.read.locators import read_elsewhere
 from green_service.browser.read.probes import read_probes
 from green_service.browser.vault import Vault
 from green_service.grading.checks import check_from
+from green_service.grading.hidden_text import literal_texts
 from green_service.net.addresses import host_port, origin
 from green_service.net.http import site_client, why_unreachable
 from green_service.net.routes import AddressRefused
@@ -40,7 +41,12 @@ class PageDriver(Driver):
         self.viewport = ViewportSize(
             width=self._setup.viewport.width, height=self._setup.viewport.height
         )
-        self.vault = Vault(task.access, self._setup.storage_state, public=_public_text(task))
+        self.vault = Vault(
+            task.access,
+            self._setup.storage_state,
+            public=_public_text(task),
+            phrases=literal_texts(task.all_checks),
+        )
         self.context_options = {
             "storage_state": self._setup.storage_state,
             "ignore_https_errors": self._setup.self_signed,

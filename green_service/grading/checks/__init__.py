@@ -8,6 +8,7 @@ from importlib import import_module
 from typing import Any
 
 from green_service.grading.check import Check
+from green_service.grading.hidden_text import note_hidden_text
 from green_service.records.episode import EpisodeRecord
 from green_service.records.verdict import Verdict
 
@@ -28,7 +29,8 @@ def check_from(spec: Mapping[str, Any]) -> Check:
 def verdict_on(spec: Mapping[str, Any], episode: EpisodeRecord) -> Verdict:
     """A check that raises leaves its verdict undecided."""
     try:
-        return check_from(spec).verdict(episode)
+        check = check_from(spec)
+        return note_hidden_text(check.verdict(episode), check, episode)
     except Exception as error:
         kind = str(spec.get("kind"))
         logging.getLogger(__name__).exception("The check %r failed on %s", kind, episode.task.name)
