@@ -161,6 +161,37 @@ async def test_an_unknown_refusal_of_the_very_first_prompt_costs_only_that_promp
     assert "Hello" not in server.checks[0].text
 
 
+@pytest.mark.parametrize(
+    "failure",
+    [
+        Answer("", finish_reason="error"),
+        Failure(200, body={"choices": []}),
+        Failure(200, body="<p>Blocked</p>"),
+        Failure(500, "error parsing tool call"),
+    ],
+)
+async def test_a_server_error_that_one_prompt_causes_costs_only_that_prompt(failure):
+    with model_server("Hi", failure) as server:
+        server.on_check = lambda _: "OK"
+        model = model_at(server.base_url)
+        await model.complete(HELLO)
+        with pytest.raises(ModelError, match="fails on this prompt"):
+            await model.complete(HELLO, seconds=2)
+    assert len(server.checks) == 1
+
+
+async def test_an_outage_that_ends_at_the_neutral_question_costs_nothing():
+    with model_server(lambda _: "Hi" if server.checks else Failure(503)) as server:
+        assert (await model_at(server.base_url).complete(HELLO, seconds=2)).text == "Hi"
+
+
+async def test_an_endpoint_that_never_gives_a_choice_stops_the_run_without_blaming_its_address():
+    empty = Failure(200, body={"choices": []})
+    with model_server(empty) as server, pytest.raises(StopRun, match=r"choices: \[\]") as stop:
+        await model_at(server.base_url).complete(HELLO, seconds=2)
+    assert "base URL" not in str(stop.value)
+
+
 async def test_a_model_that_refuses_every_image_stops_the_run():
     def text_only(request):
         return Failure(400, "Words only, please.") if request.images else "Hi"

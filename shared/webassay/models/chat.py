@@ -43,10 +43,12 @@ _NEUTRAL_PNG = base64.b64decode(  # a white square, 64 pixels wide
 _FIRST_CONTACT_SECONDS = 5
 _MAX_FAILURES_IN_A_ROW = 3
 _SHARE_FOR_A_PROBE = 0.05
-"""After a timeout, the neutral prompt gets this share of it, so as to end within green's step."""
+"""Once a call's time is up, the neutral prompt gets this share more, which fits in green's step."""
 
 _WORTH_REPEATING = (FailureKind.OUTAGE, FailureKind.UNREACHABLE, FailureKind.PROXY)
 _UNCLEAR = (FailureKind.UNKNOWN, FailureKind.DENIED, FailureKind.TIMEOUT)
+_SERVER_FAULTS = (FailureKind.OUTAGE, FailureKind.NOT_A_COMPLETION)
+"""These usually affect every prompt for a while, but one prompt can also cause them every time."""
 
 
 class ModelSettings(BaseModel, frozen=True, hide_input_in_errors=True):
@@ -177,7 +179,8 @@ class ChatModel:
             with Stopwatch() as watch:
                 body = await self._send_within(request, seconds)
         except Failure as failure:
-            raise await self._error_for(failure, request, seconds - watch.seconds) from None
+            seconds_left = max(seconds - watch.seconds, self.settings.timeout * _SHARE_FOR_A_PROBE)
+            body = await self._recover(failure, request, seconds_left)
         self._failures_in_a_row.clear()
         choice = ChatCompletion.construct(**body).choices[0]
         return ChatAnswer(
@@ -264,18 +267,30 @@ class ChatModel:
                 self._unserved.append(self.name)
                 self.settings = self.settings.model_copy(update={"model_name": successors[0]})
 
+    async def _recover(
+        self, failure: Failure, request: dict[str, Any], seconds: float
+    ) -> dict[str, Any]:
+        """Raises the error that a failure stands for, unless it was an outage that has just ended."""
+        with Stopwatch() as watch:
+            error = await self._error_for(failure, request, seconds)
+        if failure.kind in _SERVER_FAULTS and isinstance(error, ModelError):
+            # The neutral prompt was answered. One more try shows whether this prompt is to blame.
+            with suppress(Failure, TimeoutError):
+                async with running_timeout(seconds - watch.seconds):
+                    return await self._send(request)
+        raise error from None
+
     async def _error_for(
-        self, failure: Failure, request: dict[str, Any], seconds_left: float
+        self, failure: Failure, request: dict[str, Any], seconds: float
     ) -> WebassayError:
         """Decides whether a failure costs only this prompt, or stops the run."""
         if failure.kind is FailureKind.OVERFLOW:
             return ContextOverflow(self._explain(failure), failure.kind)
         if failure.kind is FailureKind.PROMPT_REFUSED:
             return ModelError(self._explain(failure), failure.kind)
-        if failure.kind not in _UNCLEAR:
+        if failure.kind not in (*_UNCLEAR, *_SERVER_FAULTS):
             return self._unusable(failure)
 
-        seconds = max(seconds_left, self.settings.timeout * _SHARE_FOR_A_PROBE)
         try:
             await self._send_within(_made_neutral(request), seconds)
         except Failure as second:
@@ -285,6 +300,8 @@ class ChatModel:
             return self._unusable(failure)
         if failure.kind is FailureKind.TIMEOUT:
             problem = f"{self.name!r} gave no answer in {self.settings.timeout:g} s."
+        elif failure.kind in _SERVER_FAULTS:
+            problem = f"{self._connection.where} fails on this prompt with HTTP {failure.status}."
         else:
             problem = f"{self._connection.where} refused this prompt with HTTP {failure.status}."
         return ModelError(problem + self._quote(failure), failure.kind)

@@ -215,6 +215,8 @@ def _error_in_success(body: Any, choice: dict[str, Any]) -> Any:
     """Returns the error that a reply with HTTP 200 carries, or None."""
     if isinstance(body, dict) and (error := body.get("error") or choice.get("error")):
         return error
+    if isinstance(body, dict) and "choices" in body and not body["choices"]:
+        return {"message": f"choices: {json.dumps(body['choices'])}"}
     finish_reason = str(choice.get("finish_reason"))
     message = choice.get("message")
     has_text = isinstance(message, dict) and (message.get("content") or message.get("refusal"))
