@@ -9,7 +9,6 @@ from contextlib import closing, suppress
 from datetime import UTC, datetime
 from typing import Any
 
-import uvicorn
 from starlette.types import Message, Receive, Scope, Send
 
 from green_service.cli import display
@@ -22,6 +21,7 @@ from green_service.records.verdict import Grading, Outcome
 from green_service.sites import Site, site_class, site_url
 from webassay.errors import InputError
 from webassay.protocol import Usage
+from webassay.serving.asgi import new_server, start_in_loop
 from webassay.sockets import listen, url_of
 from webassay.text import clip
 
@@ -124,19 +124,8 @@ def _warn_of_gaps(task: Task, setup: PageSetup, name: str) -> None:
 
 async def _serve(game: Game, listener: socket.socket, greeting: str) -> None:
     loop = asyncio.get_running_loop()
-    config = uvicorn.Config(
-        game,
-        lifespan="off",
-        ws="none",
-        log_config=None,
-        access_log=False,
-        timeout_graceful_shutdown=1,
-    )
-    config.load()
-    # `Server.serve` would take the signals for itself, so its parts are run here instead.
-    server = uvicorn.Server(config)
-    server.lifespan = config.lifespan_class(config)
-    await server.startup([listener])
+    server = new_server(game)
+    await start_in_loop(server, listener)
     for number in (signal.SIGINT, signal.SIGTERM):
         loop.add_signal_handler(number, game.end)
     # Reading the terminal would otherwise suspend a job that was started in the background.

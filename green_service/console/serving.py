@@ -1,11 +1,10 @@
 """Serves the whole console, or only the live view of one run."""
 
-import signal
 import socket
 import threading
 import webbrowser
 from collections.abc import Iterator, Mapping
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 import uvicorn
@@ -18,6 +17,7 @@ from green_service.console.jobs import JobQueue
 from green_service.console.views import live, routes
 from webassay.errors import InputError
 from webassay.locks import reserving
+from webassay.serving.asgi import new_server, run_until_stopped
 from webassay.serving.connections import TimedHttpProtocol
 from webassay.sockets import listen, url_of
 
@@ -34,10 +34,7 @@ def serve_console(
     with _listening(admission.host, port) as listener, JobQueue(out, parallel, environ) as queue:
         server = _server(ConsoleState(out, admission, environ, queue, offered=offered), routes())
         print(f"The console for {out} is at {url_of(listener)}", flush=True)
-        # uvicorn raises the signal again after its own shutdown, and the queue's has yet to run.
-        signal.signal(signal.SIGTERM, signal.default_int_handler)
-        with suppress(KeyboardInterrupt):
-            server.run([listener])
+        run_until_stopped(server, listener)
 
 
 @contextmanager
@@ -77,14 +74,4 @@ def _server(desk: ConsoleState, served: list[BaseRoute]) -> uvicorn.Server:
     app = Starlette(routes=served, exception_handlers={404: on_refusal, InputError: on_refusal})
     app.state.desk = desk
     guarded = ConsoleGuard(app, desk.admission, may_be_framed=desk.only is not None)
-    return uvicorn.Server(
-        uvicorn.Config(
-            guarded,
-            http=TimedHttpProtocol,
-            log_config=None,
-            access_log=False,
-            ws="none",
-            lifespan="off",
-            timeout_graceful_shutdown=1,
-        )
-    )
+    return new_server(guarded, http=TimedHttpProtocol)

@@ -11,7 +11,6 @@ from contextlib import suppress
 from ipaddress import ip_address
 from typing import Self
 
-import uvicorn
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from green_service.net import proxying
@@ -22,6 +21,7 @@ from green_service.records.task import Reach
 from webassay.clock import running_timeout
 from webassay.locks import is_reserved
 from webassay.proxies import Proxies
+from webassay.serving.asgi import new_server, start_in_loop
 
 _CONNECT_SECONDS = 15
 _SECONDS_FOR_ONE_OF_SEVERAL = 5
@@ -39,20 +39,8 @@ class SiteServer:
         self._port = 0
 
     async def start(self) -> Self:
-        config = uvicorn.Config(
-            self,
-            port=0,
-            lifespan="off",
-            ws="none",
-            log_config=None,
-            access_log=False,
-            proxy_headers=False,
-            timeout_keep_alive=3600,
-        )
-        config.load()
-        server = uvicorn.Server(config)
-        server.lifespan = config.lifespan_class(config)
-        await server.startup()
+        server = new_server(self, port=0, proxy_headers=False, timeout_keep_alive=3600)
+        await start_in_loop(server)
         self._port = server.servers[0].sockets[0].getsockname()[1]
         return self
 

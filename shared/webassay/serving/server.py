@@ -1,14 +1,11 @@
 """One HTTP server for an A2A agent: card, JSON-RPC, REST and health."""
 
 import logging
-import signal
-import threading
 from collections.abc import AsyncIterator, Callable, Sequence
 from contextlib import ExitStack, asynccontextmanager, suppress
 from dataclasses import dataclass
 from urllib.parse import urlsplit
 
-import uvicorn
 from a2a.server.agent_execution import AgentExecutor
 from a2a.server.request_handlers import DefaultRequestHandler
 from a2a.server.routes import create_jsonrpc_routes, create_rest_routes
@@ -23,6 +20,7 @@ from starlette.types import ASGIApp
 from webassay.errors import InputError
 from webassay.protocol import MAX_CDP_BYTES
 from webassay.serving.aliases import alias_routes
+from webassay.serving.asgi import new_server, run_until_stopped
 from webassay.serving.card import card_at, card_routes, noting_address, require_bearer_token
 from webassay.serving.connections import TimedHttpProtocol
 from webassay.serving.guard import Guard
@@ -69,23 +67,17 @@ def serve(service: Service, settings: ServerSettings) -> None:
                 logging.getLogger("webassay").warning(
                     "Anyone who has that address can use it. Set WEBASSAY_TOKEN."
                 )
-        config = uvicorn.Config(
+        server = new_server(
             app,
             http=TimedHttpProtocol,
-            log_config=None,
-            access_log=False,
+            lifespan="auto",
             ws="auto" if service.sockets else "none",
             ws_max_size=MAX_CDP_BYTES,
             ws_ping_timeout=None,
             ws_per_message_deflate=False,
             timeout_keep_alive=75,
-            timeout_graceful_shutdown=1,
         )
-        # uvicorn raises the signal again after its own shutdown, and ours has yet to run.
-        if threading.current_thread() is threading.main_thread():
-            signal.signal(signal.SIGTERM, signal.default_int_handler)
-        with suppress(KeyboardInterrupt):
-            uvicorn.Server(config).run([listener])
+        run_until_stopped(server, listener)
 
 
 def _app(service: Service, token: str | None, card_url: str | None, own_url: str) -> ASGIApp:
