@@ -11,7 +11,16 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from webassay.command import CardUrl, Host, Port, Token, Tunnel, run_command, setting
+from webassay.command import (
+    CardUrl,
+    Host,
+    Port,
+    Token,
+    Tunnel,
+    run_command,
+    setting,
+    show_server_log,
+)
 from webassay.errors import InputError
 from webassay.models.defaults import Role, default_model, replacement_notice
 
@@ -109,6 +118,7 @@ def white(
     exit_with_stdin: Annotated[bool, typer.Option("--exit-with-stdin", hidden=True)] = False,
 ) -> None:
     """Serve a web agent over A2A."""
+    show_server_log(os.environ)
     if exit_with_stdin:
         threading.Thread(target=_exit_when_stdin_closes, daemon=True).start()
     api_key = setting("WEBASSAY_MODEL_API_KEY") or setting("OPENAI_API_KEY")

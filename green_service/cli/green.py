@@ -8,7 +8,7 @@ from typing import Annotated, Any
 import typer
 
 from green_service.cli import options as opt
-from webassay.command import CardUrl, Host, Port, Token, Tunnel
+from webassay.command import CardUrl, Host, Port, Token, Tunnel, show_server_log
 from webassay.errors import InputError
 
 
@@ -70,6 +70,7 @@ def green(
     from green_service.workers.pool import Pool
     from webassay.serving.server import ServerSettings
 
+    show_server_log(os.environ)
     hosts = tuple(
         _host(given) for listed in allow_agent or [] for given in listed.split(",") if given
     )

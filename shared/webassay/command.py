@@ -6,7 +6,7 @@ import logging
 import os
 import re
 import sys
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Annotated
 
@@ -61,6 +61,18 @@ def run_command(app: typer.Typer, arguments: Sequence[str], name: str) -> None:
             raise
         print("The disk is full. Free some space, and try again.", file=sys.stderr, flush=True)
         os._exit(1)  # An ordinary exit would try to write what is left of standard output.
+
+
+def show_server_log(environ: Mapping[str, str]) -> None:
+    """Shows our own packages' log from `info` up, or from the level that WEBASSAY_LOG names.
+
+    Libraries stay at `warning`, since they log each request at `info`. Raises InputError.
+    """
+    level = environ.get("WEBASSAY_LOG", "").strip().upper() or "INFO"
+    if level not in logging.getLevelNamesMapping():
+        raise InputError("WEBASSAY_LOG must be DEBUG, INFO, WARNING or ERROR.")
+    for package in ("webassay", "green_service", "white_service"):
+        logging.getLogger(package).setLevel(level)
 
 
 def with_dashes(arguments: Sequence[str]) -> list[str]:

@@ -1,3 +1,4 @@
+import re
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -44,6 +45,34 @@ def test_the_baseline_imports_neither_openai_nor_browsergym(baseline):
     imported = {line.split("|")[-1].strip() for line in baseline[1].log.splitlines()}
     assert "uvicorn" in imported
     assert not imported & {"openai", "browsergym"}
+
+
+def test_the_start_of_an_episode_is_logged_at_debug_only(baseline):
+    step = STEP | {"episode_id": "e1"}
+    send(baseline[0], step)
+    assert "'e1'" not in baseline[1].log
+    with white("--agent", "noop", env={"WEBASSAY_LOG": "DEBUG"}) as (http, agent):
+        send(http, step, context="e1")
+        send(http, step | {"step": 1}, context="e1")
+        [line] = agent.log.splitlines()
+    assert re.fullmatch(r"[\d-]+ [\d:,]+ DEBUG \S+: Episode 'e1' has started", line)
+
+
+def test_a_servers_log_shows_our_info_lines_and_not_those_of_libraries():
+    program = """
+import logging
+from webassay.command import show_server_log
+logging.basicConfig(format="%(name)s")
+show_server_log({})
+for name in ("green_service.server", "httpx", "webassay.serving", "white_service"):
+    logging.getLogger(name).info("Started")
+"""
+    log = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True).stderr
+    assert log.split() == ["green_service.server", "webassay.serving", "white_service"]
+
+
+def test_an_unknown_log_level_is_refused():
+    assert "WEBASSAY_LOG" in refusal("white", env={"WEBASSAY_LOG": "loud"})
 
 
 def test_a_1_0_caller_sends_and_gets(baseline):

@@ -18,7 +18,7 @@ from webassay.serving.card import new_card
 from webassay.serving.contexts import Context, Contexts, fingerprint
 from webassay.serving.server import ServerSettings, Service, serve
 from webassay.serving.tasks import BoundedTaskStore, open_task, updater_for
-from webassay.text import encodable
+from webassay.text import clip, encodable
 from webassay.wire import MAX_RAW_BYTES, STOP_RUN_KEY, decode_step, message_limit
 
 MAX_CONTEXTS = 4096
@@ -129,6 +129,7 @@ class _StepExecutor(AgentExecutor):
     async def _act(self, context: Context[Agent], observation: Observation) -> Reply:
         def call() -> str | Reply | Awaitable[str | Reply]:
             if context.agent is None:
+                logger.debug("Episode %r has started", clip(observation.episode_id, 100))
                 context.agent = self._make_agent()
             return context.agent.act(observation)
 
