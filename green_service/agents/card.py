@@ -10,8 +10,9 @@ from google.protobuf.json_format import MessageToDict, ParseError
 from pydantic import ValidationError
 from pydantic.alias_generators import to_camel
 
-from green_service.agents.transport import AddressRefused, AgentAccess, Unavailable, guarded_client
+from green_service.agents.transport import AgentAccess, Unavailable, guarded_client
 from green_service.net.addresses import is_local_name
+from green_service.net.routes import AddressRefused
 from webassay.actions import SUBSETS
 from webassay.errors import InputError, explain
 from webassay.protocol import EXTENSION_URI, AgentProfile

@@ -10,7 +10,7 @@ import httpx
 
 from green_service.net.addresses import HostPort, IPAddress, host_port, is_forbidden, literal
 from green_service.net.http import VettedTransport, is_not_forbidden, why_unreachable
-from green_service.net.routes import AddressRefused as AddressRefused
+from green_service.net.routes import AddressRefused
 from webassay.errors import InputError, WebassayError
 
 MAX_REPLY_BYTES = 20_000_000

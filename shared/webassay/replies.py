@@ -37,6 +37,7 @@ class ReadReply:
     usage: Usage | None = None
     cla: dict[str, Any] | None = None
     """The reply, if it is one of HUD's action objects."""
+    has_several_calls: bool = False
 
 
 def read_reply(text: str) -> ReadReply:
@@ -68,7 +69,7 @@ def _is_action(name: str) -> bool:
 def _looks_meant(reply: ReadReply) -> bool:
     if reply.call:
         return _is_action(reply.call.name)
-    return bool(reply.cla) or reply.problem.startswith("Send one")
+    return bool(reply.cla) or reply.has_several_calls
 
 
 def _read_at(text: str, start: int) -> tuple[ReadReply | None, int]:
@@ -90,7 +91,8 @@ def _read_at(text: str, start: int) -> tuple[ReadReply | None, int]:
     if not _CLOSER.match(text, end):
         return None, end
     if calls > 1:
-        return ReadReply(problem=f"Send one action a step; this reply has {calls}."), end
+        problem = f"Send one action a step; this reply has {calls}."
+        return ReadReply(problem=problem, has_several_calls=True), end
     return ReadReply(call), end
 
 

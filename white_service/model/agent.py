@@ -5,14 +5,8 @@ from collections import deque
 from webassay.actions import SIGNATURES, bind
 from webassay.clock import Stopwatch
 from webassay.errors import ActionError, StopRun
-from webassay.models.chat import (
-    ChatAnswer,
-    ChatModel,
-    ContextOverflow,
-    Message,
-    ModelError,
-    image_part,
-)
+from webassay.models.chat import ChatAnswer, ChatModel, Message, image_part
+from webassay.models.failures import ContextOverflow, ModelError
 from webassay.protocol import Observation, Reply, Usage
 from webassay.replies import read_reply
 from webassay.text import clip, encodable

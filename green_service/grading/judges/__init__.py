@@ -15,7 +15,7 @@ from green_service.records.episode import EpisodeRecord
 from green_service.records.judgement import Judgement, Turn
 from green_service.records.task import Rubric
 from green_service.records.verdict import Verdict
-from webassay.models.chat import ModelError
+from webassay.models.failures import ModelError
 from webassay.protocol import Usage
 from webassay.text import clip
 

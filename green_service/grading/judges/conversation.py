@@ -10,7 +10,8 @@ from green_service.grading.judges.model import JudgeModel
 from green_service.grading.judges.replies import Shape, UnusableReply, read_reply
 from green_service.records.episode import Blob
 from green_service.records.judgement import Turn
-from webassay.models.chat import ChatAnswer, ContextOverflow, image_part
+from webassay.models.chat import ChatAnswer, image_part
+from webassay.models.failures import ContextOverflow
 from webassay.protocol import Usage
 from webassay.text import clip, encodable
 

@@ -26,9 +26,13 @@ from webassay.models.addresses import OPENAI_URL
 from webassay.models.advice import advice
 from webassay.models.connection import ModelConnection
 from webassay.models.defaults import Role, default_model, later_defaults, replacement_notice
-from webassay.models.failures import ContextOverflow as ContextOverflow
-from webassay.models.failures import Failure, FailureKind, ModelUnusable
-from webassay.models.failures import ModelError as ModelError
+from webassay.models.failures import (
+    ContextOverflow,
+    Failure,
+    FailureKind,
+    ModelError,
+    ModelUnusable,
+)
 from webassay.models.usage import read_usage
 from webassay.protocol import Usage
 
