@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from typing import Any, Literal
 
-from pydantic import BaseModel, Field, FiniteFloat, ValidationError
+from pydantic import BaseModel, Field, FiniteFloat
 
 from green_service.records.worker_messages import Action
-from webassay.errors import ActionError, explain
+from webassay.errors import ActionError, validating
 
 _KEYS = {
     **{
@@ -103,10 +103,8 @@ def _keys(names: Sequence[str]) -> list[str]:
 
 def translate(fields: dict[str, Any], allowed: Sequence[str]) -> Action:
     """One main action, with any others that must go before or after it. None is vetted yet."""
-    try:
+    with validating("The CLA action is not valid. {problems}", ActionError):
         cla = _Cla.model_validate(fields)
-    except ValidationError as error:
-        raise ActionError(f"The CLA action is not valid. {explain(error)}") from None
     action, held = _main_action(cla, allowed), _keys(cla.hold_keys)
     action.before[:0] = [_do("keyboard_down", key=key) for key in held]
     action.after += [_do("keyboard_up", key=key) for key in reversed(held)]

@@ -7,14 +7,13 @@ import httpx
 from a2a.client.card_resolver import parse_agent_card
 from a2a.types import AgentCard
 from google.protobuf.json_format import MessageToDict, ParseError
-from pydantic import ValidationError
 from pydantic.alias_generators import to_camel
 
 from green_service.agents.transport import AgentAccess, Unavailable, guarded_client
 from green_service.net.addresses import is_local_name
 from green_service.net.routes import AddressRefused
 from webassay.actions import SUBSETS
-from webassay.errors import InputError, explain
+from webassay.errors import InputError, validating
 from webassay.protocol import EXTENSION_URI, AgentProfile
 from webassay.text import clip, load_json
 
@@ -106,12 +105,8 @@ def read_profile(card: AgentCard) -> AgentProfile:
         if extension.uri == EXTENSION_URI:
             wishes = MessageToDict(extension.params)
     about = {"name": clip(card.name, 200), "description": clip(card.description, 1000)}
-    try:
+    with validating(f"The card's {EXTENSION_URI} extension is not valid. {{problems}}"):
         profile = AgentProfile.model_validate(wishes | about)
-    except ValidationError as error:
-        raise InputError(
-            f"The card's {EXTENSION_URI} extension is not valid. {explain(error)}"
-        ) from None
     if unknown := set(profile.actions or []) - SUBSETS.keys():
         raise InputError(
             f"The card asks for the action subset {clip(min(unknown), 80)!r}. "

@@ -1,11 +1,8 @@
 """The error tree. Each message is fit to show to a user as it is."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from difflib import get_close_matches
-from typing import TYPE_CHECKING
-
-if TYPE_CHECKING:
-    from pydantic import ValidationError
 
 
 class WebassayError(Exception):
@@ -34,11 +31,29 @@ def did_you_mean(name: str, known: Iterable[str]) -> str:
     return f" Did you mean {nearest[0]!r}?" if nearest else ""
 
 
-def explain(error: "ValidationError") -> str:
-    """Names the first few bad fields. It never repeats their values, which may be secrets."""
-    problems = [
-        ": ".join(filter(None, [".".join(map(str, problem["loc"])), problem["msg"]]))
-        for problem in error.errors()[:3]
-    ]
-    said = "; ".join(problems).replace("Value error, ", "")
-    return said.replace(r"String should match pattern '\S'", "must not be blank")
+def explain(error: Exception) -> str:
+    """Returns an error's message, or for pydantic's ValidationError the first few bad fields.
+
+    It never repeats those fields' values, which may be secrets.
+    """
+    from pydantic import ValidationError  # Importing it at the top would slow every `--help`.
+
+    if not isinstance(error, ValidationError):
+        return str(error)
+    problems = []
+    for problem in error.errors()[:3]:
+        field = ".".join(map(str, problem["loc"]))
+        problems.append(f"{field}: {problem['msg']}" if field else problem["msg"])
+    text = "; ".join(problems).replace("Value error, ", "")
+    return text.replace(r"String should match pattern '\S'", "must not be blank")
+
+
+@contextmanager
+def validating(message: str, error_type: type[WebassayError] = InputError) -> Iterator[None]:
+    """Turns a ValidationError in the block into our error. `{problems}` in `message` is filled in."""
+    from pydantic import ValidationError
+
+    try:
+        yield
+    except ValidationError as error:
+        raise error_type(message.replace("{problems}", explain(error))) from None

@@ -9,9 +9,8 @@ from typing import Any
 
 from a2a.types import Part
 from google.protobuf.json_format import MessageToDict, ParseDict
-from pydantic import ValidationError
 
-from webassay.errors import InputError, explain
+from webassay.errors import InputError, validating
 from webassay.protocol import PROTOCOL, Observation, goal_image_name
 from webassay.text import load_json
 
@@ -117,12 +116,10 @@ def decode_step(parts: Sequence[Part], max_raw_bytes: int | None = None) -> Obse
     }
     names = map(goal_image_name, range(len(contents)))
     pictures = [contents[name] for name in names if name in contents]
-    try:
+    with validating("The step message is not valid. {problems}"):
         return Observation.model_validate(
             fields | files | {"files": attached, "goal_images": pictures}
         )
-    except ValidationError as error:
-        raise InputError(f"The step message is not valid. {explain(error)}") from None
 
 
 def json_objects(parts: Iterable[Part]) -> Iterable[dict[str, Any]]:

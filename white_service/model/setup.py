@@ -5,9 +5,9 @@ from collections.abc import Callable, Mapping
 from contextlib import aclosing
 from typing import TypeVar
 
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel
 
-from webassay.errors import InputError, explain
+from webassay.errors import InputError, validating
 from webassay.models.chat import ChatModel, ModelSettings
 from webassay.models.failures import FailureKind, ModelUnusable
 from webassay.models.usage import has_price
@@ -66,7 +66,5 @@ def model_agents(
 
 def _checked(kind: type[Settings], options: Mapping[str, object]) -> Settings:
     given = {name: value for name, value in options.items() if value is not None}
-    try:
+    with validating("A model setting is not valid. {problems}"):
         return kind.model_validate(given)
-    except ValidationError as error:
-        raise InputError(f"A model setting is not valid. {explain(error)}") from None

@@ -18,10 +18,10 @@ from openai.types.chat import (
     ChatCompletionToolParam,
 )
 from openai.types.chat.completion_create_params import ResponseFormat
-from pydantic import BaseModel, Field, ValidationError, field_validator
+from pydantic import BaseModel, Field, field_validator
 
 from webassay.clock import Stopwatch, running_timeout
-from webassay.errors import InputError, WebassayError, explain
+from webassay.errors import WebassayError, validating
 from webassay.models.addresses import OPENAI_URL
 from webassay.models.advice import advice
 from webassay.models.connection import ModelConnection
@@ -137,10 +137,8 @@ class ChatModel:
         `settings` are further fields of ModelSettings. Raises InputError.
         """
         name = model_name or default_model(role)
-        try:
+        with validating(f"Bad {role} setting. {{problems}}."):
             checked = ModelSettings(model_name=name, base_url=base_url, **settings)
-        except ValidationError as error:
-            raise InputError(f"Bad {role} setting. {explain(error)}.") from None
         return cls(checked, api_key, role=role, is_default=not model_name, environ=environ)
 
     @property
