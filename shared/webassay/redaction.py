@@ -182,7 +182,12 @@ class Redactor:
 
 def without_credentials(url: str) -> str:
     """Returns the address less its user, password, query and fragment, which may hold a key."""
-    parts = urlsplit(url)
+    try:
+        parts = urlsplit(url)
+        _ = parts.port  # Reading the port is what checks it.
+    except ValueError:  # A password that holds a slash is one way to get here.
+        without_query = url.partition("?")[0]
+        return without_query.rpartition("@")[2].partition("#")[0]
     return urlunsplit((parts.scheme, parts.netloc.rpartition("@")[2], parts.path, "", ""))
 
 

@@ -109,6 +109,8 @@ def test_records_are_hidden_through_and_through():
 
 def test_an_address_loses_whatever_can_hold_a_key():
     assert without_credentials("https://me:p@ss@h.test:8/v1?key=1#f") == "https://h.test:8/v1"
+    assert without_credentials("https://me:pa/ss@h.test/v1?key=1") == "h.test/v1"
+    assert without_credentials("https://[h.test/v1?key=1") == "https://[h.test/v1"
 
 
 def test_the_log_hides_secrets_in_messages_and_tracebacks():

@@ -24,6 +24,7 @@ from green_service.suites.sheets.site.workbook import Workbook
 from green_service.suites.sheets.site.xlsx import read_xlsx
 from green_service.tasks.file_site import FileSite
 from webassay.errors import InputError, explain
+from webassay.redaction import without_credentials
 from webassay.text import clip
 
 _TEMPLATES = Environment(loader=PackageLoader(__package__, "."), autoescape=True)
@@ -95,6 +96,5 @@ def _naming_the_workbook(params: Params) -> Iterator[None]:
     except (InputError, EditRefused) as reason:
         where = params.xlsx or "given in the task"
         if params.url:
-            # The rest of an address may hold a password or a signature.
-            where = where.partition("?")[0].rpartition("@")[2]
+            where = without_credentials(where)
         raise InputError(f"The workbook {clip(where, 300)} cannot be opened: {reason}.") from None
