@@ -3,9 +3,9 @@
 import shlex
 from typing import Annotated, Any
 
-from pydantic import BaseModel, BeforeValidator, Field, TypeAdapter, ValidationError
+from pydantic import BaseModel, BeforeValidator, Field, TypeAdapter
 
-from webassay.errors import InputError, explain
+from webassay.errors import InputError, validating
 
 Label = Annotated[str, Field(min_length=1, max_length=200)]
 
@@ -38,10 +38,8 @@ _NAMED = TypeAdapter(
 
 def read_commands(given: Any, taken: tuple[str, ...]) -> dict[str, CommandAgentSettings]:
     """From a settings file's `agents`."""
-    try:
+    with validating("Bad setting under 'agents'. {problems}."):
         agents = _NAMED.validate_python(given or {})
-    except ValidationError as error:
-        raise InputError(f"Bad setting under 'agents'. {explain(error)}.") from None
     if clash := agents.keys() & set(taken):
         raise InputError(f"'agents' names {min(clash)!r}, which is a bundled agent. Rename it.")
     return agents

@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
 import typer
-from pydantic import BaseModel, Field, ValidationError
+from pydantic import BaseModel, Field
 
 from green_service.agents.keys import JUDGE_KEY, remember
 from green_service.cli import display
@@ -15,7 +15,7 @@ from green_service.records.judgement import JudgeSettings, JudgingStatus
 from green_service.records.plan import INTERRUPTED, RunState, Status
 from green_service.records.result import Result
 from green_service.store.folder import RunFolder
-from webassay.errors import InputError, WebassayError, explain
+from webassay.errors import InputError, WebassayError, validating
 from webassay.models.defaults import DEFAULT_MODELS, Role
 from webassay.text import counted
 
@@ -33,10 +33,8 @@ class Scoring(BaseModel, hide_input_in_errors=True, coerce_numbers_to_str=True):
 
 
 def read_scoring(settings: Mapping[str, Any]) -> Scoring:
-    try:
+    with validating("Bad setting. {problems}."):
         return Scoring.model_validate(settings)
-    except ValidationError as error:
-        raise InputError(f"Bad setting. {explain(error)}.") from None
 
 
 def endpoint_from(
@@ -55,10 +53,8 @@ def endpoint_from(
 
     names = (name for name in JudgeSettings.model_fields if f"judge_{name}" in settings)
     given = {name: settings[f"judge_{name}"] for name in names}
-    try:
+    with validating("Bad judge setting. {problems}."):
         judge = JudgeSettings.model_validate(dict(recorded or {}) | given)
-    except ValidationError as error:
-        raise InputError(f"Bad judge setting. {explain(error)}.") from None
     key = read_scoring(settings).judge_api_key or JUDGE_KEY.value(os.environ)
     if judge.base_url and "base_url" not in given and not key_is_given:
         JUDGE_KEY.check_stored(judge.base_url, {**os.environ, JUDGE_KEY.variable: key})

@@ -15,7 +15,7 @@ from pydantic import (
 )
 
 from webassay.actions import SUBSETS
-from webassay.errors import InputError, did_you_mean, explain
+from webassay.errors import did_you_mean, validating
 from webassay.protocol import Channel
 from webassay.text import clip
 
@@ -147,7 +147,5 @@ def read_config(*layers: Mapping[str, Any]) -> tuple[Config, list[str]]:
         f"Ignored the unknown config key {clip(key, 80)!r}.{did_you_mean(key, Config.model_fields)}"
         for key in unknown[:_MAX_WARNINGS]
     ]
-    try:
+    with validating("Bad setting. {problems}."):
         return Config(**{k: v for k, v in values.items() if k in Config.model_fields}), warnings
-    except ValidationError as error:
-        raise InputError(f"Bad setting. {explain(error)}.") from None

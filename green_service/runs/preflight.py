@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import httpx
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel
 
 from green_service.net.addresses import host_port, literal, may_reach
 from green_service.net.http import site_client, why_unreachable
@@ -216,7 +216,7 @@ def _check_state(path: str) -> None:
     try:
         _StorageState.model_validate_json(Path(path).read_bytes())
     except (OSError, ValueError) as error:
-        problem = explain(error) if isinstance(error, ValidationError) else error
+        problem = explain(error)
         raise InputError(
             f"{path} is not a saved browser state ({problem}). Make one with: webassay login URL"
         ) from None

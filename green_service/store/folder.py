@@ -11,7 +11,6 @@ from pathlib import Path
 from typing import Self
 
 from filelock import FileLock, Timeout
-from pydantic import ValidationError
 
 from green_service.records.damage import Problem
 from green_service.records.episode import Blob, End, EpisodeRecord
@@ -107,7 +106,7 @@ class RunFolder:
                 )
             folder = cls(path, Plan.model_validate(fields))
         except (OSError, ValueError, LookupError, TypeError, RecursionError) as error:
-            problem = explain(error) if isinstance(error, ValidationError) else str(error)
+            problem = explain(error)
             if isinstance(error, OSError):
                 problem = error.strerror or problem
             raise InputError(

@@ -4,12 +4,10 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 from urllib.parse import urlsplit
 
-from pydantic import ValidationError
-
 from green_service.grading.judges.replies import JudgeReply
 from green_service.grading.judges.tools import DECLARATIONS
 from green_service.records.judgement import JudgeSettings
-from webassay.errors import InputError, explain
+from webassay.errors import InputError, validating
 from webassay.models.addresses import (
     OPENAI_URL,
     same_endpoint,
@@ -42,10 +40,8 @@ class JudgeModel:
         # A plan records an address in part, and the environment may hold the rest.
         known = (environ.get("WEBASSAY_JUDGE_BASE_URL", "").strip(), usual_url)
         url = with_own_credentials(settings.base_url or usual_url, known)
-        try:
+        with validating("Bad judge setting. {problems}."):
             model = ModelSettings(model_name=name, base_url=url, timeout=settings.timeout)
-        except ValidationError as error:
-            raise InputError(f"Bad judge setting. {explain(error)}.") from None
         api_key = api_key or environ.get("WEBASSAY_JUDGE_API_KEY", "").strip()
         if not api_key and same_endpoint(url, usual_url):
             api_key = environ.get("OPENAI_API_KEY", "").strip()

@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Any
 
-from pydantic import BaseModel, Field, ValidationError
+from pydantic import BaseModel, Field
 
 from green_service.records.task import Task
 from green_service.suites.shop import moves, stub
@@ -36,8 +36,7 @@ def read(document: Any, path: Path) -> list[Task]:
         shelf = Shelf(params)
         target = _target(file.ground_truth_cart, shelf)
     except ValueError as error:
-        problem = explain(error) if isinstance(error, ValidationError) else error
-        raise InputError(f"{path}: {problem}.") from None
+        raise InputError(f"{path}: {explain(error)}.") from None
     draft = TaskDraft(
         goal=f"Add {shelf.words(target)} to the cart, and nothing else. Do not check out.",
         solution=moves.change_cart(shelf, {}, target),

@@ -9,8 +9,6 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from pydantic import ValidationError
-
 from green_service.suites.shop.numerals import currency_in, decimal_mark, read_number
 from green_service.suites.shop.site.params import MAX_PRODUCTS, Product, ShopParams
 from green_service.tasks.documents import read_document, read_text
@@ -51,8 +49,7 @@ def read_catalogue(path: Path) -> ShopParams:
         try:
             products[place] = _product(row if has_ids else row | {"id": position}, mark)
         except ValueError as error:
-            problem = explain(error) if isinstance(error, ValidationError) else error
-            raise InputError(f"{path}, {place}: {problem}.") from None
+            raise InputError(f"{path}, {place}: {explain(error)}.") from None
     _refuse_repeats(path, products)
     return ShopParams(products=_one_spelling(products.values()), currency=_currency(path, rows))
 

@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 from functools import cache
 from typing import Any, Literal, TypeVar, get_args, get_origin
 
-from pydantic import AliasChoices, BaseModel, ConfigDict, Field, ValidationError
+from pydantic import AliasChoices, BaseModel, ConfigDict, Field
 
 from green_service.grading.checks import check_kinds
 from green_service.grading.checks.logic import Combination
@@ -75,8 +75,7 @@ def _each(given: Any, field: str, read: Callable[[Any], T]) -> list[T]:
         try:
             results.append(read(call))
         except ValueError as error:
-            problem = explain(error) if isinstance(error, ValidationError) else error
-            raise ValueError(f"{field}.{index}: {problem}") from None
+            raise ValueError(f"{field}.{index}: {explain(error)}") from None
     return results
 
 

@@ -4,8 +4,6 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from pydantic import ValidationError
-
 from green_service.records.config import MAX_EPISODES
 from green_service.records.task import Task
 from webassay.errors import InputError, explain
@@ -40,7 +38,7 @@ def read_entries(
             name = _checked_id(given[id_key], id_key) if id_key in given else name
             tasks.append(build(name, given))
         except ValueError as error:
-            problem = explain(error) if isinstance(error, ValidationError) else str(error)
+            problem = explain(error)
             ending = "" if problem.endswith((".", "?")) else "."
             raise InputError(f"task {name!r}: {clip(problem, 1000)}{ending}") from None
     return tasks

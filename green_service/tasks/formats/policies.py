@@ -3,8 +3,6 @@
 from collections import Counter
 from typing import Any
 
-from pydantic import ValidationError
-
 from green_service.records.policy import Policy
 from green_service.tasks.formats.calls import read_checks
 from webassay.errors import explain
@@ -24,8 +22,7 @@ def read_policies(given: list[dict[str, Any]]) -> list[Policy]:
             policies.append(Policy.model_validate(fields | {"check": checks[0]}))
             check_script(policies[-1].misstep, "misstep")
         except ValueError as error:
-            problem = explain(error) if isinstance(error, ValidationError) else error
-            raise ValueError(f"policy {fields['id']!r}: {problem}") from None
+            raise ValueError(f"policy {fields['id']!r}: {explain(error)}") from None
     for id, count in Counter(policy.id for policy in policies).most_common(1):
         if count > 1:
             raise ValueError(f"policy {id!r}: its id is given {count} times")

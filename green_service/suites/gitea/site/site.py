@@ -11,7 +11,7 @@ from http import HTTPStatus
 from typing import Any
 
 import httpx
-from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic import BaseModel, ConfigDict
 from starlette.requests import ClientDisconnect, Request
 from starlette.responses import HTMLResponse, Response
 from starlette.types import Receive, Scope, Send
@@ -22,7 +22,7 @@ from green_service.suites.gitea.site.instance import USER_HEADER, Instance
 from green_service.suites.gitea.site.program import find_gitea, version_of
 from green_service.suites.gitea.site.seeding import seed_for, world
 from green_service.suites.shop.site.params import Fault
-from webassay.errors import InputError, did_you_mean, explain
+from webassay.errors import InputError, did_you_mean, validating
 from webassay.text import clip
 
 _NOT_SENT = {USER_HEADER, "host", "connection", "accept-encoding", "transfer-encoding"}
@@ -150,10 +150,8 @@ def _error_page(status: int, message: str) -> Response:
 
 
 def _checked(given: Mapping[str, Any]) -> GiteaParams:
-    try:
+    with validating("Gitea's parameters cannot be used: {problems}."):
         params = GiteaParams.model_validate(given)
-    except ValidationError as error:
-        raise InputError(f"Gitea's parameters cannot be used: {explain(error)}.") from None
     if params.user not in (users := world()["users"]):
         raise InputError(f"Gitea has no user {params.user!r}.{did_you_mean(params.user, users)}")
     return params

@@ -4,10 +4,10 @@ from collections.abc import Mapping
 from datetime import date
 from typing import Any, Self
 
-from pydantic import BaseModel, ConfigDict, Field, FiniteFloat, ValidationError, model_validator
+from pydantic import BaseModel, ConfigDict, Field, FiniteFloat, model_validator
 
 from green_service.suites.sheets.site.references import WrittenArea
-from webassay.errors import InputError, explain
+from webassay.errors import validating
 
 
 class Params(BaseModel):
@@ -34,10 +34,8 @@ class Params(BaseModel):
 
     @classmethod
     def read(cls, params: Mapping[str, Any]) -> Self:
-        try:
+        with validating("The spreadsheet's parameters are wrong: {problems}."):
             return cls.model_validate(params)
-        except ValidationError as error:
-            raise InputError(f"The spreadsheet's parameters are wrong: {explain(error)}.") from None
 
     @property
     def url(self) -> str | None:

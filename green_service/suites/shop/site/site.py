@@ -5,7 +5,6 @@ from collections.abc import Mapping
 from fnmatch import fnmatchcase
 from typing import Any
 
-from pydantic import ValidationError
 from starlette.applications import Starlette
 from starlette.exceptions import HTTPException
 from starlette.requests import Request
@@ -100,5 +99,4 @@ def _opened(given: Mapping[str, Any]) -> tuple[ShopParams, Store]:
         params = ShopParams.model_validate(given)
         return params, Store(params)
     except ValueError as error:
-        problem = explain(error) if isinstance(error, ValidationError) else error
-        raise InputError(f"The shop's parameters cannot be used: {problem}.") from None
+        raise InputError(f"The shop's parameters cannot be used: {explain(error)}.") from None
