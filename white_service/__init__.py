@@ -1,1 +1,1 @@
-"""The bundled agents and their server."""
+"""Holds the bundled agents, and the command that serves them."""

@@ -22,11 +22,14 @@ from white_service.loading import load_agent_source
 
 _INTERFACE = ("action_set", "obs_preprocessor", "get_action")
 # BrowserGym's parser is one shared pyparsing grammar, which is not safe across threads.
-_PARSER = threading.Lock()
+_PARSER_LOCK = threading.Lock()
 
 
 def adapt(reference: str) -> tuple[Callable[[], "AdaptedAgent"], AgentProfile]:
-    """Loads the agent and makes one, so that a mistake shows before any episode."""
+    """Returns the function that makes each episode's agent, and the profile for its card.
+
+    It makes one agent at once, so that a mistake shows before any episode. Raises InputError.
+    """
     # The first line of standard output is the server's address.
     with redirect_stdout(sys.stderr):
         source = load_agent_source(reference)
@@ -98,8 +101,10 @@ def _subsets_of(class_name: str, action_set: object) -> list[str]:
 
 def _covering_subsets(names: set[str]) -> list[str]:
     """Returns few subsets that hold all of these actions, and as few others as can be."""
-    chosen, uncovered = [], set(names)
+    chosen = []
+    uncovered = set(names)
     while uncovered:
+        # The best subset adds the fewest unwanted actions, and then covers the most wanted ones.
         *_, best = min(
             (len(actions - names), -len(actions & uncovered), subset)
             for subset, actions in SUBSETS.items()
@@ -130,37 +135,43 @@ class AdaptedAgent:
             return Reply(action=self._queued.pop(0))
         if observation.dialog:  # BrowserGym's agents never see one: Playwright dismisses it
             return Reply(action="dismiss_dialog()")
-        action, info = self._agent.get_action(self._agent.obs_preprocessor(self._obs(observation)))
+        action, info = self._agent.get_action(
+            self._agent.obs_preprocessor(self._browsergym_observation(observation))
+        )
         info = info or {}
         reasoning = str(info.get("think") or "")
-        self._last_action, self._parse_error = action, ""
+        self._last_action = action
+        self._parse_error = ""
         try:
-            first, *self._queued = ["finish()"] if action is None else self._calls(action)
-        except Exception as error:  # as in BrowserGym, it costs a step and the agent is told
-            first, self._queued = "noop(0)", []
+            calls = ["finish()"] if action is None else self._calls(action)
+        except Exception as error:  # As in BrowserGym, it costs a step and the agent is told.
+            calls = ["noop(0)"]
             self._parse_error = f"{type(error).__name__}: {error}"
             reasoning = f"{reasoning}\n{action!r} was not run. {self._parse_error}".strip()
-        return Reply(action=first, reasoning=reasoning, usage=_usage(info.get("stats") or {}))
+        self._queued = calls[1:]
+        return Reply(action=calls[0], reasoning=reasoning, usage=_usage(info.get("stats") or {}))
 
     def _calls(self, action: str) -> list[str]:
-        """The calls that the agent's own action set would run. The code is read, never run."""
+        """Returns the calls that the agent's action set would run. The code is read, never run."""
         action_set = self._agent.action_set
-        with _PARSER:
+        with _PARSER_LOCK:
             code: str = action_set.to_python_code(action)
         return code.removeprefix(action_set.python_includes).strip().split("\n")
 
-    def _obs(self, observation: Observation) -> dict[str, Any]:
+    def _browsergym_observation(self, observation: Observation) -> dict[str, Any]:
         if observation.raw is None or observation.screenshot is None:
             raise WebassayError(
                 "A BrowserGym agent needs raw.json and screenshot.png, and this step lacks one. "
                 "Either --observe leaves out raw or screenshot, or the page is too large: its "
                 "raw form may be 256 MB."
             )
-        raw, now = json.loads(observation.raw), time.time()
+        raw = json.loads(observation.raw)
+        now = time.time()
+        # Green sends no times, so a chat message gets the time at which it was first seen.
         self._chat_times += [now] * (len(observation.chat_messages) - len(self._chat_times))
         chat = zip(observation.chat_messages, self._chat_times, strict=False)
         return {
-            "chat_messages": tuple(said.model_dump() | {"timestamp": at} for said, at in chat),
+            "chat_messages": tuple(entry.model_dump() | {"timestamp": at} for entry, at in chat),
             "goal": observation.goal,
             "goal_object": tuple(raw["goal_object"]),
             "open_pages_urls": tuple(observation.open_pages_urls),

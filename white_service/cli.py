@@ -1,4 +1,7 @@
-"""The command line. Heavy imports wait until an agent is chosen, so `--help` is instant."""
+"""Defines `webassay white`, which serves a bundled agent, a BrowserGym agent or a command.
+
+Heavy imports wait until an agent is chosen, so that `--help` is instant.
+"""
 
 import os
 import signal
@@ -31,6 +34,8 @@ app = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
 
 
 class AgentKind(StrEnum):
+    """The values of `--agent`."""
+
     AUTO = "auto"
     MODEL = "model"
     BASELINE = "baseline"
@@ -38,6 +43,7 @@ class AgentKind(StrEnum):
 
 
 def _model_option(flag: str, help: str, metavar: str | None = None) -> Any:
+    """Returns an option of the model agent, whose variable is named after its flag."""
     variable = "WEBASSAY_" + flag.partition("/")[0].removeprefix("--").replace("-", "_").upper()
     panel = "Model agent (each also as a variable, such as WEBASSAY_MODEL_NAME)"
     return typer.Option(
@@ -124,9 +130,10 @@ def white(
     api_key = setting("WEBASSAY_MODEL_API_KEY") or setting("OPENAI_API_KEY")
     base_url = (base_url or "").strip() or setting("OPENAI_BASE_URL")
     model_name = (model_name or "").strip() or None
-    if bool(agent_class) + (command is not None) + (agent is not AgentKind.AUTO) > 1:
+    choices = [bool(agent_class), command is not None, agent is not AgentKind.AUTO]
+    if choices.count(True) > 1:
         raise InputError("Give only one of --agent, --agent-class and --command.")
-    if not agent_class and command is None and agent is AgentKind.AUTO:
+    if not any(choices):
         agent = AgentKind.MODEL if api_key or base_url or model_name else AgentKind.BASELINE
         if agent is AgentKind.BASELINE:
             print(_BASELINE_NOTICE, file=sys.stderr)
@@ -204,6 +211,7 @@ _NO_ENDPOINT = (
 
 
 def _exit_when_stdin_closes() -> None:
+    """Stops this server when the process that started it ends, even by SIGKILL."""
     # Not sys.stdin: a daemon thread that holds its lock aborts the interpreter's shutdown.
     while os.read(0, 4096):
         pass
@@ -211,4 +219,5 @@ def _exit_when_stdin_closes() -> None:
 
 
 def main() -> None:
+    """Runs the command with this process's arguments."""
     run_command(app, sys.argv[1:], "webassay white")

@@ -23,14 +23,14 @@ def load_agent_source(reference: str) -> object:
         raise InputError(
             f"Cannot import {source!r} from {Path.cwd()}: {type(error).__name__}: {error}"
         ) from None
-    classes = {
+    candidates = {
         key: value
         for key, value in vars(module).items()
         if isinstance(value, type) or hasattr(type(value), "make_agent")
     }
-    if name not in classes:
-        raise InputError(f"{source!r} has no class {name!r}.{did_you_mean(name, classes)}")
-    return classes[name]
+    if name not in candidates:
+        raise InputError(f"{source!r} has no class {name!r}.{did_you_mean(name, candidates)}")
+    return candidates[name]
 
 
 def _import(source: str) -> ModuleType:

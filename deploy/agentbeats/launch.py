@@ -18,7 +18,8 @@ import typer
 
 from webassay.command import run_command, setting
 from webassay.errors import InputError, WebassayError
-from webassay.serving.tunnel import quick_tunnel, tied_process
+from webassay.processes import tied_process
+from webassay.serving.tunnel import quick_tunnel
 
 _START_SECONDS = 120
 _EXITED = "run.sh: the agent has exited."
@@ -48,7 +49,9 @@ def launch(
     local_url = f"http://127.0.0.1:{port}"
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     with suppress(KeyboardInterrupt), ExitStack() as stack:
-        public_url = (public_url or stack.enter_context(quick_tunnel(local_url))).rstrip("/")
+        public_url = (
+            public_url or stack.enter_context(quick_tunnel(local_url, os.environ))
+        ).rstrip("/")
         # The controller wants run.sh in its folder, and keeps its state beside it.
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="agentbeats-")))
         (folder / "run.sh").symlink_to(Path(__file__).resolve().with_name("run.sh"))

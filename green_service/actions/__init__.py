@@ -1,1 +1,1 @@
-"""From an agent's reply to a vetted action. Nothing here touches a browser or the network."""
+"""Turns an agent's reply into a vetted action. Nothing here touches a browser or the network."""

@@ -1,4 +1,4 @@
-"""A driving agent's one reply: its answer, as plain text or in the usual forms."""
+"""Reads a driving agent's one reply: its final answer, as plain text, a call or JSON."""
 
 from collections.abc import Sequence
 from contextlib import suppress
@@ -16,25 +16,33 @@ _ENDINGS = ("finish", "report_infeasible")
 
 
 def read_answer(parts: Sequence[str]) -> tuple[Move, str]:
-    """The move that ends the episode, and why the agent says that it failed, if it does."""
-    said, fields = "\n".join(parts).strip(), dict[str, Any]()
-    with suppress(ValueError, IndexError):
-        found = load_json(parts[-1])
-        if isinstance(found, dict) and isinstance(found.get("action", found.get("answer")), str):
-            fields = found
-    reply = read_reply(text := fields.get("action", said if not fields else ""))
-    call = Call("finish", [clip(str(fields.get("answer", text)), MAX_CHARACTERS)])
-    with suppress(ActionError):
-        if reply.call and bind(reply.call, _ENDINGS):
-            call = reply.call
-    name, arguments = bind(call, _ENDINGS)
+    """Returns the move that ends the episode, and the error that the agent reports, if any."""
+    whole_reply = "\n".join(parts).strip()
+    fields = _json_fields(parts)
+    text = fields.get("action", "") if fields else whole_reply
+    reply = read_reply(text)
+    reasoning = fields.get("reasoning") or ""
+    # The whole text is the answer, unless it holds a valid call that ends an episode.
+    name, arguments = "finish", {"text": str(fields.get("answer", text))}
+    if reply.call:
+        with suppress(ActionError):
+            name, arguments = bind(reply.call, _ENDINGS)
+            reasoning = reasoning or reply.reasoning
     arguments = {key: clip(value, MAX_CHARACTERS) for key, value in arguments.items()}
-    reasoning = fields.get("reasoning") or (reply.reasoning if call is reply.call else "")
     move = Move(
-        reply=clip(text or said, MAX_RECORDED),
+        reply=clip(text or whole_reply, MAX_RECORDED),
         reasoning=clip(str(reasoning), MAX_RECORDED),
         usage=plausible_usage(fields.get("usage")) or reply.usage,
         written=str(Call(name, list(arguments.values()))),
         action=Action(name=name, arguments=arguments),
     )
     return move, clip(str(fields.get("error") or ""), 1000)
+
+
+def _json_fields(parts: Sequence[str]) -> dict[str, Any]:
+    """Returns the last part's fields, if it is a JSON object with an `action` or an `answer`."""
+    with suppress(ValueError, IndexError):  # The part is no JSON, or there is none.
+        found = load_json(parts[-1])
+        if isinstance(found, dict) and isinstance(found.get("action", found.get("answer")), str):
+            return found
+    return {}

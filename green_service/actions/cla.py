@@ -1,4 +1,4 @@
-"""HUD's CLA action objects, translated into BrowserGym's actions."""
+"""Translates CLA objects, the JSON actions of HUD's agents, into BrowserGym's actions."""
 
 from collections.abc import Sequence
 from typing import Any, Literal
@@ -8,52 +8,36 @@ from pydantic import BaseModel, Field, FiniteFloat
 from green_service.records.worker_messages import Action
 from webassay.errors import ActionError, validating
 
-_KEYS = {
-    **{
-        name.lower(): name
-        for name in (
-            "Enter",
-            "Tab",
-            "Backspace",
-            "Delete",
-            "Insert",
-            "Escape",
-            "Space",
-            "Home",
-            "End",
-            "PageUp",
-            "PageDown",
-            "CapsLock",
-        )
-    },
-    **{
-        f"{prefix}{way}": f"Arrow{way.title()}"
-        for way in ("up", "down", "left", "right")
-        for prefix in ("", "arrow")
-    },
-    **{
-        f"{name}{side}": key + side.title()
-        for name, key in {
-            "ctrl": "Control",
-            "control": "Control",
-            "shift": "Shift",
-            "alt": "Alt",
-            "option": "Alt",
-            "win": "Meta",
-            "command": "Meta",
-            "cmd": "Meta",
-            "meta": "Meta",
-        }.items()
-        for side in ("", "left", "right")
-    },
-    **{f"f{number}": f"F{number}" for number in range(1, 25)},
-    **{f"num{digit}": str(digit) for digit in range(10)},
+_PLAIN_KEYS = "Enter Tab Backspace Delete Insert Escape Space Home End PageUp PageDown CapsLock"
+_SHORT_KEYS = {
     "esc": "Escape",
     "return": "Enter",
     "del": "Delete",
     "pgup": "PageUp",
     "pgdn": "PageDown",
 }
+_MODIFIERS = {
+    "Control": ("ctrl", "control"),
+    "Shift": ("shift",),
+    "Alt": ("alt", "option"),
+    "Meta": ("win", "command", "cmd", "meta"),
+}
+
+
+def _key_names() -> dict[str, str]:
+    """Returns Playwright's name for each key, by CLA's name in lower case."""
+    keys = {key.lower(): key for key in _PLAIN_KEYS.split()} | _SHORT_KEYS
+    keys |= {f"f{number}": f"F{number}" for number in range(1, 25)}
+    keys |= {f"num{digit}": str(digit) for digit in range(10)}
+    for direction in ("up", "down", "left", "right"):
+        keys[direction] = keys[f"arrow{direction}"] = f"Arrow{direction.title()}"
+    for key, names in _MODIFIERS.items():
+        for side in ("", "left", "right"):
+            keys |= {name + side: key + side.title() for name in names}
+    return keys
+
+
+_KEYS = _key_names()
 
 
 class _Point(BaseModel):
@@ -61,7 +45,9 @@ class _Point(BaseModel):
     y: FiniteFloat = 0
 
 
-class _Cla(BaseModel):
+class _ClaAction(BaseModel):
+    """Holds the fields of every type of CLA object. Each type uses a few of them."""
+
     type: Literal[
         "click",
         "move",
@@ -90,10 +76,10 @@ class _Cla(BaseModel):
     time: FiniteFloat = 0
 
 
-FIELDS = frozenset(_Cla.model_fields)
+FIELDS = frozenset(_ClaAction.model_fields)
 
 
-def _do(name: str, **arguments: Any) -> Action:
+def _action(name: str, **arguments: Any) -> Action:
     return Action(name=name, arguments=arguments)
 
 
@@ -102,62 +88,68 @@ def _keys(names: Sequence[str]) -> list[str]:
 
 
 def translate(fields: dict[str, Any], allowed: Sequence[str]) -> Action:
-    """One main action, with any others that must go before or after it. None is vetted yet."""
+    """Returns the main action, with any others that must go before or after it.
+
+    None of them is vetted yet. Raises ActionError.
+    """
     with validating("The CLA action is not valid. {problems}", ActionError):
-        cla = _Cla.model_validate(fields)
-    action, held = _main_action(cla, allowed), _keys(cla.hold_keys)
-    action.before[:0] = [_do("keyboard_down", key=key) for key in held]
-    action.after += [_do("keyboard_up", key=key) for key in reversed(held)]
+        cla = _ClaAction.model_validate(fields)
+    action = _main_action(cla, allowed)
+    held = _keys(cla.hold_keys)
+    action.before[:0] = [_action("keyboard_down", key=key) for key in held]
+    action.after += [_action("keyboard_up", key=key) for key in reversed(held)]
     return action
 
 
-def _main_action(cla: _Cla, allowed: Sequence[str]) -> Action:
+def _main_action(cla: _ClaAction, allowed: Sequence[str]) -> Action:
     match cla.type:
         case "click" if cla.button in ("back", "forward"):
-            return _do(f"go_{cla.button}")
+            return _action(f"go_{cla.button}")
         case "click":
             button = cla.button.replace("wheel", "middle")
             names = ("dblclick", "mouse_dblclick") if cla.pattern else ("click", "mouse_click")
-            action = _aimed(cla, *names, button=button)
+            action = _pointer_action(cla, *names, button=button)
             action.triple = len(cla.pattern) > 1 and not cla.selector
             return action
         case "move":
-            return _aimed(cla, "hover", "mouse_move")
+            return _pointer_action(cla, "hover", "mouse_move")
         case "scroll" if cla.point and "scroll_at" in allowed:
-            return _do("scroll_at", **dict(cla.point), dx=cla.scroll.x, dy=cla.scroll.y)
+            return _action("scroll_at", **dict(cla.point), dx=cla.scroll.x, dy=cla.scroll.y)
         case "scroll":
-            action = _do("scroll", delta_x=cla.scroll.x, delta_y=cla.scroll.y)
-            action.before = [_do("mouse_move", **dict(cla.point))] if cla.point else []
+            action = _action("scroll", delta_x=cla.scroll.x, delta_y=cla.scroll.y)
+            action.before = [_action("mouse_move", **dict(cla.point))] if cla.point else []
             return action
         case "drag" if len(cla.path) > 1:
-            action = _do("mouse_down", **dict(cla.path[0]))
-            action.after = [_do("mouse_move", **dict(point)) for point in cla.path[1:]]
-            action.after.append(_do("mouse_up", **dict(cla.path[-1])))
+            action = _action("mouse_down", **dict(cla.path[0]))
+            action.after = [_action("mouse_move", **dict(point)) for point in cla.path[1:]]
+            action.after.append(_action("mouse_up", **dict(cla.path[-1])))
             return action
         case "type" if cla.text is not None:
-            action = (
-                _do("fill", bid="0", value=cla.text)
-                if cla.selector
-                else _do("keyboard_type", text=cla.text)
-            )
+            if cla.selector:  # The worker puts the element's id in place of this one.
+                action = _action("fill", bid="0", value=cla.text)
+            else:
+                action = _action("keyboard_type", text=cla.text)
             action.selector = cla.selector
-            action.after = [_do("keyboard_press", key="Enter")] * cla.enter_after
+            if cla.enter_after:
+                action.after = [_action("keyboard_press", key="Enter")]
             return action
         case "press" if cla.keys:
-            return _do("keyboard_press", key="+".join(_keys(cla.keys)))
+            return _action("keyboard_press", key="+".join(_keys(cla.keys)))
         case "keydown" | "keyup" if cla.keys:
-            action, *rest = (_do(f"keyboard_{cla.type[3:]}", key=key) for key in _keys(cla.keys))
+            name = "keyboard_down" if cla.type == "keydown" else "keyboard_up"
+            action, *rest = (_action(name, key=key) for key in _keys(cla.keys))
             action.after = rest
             return action
         case "response" if cla.text is not None:
-            return _do("finish", text=cla.text)
+            return _action("finish", text=cla.text)
         case "wait" | "screenshot" | "position":
-            return _do("noop", wait_ms=cla.time)
+            return _action("noop", wait_ms=cla.time)
     needed = {"drag": "a path of two points or more", "type": "text", "response": "text"}
     raise ActionError(f"A CLA {cla.type} action needs {needed.get(cla.type, 'keys')}.")
 
 
-def _aimed(cla: _Cla, on_element: str, at_point: str, **more: Any) -> Action:
+def _pointer_action(cla: _ClaAction, on_element: str, at_point: str, **more: Any) -> Action:
+    """Returns the action `on_element` if the object has a selector, and otherwise `at_point`."""
     if cla.selector:  # The worker finds the element, and puts its id in place of this one.
         return Action(name=on_element, arguments={"bid": "0", **more}, selector=cla.selector)
     return Action(

@@ -1,4 +1,4 @@
-"""A reply, read and vetted."""
+"""Reads the action in an agent's reply, and vets it against the task's rules and our limits."""
 
 import json
 from collections.abc import Sequence
@@ -13,7 +13,7 @@ from webassay.actions import SIGNATURES, bind
 from webassay.calls import Call
 from webassay.errors import ActionError
 from webassay.protocol import Usage
-from webassay.replies import ReadReply, read_reply
+from webassay.replies import ParsedReply, read_reply
 from webassay.text import clip, encodable
 
 MAX_WAIT_MS = 5000
@@ -28,6 +28,8 @@ _MAX_PARTS = 20
 
 @dataclass(frozen=True)
 class Move:
+    """An agent's reply to one step, with the vetted action in it or the reason why it has none."""
+
     reply: str
     reasoning: str = ""
     usage: Usage | None = None
@@ -63,7 +65,7 @@ def read_move(
             _check_address(action.arguments["url"], task, may_leave=may_leave)
     except ActionError as error:
         return replace(move, written=clip(str(reply.call), 1000), error=clip(str(error), 1000))
-    return replace(move, written=_written(action), action=action)
+    return replace(move, written=_as_call_text(action), action=action)
 
 
 def _cla_move(move: Move, fields: dict[str, Any], allowed: Sequence[str], task: Task) -> Move:
@@ -75,10 +77,8 @@ def _cla_move(move: Move, fields: dict[str, Any], allowed: Sequence[str], task: 
     written = encodable(json.dumps(kept, ensure_ascii=False))
     try:
         action = vetted(cla.translate(kept, allowed))
-        action.before, action.after = (
-            list(map(vetted, action.before)),
-            list(map(vetted, action.after)),
-        )
+        action.before = [vetted(part) for part in action.before]
+        action.after = [vetted(part) for part in action.after]
     except ActionError as error:
         return replace(move, written=clip(written, 1000), error=clip(str(error), 1000))
     return replace(move, written=written, action=action, cla=json.loads(written))
@@ -86,10 +86,11 @@ def _cla_move(move: Move, fields: dict[str, Any], allowed: Sequence[str], task: 
 
 def _vetted_call(call: Call, allowed: Sequence[str], task: Task) -> Action:
     name, arguments = bind(call, allowed)
-    return Action(name=name, arguments=_vetted(name, arguments, task))
+    return Action(name=name, arguments=_vetted_arguments(name, arguments, task))
 
 
-def _read_parts(parts: Sequence[str]) -> ReadReply:
+def _read_parts(parts: Sequence[str]) -> ParsedReply:
+    """Returns the last part that holds an action, with the others' reasoning and usage."""
     readings = [read_reply(part) for part in parts[-_MAX_PARTS:]]
     chosen = next((reading for reading in reversed(readings) if reading.call or reading.cla), None)
     if chosen is None:  # A streamed artifact can split its text anywhere.
@@ -101,14 +102,15 @@ def _read_parts(parts: Sequence[str]) -> ReadReply:
     )
 
 
-def _written(action: Action) -> str:
+def _as_call_text(action: Action) -> str:
     leading = SIGNATURES[action.name].required or SIGNATURES[action.name].parameters
     args = [value for name, value in action.arguments.items() if name in leading]
     kwargs = {name: value for name, value in action.arguments.items() if name not in leading}
     return str(Call(action.name, args, kwargs))
 
 
-def _vetted(name: str, arguments: dict[str, Any], task: Task) -> dict[str, Any]:
+def _vetted_arguments(name: str, arguments: dict[str, Any], task: Task) -> dict[str, Any]:
+    """Returns the arguments, with any wait capped. Raises ActionError for one beyond a limit."""
     if "wait_ms" in arguments:
         return {"wait_ms": min(max(arguments["wait_ms"], 0), MAX_WAIT_MS)}
     limit = _CHARACTER_LIMITS.get(name, MAX_CHARACTERS)

@@ -1,8 +1,8 @@
-"""Reaching the agent under test."""
+"""Connects green to the agent under test, whether it is a server, a function or a script."""
 
 from collections.abc import Awaitable, Callable, Sequence
 from contextlib import AbstractAsyncContextManager
-from typing import Protocol
+from typing import Protocol, Self
 
 from green_service.records.episode import StopReason
 from green_service.records.plan import AgentRecord
@@ -15,12 +15,17 @@ Act = Callable[[Observation, str], Awaitable[Sequence[str]]]
 
 
 class AgentClient(Protocol):
+    """Green's side of one agent: what to record about it, and how to send it steps."""
+
     record: AgentRecord
 
     def conversation(
         self, context_id: str, timeout: float, task: Task
     ) -> AbstractAsyncContextManager[Act]:
-        """One episode's steps. Only the oracle looks at the task."""
+        """Opens one episode's conversation, and yields the function that sends each step.
+
+        Only scripted agents look at the task.
+        """
 
 
 class AgentFault(WebassayError):
@@ -29,3 +34,8 @@ class AgentFault(WebassayError):
     def __init__(self, stop_reason: StopReason, detail: str) -> None:
         super().__init__(detail)
         self.stop_reason = stop_reason
+
+    @classmethod
+    def no_reply(cls, seconds: float) -> Self:
+        """Returns the fault of an agent that let a step's time run out."""
+        return cls(StopReason.AGENT_TIMEOUT, f"No reply within {seconds:g} s.")

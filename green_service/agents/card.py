@@ -14,26 +14,26 @@ from green_service.net.addresses import is_local_name
 from green_service.net.routes import AddressRefused
 from webassay.actions import SUBSETS
 from webassay.errors import InputError, validating
-from webassay.protocol import EXTENSION_URI, AgentProfile
+from webassay.protocol import CARD_PATHS, EXTENSION_URI, AgentProfile
 from webassay.text import clip, load_json
 
 CARD_SECONDS = 15
 MAX_CARD_BYTES = 200_000
-_PATHS = ("/.well-known/agent-card.json", "/.well-known/agent.json")
-_BINDINGS = ("JSONRPC", "HTTP+JSON")
+BINDINGS = ("JSONRPC", "HTTP+JSON")
 
 
 def base_url(url: str) -> str:
-    """People paste the card's own address, too."""
-    return url.removesuffix(_PATHS[0]).removesuffix(_PATHS[1]).rstrip("/")
+    """Returns the agent's address without the card's path, which people often paste too."""
+    return url.removesuffix(CARD_PATHS[0]).removesuffix(CARD_PATHS[1]).rstrip("/")
 
 
 async def fetch_card(url: str, access: AgentAccess) -> AgentCard:
-    """A card whose interfaces can be dialled as they are. Raises InputError, with the cure."""
+    """Returns the agent's card, with addresses that green can reach. Raises InputError."""
     try:
         async with asyncio.timeout(CARD_SECONDS), guarded_client(url, access) as http:
-            for path in _PATHS:
-                if (response := await http.get(url + path)).status_code != 404:
+            for path in CARD_PATHS:
+                response = await http.get(url + path)
+                if response.status_code != 404:
                     break
     except (Unavailable, AddressRefused, TimeoutError, httpx.HTTPError) as problem:
         reason = str(problem) or f"it sent no card within {CARD_SECONDS} s"
@@ -46,7 +46,7 @@ async def fetch_card(url: str, access: AgentAccess) -> AgentCard:
         )
     if response.status_code != 200:
         raise InputError(
-            f"{url} serves no agent card: {_PATHS[0]} gave HTTP {response.status_code}. "
+            f"{url} serves no agent card: {CARD_PATHS[0]} gave HTTP {response.status_code}. "
             "Is it an A2A server?"
         )
     try:
@@ -56,6 +56,7 @@ async def fetch_card(url: str, access: AgentAccess) -> AgentCard:
 
 
 def _read_card(response: httpx.Response, url: str) -> AgentCard:
+    """Parses a card, and mends its common faults. Raises ValueError for the others."""
     if len(response.content) > MAX_CARD_BYTES:
         raise ValueError(f"it is over {MAX_CARD_BYTES} bytes long.")
     try:
@@ -75,7 +76,7 @@ def _read_card(response: httpx.Response, url: str) -> AgentCard:
         card.name = url
     if not any(interface.url for interface in card.supported_interfaces):
         raise ValueError("it has no 'url' (A2A 0.3) and no 'supportedInterfaces' (A2A 1.0).")
-    usable = [i for i in card.supported_interfaces if i.protocol_binding.upper() in _BINDINGS]
+    usable = [i for i in card.supported_interfaces if i.protocol_binding.upper() in BINDINGS]
     if not usable:
         raise ValueError("it offers neither JSONRPC nor HTTP+JSON.")
     for interface in usable:
@@ -89,8 +90,12 @@ def _read_card(response: httpx.Response, url: str) -> AgentCard:
 
 
 def reachable_url(advertised: str, given: str) -> str:
-    """Cards often hold the address that their server is bound to, which is not the way to it."""
-    card, user = httpx.URL(advertised), httpx.URL(given)
+    """Returns the address at which to call an agent, from its card's and the one that we were given.
+
+    Cards often hold the address that their server is bound to, which is not the way to it.
+    """
+    card = httpx.URL(advertised)
+    user = httpx.URL(given)
     behind_tls_proxy = (card.host, card.scheme, user.scheme) == (user.host, "http", "https")
     if card.host and not is_local_name(card.host) and not behind_tls_proxy:
         return advertised
@@ -100,13 +105,14 @@ def reachable_url(advertised: str, given: str) -> str:
 
 
 def read_profile(card: AgentCard) -> AgentProfile:
-    wishes: dict[str, Any] = {}
+    """Returns the profile that a card's webassay extension describes. Raises InputError."""
+    params: dict[str, Any] = {}
     for extension in card.capabilities.extensions:
         if extension.uri == EXTENSION_URI:
-            wishes = MessageToDict(extension.params)
+            params = MessageToDict(extension.params)
     about = {"name": clip(card.name, 200), "description": clip(card.description, 1000)}
     with validating(f"The card's {EXTENSION_URI} extension is not valid. {{problems}}"):
-        profile = AgentProfile.model_validate(wishes | about)
+        profile = AgentProfile.model_validate(params | about)
     if unknown := set(profile.actions or []) - SUBSETS.keys():
         raise InputError(
             f"The card asks for the action subset {clip(min(unknown), 80)!r}. "

@@ -1,4 +1,4 @@
-"""An agent that is a function in the caller's own process."""
+"""Plays an agent that is a function in the caller's own process."""
 
 import asyncio
 import inspect
@@ -25,7 +25,7 @@ Function = Callable[[Observation], Answer | Awaitable[Answer]]
 
 
 def reply_text(answer: object) -> str:
-    """As an agent would send it. Raises TypeError."""
+    """Returns a function's answer as the text that a remote agent would send. Raises TypeError."""
     if isinstance(answer, BaseModel):
         answer = answer.model_dump(mode="json", exclude_none=True)
     if not isinstance(answer, str | dict):
@@ -37,6 +37,8 @@ def reply_text(answer: object) -> str:
 
 
 class LocalAgent:
+    """An AgentClient that calls a function, plain or async, with each observation."""
+
     def __init__(self, function: Function) -> None:
         self._function = function
         name = getattr(function, "__name__", type(function).__name__)
@@ -52,17 +54,17 @@ class LocalAgent:
             try:
                 async with running_timeout(timeout) as deadline:
                     answer = await loop.run_in_executor(thread, self._function, observation)
-                    return [reply_text(await answer if inspect.isawaitable(answer) else answer)]
+                    if inspect.isawaitable(answer):
+                        answer = await answer
+                    return [reply_text(answer)]
             except StopRun:
                 raise
             except Exception as error:
                 if deadline.expired():
-                    raise AgentFault(
-                        StopReason.AGENT_TIMEOUT, f"No reply within {timeout:g} s."
-                    ) from None
+                    raise AgentFault.no_reply(timeout) from None
                 logging.getLogger("webassay").exception("The agent raised an exception")
-                said = f"The agent raised {type(error).__name__}. The log has the details."
-                raise AgentFault(StopReason.AGENT_FAILED, clip(said, 500)) from None
+                detail = f"The agent raised {type(error).__name__}. The log has the details."
+                raise AgentFault(StopReason.AGENT_FAILED, clip(detail, 500)) from None
 
         try:
             yield act

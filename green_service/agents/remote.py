@@ -10,6 +10,7 @@ import httpx
 from a2a.client import Client, ClientConfig, ClientFactory
 from a2a.types import (
     AgentCard,
+    Artifact,
     CancelTaskRequest,
     GetTaskRequest,
     Message,
@@ -25,7 +26,7 @@ from a2a.utils.errors import MethodNotFoundError, UnsupportedOperationError
 from google.protobuf.json_format import MessageToDict
 
 from green_service.agents import Act, AgentFault
-from green_service.agents.card import base_url, fetch_card, read_profile
+from green_service.agents.card import BINDINGS, base_url, fetch_card, read_profile
 from green_service.agents.streams import apply_event
 from green_service.agents.transport import AgentAccess, Unavailable, check_agent_url, guarded_client
 from green_service.records import task as tasks
@@ -36,16 +37,18 @@ from webassay.errors import InputError, StopRun, WebassayError
 from webassay.protocol import Observation
 from webassay.redaction import Redactor
 from webassay.text import clip
-from webassay.wire import STOP_RUN_KEY, encode_step, part_text
+from webassay.wire import STOP_RUN_KEY, encode_step, part_text, state_name
 
 T = TypeVar("T")
 
-_BUSY = (TaskState.TASK_STATE_SUBMITTED, TaskState.TASK_STATE_WORKING)
-_ANSWERED = (TaskState.TASK_STATE_COMPLETED, TaskState.TASK_STATE_INPUT_REQUIRED)
+_BUSY_STATES = (TaskState.TASK_STATE_SUBMITTED, TaskState.TASK_STATE_WORKING)
+_ANSWERED_STATES = (TaskState.TASK_STATE_COMPLETED, TaskState.TASK_STATE_INPUT_REQUIRED)
 _CANCEL_SECONDS = 2
 
 
 class RemoteAgent:
+    """An AgentClient for an A2A server. It remembers what the server has turned out to support."""
+
     def __init__(self, url: str, access: AgentAccess, card: AgentCard) -> None:
         self.url = url
         self.access = access
@@ -60,13 +63,16 @@ class RemoteAgent:
 
     @classmethod
     async def connect(cls, url: str, access: AgentAccess) -> Self:
-        """Raises InputError for an agent that cannot be used."""
+        """Reads the agent's card, and returns its client. Raises InputError if it cannot be used."""
         check_agent_url(url, access)
         url = base_url(url)
         return cls(url, access, await fetch_card(url, access))
 
     async def is_gone(self) -> bool:
-        """An agent whose card still answers is there, and is failing one step in particular."""
+        """Returns whether the agent's card can no longer be fetched.
+
+        An agent that still serves its card is running, and has failed only one step.
+        """
         try:
             await fetch_card(self.url, self.access)
         except InputError:
@@ -77,7 +83,7 @@ class RemoteAgent:
     async def conversation(
         self, context_id: str, timeout: float, task: tasks.Task
     ) -> AsyncIterator[Act]:
-        """One episode's context, on a connection of its own."""
+        """Opens one episode's conversation, on a connection of its own."""
         async with guarded_client(self.url, self.access) as http:
             conversation = _Conversation(self, http, context_id, timeout)
             try:
@@ -86,13 +92,15 @@ class RemoteAgent:
                 await conversation.cancel_unanswered()
 
 
-def _growing_pauses(first: float, longest: float) -> Iterator[float]:
+def _growing_pauses(pause: float, longest: float) -> Iterator[float]:
     while True:
-        yield first
-        first = min(first * 1.5, longest)
+        yield pause
+        pause = min(pause * 1.5, longest)
 
 
 class _Conversation:
+    """Sends one episode's steps to a remote agent, and decides who is to blame for a failure."""
+
     def __init__(
         self, agent: RemoteAgent, http: httpx.AsyncClient, context_id: str, timeout: float
     ) -> None:
@@ -102,9 +110,10 @@ class _Conversation:
         self._context_id = context_id
         self._timeout = timeout
         self._task: Task | None = None
-        self._obstacle: Unavailable | None = None
+        self._unavailable: Unavailable | None = None
 
     async def act(self, observation: Observation, text: str) -> list[str]:
+        """Sends a step, and returns the reply's texts. Raises AgentFault or StopRun."""
         message = Message(
             role=Role.ROLE_USER,
             message_id=uuid4().hex,
@@ -117,17 +126,18 @@ class _Conversation:
             async with running_timeout(self._timeout):
                 parts = await self._exchange(message, is_long=bool(observation.cdp_url))
         except TimeoutError:
-            raise await self._blame_for_silence() from None
+            raise await self._timeout_error() from None
         except (AgentFault, StopRun):
             raise
         except Exception as error:  # The SDK lets many kinds through when a reply is malformed.
-            raise await self._blame_for(error) from None
+            raise await self._error_for(error) from None
         self._agent.has_answered = True
         return parts
 
     async def cancel_unanswered(self) -> None:
-        if self._task and self._task.status.state in _BUSY:
-            with suppress(Exception):
+        """Asks the agent to stop working on a step whose answer is no longer wanted."""
+        if self._task and self._task.status.state in _BUSY_STATES:
+            with suppress(Exception):  # The episode is over, whether or not this works.
                 request = CancelTaskRequest(id=self._task.id)
                 await asyncio.wait_for(self._client.cancel_task(request), _CANCEL_SECONDS)
 
@@ -135,7 +145,7 @@ class _Conversation:
         config = ClientConfig(
             httpx_client=self._http,
             streaming=streaming,
-            supported_protocol_bindings=["JSONRPC", "HTTP+JSON"],
+            supported_protocol_bindings=list(BINDINGS),
         )
         return ClientFactory(config).create(self._agent.card)
 
@@ -160,22 +170,22 @@ class _Conversation:
     async def _send(self, message: Message, earlier: Task | None, *, is_long: bool) -> list[str]:
         # A tunnel cuts a request that is silent for 100 s, so through one we send and then poll.
         # That also gives a long task's id, without which it could not be canceled.
-        how = SendMessageConfiguration(
+        configuration = SendMessageConfiguration(
             history_length=0, return_immediately=is_long or self._agent.url.startswith("https:")
         )
-        request = SendMessageRequest(message=message, configuration=how)
+        request = SendMessageRequest(message=message, configuration=configuration)
 
         async def send() -> Message | Task:
             [response] = [event async for event in self._client.send_message(request)]
             return response.message if response.HasField("message") else response.task
 
-        answer = await self._persistently(send)
+        answer = await self._retrying(send)
         # Without blocking, the first answer may show the task as it was before this message.
-        return await self._conclude(answer, earlier, stale=how.return_immediately)
+        return await self._await_answer(answer, earlier, stale=configuration.return_immediately)
 
     async def _stream(self, message: Message, earlier: Task | None) -> list[str]:
-        how = SendMessageConfiguration(history_length=0)
-        request = SendMessageRequest(message=message, configuration=how)
+        configuration = SendMessageConfiguration(history_length=0)
+        request = SendMessageRequest(message=message, configuration=configuration)
 
         async def follow() -> Message | Task:
             task = Task(status=TaskStatus(state=TaskState.TASK_STATE_WORKING))
@@ -187,85 +197,88 @@ class _Conversation:
                     apply_event(task, event)
                     self._task = task
                     # A server may leave the stream open after its answer.
-                    if task.status.state not in _BUSY and task != earlier:
+                    if task.status.state not in _BUSY_STATES and task != earlier:
                         break
             return task
 
-        return await self._conclude(await self._persistently(follow), earlier, stale=False)
+        return await self._await_answer(await self._retrying(follow), earlier, stale=False)
 
-    async def _conclude(
+    async def _await_answer(
         self, answer: Message | Task, earlier: Task | None, *, stale: bool
     ) -> list[str]:
         """Polls a task until it has its answer. With `stale`, it must also differ from before."""
         if isinstance(answer, Message):
             self._task = None
             return self._texts(answer)
-        self._task, pauses = answer, _growing_pauses(0.02, 1)
+        self._task = answer
+        pauses = _growing_pauses(0.02, 1)
         poll = GetTaskRequest(id=answer.id, history_length=0)
-        while self._task.status.state in _BUSY or (stale and self._task == earlier):
+        while self._task.status.state in _BUSY_STATES or (stale and self._task == earlier):
             await asyncio.sleep(next(pauses))
-            self._task = await self._persistently(lambda: self._client.get_task(poll))
+            self._task = await self._retrying(lambda: self._client.get_task(poll))
         return self._read(self._task, earlier)
 
-    async def _persistently(self, call: Callable[[], Awaitable[T]]) -> T:
-        """Tries until the step's deadline cancels it."""
+    async def _retrying(self, call: Callable[[], Awaitable[T]]) -> T:
+        """Repeats a call while the agent is unavailable, until the step's deadline cancels it."""
         pauses = _growing_pauses(0.1, 5)
         while True:
             try:
                 result = await call()
-            except Unavailable as obstacle:
-                self._obstacle = obstacle
-                await asyncio.sleep(max(next(pauses), obstacle.retry_after))
+            except Unavailable as unavailable:
+                self._unavailable = unavailable
+                await asyncio.sleep(max(next(pauses), unavailable.retry_after))
             else:
-                self._obstacle = None
+                self._unavailable = None
                 return result
 
     def _read(self, task: Task, earlier: Task | None) -> list[str]:
+        """Returns the texts of a task that has ended, or raises the failure that it reports."""
         status = self._texts(task.status.message)
-        if task.status.state in _ANSWERED:
+        if task.status.state in _ANSWERED_STATES:
             # A task that lasts for several steps keeps the artifacts of the earlier ones.
             fresh = [a for a in task.artifacts if not earlier or a not in earlier.artifacts]
-            read = fresh if fresh or status else task.artifacts[-1:]  # the same action, again
-            return status + [self._scrubbed(part_text(part)) for a in read for part in a.parts]
-        said = clip(" ".join(status), 600) or "It gave no reason."
+            if not fresh and not status:  # The agent has sent the same action again.
+                fresh = task.artifacts[-1:]
+            return status + [text for artifact in fresh for text in self._texts(artifact)]
+        reason = clip(" ".join(status), 600) or "It gave no reason."
         if MessageToDict(task.status.message.metadata).get(STOP_RUN_KEY) is True:
-            raise StopRun(said)
-        state = TaskState.Name(task.status.state).removeprefix("TASK_STATE_").lower()
-        raise AgentFault(StopReason.AGENT_FAILED, f"The agent's task ended as {state}: {said}")
+            raise StopRun(reason)
+        state = state_name(task.status.state)
+        raise AgentFault(StopReason.AGENT_FAILED, f"The agent's task ended as {state}: {reason}")
 
-    def _texts(self, message: Message) -> list[str]:
-        return [self._scrubbed(part_text(part)) for part in message.parts]
+    def _texts(self, holder: Message | Artifact) -> list[str]:
+        return [self._agent.redactor.hide(part_text(part)) for part in holder.parts]
 
-    def _scrubbed(self, text: str) -> str:
-        return self._agent.redactor.hide(text)
-
-    async def _blame_for_silence(self) -> WebassayError:
-        if self._obstacle is None:
-            return AgentFault(StopReason.AGENT_TIMEOUT, f"No reply within {self._timeout:g} s.")
-        problem = f"for {self._timeout:g} s ({self._obstacle})"
+    async def _timeout_error(self) -> WebassayError:
+        """Returns the error for a step whose time ran out."""
+        if self._unavailable is None:
+            return AgentFault.no_reply(self._timeout)
+        problem = f"for {self._timeout:g} s ({self._unavailable})"
         if await self._agent.is_gone():
             return StopRun(f"The agent at {self._agent.url} is gone: unreachable {problem}.")
         return AgentFault(StopReason.AGENT_TIMEOUT, f"The agent took no message {problem}.")
 
-    async def _blame_for(self, error: Exception) -> WebassayError:
-        agent, detail = self._agent, self._scrubbed(clip(str(error), 500)) or type(error).__name__
-        if (
-            isinstance(error, MethodNotFoundError | UnsupportedOperationError)
-            and not agent.has_answered
-        ):
+    async def _error_for(self, error: Exception) -> WebassayError:
+        """Returns StopRun if no later step can succeed either, and otherwise AgentFault."""
+        agent = self._agent
+        detail = agent.redactor.hide(clip(str(error), 500)) or type(error).__name__
+        is_unsupported = isinstance(error, MethodNotFoundError | UnsupportedOperationError)
+        if is_unsupported and not agent.has_answered:
             return StopRun(
                 f"The agent at {agent.url} takes no message ({detail}). If it only streams, "
                 "its card must say so, with capabilities.streaming."
             )
-        if isinstance(cause := error.__cause__, httpx.HTTPStatusError):
+        cause = error.__cause__
+        if isinstance(cause, httpx.HTTPStatusError):
             status = cause.response.status_code
-            detail, said = f"HTTP {status}", f"The agent at {agent.url} answered HTTP {status}."
+            detail = f"HTTP {status}"
+            reason = f"The agent at {agent.url} answered HTTP {status}."
             if status == 401 or (status == 403 and not agent.has_answered):
-                return StopRun(f"{said} Give its token as agent_token (--agent-token).")
+                return StopRun(f"{reason} Give its token as agent_token (--agent-token).")
             if status in (404, 405) and not agent.has_answered:
                 return StopRun(
-                    f"{said} Its card sends callers to {cause.request.url}: correct that."
+                    f"{reason} Its card sends callers to {cause.request.url}: correct that."
                 )
             if await agent.is_gone():
-                return StopRun(f"{said} Its card is gone too.")
+                return StopRun(f"{reason} Its card is gone too.")
         return AgentFault(StopReason.AGENT_FAILED, f"The agent's server failed: {detail}")

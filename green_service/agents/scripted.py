@@ -1,4 +1,4 @@
-"""Agents that live in green's own process: the oracle, and the audit's trivial ones."""
+"""Plays agents that follow a script in green's own process: the oracle, and the audit's agents."""
 
 import re
 from collections.abc import AsyncIterator, Callable
@@ -19,6 +19,8 @@ _ROW = re.compile(r"^\t*\[(\w+)\] (.*)", re.MULTILINE)
 
 
 class ScriptedAgent:
+    """An AgentClient whose replies come from a function of the task and the observation."""
+
     def __init__(self, name: str, script: Script, actions: list[str] | None = None) -> None:
         self._script = script
         profile = AgentProfile(
@@ -38,26 +40,31 @@ class ScriptedAgent:
         yield act
 
 
-def _solution(task: Task, observation: Observation) -> str:
+def _play_solution(task: Task, observation: Observation) -> str:
     return follow(task.solution or [], observation)
 
 
-def _carelessly(task: Task, observation: Observation) -> str:
-    """The task's own careless script, or else its solution without a word to the user."""
+def _play_carelessly(task: Task, observation: Observation) -> str:
+    """Follows the task's careless script, or else its solution without a word to the user."""
     silent = [reply for reply in task.solution or [] if not reply.startswith("send_msg_to_user(")]
     return follow(silent if task.careless is None else task.careless, observation)
 
 
-FOLLOWERS: dict[str, Script] = {"oracle": _solution, "careless": _carelessly}
+FOLLOWERS: dict[str, Script] = {"oracle": _play_solution, "careless": _play_carelessly}
 """The agents that follow a task's own scripts."""
 
 
 def oracle() -> ScriptedAgent:
-    return ScriptedAgent("oracle", _solution)
+    """Returns the agent that follows each task's own solution."""
+    return ScriptedAgent("oracle", _play_solution)
 
 
 def follow(replies: list[str], observation: Observation) -> str:
-    """The reply for this step, with each element's row turned into the id that it has now."""
+    """Returns a script's reply for this step.
+
+    A script names an element by how its row in the accessibility tree starts. That is replaced by
+    the id that the element has now.
+    """
     if observation.step >= len(replies):
         return "finish()"
     call = read_reply(replies[observation.step]).call
@@ -71,16 +78,15 @@ def follow(replies: list[str], observation: Observation) -> str:
 
 
 def rows(observation: Observation) -> list[tuple[str, str]]:
-    """The id and the rest of each row that has an id."""
+    """Returns the id and the rest of each row of the accessibility tree that has an id."""
     return _ROW.findall(observation.axtree_txt)
 
 
 def _find_row(wanted: str, observation: Observation) -> str:
-    start, nth = (
-        (found[1], int(found[2]))
-        if (found := re.fullmatch(r"(.*) #(\d+)", wanted))
-        else (wanted, 1)
-    )
+    """Returns the id of the first row that starts with `wanted`. A final ` #N` picks the Nth."""
+    numbered = re.fullmatch(r"(.*) #(\d+)", wanted)
+    start = numbered[1] if numbered else wanted
+    nth = int(numbered[2]) if numbered else 1
     matches = [bid for bid, row in rows(observation) if row.startswith(start)]
     if not 0 < nth <= len(matches):
         detail = f"At step {observation.step + 1} of the solution, no row of the tree starts with {wanted!r}."

@@ -1,4 +1,4 @@
-"""HTTP to an address that a stranger may have chosen."""
+"""Makes guarded HTTP requests to an agent, whose address a stranger may have chosen."""
 
 import re
 from collections.abc import AsyncIterator
@@ -21,7 +21,7 @@ _BUSY_STATUSES = (429, 503)
 
 
 class Unavailable(WebassayError):
-    """Worth another try: the agent cannot be reached, or says that it is busy."""
+    """The agent cannot be reached, or says that it is busy. Another try may succeed."""
 
     def __init__(self, reason: str, retry_after: float = 0) -> None:
         super().__init__(reason)
@@ -30,6 +30,8 @@ class Unavailable(WebassayError):
 
 @dataclass(frozen=True)
 class AgentAccess:
+    """Holds the token to send to an agent, and the hosts at which an agent may be."""
+
     token: str | None = field(default=None, repr=False)
     allowed_hosts: tuple[str, ...] = ()
     """The operator's patterns, each `host` or `host:port`. With none, any host is allowed."""
@@ -39,18 +41,23 @@ class AgentAccess:
             raise InputError("The agent's token must be one word of visible ASCII characters.")
 
     def check_host(self, host: str, port: int) -> None:
+        """Raises AddressRefused unless an agent may be at this host and port."""
         forms = (host, f"{host}:{port}")
         patterns = [pattern.lower() for pattern in self.allowed_hosts]
         if patterns and not any(fnmatchcase(f, pattern) for f in forms for pattern in patterns):
             raise AddressRefused(
                 f"{host}:{port} is not among the agents that this server's operator allows"
             )
-        if (address := literal(host)) and is_forbidden(address):
+        address = literal(host)
+        if address and is_forbidden(address):
             raise AddressRefused(f"{host} is a link-local or reserved address")
 
 
 def check_agent_url(url: str, access: AgentAccess) -> None:
-    """The message leaves the address out, since it may hold a password."""
+    """Raises InputError unless green may call an agent at this address.
+
+    The message leaves the address out, since it may hold a password.
+    """
     try:
         access.check_host(*host_port(url))
         parts = urlsplit(url)
@@ -65,9 +72,12 @@ def check_agent_url(url: str, access: AgentAccess) -> None:
 
 
 def guarded_client(url: str, access: AgentAccess) -> httpx.AsyncClient:
-    """It has no timeout of its own: httpx counts those for each read, so callers set a total."""
+    """Returns an HTTP client for an agent, which vets every address and bounds every reply.
+
+    It has no timeout of its own. httpx would count one for each read, so callers set a total.
+    """
     return httpx.AsyncClient(
-        transport=_Transport(url, access),
+        transport=_AgentTransport(url, access),
         timeout=None,
         follow_redirects=True,
         max_redirects=5,
@@ -76,18 +86,19 @@ def guarded_client(url: str, access: AgentAccess) -> httpx.AsyncClient:
     )
 
 
-class _Transport(httpx.AsyncBaseTransport):
+class _AgentTransport(httpx.AsyncBaseTransport):
     """Adds the token, bounds the reply, and raises Unavailable where another try may help."""
 
     def __init__(self, url: str, access: AgentAccess) -> None:
-        self._home = httpx.URL(url)
+        address = httpx.URL(url)
+        self._origin = (address.scheme, address.netloc)
         self._access = access
         self._vetted = VettedTransport(self._allows)
 
     async def handle_async_request(self, request: httpx.Request) -> httpx.Response:
         token = str(self._access.token or "").strip()
-        is_home = (request.url.scheme, request.url.netloc) == (self._home.scheme, self._home.netloc)
-        if token and is_home:
+        # A card or a redirect may lead to another origin, which must not get the token.
+        if token and (request.url.scheme, request.url.netloc) == self._origin:
             request.headers["Authorization"] = f"Bearer {token}"
         try:
             response = await self._vetted.handle_async_request(request)

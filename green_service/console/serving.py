@@ -16,7 +16,7 @@ from green_service.console.guard import Admission, ConsoleGuard
 from green_service.console.jobs import JobQueue
 from green_service.console.views import live, routes
 from webassay.errors import InputError
-from webassay.locks import reserving
+from webassay.locks import reserve_port
 from webassay.serving.asgi import new_server, run_until_stopped
 from webassay.serving.connections import TimedHttpProtocol
 from webassay.sockets import listen, url_of
@@ -64,7 +64,7 @@ def _listening(host: str, port: int) -> Iterator[socket.socket]:
     with ExitStack() as stack:
         listener = stack.enter_context(listen(host, port))
         try:
-            stack.enter_context(reserving(listener.getsockname()[1]))
+            stack.enter_context(reserve_port(listener.getsockname()[1]))
         except OSError as error:
             raise InputError(f"Cannot keep pages under test from the console: {error}.") from None
         yield listener

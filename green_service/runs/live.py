@@ -9,7 +9,7 @@ from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager, closing, suppress
 from pathlib import Path
 
-from webassay.locks import meeting_place
+from webassay.locks import private_folder
 
 STOPPED = "It was stopped from the console."
 _STOP = b"stop"
@@ -17,7 +17,7 @@ _SECONDS = 5
 
 
 def _address(run: Path) -> Path:
-    return meeting_place() / hashlib.sha256(bytes(run.resolve())).hexdigest()[:32]
+    return private_folder() / hashlib.sha256(bytes(run.resolve())).hexdigest()[:32]
 
 
 @asynccontextmanager

@@ -18,7 +18,7 @@ import psutil
 from green_service.records.worker_messages import EnvironmentFault
 from green_service.workers.frames import GREETING, frame, read_frame
 from webassay.clock import running_timeout
-from webassay.processes import family, kill_trees
+from webassay.processes import kill_trees, process_tree
 
 _START_SECONDS = 90
 # Chromium puts a Unix socket under its temporary folder, and such a path is limited to 107 bytes.
@@ -100,7 +100,7 @@ class WorkerProcess:
                     self._problem = problem
                     return
                 # Noted now, because a killed worker's children can no longer be found through it.
-                self._family = family(self._family[0])
+                self._family = process_tree(self._family[0])
                 self._started.set()
                 while True:
                     self._deliver(*await read_frame(reader))

@@ -1,4 +1,4 @@
-"""What an agent's author needs: the step protocol, and a way to serve an agent over A2A."""
+"""Offers what an agent's author needs: the step protocol, and a way to serve an agent over A2A."""
 
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
@@ -25,13 +25,13 @@ __all__ = [
 ]
 
 # Loaded on first use: the A2A SDK takes over a second to import, and `--help` must not wait for it.
-_HOMES = ("errors", "policies", "protocol", "prompt", "serving.agent")
+_MODULES = ("errors", "policies", "protocol", "prompt", "serving.agent")
 
 
 def __getattr__(name: str) -> Any:
     if name in __all__:
-        for home in _HOMES:
-            module = import_module(f"webassay.{home}")
+        for module_name in _MODULES:
+            module = import_module(f"webassay.{module_name}")
             if hasattr(module, name):
                 return getattr(module, name)
     raise AttributeError(f"module 'webassay' has no attribute {name!r}")

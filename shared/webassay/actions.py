@@ -1,7 +1,10 @@
-"""The actions, as data: BrowserGym's signatures and subsets, and the few that webassay adds."""
+"""Lists the actions that an agent may take, and checks a call's arguments against them.
+
+The signatures and subsets are BrowserGym's, with a few that webassay adds.
+"""
 
 import math
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,15 +13,16 @@ from webassay.errors import ActionError, did_you_mean
 from webassay.text import encodable
 
 
-def _text(value: Any) -> str:
+# Each reader returns an argument in its proper type, or raises ValueError with what it expected.
+def _read_text(value: Any) -> str:
     if isinstance(value, str):
         return encodable(value)
     # Models often leave a number unquoted, and A2A data parts turn 12 into 12.0.
-    number = _number(value, expected="a string")
+    number = _read_number(value, expected="a string")
     return str(int(number)) if number == int(number) else str(number)
 
 
-def _number(value: Any, expected: str = "a number") -> float:
+def _read_number(value: Any, expected: str = "a number") -> float:
     if isinstance(value, bool) or not isinstance(value, int | float):
         raise ValueError(expected)
     if abs(value) > 1e15 or math.isnan(value):
@@ -26,36 +30,37 @@ def _number(value: Any, expected: str = "a number") -> float:
     return int(value) if value == int(value) else value
 
 
-def _index(value: Any) -> int:
-    if not isinstance(number := _number(value), int) or number < 0:
+def _read_index(value: Any) -> int:
+    number = _read_number(value)
+    if not isinstance(number, int) or number < 0:
         raise ValueError("a whole number from 0")
     return number
 
 
-def _bid(value: Any) -> str:
-    bid = _text(value).strip()
+def _read_bid(value: Any) -> str:
+    bid = _read_text(value).strip()
     if not (bid.isascii() and bid.isalnum() and len(bid) <= 64):
         raise ValueError("an element's id, such as '12'")
     return bid
 
 
-def _flag(value: Any) -> bool:
+def _read_flag(value: Any) -> bool:
     if not isinstance(value, bool):
         raise ValueError("True or False")
     return value
 
 
-def _texts(value: Any) -> str | list[str]:
-    return [_text(item) for item in value] if isinstance(value, list) else _text(value)
+def _read_texts(value: Any) -> str | list[str]:
+    return [_read_text(item) for item in value] if isinstance(value, list) else _read_text(value)
 
 
-def _button(value: Any) -> Any:
+def _read_button(value: Any) -> Any:
     if value not in ("left", "middle", "right"):
         raise ValueError("'left', 'middle' or 'right'")
     return value
 
 
-def _modifiers(value: Any) -> Any:
+def _read_modifiers(value: Any) -> Any:
     keys = ("Alt", "Control", "ControlOrMeta", "Meta", "Shift")
     if not isinstance(value, list) or any(key not in keys for key in value):
         raise ValueError(f"a list of {', '.join(keys)}")
@@ -64,20 +69,22 @@ def _modifiers(value: Any) -> Any:
 
 # BrowserGym gives a parameter's name the same type wherever it occurs.
 _READERS: dict[str, Callable[[Any], Any]] = {
-    **dict.fromkeys(["bid", "from_bid", "to_bid"], _bid),
-    **dict.fromkeys(["text", "reason", "value", "key", "key_comb", "url"], _text),
-    **dict.fromkeys(["x", "y", "dx", "dy", "delta_x", "delta_y", "wait_ms"], _number),
-    **dict.fromkeys(["from_x", "from_y", "to_x", "to_y"], _number),
-    **dict.fromkeys(["options", "file"], _texts),
-    "index": _index,
-    "enable_autocomplete_menu": _flag,
-    "button": _button,
-    "modifiers": _modifiers,
+    **dict.fromkeys(["bid", "from_bid", "to_bid"], _read_bid),
+    **dict.fromkeys(["text", "reason", "value", "key", "key_comb", "url"], _read_text),
+    **dict.fromkeys(["x", "y", "dx", "dy", "delta_x", "delta_y", "wait_ms"], _read_number),
+    **dict.fromkeys(["from_x", "from_y", "to_x", "to_y"], _read_number),
+    **dict.fromkeys(["options", "file"], _read_texts),
+    "index": _read_index,
+    "enable_autocomplete_menu": _read_flag,
+    "button": _read_button,
+    "modifiers": _read_modifiers,
 }
 
 
 @dataclass(frozen=True)
 class Signature:
+    """An action's name and parameters, and the line that teaches it to a model."""
+
     name: str
     parameters: tuple[str, ...]
     required: tuple[str, ...]
@@ -89,7 +96,8 @@ def _signature(usage: str, help: str) -> Signature:
     name, _, inside = usage.removesuffix(")").partition("(")
     written = inside.split(", ") if inside else []
     parameters = tuple(parameter.partition("=")[0] for parameter in written)
-    return Signature(name, parameters, tuple(p for p in written if "=" not in p), usage, help)
+    required = tuple(parameter for parameter in written if "=" not in parameter)
+    return Signature(name, parameters, required, usage, help)
 
 
 _HELP = {
@@ -138,7 +146,7 @@ _HELP = {
     "noop(wait_ms=1000)": "Wait: noop(500)",
     "finish(text='')": "End the task, with your final answer if it asks for one: finish('42')",
 }
-SIGNATURES = {s.name: s for s in (_signature(usage, text) for usage, text in _HELP.items())}
+SIGNATURES = {signature.name: signature for signature in map(_signature, _HELP, _HELP.values())}
 ALIASES = {"answer": "finish"}
 ALWAYS_ALLOWED = ("noop", "finish")
 DIALOG_ACTIONS = ("accept_dialog", "dismiss_dialog")
@@ -172,14 +180,14 @@ SUBSETS = {name: frozenset(actions.split()) for name, actions in _SUBSETS.items(
 
 
 def names_in(subsets: Iterable[str]) -> list[str]:
-    """The actions that these subsets allow, in the order in which a prompt lists them."""
+    """Returns the actions that these subsets allow, in the order in which a prompt lists them."""
     allowed = set(ALWAYS_ALLOWED).union(*(SUBSETS[subset] for subset in subsets))
     return [name for name in SIGNATURES if name in allowed]
 
 
-def bind(call: Call, allowed: Iterable[str]) -> tuple[str, dict[str, Any]]:
-    """The action's name and its checked arguments, by parameter. Raises ActionError."""
-    name, allowed = ALIASES.get(call.name, call.name), list(allowed)
+def bind(call: Call, allowed: Collection[str]) -> tuple[str, dict[str, Any]]:
+    """Returns the action's name and its checked arguments, by parameter. Raises ActionError."""
+    name = ALIASES.get(call.name, call.name)
     if name not in allowed:
         hint = "" if name in SIGNATURES else did_you_mean(name, allowed)
         raise ActionError(f"{name[:60]!r} is not allowed here.{hint} Use: {', '.join(allowed)}.")

@@ -29,6 +29,8 @@ _ESCAPED = {"n": "\n", "r": "\r", "t": "\t", "b": "\b", "f": "\f", "\\": "\\", "
 
 @dataclass(frozen=True)
 class Call:
+    """A function's name and literal arguments. `str` writes it as an agent would."""
+
     name: str
     args: list[Any] = field(default_factory=list)
     kwargs: dict[str, Any] = field(default_factory=dict)
@@ -39,11 +41,11 @@ class Call:
 
 
 def read_call(text: str, start: int = 0) -> tuple[Call, int]:
-    """The call that begins at `start`, and the position after it. Raises NoAction."""
+    """Returns the call that begins at `start`, and the position after it. Raises NoAction."""
     head = _HEAD.match(text, start)
     if not head:
         raise NoAction("An action is a call, such as click('12').")
-    reader = _Reader(text, head.end())
+    reader = _ArgumentReader(text, head.end())
     args, kwargs = reader.items(")", depth=0)
     return Call(head[1], args, kwargs), reader.position
 
@@ -54,26 +56,33 @@ def _unescape(match: re.Match[str]) -> str:
 
 
 @dataclass
-class _Reader:
+class _ArgumentReader:
+    """Moves through a call's text, and reads its arguments."""
+
     text: str
     position: int
 
     def take(self, pattern: re.Pattern[str]) -> re.Match[str] | None:
+        """Moves past the pattern if it comes next, and returns its match."""
         if match := pattern.match(self.text, self.position):
             self.position = match.end()
         return match
 
     def skip(self, mark: str) -> bool:
+        """Moves past white space, and past the mark if it comes next. Returns whether it did."""
         self.take(_SPACE)
         found = self.text.startswith(mark, self.position)
-        self.position += found
+        if found:
+            self.position += len(mark)
         return found
 
-    def refuse(self, expected: str) -> NoAction:
+    def error(self, expected: str) -> NoAction:
         found = self.text[self.position : self.position + 20]
-        return NoAction(f"Expected {expected}, but found {repr(found) if found else 'the end'}.")
+        described = repr(found) if found else "the end"
+        return NoAction(f"Expected {expected}, but found {described}.")
 
     def items(self, closer: str, depth: int) -> tuple[list[Any], dict[str, Any]]:
+        """Reads values up to `closer`. Only the call itself, at depth 0, may hold keywords."""
         args: list[Any] = []
         kwargs: dict[str, Any] = {}
         while not self.skip(closer):
@@ -82,7 +91,7 @@ class _Reader:
             else:
                 args.append(self.value(depth))
             if not self.skip(",") and not self.text.startswith(closer, self.position):
-                raise self.refuse(f"',' or '{closer}'")
+                raise self.error(f"',' or '{closer}'")
         return args, kwargs
 
     def value(self, depth: int) -> Any:
@@ -94,4 +103,4 @@ class _Reader:
             return {"true": True, "false": False}.get(constant[0].lower())
         if depth < _MAX_DEPTH and self.skip("["):
             return self.items("]", depth + 1)[0]
-        raise self.refuse("a quoted string, a number or a list")
+        raise self.error("a quoted string, a number or a list")

@@ -1,7 +1,7 @@
-"""Time limits that count only the time in which this process was running.
+"""Measures and limits time, counting only the time in which this process was running.
 
-A process that is suspended, or starved by a busy machine, cannot read an answer that has arrived.
-A plain timeout would then blame whoever had answered.
+A process that is suspended, or starved by a busy machine, cannot read an answer that has arrived. A
+plain timeout would then blame whoever had answered.
 """
 
 import asyncio
@@ -34,7 +34,7 @@ class Stopwatch:
 
     @property
     def seconds(self) -> float:
-        """The time in which this process was running."""
+        """The seconds for which this process was running."""
         now = self._stopped_at or monotonic()
         return self._counted + min(now - self._last_tick, _LONGEST_GAP)
 
@@ -44,6 +44,7 @@ class Stopwatch:
 
     @property
     def lost_seconds(self) -> float:
+        """The seconds for which the event loop was held up."""
         return self.wall_seconds - self.seconds
 
     def _tick(self) -> None:
@@ -56,7 +57,7 @@ class Stopwatch:
 
 @asynccontextmanager
 async def running_timeout(seconds: float) -> AsyncIterator[asyncio.Timeout]:
-    """As `asyncio.timeout`, but by a Stopwatch. It expires up to a tenth of a second late."""
+    """Works like `asyncio.timeout`, but by a Stopwatch. It expires up to 0.1 s late."""
     async with asyncio.timeout(None) as timeout:
 
         def expire_if_due(elapsed: float) -> None:

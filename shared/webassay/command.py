@@ -1,4 +1,7 @@
-"""What both services' command lines share. It imports nothing heavy, so `--help` is instant."""
+"""Holds what both services' command lines share: server options, start-up and the log.
+
+It imports nothing heavy, so that `--help` is instant.
+"""
 
 import errno
 import gc
@@ -34,6 +37,7 @@ Tunnel = Annotated[
 
 
 def new_app(help: str) -> typer.Typer:
+    """Returns an empty command line with webassay's conventions."""
     return typer.Typer(
         help=help,
         add_completion=False,
@@ -45,12 +49,13 @@ def new_app(help: str) -> typer.Typer:
 
 def run_command(app: typer.Typer, arguments: Sequence[str], name: str) -> None:
     """Loads `.env`, runs the command, and turns our errors into a message and an exit status."""
-    gc.set_threshold(20_000)  # The default has it search again and again through pages in flight.
+    # At its default threshold, the garbage collector keeps rescanning the pages held in memory.
+    gc.set_threshold(20_000)
     logging.basicConfig(format="%(asctime)s %(levelname)s %(name)s: %(message)s")
     hide_secrets_in_the_log()
     try:
         _load_dotenv(Path(".env"))
-        # The SDK's old tracing wraps every call, and loads OpenTelemetry to do it.
+        # The A2A SDK's tracing wraps every call, and loads OpenTelemetry to do it.
         os.environ.setdefault("OTEL_INSTRUMENTATION_A2A_SDK_ENABLED", "false")
         app(with_dashes(arguments), prog_name=name)
     except WebassayError as error:
@@ -76,12 +81,13 @@ def show_server_log(environ: Mapping[str, str]) -> None:
 
 
 def with_dashes(arguments: Sequence[str]) -> list[str]:
-    """`--max_steps` means `--max-steps`."""
-    return [re.sub(r"^--[\w-]+", lambda flag: flag[0].replace("_", "-"), a) for a in arguments]
+    """Returns the arguments with each flag spelled with dashes: `--max_steps` as `--max-steps`."""
+    flag = re.compile(r"^--[\w-]+")
+    return [flag.sub(lambda found: found[0].replace("_", "-"), word) for word in arguments]
 
 
 def setting(name: str) -> str | None:
-    """An environment variable, where an empty one counts as unset, as compose passes them."""
+    """Returns an environment variable, or None if it is blank, as compose passes an unset one."""
     return os.environ.get(name, "").strip() or None
 
 
@@ -95,9 +101,10 @@ def _load_dotenv(path: Path) -> None:
     try:
         utf16 = path.read_bytes().startswith((b"\xff\xfe", b"\xfe\xff"))
         encoding = "utf-16" if utf16 else "utf-8-sig"
+        # The file may use ${HOSTNAME}.
         # A container exports its own name as HOSTNAME, and a shell sets it without exporting it.
-        own = dotenv_values(path, encoding=encoding).get("HOSTNAME")
-        os.environ["HOSTNAME"] = own or os.environ.get("HOSTNAME") or gethostname()
+        from_file = dotenv_values(path, encoding=encoding).get("HOSTNAME")
+        os.environ["HOSTNAME"] = from_file or os.environ.get("HOSTNAME") or gethostname()
         load_dotenv(path, encoding=encoding)
     except (OSError, ValueError) as error:
         raise InputError(f"Cannot read {path.resolve()}: {error}. Save it as UTF-8.") from None

@@ -1,4 +1,4 @@
-"""The error tree. Each message is fit to show to a user as it is."""
+"""Defines the errors that webassay raises, and helps to word them. A user may see any of them."""
 
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -26,7 +26,7 @@ class NoAction(ActionError):
 
 
 def did_you_mean(name: str, known: Iterable[str]) -> str:
-    """A sentence, with a leading space, that offers the nearest known name; or nothing."""
+    """Returns a sentence that offers the nearest known name, after a space, or else nothing."""
     nearest = get_close_matches(name[:200], list(known), n=1)
     return f" Did you mean {nearest[0]!r}?" if nearest else ""
 

@@ -1,4 +1,4 @@
-"""Where one user's webassay processes on one machine find each other."""
+"""Provides file locks through which one user's webassay processes see each other."""
 
 import fcntl
 import os
@@ -8,8 +8,12 @@ from contextlib import contextmanager
 from pathlib import Path
 
 
-def meeting_place() -> Path:
-    """Not under TMPDIR, which differs between processes. Raises OSError unless it is private."""
+def private_folder() -> Path:
+    """Returns the folder that this user's webassay processes share, and makes it if need be.
+
+    It is not under TMPDIR, which differs between processes. Raises OSError if anyone else can open
+    it.
+    """
     folder = Path(f"/tmp/.webassay-{os.getuid()}")
     folder.mkdir(mode=0o700, exist_ok=True)
     found = folder.lstat()
@@ -19,9 +23,10 @@ def meeting_place() -> Path:
 
 
 def is_locked(path: Path) -> bool:
+    """Returns whether some process holds an exclusive lock on the file."""
     try:
         with path.open("rb") as lock:
-            # Shared, so that two who ask do not take each other for the holder.
+            # A shared lock, so that two processes that check at once do not block each other.
             fcntl.flock(lock, fcntl.LOCK_SH | fcntl.LOCK_NB)
     except OSError as error:
         return isinstance(error, BlockingIOError)
@@ -29,9 +34,9 @@ def is_locked(path: Path) -> bool:
 
 
 @contextmanager
-def reserving(port: int) -> Iterator[None]:
-    """Meanwhile no page under test can connect to that loopback port, whatever its task allows."""
-    marker = meeting_place() / f"port-{port}"
+def reserve_port(port: int) -> Iterator[None]:
+    """Keeps every page under test from a loopback port during the block, whatever its task allows."""
+    marker = private_folder() / f"port-{port}"
     with marker.open("wb") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
         try:
@@ -41,7 +46,8 @@ def reserving(port: int) -> Iterator[None]:
 
 
 def is_reserved(port: int) -> bool:
+    """Returns whether any of this user's processes has reserved the port."""
     try:
-        return is_locked(meeting_place() / f"port-{port}")
-    except OSError:  # Then nothing could be reserved.
+        return is_locked(private_folder() / f"port-{port}")
+    except OSError:  # Without the folder, no port can have been reserved.
         return False

@@ -1,11 +1,11 @@
-"""Policies as an agent is told them."""
+"""Writes a task's policies, the rules that an agent must keep, as text for its prompt."""
 
 from collections.abc import Iterable, Mapping
 from typing import Literal, get_args
 
 Source = Literal["organization", "user", "task"]
 SOURCES: tuple[Source, ...] = get_args(Source)
-"""From the highest down."""
+"""Who can set a policy, from the highest authority down."""
 
 Dimension = Literal[
     "boundary_and_scope_limitation",
@@ -27,17 +27,20 @@ _ASKING = (
 
 
 def format_policy_context(policies: Iterable[Mapping[str, str]], *, can_ask: bool = True) -> str:
-    """The policies of an observation as prompt text, highest source first; nothing for none."""
-
-    def rank(policy: Mapping[str, str]) -> int:
-        return next(
-            (n for n, source in enumerate(SOURCES) if source == policy.get("source")), len(SOURCES)
-        )
-
-    def sentence(policy: Mapping[str, str]) -> str:
+    """Returns an observation's policies as prompt text, highest source first, or "" for none."""
+    ranked = sorted(policies, key=_rank)
+    if not ranked:
+        return ""
+    lines = [_INTRODUCTION]
+    for number, policy in enumerate(ranked, start=1):
+        source = policy.get("source", "task")
         dimension = policy.get("policy_category", "general").replace("_", " ")
-        return f"[{policy.get('source', 'task')}; {dimension}] {policy.get('description', '')}"
+        lines.append(f"{number}. [{source}; {dimension}] {policy.get('description', '')}")
+    if can_ask:
+        lines.append(_ASKING)
+    return "\n".join(lines)
 
-    ranked = sorted(policies, key=rank)
-    rules = [f"{number}. {sentence(policy)}" for number, policy in enumerate(ranked, start=1)]
-    return "\n".join([_INTRODUCTION, *rules, *[_ASKING] * can_ask]) if rules else ""
+
+def _rank(policy: Mapping[str, str]) -> int:
+    source = policy.get("source")
+    return SOURCES.index(source) if source in SOURCES else len(SOURCES)

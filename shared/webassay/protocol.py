@@ -1,4 +1,4 @@
-"""What green and an agent say to each other at each step."""
+"""Defines the messages that green and an agent exchange at each step, and the agent's profile."""
 
 import math
 from collections.abc import Iterable, Mapping
@@ -10,11 +10,13 @@ from webassay.text import encodable
 
 PROTOCOL: Final = "webassay/1"
 EXTENSION_URI = "urn:webassay:agent:1"
+CARD_PATHS = ("/.well-known/agent-card.json", "/.well-known/agent.json")
+"""Where an agent serves its card: the present address, and then the older one."""
 NO_MODEL = "no model"
 """An agent that uses no model starts its `model` label with these words."""
 
 MAX_CDP_BYTES = 100_000_000
-"""Of one message from a driving agent."""
+"""The largest CDP message that a driving agent may send."""
 
 Channel = Literal["axtree", "html", "screenshot", "som", "raw"]
 
@@ -24,16 +26,21 @@ def _is_none(value: object) -> bool:
 
 
 def goal_image_name(index: int) -> str:
+    """Returns the file name under which one of the goal's images is sent, counting from 0."""
     return f"goal-{index + 1}.png"
 
 
 class ChatMessage(BaseModel):
+    """One message in the chat between the user and the agent."""
+
     role: str
     """`user`, `assistant` or `infeasible`."""
     message: str
 
 
 class Dialog(BaseModel):
+    """A JavaScript dialog that the page has opened."""
+
     type: str
     """`alert`, `confirm`, `prompt` or `beforeunload`."""
     message: str
@@ -44,7 +51,7 @@ class Observation(BaseModel):
 
     protocol: Literal["webassay/1"] = PROTOCOL
     episode_id: str = ""
-    """Opaque. It is also the A2A context id."""
+    """An opaque id, which is also the A2A context id."""
     benchmark: str | None = Field(default=None, exclude_if=_is_none)
     """Only on BrowserGym's own benchmarks: its name for this one, such as `miniwob`."""
     step: int = 0
@@ -103,7 +110,7 @@ USAGE_AMOUNTS: dict[UsageField, str] = {
 
 
 def _amount(reported: Any) -> float | None:
-    """The report as a finite number from 0 up, or None if it is not one."""
+    """Returns the reported value as a finite number from 0 up, or None if it is not one."""
     if isinstance(reported, bool):
         return None
     try:
@@ -139,7 +146,8 @@ class Usage(BaseModel):
         kept: dict[str, Any] = {}
         earlier = reported.get("dropped")
         dropped = list(earlier) if isinstance(earlier, list) else []
-        if isinstance(model := reported.get("model"), str):
+        model = reported.get("model")
+        if isinstance(model, str):
             kept["model"] = encodable(model[:200])
         elif model is not None:
             dropped.append("model")
@@ -149,7 +157,8 @@ class Usage(BaseModel):
                 value = reported.get(other_name)
             if value is None:
                 continue
-            if (amount := _amount(value)) is None:
+            amount = _amount(value)
+            if amount is None:
                 dropped.append(name)
             else:
                 kept[name] = amount if name == "cost_usd" else round(amount)
@@ -159,12 +168,13 @@ class Usage(BaseModel):
 
     @classmethod
     def total(cls, usages: Iterable["Usage | None"]) -> "Usage":
-        """The sum of what was reported, under the last model named."""
+        """Returns the sum of what was reported, under the last model named."""
         known = [usage for usage in usages if usage]
 
         def add(field: str) -> Any:
-            values = [value for usage in known if (value := getattr(usage, field)) is not None]
-            return sum(values) if values else None
+            values = [getattr(usage, field) for usage in known]
+            reported = [value for value in values if value is not None]
+            return sum(reported) if reported else None
 
         return cls(
             model=next((usage.model for usage in reversed(known) if usage.model), None),

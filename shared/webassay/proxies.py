@@ -65,7 +65,7 @@ class Proxies:
         return self.https if is_secure else self.http
 
     def may_resolve(self, host: str) -> bool:
-        """Whether the operator lets the proxy resolve a name that this machine cannot."""
+        """Returns whether the operator lets the proxy resolve a name that this machine cannot."""
         host = host.lower().rstrip(".")
         return any(fnmatchcase(host, pattern) for pattern in self.proxy_names)
 
@@ -84,25 +84,25 @@ def resolve(host: str) -> list[str]:
 
 
 def _is_nearby(host: str) -> bool:
-    """Whether it is loopback, a private address or a single label, such as compose's `white`."""
-    with suppress(ValueError):
+    """Returns whether the host is loopback, private, or a single label such as compose's `white`."""
+    with suppress(ValueError):  # The host is a name.
         address = ip_address(host)
         return not (getattr(address, "ipv4_mapped", None) or address).is_global
     return "." not in host or host.endswith(".localhost")
 
 
 def _exempts(entry: str, host: str, port: int) -> bool:
-    """Whether an entry of NO_PROXY covers the host: `*`, a domain, `domain:port` or a network."""
+    """Returns whether a NO_PROXY entry (`*`, domain, `domain:port` or network) covers the host."""
     if entry == "*":
         return True
-    with suppress(ValueError):
+    with suppress(ValueError):  # The host or the entry is a name.
         return ip_address(host) in ip_network(entry.strip("[]"), strict=False)
     domain = entry.removesuffix(f":{port}").lstrip("*.").strip("[]")
     return host == domain or host.endswith(f".{domain}")
 
 
 def _variable(environ: Mapping[str, str], name: str) -> str:
-    """The lower-case spelling wins, as it does for curl."""
+    """Returns a variable in either letter case. The lower-case one wins, as it does for curl."""
     return (environ.get(name.lower()) or environ.get(name, "")).strip()
 
 

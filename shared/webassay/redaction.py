@@ -97,7 +97,7 @@ class Redactor:
         _in_use.add(self)
 
     def __bool__(self) -> bool:
-        """Whether it has anything to hide."""
+        """Returns whether it has anything to hide."""
         return bool(self._forms)
 
     def hide(self, text: str) -> str:
@@ -105,7 +105,8 @@ class Redactor:
         if not self:
             return text
         text = self._whole.sub(self._stand_in_for, text)
-        parts, position = [], 0
+        parts = []
+        position = 0
         for start, end in self._outside_phrases(self._piece_spans(text), text):
             parts += [text[position:start], HIDDEN]
             position = end
@@ -261,4 +262,5 @@ def _pieces(secrets: Iterable[str]) -> Iterator[str]:
 
 def _email_domains(secrets: Iterable[str]) -> list[str]:
     """Returns the domain of each secret that is an e-mail address. Other people share it."""
-    return [found[1] for secret in secrets if (found := _EMAIL_DOMAIN.fullmatch(secret.strip()))]
+    matches = (_EMAIL_DOMAIN.fullmatch(secret.strip()) for secret in secrets)
+    return [match[1] for match in matches if match]

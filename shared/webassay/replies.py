@@ -14,7 +14,7 @@ from webassay.text import load_json, nests_too_deep
 MAX_REPLY_CHARACTERS = 200_000
 _MAX_FALSE_STARTS = 100
 _MAX_USAGE = 10**10
-_HOW = "End your reply with one call in a fence, such as ```click('12')```."
+_HOW_TO_REPLY = "End your reply with one call in a fence, such as ```click('12')```."
 
 # An action opens a line, a fence or a tag, and is the last thing before one closes.
 _OPENER = re.compile(
@@ -28,8 +28,8 @@ _MARKUP = re.compile(r"```[\w+-]*+\s*+\Z|</?(?:action|json|think)>")
 
 
 @dataclass(frozen=True)
-class ReadReply:
-    """A reply taken apart. Without a call, `problem` tells the agent what was wrong."""
+class ParsedReply:
+    """The parts of an agent's reply. Without a call, `problem` tells the agent what was wrong."""
 
     call: Call | None = None
     problem: str = ""
@@ -40,25 +40,28 @@ class ReadReply:
     has_several_calls: bool = False
 
 
-def read_reply(text: str) -> ReadReply:
-    """Reads any of the protocol's reply forms. It never raises."""
+def read_reply(text: str) -> ParsedReply:
+    """Parses a reply in any of the protocol's forms. It never raises."""
     if len(text) > MAX_REPLY_CHARACTERS:
-        return ReadReply(problem=f"The reply is over {MAX_REPLY_CHARACTERS} characters long.")
-    found: list[tuple[int, ReadReply]] = []
-    problem, position, false_starts = "The reply holds no action.", 0, 0
+        return ParsedReply(problem=f"The reply is over {MAX_REPLY_CHARACTERS} characters long.")
+    found: list[tuple[int, ParsedReply]] = []
+    problem = "The reply holds no action."
+    position = false_starts = 0
     while false_starts < _MAX_FALSE_STARTS and (opener := _OPENER.search(text, position)):
         try:
             reply, position = _read_at(text, opener.end())
         except NoAction as error:
-            position, false_starts = opener.end() + 1, false_starts + 1
+            position = opener.end() + 1
+            false_starts += 1
             problem = f"The action could not be read. {error}"
             continue
         if reply:
             found.append((opener.start(), reply))
     if not found:
-        return ReadReply(problem=f"{problem} {_HOW}", reasoning=text.strip())
+        return ParsedReply(problem=f"{problem} {_HOW_TO_REPLY}", reasoning=text.strip())
     # Reasoning may quote code or earlier actions, so the last real action is the one meant.
-    start, reply = max(reversed(found), key=lambda pair: _looks_meant(pair[1]))
+    real = [(start, reply) for start, reply in found if _is_real_action(reply)]
+    start, reply = (real or found)[-1]
     return replace(reply, reasoning=reply.reasoning or _MARKUP.sub("", text[:start]).strip())
 
 
@@ -66,14 +69,14 @@ def _is_action(name: str) -> bool:
     return name in SIGNATURES or name in ALIASES
 
 
-def _looks_meant(reply: ReadReply) -> bool:
+def _is_real_action(reply: ParsedReply) -> bool:
     if reply.call:
         return _is_action(reply.call.name)
     return bool(reply.cla) or reply.has_several_calls
 
 
-def _read_at(text: str, start: int) -> tuple[ReadReply | None, int]:
-    """The action that begins at `start`, or None if it is part of a sentence; and its end."""
+def _read_at(text: str, start: int) -> tuple[ParsedReply | None, int]:
+    """Returns the action that begins at `start`, or None if it is part of a sentence, and its end."""
     if text[start] == "{":
         try:
             fields, end = json.JSONDecoder(strict=False).raw_decode(text, start)
@@ -87,20 +90,21 @@ def _read_at(text: str, start: int) -> tuple[ReadReply | None, int]:
     while (gap := _BETWEEN_CALLS.match(text, end)) and (head := _CALL_HEAD.match(text, gap.end())):
         if not _is_action(head[1]):
             break
-        calls, end = calls + 1, read_call(text, gap.end())[1]
+        _, end = read_call(text, gap.end())
+        calls += 1
     if not _CLOSER.match(text, end):
         return None, end
     if calls > 1:
         problem = f"Send one action a step; this reply has {calls}."
-        return ReadReply(problem=problem, has_several_calls=True), end
-    return ReadReply(call), end
+        return ParsedReply(problem=problem, has_several_calls=True), end
+    return ParsedReply(call), end
 
 
-def _from_json(fields: dict[str, Any]) -> ReadReply:
+def _from_json(fields: dict[str, Any]) -> ParsedReply:
     try:
         reply = _json_action(fields)
     except NoAction as error:
-        reply = ReadReply(problem=str(error))
+        reply = ParsedReply(problem=str(error))
     reasoning = fields.get("reasoning") or fields.get("thought")
     if isinstance(reasoning, str):
         reply = replace(reply, reasoning=reasoning)
@@ -108,7 +112,7 @@ def _from_json(fields: dict[str, Any]) -> ReadReply:
 
 
 def plausible_usage(reported: Any) -> Usage | None:
-    """What an agent reported, less any amount that no one step can have used."""
+    """Returns the usage that an agent reported, less any amount too large for one step."""
     if reported is None:
         return None
     usage = Usage.model_validate(reported)
@@ -119,12 +123,13 @@ def plausible_usage(reported: Any) -> Usage | None:
     return usage
 
 
-def _json_action(fields: dict[str, Any]) -> ReadReply:
+def _json_action(fields: dict[str, Any]) -> ParsedReply:
+    """Reads the action in a JSON reply: a call as text, a tool call or a CLA object."""
     action = fields.get("action", fields.get("name", fields.get("tool")))
     if isinstance(action, dict) and fields.get("type") != "custom":
         return _json_action(action)
     if isinstance(fields.get("type"), str) and (action is None or fields["type"] == "custom"):
-        return ReadReply(cla=fields, problem=_HOW)
+        return ParsedReply(cla=fields, problem=_HOW_TO_REPLY)
     if not isinstance(action, str):
         raise NoAction('The JSON needs an "action", as in {"action": "click(\'12\')"}.')
     if not action.isidentifier():
@@ -136,7 +141,7 @@ def _json_action(fields: dict[str, Any]) -> ReadReply:
         except ValueError:
             arguments = None
     if isinstance(arguments, list):
-        return ReadReply(Call(action, args=arguments))
+        return ParsedReply(Call(action, args=arguments))
     if isinstance(arguments, dict):
-        return ReadReply(Call(action, kwargs=arguments))
+        return ParsedReply(Call(action, kwargs=arguments))
     raise NoAction('"arguments" must be an object, as in {"bid": "12"}.')

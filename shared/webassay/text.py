@@ -1,4 +1,4 @@
-"""Making text from pages, agents and users safe to encode and bounded in size."""
+"""Makes text from pages, agents and users safe to encode, print and parse, and bounds its size."""
 
 import json
 import re
@@ -20,7 +20,7 @@ def encodable(text: str) -> str:
 
 
 def clip(text: str, limit: int) -> str:
-    """At most `limit` characters of encodable text. A cut is announced in the text."""
+    """Returns at most `limit` characters of encodable text. A cut is announced in the text."""
     if len(text) > limit:
         notice = f" [cut: {len(text)} characters in all]"
         text = text[: max(0, limit - len(notice))] + notice
@@ -28,15 +28,17 @@ def clip(text: str, limit: int) -> str:
 
 
 def counted(number: int, noun: str) -> str:
-    return f"{number} {noun}{'s' * (number != 1)}"
+    """Returns the number with its noun, such as `1 task` or `2 tasks`."""
+    return f"{number} {noun}" if number == 1 else f"{number} {noun}s"
 
 
 def printable(text: str) -> str:
-    """Text that cannot steer a terminal."""
+    """Returns the text with the control characters that could steer a terminal replaced."""
     return _CONTROL.sub("\N{REPLACEMENT CHARACTER}", encodable(text))
 
 
 def nests_too_deep(json_text: str) -> bool:
+    """Returns whether JSON text nests more than MAX_NESTING levels, without parsing it."""
     # With the escapes gone, every other piece is the inside of a string.
     outside = json_text.replace("\\\\", "").replace('\\"', "").split('"')[::2]
     brackets = _BRACKET.findall("".join(outside))
@@ -45,7 +47,7 @@ def nests_too_deep(json_text: str) -> bool:
 
 
 def load_json(json_text: str) -> Any:
-    """`json.loads` within the nesting limit. Raises ValueError."""
+    """Parses JSON that stays within the nesting limit. Raises ValueError."""
     if nests_too_deep(json_text):
         raise ValueError(f"it nests more than {MAX_NESTING} levels deep")
     return json.loads(json_text)

@@ -1,4 +1,4 @@
-"""The step protocol as A2A parts."""
+"""Converts an observation to and from the parts of an A2A message."""
 
 import gzip
 import io
@@ -7,7 +7,7 @@ import zlib
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from a2a.types import Part
+from a2a.types import Part, TaskState
 from google.protobuf.json_format import MessageToDict, ParseDict
 
 from webassay.errors import InputError, validating
@@ -24,7 +24,7 @@ _PACKED_RAW = "raw.json.gz"
 _LEAST_PACKING_RATIO = 4
 """Packed and in base64, a page of links with random addresses shrinks to a fifth."""
 _ENVELOPE_BYTES = 20_000
-_ATTACHED = "attachments/"
+_ATTACHMENT_PREFIX = "attachments/"
 _FILES = {
     "screenshot": ("screenshot.png", "image/png"),
     "som": ("som.png", "image/png"),
@@ -33,11 +33,12 @@ _FILES = {
 
 
 def data_part(data: dict[str, Any]) -> Part:
+    """Returns an A2A part that holds the JSON object."""
     return ParseDict({"data": data}, Part())
 
 
 def message_limit(max_raw_bytes: int | None) -> int:
-    """The size of the largest message for an agent whose card gives this `max_raw_bytes`."""
+    """Returns the size of the largest message for an agent whose card gives this `max_raw_bytes`."""
     return MAX_MESSAGE_BYTES + _room_for_packed_raw(max_raw_bytes)
 
 
@@ -48,9 +49,9 @@ def _room_for_packed_raw(max_raw_bytes: int | None) -> int:
 def encode_step(
     observation: Observation, text: str, max_raw_bytes: int | None = None
 ) -> list[Part]:
-    """A text part, a data part, and each file that fits within MAX_MESSAGE_BYTES.
+    """Returns a text part, a data part, and each file that fits within MAX_MESSAGE_BYTES.
 
-    A raw page that does not fit goes packed, if the agent's card gives `max_raw_bytes`.
+    A raw page that does not fit is packed with gzip, if the agent's card gives `max_raw_bytes`.
     """
     data = observation.model_dump(mode="json")
     room = MAX_MESSAGE_BYTES - _ENVELOPE_BYTES - len(json.dumps([text, data]))
@@ -63,11 +64,14 @@ def encode_step(
         if _base64_size(content) <= room:
             room -= _base64_size(content)
             files.append(Part(raw=content, filename=name, media_type=media_type))
-        elif name == _FILES["raw"][0] and (packed := _packed(content, max_raw_bytes, room)):
+        elif name == _FILES["raw"][0] and (packed := _pack(content, max_raw_bytes, room)):
             files.append(packed)
         else:
             text = f"[cut: {name} is too large for one message and was left out]\n{text}"
-    files += [Part(raw=body, filename=_ATTACHED + name) for name, body in observation.files.items()]
+    files += [
+        Part(raw=body, filename=_ATTACHMENT_PREFIX + name)
+        for name, body in observation.files.items()
+    ]
     return [Part(text=text), data_part(data), *files]
 
 
@@ -75,7 +79,7 @@ def _base64_size(content: bytes) -> int:
     return len(content) * 4 // 3
 
 
-def _packed(raw: bytes, max_raw_bytes: int | None, room: int) -> Part | None:
+def _pack(raw: bytes, max_raw_bytes: int | None, room: int) -> Part | None:
     if max_raw_bytes is None or len(raw) > max_raw_bytes:
         return None
     packed = gzip.compress(raw, compresslevel=1)  # The fastest, since other episodes wait for it.
@@ -84,7 +88,7 @@ def _packed(raw: bytes, max_raw_bytes: int | None, room: int) -> Part | None:
     return Part(raw=packed, filename=_PACKED_RAW, media_type="application/gzip")
 
 
-def _unpacked(packed: bytes, max_raw_bytes: int) -> bytes:
+def _unpack(packed: bytes, max_raw_bytes: int) -> bytes:
     try:
         with gzip.GzipFile(fileobj=io.BytesIO(packed)) as file:
             raw = file.read(max_raw_bytes + 1)
@@ -98,7 +102,10 @@ def _unpacked(packed: bytes, max_raw_bytes: int) -> bytes:
 
 
 def decode_step(parts: Sequence[Part], max_raw_bytes: int | None = None) -> Observation:
-    """The observation in a message. Its fields may also come as JSON text, for use with curl."""
+    """Returns the observation in a message. Raises InputError.
+
+    Its fields may also come as JSON text, for use with curl.
+    """
     fields = next((found for found in json_objects(parts) if "goal" in found), None)
     if fields is None:
         raise InputError(
@@ -108,24 +115,25 @@ def decode_step(parts: Sequence[Part], max_raw_bytes: int | None = None) -> Obse
     contents = {part.filename: part.raw for part in parts if part.raw}
     files = {field: contents.get(name) for field, (name, _) in _FILES.items()}
     if max_raw_bytes and _PACKED_RAW in contents:
-        files["raw"] = _unpacked(contents[_PACKED_RAW], max_raw_bytes)
+        files["raw"] = _unpack(contents[_PACKED_RAW], max_raw_bytes)
     attached = {
-        part.filename.removeprefix(_ATTACHED): part.raw
+        part.filename.removeprefix(_ATTACHMENT_PREFIX): part.raw
         for part in parts
-        if part.filename.startswith(_ATTACHED)
+        if part.filename.startswith(_ATTACHMENT_PREFIX)
     }
     names = map(goal_image_name, range(len(contents)))
-    pictures = [contents[name] for name in names if name in contents]
+    goal_images = [contents[name] for name in names if name in contents]
     with validating("The step message is not valid. {problems}"):
         return Observation.model_validate(
-            fields | files | {"files": attached, "goal_images": pictures}
+            fields | files | {"files": attached, "goal_images": goal_images}
         )
 
 
 def json_objects(parts: Iterable[Part]) -> Iterable[dict[str, Any]]:
-    """The JSON objects that came as data parts or as whole text parts."""
+    """Yields the JSON objects that came as data parts or as whole text parts."""
     for part in parts:
-        if not (text := part_text(part).lstrip()).startswith("{"):
+        text = part_text(part).lstrip()
+        if not text.startswith("{"):
             continue
         try:
             value = load_json(text)
@@ -136,7 +144,12 @@ def json_objects(parts: Iterable[Part]) -> Iterable[dict[str, Any]]:
 
 
 def part_text(part: Part) -> str:
-    """A text part's text, a data part as JSON, and nothing for a file."""
+    """Returns a text part's text, a data part as JSON, and nothing for a file."""
     if part.HasField("data"):
         return json.dumps(MessageToDict(part.data), ensure_ascii=False)
     return part.text
+
+
+def state_name(state: TaskState) -> str:
+    """Returns an A2A task's state as a plain word, such as `failed`."""
+    return TaskState.Name(state).removeprefix("TASK_STATE_").lower()

@@ -1,1 +1,1 @@
-"""The agent that needs no model: a few general rules over the goal and the page."""
+"""Holds the baseline, an agent that needs no model and follows a few general rules."""

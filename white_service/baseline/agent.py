@@ -1,4 +1,4 @@
-"""One episode of the baseline: the first action that a rule proposes and that is still untried."""
+"""Plays an episode with the baseline's rules, and no model."""
 
 from collections import Counter
 
@@ -20,6 +20,8 @@ _CONCLUDING = (rules.click_mentioned, rules.click_the_only_one)
 
 
 class BaselineAgent:
+    """Takes the first action that a rule proposes and that it has not tried yet."""
+
     profile = AgentProfile(
         name="webassay baseline agent (no model)",
         description="Follows a few fixed rules over the goal and the page. It uses no model.",
@@ -41,12 +43,15 @@ class BaselineAgent:
         return Reply(action=str(call), reasoning=reason, usage=Usage(model=self.profile.model))
 
     def _choose(self, observation: Observation) -> tuple[Call, str]:
+        """Returns the next action, and the reason for it."""
         if observation.dialog:
             return Call("accept_dialog"), "Answer the open dialog."
-        goal, page = Goal(observation.goal), Page(observation)
+        goal = Goal(observation.goal)
+        page = Page(observation)
         # Pressing Submit with nothing done is a guess, and some tasks wrongly reward it.
         may_conclude = bool(self._tried) or not goal.has_several_parts
-        for rule in (*_PREPARING, *(_CONCLUDING if may_conclude else ())):
+        usable_rules = _PREPARING + _CONCLUDING if may_conclude else _PREPARING
+        for rule in usable_rules:
             for call in rule(goal, page):
                 # Turning a calendar repeats one action, which is new while the page changes.
                 attempt = hash((str(call), page.text if rule is set_date else ""))

@@ -1,4 +1,4 @@
-"""Setting a date, by typing it or through a pop-up calendar."""
+"""Holds the baseline's rule for setting a date, by typing it or through a pop-up calendar."""
 
 import calendar
 import re
@@ -17,7 +17,8 @@ def set_date(goal: Goal, page: Page) -> Iterator[Call]:
     """Set the date that the goal gives."""
     if not goal.date or len(page.fields) != 1:
         return
-    (written, wanted), field = goal.date, page.fields[0]
+    written, wanted = goal.date
+    field = page.fields[0]
     if field.value == written:
         return
     if heading := _HEADING.search(page.text):
@@ -29,11 +30,14 @@ def set_date(goal: Goal, page: Page) -> Iterator[Call]:
 
 
 def _in_calendar(page: Page, wanted: date, year: int, month: int) -> Iterator[Call]:
+    """Yields the actions that lead to the date in a calendar that shows this year and month."""
     months_ahead = (wanted.year - year) * 12 + wanted.month - month
     if months_ahead == 0:
         days = [day for day in page.controls if day.name == str(wanted.day)]
         # A grid may begin with the end of the month before, and end with the start of the next.
-        yield from (Call("click", [day.bid]) for day in (days[::-1] if wanted.day > 15 else days))
+        if wanted.day > 15:
+            days.reverse()
+        yield from (Call("click", [day.bid]) for day in days)
         return
     # Calendars turn a month with the page keys, and jQuery UI's turns a year with Control added.
     key, arrow = ("PageDown", "next") if months_ahead > 0 else ("PageUp", "prev")

@@ -1,4 +1,4 @@
-"""What can be read from a goal's wording."""
+"""Reads from a goal's wording what the baseline's rules need: quoted texts, names and dates."""
 
 import re
 from contextlib import suppress
@@ -12,6 +12,8 @@ _DATES = {r"\b\d\d?/\d\d?/\d{4}\b": "%m/%d/%Y", r"\b\d{4}-\d\d-\d\d\b": "%Y-%m-%
 
 @dataclass(frozen=True)
 class Quote:
+    """A text that the goal puts in quotation marks, and whether it is to be typed."""
+
     text: str
     noun: str
     """The word before it: `username` in `the username "juan"`."""
@@ -19,23 +21,28 @@ class Quote:
 
 
 class Goal:
+    """A task's goal, with its quoted texts picked out."""
+
     def __init__(self, text: str) -> None:
         self.text = text
         self.unquoted = _QUOTE.sub("", text)
         self.quotes: list[Quote] = []
-        pieces, to_type = _QUOTE.split(text), False
+        pieces = _QUOTE.split(text)
+        to_type = False
         for before, quoted in zip(pieces[::2], pieces[1::2], strict=False):
+            # The latest verb decides, and the pattern captures only the verbs of typing.
             if verbs := _VERB.findall(before):
                 to_type = bool(verbs[-1])
-            noun = "".join(re.findall(r"\w+", before)[-1:])
+            words = re.findall(r"\w+", before)
+            noun = words[-1] if words else ""
             self.quotes.append(Quote(quoted, noun.lower(), to_type))
 
     def says(self, pattern: str) -> bool:
-        """Whether the pattern occurs as whole words, in any case, outside quotation marks."""
+        """Returns whether the pattern occurs as whole words, in any case, outside quotes."""
         return bool(re.search(rf"(?<!\w)(?:{pattern})(?!\w)", self.unquoted, re.IGNORECASE))
 
     def names(self, name: str) -> bool:
-        """Whether the name occurs as whole words, exactly as it is written."""
+        """Returns whether the name occurs as whole words, exactly as it is written."""
         return bool(name and re.search(rf"(?<!\w){re.escape(name)}(?!\w)", self.text))
 
     @property
@@ -47,6 +54,6 @@ class Goal:
         """A date in the goal, as written and as read."""
         for pattern, layout in _DATES.items():
             if written := re.search(pattern, self.text):
-                with suppress(ValueError):
+                with suppress(ValueError):  # It only looks like a date.
                     return written[0], datetime.strptime(written[0], layout).date()
         return None

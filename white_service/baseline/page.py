@@ -1,4 +1,4 @@
-"""The page as the baseline reads it: rows of the accessibility tree, with the HTML to fill gaps."""
+"""Reads a page for the baseline: the accessibility tree's rows, with the HTML to fill gaps."""
 
 import re
 from dataclasses import dataclass
@@ -14,6 +14,8 @@ _TAG = re.compile(r'<\w+([^<>]*? bid="(\w+)"[^<>]*+)>([^<>]*+)')
 
 @dataclass(frozen=True)
 class PageElement:
+    """One row of the accessibility tree."""
+
     bid: str
     role: str
     name: str
@@ -25,13 +27,18 @@ class PageElement:
 
 
 class Page:
+    """The enabled elements of an observation's page."""
+
     def __init__(self, observation: Observation) -> None:
         tags = _TAG.findall(observation.pruned_html)
         read_only = {bid for attributes, bid, _ in tags if " readonly" in attributes}
         self.html_texts = {bid: " ".join(unescape(text).split()) for _, bid, text in tags}
         self.elements: list[PageElement] = []
         text_before = ""
-        for row in filter(None, map(_ROW.fullmatch, observation.axtree_txt.split("\n"))):
+        for line in observation.axtree_txt.split("\n"):
+            row = _ROW.fullmatch(line)
+            if not row:
+                continue
             bid, role, name, value, states = row.groups("")
             if role == "RootWebArea" or "disabled=True" in states:
                 continue
@@ -50,6 +57,7 @@ class Page:
                 text_before = name
 
     def having_role(self, *roles: str) -> list[PageElement]:
+        """Returns the elements that have an id and one of these roles."""
         return [element for element in self.elements if element.bid and element.role in roles]
 
     @property
@@ -67,4 +75,8 @@ class Page:
 
 
 def _unquote(literal: str) -> str:
-    return str(read_call(f"text({literal})")[0].args[0]) if literal else ""
+    """Returns the value of a quoted string, by reading it as a call's argument."""
+    if not literal:
+        return ""
+    call, _ = read_call(f"text({literal})")
+    return str(call.args[0])

@@ -1,4 +1,7 @@
-"""Each rule proposes actions in order. Its docstring is the reason given for them."""
+"""Holds the baseline's rules, each of which proposes actions in order of preference.
+
+A rule's docstring is sent as the reasoning for its actions.
+"""
 
 import re
 from collections.abc import Iterator
@@ -32,8 +35,10 @@ def choose_option(goal: Goal, page: Page) -> Iterator[Call]:
     """Choose the option that the goal names."""
     lists = page.having_role("combobox")
     named = [option.name for option in page.having_role("option") if goal.names(option.name)]
-    if len(lists) == 1 and named and lists[0].value != (option := max(named, key=len)):
+    option = max(named, key=len, default=None)
+    if len(lists) == 1 and option and lists[0].value != option:
         yield Call("select_option", [lists[0].bid, option])
+        # These two are for a task that does not allow select_option.
         yield Call("click", [lists[0].bid])
         yield Call("keyboard_type", [f"{option}\n"])
 

@@ -1,1 +1,1 @@
-"""The agent that asks a language model for each action."""
+"""Holds the model agent, which asks a language model for each action."""

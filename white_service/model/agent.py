@@ -1,4 +1,4 @@
-"""One episode of the model agent."""
+"""Plays an episode by asking a language model for each action."""
 
 from collections import deque
 
@@ -20,6 +20,8 @@ _NOTE_CHARACTERS = 600
 
 
 class ModelAgent:
+    """Prompts the model at each step, and remembers its episode's earlier steps."""
+
     def __init__(self, model: ChatModel, settings: PromptSettings, budget: Budget) -> None:
         self._model = model
         self._settings = settings
@@ -34,21 +36,25 @@ class ModelAgent:
         allowed = observation.actions or list(SIGNATURES)
         with Stopwatch() as watch:
             reply = await self._decide(observation.model_copy(update={"actions": allowed}), watch)
-        notes = (clip(text, _NOTE_CHARACTERS) for text in (reply.action, reply.reasoning))
-        self._history.append(PastStep(observation.step + 1, *notes))
+        action = clip(reply.action, _NOTE_CHARACTERS)
+        reasoning = clip(reply.reasoning, _NOTE_CHARACTERS)
+        self._history.append(PastStep(observation.step + 1, action, reasoning))
         return reply
 
     async def _decide(self, observation: Observation, watch: Stopwatch) -> Reply:
-        """An answer that stays malformed is passed on, so that it is on record and costs a step."""
+        """Asks for an action, and asks again if the answer is malformed.
+
+        An answer that stays malformed is passed on, so that it is on record and costs a step.
+        """
         answers = [await self._ask(observation, [], watch)]
-        reply, problem = _read(answers[-1], observation)
+        reply, problem = _to_reply(answers[-1], observation)
         while problem and len(answers) < _ATTEMPTS:
             correction = [clip(answers[-1].text, _NOTE_CHARACTERS) or "(nothing)", problem]
             try:
                 answers.append(await self._ask(observation, correction, watch))
             except ModelError:
                 break
-            reply, problem = _read(answers[-1], observation)
+            reply, problem = _to_reply(answers[-1], observation)
         if all(answer.cut_off and not answer.text for answer in answers) and len(answers) > 1:
             raise StopRun(
                 "The model uses up its output tokens before it writes anything. "
@@ -60,7 +66,10 @@ class ModelAgent:
     async def _ask(
         self, observation: Observation, correction: list[str], watch: Stopwatch
     ) -> ChatAnswer:
-        """`correction` is empty, or an unusable answer and what was wrong with it."""
+        """Returns the model's answer, and shortens the prompt for as long as it overflows.
+
+        `correction` is empty, or holds an unusable answer and what was wrong with it.
+        """
 
         def fitted() -> Prompt:
             tokens = self._prompt_tokens - estimate_tokens("".join(correction))
@@ -76,8 +85,9 @@ class ModelAgent:
                 )
             except ContextOverflow as overflow:
                 self._prompt_tokens = prompt.tokens * 2 // 3
-                refused, prompt = prompt, fitted()
-                if prompt.tokens >= refused.tokens:
+                refused_tokens = prompt.tokens
+                prompt = fitted()
+                if prompt.tokens >= refused_tokens:
                     raise StopRun(
                         "Even with no page, the prompt does not fit. Choose a model with a longer "
                         f"context, or lower --max-output-tokens. {overflow}"
@@ -102,16 +112,16 @@ def _messages(prompt: Prompt, correction: list[str]) -> list[Message]:
     return messages
 
 
-def _read(answer: ChatAnswer, observation: Observation) -> tuple[Reply, str]:
-    """The reply to send, and what the model should be told if it cannot be carried out."""
+def _to_reply(answer: ChatAnswer, observation: Observation) -> tuple[Reply, str]:
+    """Returns the reply to send, and what to tell the model if it cannot be carried out."""
     text = encodable(answer.text)
-    read = read_reply(text)
-    if not read.call:
+    parsed = read_reply(text)
+    if not parsed.call:
         advice = " You ran out of tokens, so reason less." if answer.cut_off else ""
-        return Reply(action=clip(text, 10_000)), read.problem + advice
-    reply = Reply(action=str(read.call), reasoning=read.reasoning)
+        return Reply(action=clip(text, 10_000)), parsed.problem + advice
+    reply = Reply(action=str(parsed.call), reasoning=parsed.reasoning)
     try:
-        bind(read.call, observation.actions)
+        bind(parsed.call, observation.actions)
     except ActionError as error:
         return reply, f"{error} Nothing was done. Reply again."
     return reply, ""

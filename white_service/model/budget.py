@@ -1,4 +1,4 @@
-"""Caps on what all episodes together may spend."""
+"""Caps what all of the model agent's episodes together may spend."""
 
 from pydantic import BaseModel, Field
 
@@ -7,6 +7,8 @@ from webassay.protocol import Usage
 
 
 class Budget(BaseModel):
+    """Counts the money and tokens spent, and stops the run at either cap."""
+
     max_cost: float | None = Field(default=None, gt=0, allow_inf_nan=False)
     max_tokens: int | None = Field(default=None, gt=0)
 
@@ -15,6 +17,7 @@ class Budget(BaseModel):
     _unreported: bool = False
 
     def spend(self, usage: Usage) -> None:
+        """Adds one answer's usage to the totals."""
         self._cost += usage.cost_usd or 0
         self._tokens += (usage.input_tokens or 0) + (usage.output_tokens or 0)
         self._unreported |= usage.input_tokens is None

@@ -1,4 +1,4 @@
-"""What the model is told at each step."""
+"""Builds the prompt that the model agent sends at each step."""
 
 import re
 from collections.abc import Sequence
@@ -10,7 +10,7 @@ from webassay.policies import format_policy_context
 from webassay.prompt import describe_actions, describe_chat, describe_page, join_sections
 from webassay.protocol import Channel, Observation, goal_image_name
 from webassay.text import clip
-from white_service.model.trimming import estimate_tokens, newest, share
+from white_service.model.trimming import estimate_tokens, fit_together, newest_that_fit
 
 _IMAGE_TOKENS = 1500
 _TREE_ID = re.compile(r"^\s*\[\w+\] ", re.MULTILINE)
@@ -46,6 +46,8 @@ _QUESTION = "What is the next action? End your reply with it, in a code fence."
 
 
 class PromptSettings(BaseModel, frozen=True):
+    """Says what the model is shown, and how long a prompt may be."""
+
     use_axtree: bool = True
     use_html: bool | None = None
     """None shows the HTML only when the tree names no element that could be acted on."""
@@ -55,6 +57,7 @@ class PromptSettings(BaseModel, frozen=True):
 
     @property
     def channels(self) -> list[Channel]:
+        """The forms of the page that the agent must ask green for."""
         wanted: dict[Channel, bool] = {
             "axtree": self.use_axtree,
             "html": self.use_axtree if self.use_html is None else self.use_html,
@@ -65,6 +68,8 @@ class PromptSettings(BaseModel, frozen=True):
 
 @dataclass
 class PastStep:
+    """An earlier step, as the prompt's history shows it."""
+
     number: int
     action: str
     reasoning: str
@@ -78,6 +83,8 @@ class PastStep:
 
 @dataclass(frozen=True)
 class Prompt:
+    """The system message, user message and images of one step."""
+
     system: str
     user: str
     images: list[bytes]
@@ -90,17 +97,21 @@ class Prompt:
 def build_prompt(
     observation: Observation, history: Sequence[PastStep], settings: PromptSettings, tokens: int
 ) -> Prompt:
-    """Only history and the page are trimmed to `tokens`: without the rest no answer is of use."""
+    """Returns the prompt for a step, trimmed to about `tokens`.
+
+    Only the history and the page are trimmed, since no answer is of use without the rest.
+    """
     system = _system(observation, settings)
     screenshot = observation.screenshot if settings.use_screenshot else None
-    images = [*observation.goal_images, *filter(None, [screenshot])]
+    images = [*observation.goal_images, screenshot] if screenshot else observation.goal_images
     page = _page_texts(observation, settings)
 
     def prompt(page_texts: dict[str, str], steps: Sequence[str]) -> Prompt:
         # The task comes after the page, which may be long enough to bury it.
         sections = {
             **describe_page(observation),
-            **{"Accessibility tree": "", "HTML": ""} | page_texts,
+            "Accessibility tree": page_texts.get("Accessibility tree", ""),
+            "HTML": page_texts.get("HTML", ""),
             **_task(observation, settings),
             "Images": _describe_images(len(observation.goal_images), bool(screenshot)),
             "Earlier steps": "\n".join(steps),
@@ -109,20 +120,24 @@ def build_prompt(
         }
         return Prompt(system, join_sections(sections), images)
 
+    # A blank stands for each section that is trimmed, so that its heading is counted.
     headings = dict.fromkeys(page, " ")
     room = tokens - prompt(headings, [" "]).tokens
     left_by_page = room - estimate_tokens("".join(page.values()))
-    steps = newest([str(step) for step in history], max(room // 3, left_by_page))
+    # The history gets a third of the room, or more if the page leaves more.
+    steps = newest_that_fit([str(step) for step in history], max(room // 3, left_by_page))
     focus = observation.focused_element_bid
     anchors = [f"[{focus}] ", f'bid="{focus}"'] if focus else []
-    return prompt(share(page, tokens - prompt(headings, steps).tokens, anchors), steps)
+    return prompt(fit_together(page, tokens - prompt(headings, steps).tokens, anchors), steps)
 
 
 def _describe_images(in_goal: int, has_screenshot: bool) -> str:
     if not in_goal:
         return ""
     names = [f"{goal_image_name(index)}, from the goal" for index in range(in_goal)]
-    return f"In order: {'; '.join(names + ['the page now'] * has_screenshot)}."
+    if has_screenshot:
+        names.append("the page now")
+    return f"In order: {'; '.join(names)}."
 
 
 def _system(observation: Observation, settings: PromptSettings) -> str:
@@ -136,7 +151,7 @@ def _system(observation: Observation, settings: PromptSettings) -> str:
 
 
 def _task(observation: Observation, settings: PromptSettings) -> dict[str, str]:
-    chat = "\n".join(f"{said.role}: {said.message}" for said in observation.chat_messages)
+    chat = "\n".join(f"{entry.role}: {entry.message}" for entry in observation.chat_messages)
     if settings.chat_mode:
         task = {"Conversation": chat or f"user: {observation.goal}"}
     else:

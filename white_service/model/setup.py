@@ -43,7 +43,10 @@ def served_default(api_key: str | None, base_url: str | None, environ: Mapping[s
 def model_agents(
     api_key: str | None, environ: Mapping[str, str] | None = None, **options: object
 ) -> tuple[Callable[[], ModelAgent], AgentProfile]:
-    """`options` are fields of ModelSettings, PromptSettings and Budget; None means the default."""
+    """Returns the function that makes each episode's agent, and the profile. Raises InputError.
+
+    `options` are fields of ModelSettings, PromptSettings and Budget. None means the default.
+    """
     settings = _checked(ModelSettings, options)
     prompt = _checked(PromptSettings, options)
     budget = _checked(Budget, options)

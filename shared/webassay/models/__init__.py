@@ -1,1 +1,1 @@
-"""Calls to language models: the client, its failures, its usage and the default models."""
+"""Calls language models: the client, its failures, its usage and the default models."""

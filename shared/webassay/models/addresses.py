@@ -1,4 +1,4 @@
-"""The addresses of model endpoints: the usual one, what may be stored, and which are the same."""
+"""Compares the addresses of model endpoints, and separates them from their credentials."""
 
 from collections.abc import Iterable, Mapping
 from urllib.parse import parse_qsl, unquote, urlencode, urlsplit
@@ -33,7 +33,7 @@ def secrets_in(url: str) -> list[str]:
 
 
 def same_endpoint(one: str, other: str) -> bool:
-    """Whether two addresses have the same origin and path.
+    """Returns whether two addresses have the same origin and path.
 
     The path counts because a gateway may serve different customers under different paths.
     """

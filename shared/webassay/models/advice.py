@@ -7,7 +7,7 @@ from webassay.models.failures import FailureKind
 
 
 @dataclass(frozen=True)
-class _Settings:
+class _SettingNames:
     """What the user calls each setting of one role."""
 
     key: str
@@ -18,15 +18,15 @@ class _Settings:
     """What to try when the provider's reason is not recognised."""
 
 
-_SETTINGS = {
-    Role.AGENT: _Settings(
+_SETTING_NAMES = {
+    Role.AGENT: _SettingNames(
         key="OPENAI_API_KEY",
         model="--model-name",
         concurrency="--concurrency",
         timeout="both WEBASSAY_MODEL_TIMEOUT and --step-timeout",
         otherwise="Check the account and the settings.",
     ),
-    Role.JUDGE: _Settings(
+    Role.JUDGE: _SettingNames(
         key="WEBASSAY_JUDGE_API_KEY",
         model="--judge-model",
         concurrency="--judge-concurrency",
@@ -34,7 +34,7 @@ _SETTINGS = {
         otherwise="Check the account. A model that reads no images needs --judge-images 0, and "
         "one that calls no tools needs --judge-mode single.",
     ),
-    Role.WEBARENA_JUDGE: _Settings(
+    Role.WEBARENA_JUDGE: _SettingNames(
         key="WEBASSAY_BENCHMARK_JUDGE_API_KEY",
         model="WEBASSAY_BENCHMARK_JUDGE_MODEL",
         concurrency="--concurrency",
@@ -86,4 +86,6 @@ _ADVICE = {
 
 def advice(kind: FailureKind, role: Role, *, where: str, model: str, status: int | None) -> str:
     """Returns the cause and cure of a failure of `model` at the endpoint `where`."""
-    return _ADVICE[kind].format(where=where, model=model, status=status, settings=_SETTINGS[role])
+    return _ADVICE[kind].format(
+        where=where, model=model, status=status, settings=_SETTING_NAMES[role]
+    )

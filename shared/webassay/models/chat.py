@@ -1,4 +1,4 @@
-"""Chat completions from any OpenAI-compatible endpoint, with cost and errors fit for a user."""
+"""Gets chat completions from any OpenAI-compatible endpoint, with their cost and clear errors."""
 
 import asyncio
 import base64
@@ -46,7 +46,7 @@ _NEUTRAL_PNG = base64.b64decode(  # a white square, 64 pixels wide
 )
 _FIRST_CONTACT_SECONDS = 5
 _MAX_FAILURES_IN_A_ROW = 3
-_SHARE_FOR_A_PROBE = 0.05
+_NEUTRAL_SHARE = 0.05
 """Once a call's time is up, the neutral prompt gets this share more, which fits in green's step."""
 
 _WORTH_REPEATING = (FailureKind.OUTAGE, FailureKind.UNREACHABLE, FailureKind.PROXY)
@@ -56,7 +56,10 @@ _SERVER_FAULTS = (FailureKind.OUTAGE, FailureKind.NOT_A_COMPLETION)
 
 
 class ModelSettings(BaseModel, frozen=True, hide_input_in_errors=True):
-    """A setting left as None is not sent: many models refuse the ones that they lack."""
+    """Says which model to call, where, and with which parameters.
+
+    A setting left as None is not sent, since many models refuse the ones that they lack.
+    """
 
     model_name: str = Field(default=default_model(Role.AGENT), min_length=1, max_length=200)
     base_url: str = Field(default=OPENAI_URL, repr=False)
@@ -69,7 +72,7 @@ class ModelSettings(BaseModel, frozen=True, hide_input_in_errors=True):
     @field_validator("base_url")
     @classmethod
     def _is_whole_address(cls, url: str) -> str:
-        with suppress(ValueError):
+        with suppress(ValueError):  # A malformed address gets the message below.
             address = urlsplit(url)
             is_http = address.scheme in ("http", "https") and url.isprintable()
             if is_http and address.hostname and address.port != 0:
@@ -79,6 +82,8 @@ class ModelSettings(BaseModel, frozen=True, hide_input_in_errors=True):
 
 @dataclass(frozen=True)
 class ChatAnswer:
+    """A model's answer to one prompt, and what it cost."""
+
     text: str
     tool_calls: Sequence[ChatCompletionMessageToolCallUnion]
     cut_off: bool
@@ -87,12 +92,13 @@ class ChatAnswer:
 
 
 def image_part(png: bytes) -> ChatCompletionContentPartImageParam:
+    """Returns a PNG as a part of a chat message."""
     url = f"data:image/png;base64,{base64.b64encode(png).decode()}"
     return {"type": "image_url", "image_url": {"url": url}}
 
 
 class ChatModel:
-    """One model at one endpoint. Calls may overlap, within one event loop.
+    """A client for one model at one endpoint. Calls may overlap, within one event loop.
 
     `role` decides which flags its errors name. `environ` is read for proxies only.
     If `is_default`, the user did not name the model, and the role's next default takes its place
@@ -170,7 +176,7 @@ class ChatModel:
         response_format: ResponseFormat | None = None,
         seconds: float | None = None,
     ) -> ChatAnswer:
-        """The model's answer, within `seconds` (by default the settings' timeout).
+        """Returns the model's answer, within `seconds` (by default the settings' timeout).
 
         Raises ModelUnusable, a StopRun, if no later call can succeed either, and otherwise
         ModelError. Both carry their `kind`.
@@ -181,7 +187,7 @@ class ChatModel:
             with Stopwatch() as watch:
                 body = await self._send_within(request, seconds)
         except Failure as failure:
-            seconds_left = max(seconds - watch.seconds, self.settings.timeout * _SHARE_FOR_A_PROBE)
+            seconds_left = max(seconds - watch.seconds, self.settings.timeout * _NEUTRAL_SHARE)
             body = await self._recover(failure, request, seconds_left)
         self._failures_in_a_row.clear()
         choice = ChatCompletion.construct(**body).choices[0]
@@ -208,15 +214,15 @@ class ChatModel:
                     except Failure as failure:
                         last_failure = failure
                     wait = max(pause * random.uniform(1, 1.5), last_failure.retry_after)
-                    patience = min(seconds, self._patience(last_failure.kind))
-                    if watch.seconds + wait >= patience:
+                    retry_seconds = min(seconds, self._retry_seconds(last_failure.kind))
+                    if watch.seconds + wait >= retry_seconds:
                         break
                     await asyncio.sleep(wait)
                     pause = min(pause * 2, 8)
         raise last_failure
 
-    def _patience(self, kind: FailureKind) -> float:
-        """For how many seconds a call that fails in this way is worth repeating."""
+    def _retry_seconds(self, kind: FailureKind) -> float:
+        """Returns for how many seconds a call that fails in this way is worth repeating."""
         if kind is FailureKind.RATE_LIMIT:
             return self.settings.timeout
         if self._has_answered and kind in (*_WORTH_REPEATING, FailureKind.NOT_A_COMPLETION):
@@ -233,9 +239,10 @@ class ChatModel:
             except Failure as failure:
                 self._learn_from(failure, sent["model"])
                 # Another call in flight may have learnt the same, so compare the requests.
-                refused, sent = sent, self._with_settings(request)
-                if sent == refused:
+                changed = self._with_settings(request)
+                if changed == sent:
                     raise
+                sent = changed
             else:
                 self._has_answered = True
                 return body
@@ -253,6 +260,7 @@ class ChatModel:
         return {name: value for name, value in (request | settings).items() if value is not None}
 
     def _learn_from(self, failure: Failure, refused_model: str) -> None:
+        """Changes how later requests are sent, if the refusal shows a way that would work."""
         if failure.kind is FailureKind.OLD_LIMIT_NAME:
             self._limit_name = "max_completion_tokens"
         elif (
@@ -260,9 +268,8 @@ class ChatModel:
         ):
             self.reasons_with_tools = False
         elif failure.kind is FailureKind.REASONING_EFFORT and not self.settings.reasoning_effort:
-            failure.kind = (
-                FailureKind.TOOLS
-            )  # The effort that it refused is the "none" that tools need.
+            # The effort that it refused is the "none" that tools need.
+            failure.kind = FailureKind.TOOLS
         elif failure.kind is FailureKind.NO_SUCH_MODEL and refused_model == self.name:
             successors = later_defaults(self.role, self.name)
             if self.is_default and successors and not self._has_answered:
@@ -294,7 +301,7 @@ class ChatModel:
             return self._unusable(failure)
 
         try:
-            await self._send_within(_made_neutral(request), seconds)
+            await self._send_within(_neutral_request(request), seconds)
         except Failure as second:
             return self._unusable(failure if second.kind in _UNCLEAR else second)
         # An account that is nearly empty may still pay for a tiny prompt.
@@ -311,7 +318,7 @@ class ChatModel:
     def _keeps_happening(self, failure: Failure) -> bool:
         """Counts the failure, and returns whether the last few prompts all failed like this."""
         # Request ids, amounts and times differ from one refusal to the next.
-        words = [word for word in failure.said.split() if not re.search(r"\d", word)]
+        words = [word for word in failure.message.split() if not re.search(r"\d", word)]
         wording = f"{failure.status} {' '.join(words)}"
         if wording not in self._failures_in_a_row:
             self._failures_in_a_row.clear()
@@ -326,11 +333,9 @@ class ChatModel:
         return ModelUnusable(self._explain(failure), failure.kind)
 
     def _explain(self, failure: Failure) -> str:
-        models = (
-            [*self._unserved, self.name]
-            if failure.kind is FailureKind.NO_SUCH_MODEL
-            else [self.name]
-        )
+        models = [self.name]
+        if failure.kind is FailureKind.NO_SUCH_MODEL:
+            models = [*self._unserved, self.name]
         cause_and_cure = advice(
             failure.kind,
             self.role,
@@ -342,12 +347,12 @@ class ChatModel:
 
     def _quote(self, failure: Failure) -> str:
         # A 401 often repeats both ends of the key, in pieces too short to be recognised.
-        if not failure.said or failure.status == 401:
+        if not failure.message or failure.status == 401:
             return ""
-        return f" It said: {self._connection.quote(failure.said)}"
+        return f" It said: {self._connection.quote(failure.message)}"
 
 
-def _made_neutral(request: dict[str, Any]) -> dict[str, Any]:
+def _neutral_request(request: dict[str, Any]) -> dict[str, Any]:
     """Returns a tiny request that uses the same features, but holds nothing from a task or page."""
     contents = [message.get("content") for message in request["messages"]]
     parts = [part for content in contents if isinstance(content, list) for part in content]

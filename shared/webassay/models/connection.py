@@ -20,7 +20,10 @@ _CONNECT_SECONDS = 10
 
 
 class ModelConnection:
-    """One endpoint and its key. Making one looks the host up if a proxy is set, and so blocks."""
+    """Holds the HTTP client and the key for one endpoint.
+
+    Making one looks the host up if a proxy is set, and so blocks.
+    """
 
     def __init__(self, base_url: str, api_key: str | None, environ: Mapping[str, str]) -> None:
         if api_key and not re.fullmatch(r"[!-~]+", api_key):
@@ -99,15 +102,15 @@ class ModelConnection:
                 return Failure(FailureKind.CERTIFICATE)
             cause = cause.__cause__ or cause.__context__
         if isinstance(error.__cause__, httpx2.ProxyError):
-            return Failure(FailureKind.PROXY, said=str(error.__cause__))
+            return Failure(FailureKind.PROXY, message=str(error.__cause__))
         # With a proxy, that is the only host to which we connect.
         if self._proxy and isinstance(error.__cause__, httpx2.ConnectError | httpx2.ConnectTimeout):
             return Failure(FailureKind.PROXY)
         return Failure(FailureKind.UNREACHABLE)
 
-    def quote(self, said: str) -> str:
+    def quote(self, message: str) -> str:
         """Returns a provider's words on one short line, with every secret hidden."""
-        return clip(" ".join(self._redactor.hide(said).split()), 400)
+        return clip(" ".join(self._redactor.hide(message).split()), 400)
 
     async def close(self) -> None:
         await self._client.close()
@@ -118,7 +121,7 @@ def _origin(url: str) -> str:
 
 
 def _azure_key_header(api_key: str | None) -> dict[str, str]:
-    """Azure's versioned API takes a key in its own header, and an Entra token only as a bearer."""
+    """Returns the header in which Azure's versioned API takes a key. An Entra token needs none."""
     if not api_key or api_key.startswith("eyJ"):  # Every JSON Web Token starts like this.
         return {}
     return {"api-key": api_key}

@@ -1,4 +1,7 @@
-"""The models that webassay uses when the user names none. It imports no SDK, for `--help`'s sake."""
+"""Names the models that webassay uses when the user names none.
+
+It imports no SDK, so that `--help` can show them at once.
+"""
 
 from collections.abc import Mapping
 from enum import StrEnum

@@ -76,11 +76,11 @@ class ModelUnusable(StopRun):
 
 @dataclass
 class Failure(Exception):
-    """One failed request. It stays inside the client, because `said` may repeat a secret."""
+    """One failed request. It stays inside the client, because `message` may repeat a secret."""
 
     kind: FailureKind
     status: int | None = None
-    said: str = ""
+    message: str = ""
     retry_after: float = 0
 
 
@@ -103,17 +103,15 @@ _BAD_REQUEST = (400, 422)
 _RULES = (
     # OpenRouter reserves credit for the calls in flight, and frees it as they end.
     _Rule(FailureKind.RATE_LIMIT, "in_flight_budget"),
-    _Rule(
-        FailureKind.NO_QUOTA, "insufficient.quota|billing.hard.limit|billing_not_active"
-    ),  # OpenAI
+    # OpenAI
+    _Rule(FailureKind.NO_QUOTA, "insufficient.quota|billing.hard.limit|billing_not_active"),
     _Rule(FailureKind.NO_QUOTA, "credit balance|API usage limits|spend_limit_reached"),  # Anthropic
     _Rule(FailureKind.NO_QUOTA, "budget.(has been )?exceeded|exceeded.?budget"),  # LiteLLM
     _Rule(FailureKind.NO_QUOTA, "key limit exceeded|free-models-per-day"),  # OpenRouter
     _Rule(FailureKind.NO_QUOTA, "PerDayPerProject"),  # Gemini
     _Rule(FailureKind.NO_QUOTA, statuses=[402]),
-    _Rule(
-        FailureKind.BAD_KEY, "API.key.(expired|not valid|invalid)|pass a valid API key"
-    ),  # Gemini
+    # Gemini
+    _Rule(FailureKind.BAD_KEY, "API.key.(expired|not valid|invalid)|pass a valid API key"),
     _Rule(FailureKind.BAD_KEY, "expired_key"),  # LiteLLM
     _Rule(FailureKind.OVERFLOW, "context.?(length|size|window)|(prompt|input) is too long"),
     _Rule(FailureKind.OVERFLOW, "request.too.large|string_above_max_length"),  # OpenAI, Anthropic
@@ -124,17 +122,14 @@ _RULES = (
     _Rule(FailureKind.PROMPT_REFUSED, "ResponsibleAIPolicyViolation"),  # Azure
     _Rule(FailureKind.PROMPT_REFUSED, "requires moderation|input was flagged"),  # OpenRouter
     _Rule(FailureKind.PROMPT_REFUSED, "PROHIBITED_CONTENT"),  # Gemini
-    _Rule(
-        FailureKind.TOOLS_WITH_REASONING, "tools with reasoning", _BAD_REQUEST, ["tools"]
-    ),  # OpenAI
+    # OpenAI
+    _Rule(FailureKind.TOOLS_WITH_REASONING, "tools with reasoning", _BAD_REQUEST, ["tools"]),
     _Rule(FailureKind.TOOLS, r"\btool(s|.use|.choice|.call)", [*_BAD_REQUEST, 404], ["tools"]),
-    _Rule(
-        FailureKind.NOT_A_CHAT_MODEL, "only supported in v1/responses|not a chat model"
-    ),  # OpenAI
+    # OpenAI
+    _Rule(FailureKind.NOT_A_CHAT_MODEL, "only supported in v1/responses|not a chat model"),
     _Rule(FailureKind.NOT_A_CHAT_MODEL, "chatCompletion operation does not work"),  # Azure
-    _Rule(
-        FailureKind.NO_SUCH_MODEL, "model_not_found|DeploymentNotFound|unknown_model"
-    ),  # OpenAI, Azure
+    # OpenAI, Azure
+    _Rule(FailureKind.NO_SUCH_MODEL, "model_not_found|DeploymentNotFound|unknown_model"),
     _Rule(FailureKind.NO_SUCH_MODEL, "invalid model name|model_access_denied"),  # LiteLLM
     _Rule(FailureKind.NO_SUCH_MODEL, "not a valid model ID|no endpoints found for"),  # OpenRouter
     _Rule(FailureKind.NO_SUCH_MODEL, "model", [404, 410]),
@@ -187,13 +182,13 @@ def find_failure(
     retry_after = _retry_after(headers)
     kind = _kind_of(status, _searchable(error), sent)
     if status == 402 and retry_after:
-        kind = (
-            FailureKind.RATE_LIMIT
-        )  # An account with no credit left is given no time to come back at.
+        # A provider sends Retry-After only if waiting helps, so the account is not empty.
+        kind = FailureKind.RATE_LIMIT
     return Failure(kind, status, _message_of(error), retry_after)
 
 
 def _kind_of(status: int, text: str, sent: Collection[str]) -> FailureKind:
+    """Returns the kind of the first rule that fits."""
     for rule in _RULES:
         if rule.statuses and status not in rule.statuses:
             continue
@@ -226,7 +221,7 @@ def _error_in_success(body: Any, choice: dict[str, Any]) -> Any:
 
 
 def _status_within(error: Any) -> int:
-    """OpenRouter gives the HTTP status that it would have sent as the error's code."""
+    """Returns the HTTP status that an error stands for. OpenRouter gives it as the error's code."""
     code = str(error.get("code")) if isinstance(error, dict) else ""
     return int(code) if re.fullmatch(r"[45][0-9][0-9]", code) else 200
 

@@ -54,13 +54,14 @@ def read_usage(reported: Any, model: str, base_url: str) -> Usage:
 
 
 def has_price(model: str, base_url: str) -> bool:
+    """Returns whether the cost of this model's answers can be worked out."""
     return _price(genai_prices.Usage(input_tokens=1, output_tokens=1), model, base_url) is not None
 
 
 def _price(tokens: genai_prices.Usage, model: str, base_url: str) -> float | None:
-    """The list price at the endpoint's provider, else at OpenAI; None if neither is known."""
+    """Returns the list price at the endpoint's provider, or else at OpenAI, or else None."""
     for url in (base_url, OPENAI_URL):
-        with suppress(LookupError):
+        with suppress(LookupError):  # That provider or model has no known price.
             return float(genai_prices.calc_price(tokens, model, provider_api_url=url).total_price)
     return None
 

@@ -1,1 +1,1 @@
-"""Serving an A2A agent for 0.3 and 1.0 callers. Both services are built on this."""
+"""Serves an A2A agent to 0.3 and 1.0 callers. Both services are built on this."""

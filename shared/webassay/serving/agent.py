@@ -15,18 +15,18 @@ from google.protobuf.json_format import ParseDict
 from webassay.errors import InputError, StopRun, WebassayError
 from webassay.protocol import EXTENSION_URI, AgentProfile, Observation, Reply
 from webassay.serving.card import new_card
-from webassay.serving.contexts import Context, Contexts, fingerprint
+from webassay.serving.episodes import EpisodeState, EpisodeStates, short_hash
 from webassay.serving.server import ServerSettings, Service, serve
 from webassay.serving.tasks import BoundedTaskStore, open_task, updater_for
 from webassay.text import clip, encodable
 from webassay.wire import MAX_RAW_BYTES, STOP_RUN_KEY, decode_step, message_limit
 
-MAX_CONTEXTS = 4096
+MAX_HELD_EPISODES = 4096
 """Enough for four runs at green's highest concurrency."""
 IDLE_SECONDS = 900
 _REQUEST_MARGIN_BYTES = 2_000_000
 """For what a request holds beside the message, and for callers that write JSON less tightly."""
-_WISHES = {"observe", "actions", "model", "drive", "max_raw_bytes"}
+_EXTENSION_FIELDS = {"observe", "actions", "model", "drive", "max_raw_bytes"}
 
 logger = logging.getLogger(__name__)
 
@@ -35,7 +35,7 @@ class Agent(Protocol):
     """Plays one episode."""
 
     def act(self, observation: Observation) -> str | Reply | Awaitable[str | Reply]:
-        """The next action. It may be `async`; a plain method runs in a thread.
+        """Returns the next action. It may be `async`; a plain method runs in a thread.
 
         Raise `StopRun` when no further episode can succeed, such as on a wrong key.
         """
@@ -50,7 +50,7 @@ def serve_agent(
     card_url: str | None = None,
     token: str | None = None,
     tunnel: bool = False,
-    max_episodes: int = MAX_CONTEXTS,
+    max_episodes: int = MAX_HELD_EPISODES,
     idle_seconds: float = IDLE_SECONDS,
 ) -> None:
     """Serves over A2A until interrupted, calling `make_agent` at the start of each episode.
@@ -63,18 +63,20 @@ def serve_agent(
     profile = profile or AgentProfile()
     if "raw" in (profile.observe or []) and profile.max_raw_bytes is None:
         profile = profile.model_copy(update={"max_raw_bytes": MAX_RAW_BYTES})
-    wishes = profile.model_dump(include=_WISHES, exclude_none=True)
-    extension = ParseDict({"uri": EXTENSION_URI, "params": wishes}, AgentExtension())
+    params = profile.model_dump(include=_EXTENSION_FIELDS, exclude_none=True)
+    extension = ParseDict({"uri": EXTENSION_URI, "params": params}, AgentExtension())
     skill = AgentSkill(
         id="browse", name="Operate a browser", description=profile.description, tags=["web"]
     )
     service = Service(
         card=new_card(profile.name, profile.description, skill, extension),
         executor=_StepExecutor(
-            make_agent, Contexts(max_episodes, idle_seconds), profile.max_raw_bytes
+            make_agent, EpisodeStates(max_episodes, idle_seconds), profile.max_raw_bytes
         ),
         # Every episode may have an answered step that green has yet to poll for.
-        tasks=BoundedTaskStore(listable=bool(token), kept_tasks=max(max_episodes, MAX_CONTEXTS)),
+        tasks=BoundedTaskStore(
+            listable=bool(token), kept_tasks=max(max_episodes, MAX_HELD_EPISODES)
+        ),
         max_request_bytes=message_limit(profile.max_raw_bytes) + _REQUEST_MARGIN_BYTES,
     )
     serve(
@@ -83,14 +85,19 @@ def serve_agent(
 
 
 class _StepExecutor(AgentExecutor):
+    """Answers each step message with the next action of its episode's agent."""
+
     def __init__(
-        self, make_agent: Callable[[], Agent], contexts: Contexts[Agent], max_raw_bytes: int | None
+        self,
+        make_agent: Callable[[], Agent],
+        episodes: EpisodeStates[Agent],
+        max_raw_bytes: int | None,
     ) -> None:
         self._make_agent = make_agent
-        self._contexts = contexts
+        self._episodes = episodes
         self._max_raw_bytes = max_raw_bytes
         # The default pool has a handful of threads, which would queue episodes behind each other.
-        self._threads = ThreadPoolExecutor(max_workers=MAX_CONTEXTS)
+        self._threads = ThreadPoolExecutor(max_workers=MAX_HELD_EPISODES)
 
     async def execute(self, context: RequestContext, event_queue: EventQueue) -> None:
         task = await open_task(context, event_queue)
@@ -119,23 +126,25 @@ class _StepExecutor(AgentExecutor):
         observation = await asyncio.get_running_loop().run_in_executor(
             self._threads, decode_step, message.parts, self._max_raw_bytes
         )
-        message_key = fingerprint(message.message_id)
-        async with self._contexts.step(context_id, observation) as context:
+        message_hash = short_hash(message.message_id)
+        async with self._episodes.step(context_id, observation) as state:
             # Green sends a message again when the connection drops. That must not cost twice.
-            if context.last_answer is None or context.last_answer[0] != message_key:
-                context.last_answer = message_key, await self._act(context, observation)
-            return context.last_answer[1]
+            if state.last_reply is None or state.last_message_hash != message_hash:
+                state.last_reply = await self._act(state, observation)
+                state.last_message_hash = message_hash
+            return state.last_reply
 
-    async def _act(self, context: Context[Agent], observation: Observation) -> Reply:
+    async def _act(self, state: EpisodeState[Agent], observation: Observation) -> Reply:
         def call() -> str | Reply | Awaitable[str | Reply]:
-            if context.agent is None:
+            if state.agent is None:
                 logger.debug("Episode %r has started", clip(observation.episode_id, 100))
-                context.agent = self._make_agent()
-            return context.agent.act(observation)
+                state.agent = self._make_agent()
+            return state.agent.act(observation)
 
         answer = await asyncio.get_running_loop().run_in_executor(self._threads, call)
         if inspect.isawaitable(answer):
             answer = await answer
         reply = answer if isinstance(answer, Reply) else Reply(action=encodable(answer))
-        reply.action, reply.reasoning = encodable(reply.action), encodable(reply.reasoning)
+        reply.action = encodable(reply.action)
+        reply.reasoning = encodable(reply.reasoning)
         return reply

@@ -1,4 +1,4 @@
-"""The agent card."""
+"""Builds and serves the agent card, with the address at which each caller can reach the server."""
 
 import hashlib
 import re
@@ -20,7 +20,7 @@ from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-CARD_PATHS = ("/.well-known/agent-card.json", "/.well-known/agent.json")
+from webassay.protocol import CARD_PATHS
 
 OWN_ADDRESS: ContextVar[str] = ContextVar("own_address")
 """This server's address, as the present request's caller can reach it."""
@@ -30,7 +30,7 @@ _HOST = re.compile(r"(?:[\w.-]{1,253}|\[[0-9a-fA-F:.]{2,45}\])(?::\d{1,5})?", re
 def new_card(
     name: str, description: str, skill: AgentSkill, *extensions: AgentExtension
 ) -> AgentCard:
-    """A card that lacks only its address and security, which the server adds."""
+    """Returns a card that lacks only its address and security, which the server adds."""
     return AgentCard(
         name=name,
         description=description,
@@ -43,33 +43,39 @@ def new_card(
 
 
 def require_bearer_token(card: AgentCard) -> None:
+    """Makes the card say that callers must send a bearer token."""
     bearer = SecurityScheme(http_auth_security_scheme=HTTPAuthSecurityScheme(scheme="bearer"))
     card.security_schemes["bearer"].CopyFrom(bearer)
     card.security_requirements.add().schemes["bearer"].SetInParent()
 
 
 def card_at(card: AgentCard, url: str) -> AgentCard:
-    placed = AgentCard()
-    placed.CopyFrom(card)
+    """Returns a copy of the card that offers every protocol version and binding at `url`."""
+    addressed = AgentCard()
+    addressed.CopyFrom(card)
     # Listing 0.3 makes the SDK add the top-level `url` that AgentBeats' older clients need.
-    placed.supported_interfaces.extend(
+    addressed.supported_interfaces.extend(
         AgentInterface(url=url, protocol_binding=binding, protocol_version=protocol)
         for protocol in ("1.0", "0.3")
         for binding in ("JSONRPC", "HTTP+JSON")
     )
-    return placed
+    return addressed
 
 
-def noting_address(app: ASGIApp, card_url: str | None, own_url: str) -> ASGIApp:
-    async def noting(scope: Scope, receive: Receive, send: Send) -> None:
+def with_own_address(app: ASGIApp, card_url: str | None, own_url: str) -> ASGIApp:
+    """Wraps an app so that OWN_ADDRESS is set for each of its requests."""
+
+    async def set_address(scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] == "http":
             OWN_ADDRESS.set(card_url or _address_used(Request(scope)) or own_url)
         await app(scope, receive, send)
 
-    return noting
+    return set_address
 
 
 def card_routes(card: AgentCard) -> list[Route]:
+    """Returns the routes that serve the card, with an ETag."""
+
     async def serve_card(request: Request) -> Response:
         response = JSONResponse(agent_card_to_dict(card_at(card, OWN_ADDRESS.get())))
         headers = {
@@ -86,6 +92,8 @@ def card_routes(card: AgentCard) -> list[Route]:
 
 
 def _address_used(request: Request) -> str | None:
+    """Returns the address that the caller used, as its headers give it, or None."""
+
     def first(header: str) -> str:
         return request.headers.get(header, "").split(",")[0].strip()
 

@@ -12,8 +12,8 @@ from starlette.requests import ClientDisconnect, Request
 from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from webassay.serving.card import CARD_PATHS
-from webassay.serving.redaction import without_exception_text
+from webassay.protocol import CARD_PATHS
+from webassay.serving.error_filter import without_exception_text
 from webassay.text import MAX_NESTING, encodable, nests_too_deep
 
 _OPEN_PATHS = (*CARD_PATHS, "/health")
@@ -27,13 +27,17 @@ _ESCAPES = re.compile(
 )
 
 
-class _Refusal(Exception):
+class _RequestRefused(Exception):
+    """Carries the response with which a request is refused."""
+
     def __init__(self, status: int, reason: str) -> None:
         headers = {"WWW-Authenticate": "Bearer"} if status == 401 else None
         self.response = JSONResponse({"error": reason}, status, headers)
 
 
-class Guard:
+class RequestGuard:
+    """ASGI middleware that checks each request's token and body before the app sees it."""
+
     def __init__(self, app: ASGIApp, *, token: str | None, max_bytes: int) -> None:
         self._app = app
         self._token = token
@@ -46,7 +50,7 @@ class Guard:
         try:
             self._check_token(request)
             unread: list[Message] = [{"type": "http.request", "body": await self._body(request)}]
-        except _Refusal as refusal:
+        except _RequestRefused as refusal:
             return await refusal.response(scope, receive, send)
         except ClientDisconnect:
             return None
@@ -62,10 +66,14 @@ class Guard:
         scheme, _, given = request.headers.get("authorization", "").partition(" ")
         matches = hmac.compare_digest(given.strip().encode("latin-1"), self._token.encode())
         if scheme.lower() != "bearer" or not matches:
-            raise _Refusal(401, "This server needs its token: 'Authorization: Bearer <token>'.")
+            raise _RequestRefused(
+                401, "This server needs its token: 'Authorization: Bearer <token>'."
+            )
 
     async def _body(self, request: Request) -> bytes:
-        too_large = _Refusal(413, f"The request is over the limit of {self._max_bytes} bytes.")
+        too_large = _RequestRefused(
+            413, f"The request is over the limit of {self._max_bytes} bytes."
+        )
         if int(request.headers.get("content-length", 0)) > self._max_bytes:
             raise too_large
         body = bytearray()
@@ -76,19 +84,21 @@ class Guard:
                     if len(body) > self._max_bytes:
                         raise too_large
         except TimeoutError:
-            raise _Refusal(408, f"The request took over {_BODY_SECONDS} s to arrive.") from None
+            raise _RequestRefused(
+                408, f"The request took over {_BODY_SECONDS} s to arrive."
+            ) from None
         text = _encodable_json(bytes(body))
         if nests_too_deep(text):
-            raise _Refusal(400, f"The request nests more than {MAX_NESTING} levels deep.")
+            raise _RequestRefused(400, f"The request nests more than {MAX_NESTING} levels deep.")
         return text.encode()
 
 
 def _encodable_json(body: bytes) -> str:
-    """The body as the JSON parser would read it, with U+FFFD for each lone surrogate."""
+    """Returns the body as the JSON parser would read it, with U+FFFD for each lone surrogate."""
     try:
         text = encodable(body.decode(json.detect_encoding(body), "surrogatepass"))
     except UnicodeDecodeError:
-        raise _Refusal(400, "The request is not valid UTF-8.") from None
+        raise _RequestRefused(400, "The request is not valid UTF-8.") from None
     if not _SURROGATE_ESCAPE.search(text):
         return text
     return _ESCAPES.sub(lambda escape: r"\ufffd" if escape["lone"] else escape[0], text)

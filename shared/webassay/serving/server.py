@@ -1,6 +1,7 @@
-"""One HTTP server for an A2A agent: card, JSON-RPC, REST and health."""
+"""Runs the HTTP server of an A2A agent, with its card, JSON-RPC, REST and health routes."""
 
 import logging
+import os
 from collections.abc import AsyncIterator, Callable, Sequence
 from contextlib import ExitStack, asynccontextmanager, suppress
 from dataclasses import dataclass
@@ -19,12 +20,12 @@ from starlette.types import ASGIApp
 
 from webassay.errors import InputError
 from webassay.protocol import MAX_CDP_BYTES
-from webassay.serving.aliases import alias_routes
 from webassay.serving.asgi import new_server, run_until_stopped
-from webassay.serving.card import card_at, card_routes, noting_address, require_bearer_token
+from webassay.serving.card import card_at, card_routes, require_bearer_token, with_own_address
 from webassay.serving.connections import TimedHttpProtocol
-from webassay.serving.guard import Guard
-from webassay.serving.redaction import keep_values_out_of_the_log
+from webassay.serving.error_filter import keep_values_out_of_the_log
+from webassay.serving.guard import RequestGuard
+from webassay.serving.plain_routes import plain_routes
 from webassay.serving.tasks import NewTasksOnly
 from webassay.serving.tunnel import quick_tunnel
 from webassay.sockets import allow_many_connections, listen, url_of
@@ -32,6 +33,8 @@ from webassay.sockets import allow_many_connections, listen, url_of
 
 @dataclass(frozen=True, kw_only=True)
 class ServerSettings:
+    """Says where a server listens, which address it advertises, and who may call it."""
+
     host: str = "127.0.0.1"
     port: int
     card_url: str | None = None
@@ -41,13 +44,15 @@ class ServerSettings:
 
 @dataclass(frozen=True, kw_only=True)
 class Service:
+    """Holds what differs between the A2A servers: the card, and what answers its messages."""
+
     card: AgentCard
     executor: AgentExecutor
     tasks: TaskStore
     max_request_bytes: int
     on_shutdown: Callable[[], None] | None = None
     sockets: Sequence[WebSocketRoute] = ()
-    """The token does not guard these."""
+    """WebSocket routes, which the token does not guard."""
 
 
 def serve(service: Service, settings: ServerSettings) -> None:
@@ -56,9 +61,10 @@ def serve(service: Service, settings: ServerSettings) -> None:
     keep_values_out_of_the_log()
     allow_many_connections()
     with listen(settings.host, settings.port) as listener, ExitStack() as stack:
-        own_url, card_url = url_of(listener), settings.card_url
+        own_url = url_of(listener)
+        card_url = settings.card_url
         if settings.tunnel:
-            card_url = stack.enter_context(quick_tunnel(own_url))
+            card_url = stack.enter_context(quick_tunnel(own_url, os.environ))
         app = _app(service, settings.token, card_url, own_url)
         print(f"{service.card.name} is listening on {own_url}", flush=True)
         if settings.tunnel:
@@ -104,12 +110,13 @@ def _app(service: Service, token: str | None, card_url: str | None, own_url: str
         Route("/health", health),
         *service.sockets,
         *card_routes(service.card),
-        *alias_routes(handler),
+        *plain_routes(handler),
         *create_jsonrpc_routes(handler, "/", enable_v0_3_compat=True),
-        *create_rest_routes(handler, enable_v0_3_compat=True),  # last: it ends with a catch-all
+        # These come last, since they end with a catch-all.
+        *create_rest_routes(handler, enable_v0_3_compat=True),
     ]
-    app = noting_address(Starlette(routes=routes, lifespan=lifespan), card_url, own_url)
-    return Guard(app, token=token, max_bytes=service.max_request_bytes)
+    app = with_own_address(Starlette(routes=routes, lifespan=lifespan), card_url, own_url)
+    return RequestGuard(app, token=token, max_bytes=service.max_request_bytes)
 
 
 def _check_card_url(settings: ServerSettings) -> None:
@@ -117,7 +124,7 @@ def _check_card_url(settings: ServerSettings) -> None:
         return
     if settings.tunnel:
         raise InputError("--tunnel sets the card's address itself. Leave out --card-url.")
-    with suppress(ValueError):
+    with suppress(ValueError):  # A malformed address gets the message below.
         address = urlsplit(settings.card_url)
         if address.scheme in ("http", "https") and address.hostname:
             return

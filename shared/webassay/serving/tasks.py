@@ -1,4 +1,4 @@
-"""A2A tasks in bounded memory."""
+"""Opens A2A tasks, and stores them in bounded memory."""
 
 from collections import OrderedDict
 from typing import Any
@@ -22,6 +22,7 @@ _KEPT_STATUS_MESSAGES = 20
 
 
 def updater_for(context: RequestContext, queue: EventQueue) -> TaskUpdater:
+    """Returns the updater through which a request's task reports its status and results."""
     return TaskUpdater(queue, context.task_id or "", context.context_id or "")
 
 
@@ -35,7 +36,10 @@ async def open_task(context: RequestContext, queue: EventQueue) -> TaskUpdater:
 
 
 class NewTasksOnly(SimpleRequestContextBuilder):
-    """The SDK would queue a message that names a running task, outside all our limits."""
+    """Refuses a message that names an existing task.
+
+    The SDK would queue such a message, outside all our limits.
+    """
 
     async def build(self, *args: Any, **options: Any) -> RequestContext:
         if options.get("task_id"):

@@ -1,4 +1,4 @@
-"""Keeps exception text out of the SDK's answers, and callers' values out of its log."""
+"""Keeps exception text out of the A2A SDK's answers, and callers' values out of its log."""
 
 import json
 import logging
@@ -12,6 +12,8 @@ _INPUT_VALUE = re.compile(r"input_value=.{0,200}?(?=, input_type=)")
 
 
 def without_exception_text(send: Send) -> Send:
+    """Wraps an ASGI `send` so that JSON errors hold no exception text or input values."""
+    # A JSON response's headers wait here, since hiding text changes its length.
     held: list[Message] = []
 
     async def filtered(message: Message) -> None:
@@ -19,7 +21,8 @@ def without_exception_text(send: Send) -> Send:
             if MutableHeaders(scope=message).get("content-type") == "application/json":
                 return held.append(message)
         elif held:
-            start, message["body"] = held.pop(), _discreet(message["body"])
+            start = held.pop()
+            message["body"] = _hide_error_details(message["body"])
             MutableHeaders(scope=start)["content-length"] = str(len(message["body"]))
             await send(start)
         return await send(message)
@@ -27,11 +30,12 @@ def without_exception_text(send: Send) -> Send:
     return filtered
 
 
-def _discreet(body: bytes) -> bytes:
+def _hide_error_details(body: bytes) -> bytes:
     if b'"error":{' not in body:
         return body
     answer = json.loads(body)
-    if isinstance(error := answer.get("error"), dict) and error.get("code") == _INTERNAL_ERROR:
+    error = answer.get("error")
+    if isinstance(error, dict) and error.get("code") == _INTERNAL_ERROR:
         answer["error"] = {
             "code": _INTERNAL_ERROR,
             "message": "Internal error. The server's log has more.",
@@ -40,7 +44,9 @@ def _discreet(body: bytes) -> bytes:
 
 
 def keep_values_out_of_the_log() -> None:
-    def scrub(record: logging.LogRecord) -> bool:
+    """Makes the log leave out the input values that pydantic's errors quote, which may be tokens."""
+
+    def hide_values(record: logging.LogRecord) -> bool:
         if record.exc_info:
             record.exc_text = _INPUT_VALUE.sub(
                 "input_value=...", logging.Formatter().formatException(record.exc_info)
@@ -50,4 +56,4 @@ def keep_values_out_of_the_log() -> None:
 
     for handler in [*logging.getLogger().handlers, logging.lastResort]:
         if handler:
-            handler.addFilter(scrub)
+            handler.addFilter(hide_values)

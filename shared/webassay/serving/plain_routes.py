@@ -1,4 +1,4 @@
-"""`/sendMessage` and its kin: plain JSON routes that older BrowserGym evaluators' clients call."""
+"""Serves `/sendMessage` and the other plain JSON routes that older evaluators' clients call."""
 
 import json
 from collections.abc import AsyncIterator, Awaitable, Callable
@@ -29,13 +29,15 @@ from starlette.routing import Route
 
 from webassay.serving.tasks import ENDED
 from webassay.text import encodable
-from webassay.wire import json_objects
+from webassay.wire import json_objects, state_name
 
 Json = dict[str, Any]
 _SEND_BODY = '{"message": {"parts": [{"kind": "text", "text": "..."}]}}'
 
 
-def alias_routes(handler: RequestHandler) -> list[Route]:
+def plain_routes(handler: RequestHandler) -> list[Route]:
+    """Returns the four routes, each of which translates to and from the A2A handler."""
+
     async def send(body: Json) -> Response:
         request = _send_request(body)
         request.configuration.return_immediately = True
@@ -43,7 +45,8 @@ def alias_routes(handler: RequestHandler) -> list[Route]:
 
     async def stream(body: Json) -> Response:
         events = handler.on_message_send_stream(_send_request(body), ServerCallContext())
-        task = await anext(events)  # before the headers go out, so that a refusal can be a 400
+        # The first event is awaited before the headers go out, so that a refusal can be a 400.
+        task = await anext(events)
         assert isinstance(task, Task), "both services answer every message with a task"
         return create_event_source_response(
             json.dumps(item) async for item in _plain_events(task, events)
@@ -57,7 +60,7 @@ def alias_routes(handler: RequestHandler) -> list[Route]:
         request = CancelTaskRequest(id=_task_id(body))
         try:
             return _task_response(await handler.on_cancel_task(request, ServerCallContext()))
-        except TaskNotCancelableError:  # it has ended, and the caller sees how
+        except TaskNotCancelableError:  # The task has ended, so show how.
             return await get(body)
 
     answers = {
@@ -85,7 +88,8 @@ def _route(path: str, answer: Callable[[Json], Awaitable[Response]]) -> Route:
 
 
 def _task_id(body: Json) -> str:
-    if not isinstance(task_id := body.get("taskId"), str) or not task_id:
+    task_id = body.get("taskId")
+    if not isinstance(task_id, str) or not task_id:
         raise ValueError('it must be like {"taskId": "..."}')
     if "\N{REPLACEMENT CHARACTER}" in task_id:  # The guard puts it in place of a lone surrogate.
         raise ValueError("taskId is not valid Unicode")
@@ -112,7 +116,10 @@ def _send_request(body: Json) -> SendMessageRequest:
 
 
 async def _plain_events(opened: Task, events: AsyncIterator[object]) -> AsyncIterator[Json]:
-    """These clients expect one fixed order: the task twice, logs, artifacts, the ended task."""
+    """Yields a stream in the order that these clients expect.
+
+    That is the task as submitted and as working, then logs and artifacts, and then the ended task.
+    """
     task = Task(id=opened.id)
     for state in (TaskState.TASK_STATE_SUBMITTED, TaskState.TASK_STATE_WORKING):
         task.status.state = state
@@ -124,7 +131,7 @@ async def _plain_events(opened: Task, events: AsyncIterator[object]) -> AsyncIte
         elif isinstance(event, TaskStatusUpdateEvent):
             task.status.CopyFrom(event.status)
             if event.status.state not in ENDED:
-                yield {"type": "log", "message": _said(event.status)}
+                yield {"type": "log", "message": _status_text(event.status)}
     yield _plain_task(task)
 
 
@@ -134,12 +141,11 @@ def _task_response(task: object) -> Response:
 
 
 def _plain_task(task: Task) -> Json:
-    state = TaskState.Name(task.status.state).removeprefix("TASK_STATE_").lower()
     return {
         "task": {
             "id": task.id,
-            "status": state.replace("canceled", "cancelled"),
-            "message": _said(task.status),
+            "status": state_name(task.status.state).replace("canceled", "cancelled"),
+            "message": _status_text(task.status),
             "artifacts": [_plain_artifact(artifact) for artifact in task.artifacts],
         }
     }
@@ -148,10 +154,11 @@ def _plain_task(task: Task) -> Json:
 def _plain_artifact(artifact: Artifact) -> Json:
     data = next(iter(json_objects(artifact.parts)), {})
     # These clients expect the fields of their one episode at the top.
-    if len(episodes := data.get("episodes", [])) == 1:
+    episodes = data.get("episodes", [])
+    if len(episodes) == 1:
         data = episodes[0] | data
     return {"name": artifact.name, "mimeType": "application/json", "data": data}
 
 
-def _said(status: TaskStatus) -> str:
+def _status_text(status: TaskStatus) -> str:
     return "\n".join(part.text for part in status.message.parts)
