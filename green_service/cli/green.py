@@ -18,7 +18,7 @@ from green_service.runs.settings import (
     ignored_warnings,
     read_settings,
 )
-from webassay.command import CardUrl, Host, Port, Token, Tunnel
+from webassay.command import CardUrl, Host, Port, Token, Tunnel, show_server_log
 from webassay.errors import InputError
 
 
@@ -81,6 +81,7 @@ def green(
     from green_service.workers.pool import Pool
     from webassay.serving.server import ServerSettings
 
+    show_server_log(os.environ)
     hosts = tuple(_host(given) for given in opt.split_commas(allow_agent) if given)
     if agent_token and not hosts:
         raise InputError(

@@ -9,7 +9,6 @@ from contextlib import closing, suppress
 from datetime import datetime
 from typing import Any
 
-import uvicorn
 from starlette.types import Message, Receive, Scope, Send
 
 from green_service.actions.answers import read_answer
@@ -28,6 +27,7 @@ from green_service.tasks.catalogue import drawn
 from webassay.calls import Call
 from webassay.errors import InputError
 from webassay.protocol import AgentProfile
+from webassay.serving.asgi import new_server, start_in_loop
 from webassay.sockets import listen, url_of
 from webassay.text import clip
 
@@ -117,19 +117,8 @@ async def _play(
     task: Task, seed: int, site: _HostedSite, listener: socket.socket, greeting: str
 ) -> tuple[Grading, Any]:
     """Returns the grading, and the site's state when the episode ended."""
-    config = uvicorn.Config(
-        site,
-        lifespan="off",
-        ws="none",
-        log_config=None,
-        access_log=False,
-        timeout_graceful_shutdown=1,
-    )
-    config.load()
-    # `Server.serve` would take the signals for itself, so its parts are run here instead.
-    server = uvicorn.Server(config)
-    server.lifespan = config.lifespan_class(config)
-    await server.startup([listener])
+    server = new_server(site)
+    await start_in_loop(server, listener)
     answer = _expect_answer()
     async with scratch_episode(task, seed, AgentProfile()) as episode:
         await episode.open_on(site)

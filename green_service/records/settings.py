@@ -9,10 +9,10 @@ from dataclasses import dataclass
 from enum import StrEnum
 from typing import Annotated, Any, ClassVar, Literal, Self, get_args, get_origin
 
-from pydantic import BaseModel, BeforeValidator, Field, ValidationError
+from pydantic import BaseModel, BeforeValidator, Field
 from pydantic.fields import FieldInfo
 
-from webassay.errors import InputError, explain
+from webassay.errors import validating
 
 
 class Section(StrEnum):
@@ -118,12 +118,9 @@ class SettingsGroup(BaseModel, protected_namespaces=(), hide_input_in_errors=Tru
     @classmethod
     def from_values(cls, values: Mapping[str, Any], base: Self | None = None) -> Self:
         """Builds the group from its own values, over those of `base`. Raises InputError."""
-        try:
+        kind = cls.prefix.replace("_", " ")
+        with validating(f"Bad {kind}setting. {{problems}}."):
             return cls.model_validate(dict(base or {}) | cls.own_values(values))
-        except ValidationError as error:
-            raise InputError(
-                f"Bad {cls.prefix.replace('_', ' ')}setting. {explain(error)}."
-            ) from None
 
 
 def _refuse_bool(value: Any) -> Any:

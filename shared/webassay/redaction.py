@@ -54,6 +54,8 @@ class Redactor:
     `tokens` are hidden only when whole. They suit values that may be ordinary text in part,
     such as a site's local storage.
     `public` is text that the reader knows already. A piece of a secret that is in it stays.
+    `phrases` stay readable wherever they occur, even where one overlaps a piece of a secret. A
+    whole secret is hidden all the same.
     """
 
     def __init__(
@@ -62,6 +64,7 @@ class Redactor:
         *,
         tokens: Iterable[str] | Mapping[str, str] = (),
         public: str = "",
+        phrases: Iterable[str] = (),
     ) -> None:
         named = _with_stand_ins(secrets)
         named_tokens = _with_stand_ins(tokens)
@@ -90,10 +93,11 @@ class Redactor:
             if _lower(piece) not in known:
                 for form in _escaped_forms(piece):
                     self._pieces_by_start.setdefault(form[:_PIECE_LENGTH], set()).add(form)
+        self._phrases = {form for phrase in phrases for form in _escaped_forms(phrase.strip())}
         _in_use.add(self)
 
     def __bool__(self) -> bool:
-        """Whether it has anything to hide."""
+        """Returns whether it has anything to hide."""
         return bool(self._forms)
 
     def hide(self, text: str) -> str:
@@ -101,8 +105,9 @@ class Redactor:
         if not self:
             return text
         text = self._whole.sub(self._stand_in_for, text)
-        parts, position = [], 0
-        for start, end in self._piece_spans(text):
+        parts = []
+        position = 0
+        for start, end in self._outside_phrases(self._piece_spans(text), text):
             parts += [text[position:start], HIDDEN]
             position = end
         return "".join([*parts, text[position:]])
@@ -112,7 +117,7 @@ class Redactor:
         return cast(T, self._hide_in(value)) if self else value
 
     def found_in(self, text: str) -> set[str]:
-        """Returns the parts of the text that `hide` would replace, as they are written there."""
+        """Returns the secrets, and the long pieces of them, as the text writes them."""
         if not self:
             return set()
         whole = set(self._whole.findall(text)) - self._kept
@@ -160,10 +165,30 @@ class Redactor:
                     spans.append((start, end))
         return spans
 
+    def _outside_phrases(self, spans: list[tuple[int, int]], text: str) -> list[tuple[int, int]]:
+        """Returns what is left of the spans once each occurrence of a phrase is taken out."""
+        if not spans or not self._phrases:
+            return spans
+        is_hidden = bytearray(len(text))
+        for start, end in spans:
+            is_hidden[start:end] = b"\1" * (end - start)
+        lowered = _lower(text)
+        for phrase in self._phrases:
+            # A page may break a phrase over lines. The lookahead finds occurrences that overlap.
+            words = r"\s+".join(map(re.escape, phrase.split()))
+            for found in re.finditer(f"(?=({words}))", lowered):
+                is_hidden[found.start(1) : found.end(1)] = bytes(len(found[1]))
+        return [run.span() for run in re.finditer(b"\1+", is_hidden)]
+
 
 def without_credentials(url: str) -> str:
     """Returns the address less its user, password, query and fragment, which may hold a key."""
-    parts = urlsplit(url)
+    try:
+        parts = urlsplit(url)
+        _ = parts.port  # Reading the port is what checks it.
+    except ValueError:  # A password that holds a slash is one way to get here.
+        without_query = url.partition("?")[0]
+        return without_query.rpartition("@")[2].partition("#")[0]
     return urlunsplit((parts.scheme, parts.netloc.rpartition("@")[2], parts.path, "", ""))
 
 
@@ -237,4 +262,5 @@ def _pieces(secrets: Iterable[str]) -> Iterator[str]:
 
 def _email_domains(secrets: Iterable[str]) -> list[str]:
     """Returns the domain of each secret that is an e-mail address. Other people share it."""
-    return [found[1] for secret in secrets if (found := _EMAIL_DOMAIN.fullmatch(secret.strip()))]
+    matches = (_EMAIL_DOMAIN.fullmatch(secret.strip()) for secret in secrets)
+    return [match[1] for match in matches if match]

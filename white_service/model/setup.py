@@ -5,9 +5,9 @@ from collections.abc import Callable, Mapping
 from contextlib import aclosing
 from typing import TypeVar
 
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel
 
-from webassay.errors import InputError, explain
+from webassay.errors import InputError, validating
 from webassay.models.chat import ChatModel, ModelSettings
 from webassay.models.failures import FailureKind, ModelUnusable
 from webassay.models.usage import has_price
@@ -43,7 +43,10 @@ def served_default(api_key: str | None, base_url: str | None, environ: Mapping[s
 def model_agents(
     api_key: str | None, environ: Mapping[str, str] | None = None, **options: object
 ) -> tuple[Callable[[], ModelAgent], AgentProfile]:
-    """`options` are fields of ModelSettings, PromptSettings and Budget; None means the default."""
+    """Returns the function that makes each episode's agent, and the profile. Raises InputError.
+
+    `options` are fields of ModelSettings, PromptSettings and Budget. None means the default.
+    """
     settings = _checked(ModelSettings, options)
     prompt = _checked(PromptSettings, options)
     budget = _checked(Budget, options)
@@ -66,7 +69,5 @@ def model_agents(
 
 def _checked(kind: type[Settings], options: Mapping[str, object]) -> Settings:
     given = {name: value for name, value in options.items() if value is not None}
-    try:
+    with validating("A model setting is not valid. {problems}"):
         return kind.model_validate(given)
-    except ValidationError as error:
-        raise InputError(f"A model setting is not valid. {explain(error)}") from None

@@ -1,4 +1,4 @@
-"""Chat completions from any OpenAI-compatible endpoint, with cost and errors fit for a user."""
+"""Gets chat completions from any OpenAI-compatible endpoint, with their cost and clear errors."""
 
 import asyncio
 import base64
@@ -18,17 +18,21 @@ from openai.types.chat import (
     ChatCompletionToolParam,
 )
 from openai.types.chat.completion_create_params import ResponseFormat
-from pydantic import BaseModel, Field, ValidationError, field_validator
+from pydantic import BaseModel, Field, field_validator
 
 from webassay.clock import Stopwatch, running_timeout
-from webassay.errors import InputError, WebassayError, explain
+from webassay.errors import WebassayError, validating
 from webassay.models.addresses import OPENAI_URL
 from webassay.models.advice import advice
 from webassay.models.connection import ModelConnection
 from webassay.models.defaults import Role, default_model, later_defaults, replacement_notice
-from webassay.models.failures import ContextOverflow as ContextOverflow
-from webassay.models.failures import Failure, FailureKind, ModelUnusable
-from webassay.models.failures import ModelError as ModelError
+from webassay.models.failures import (
+    ContextOverflow,
+    Failure,
+    FailureKind,
+    ModelError,
+    ModelUnusable,
+)
 from webassay.models.usage import read_usage
 from webassay.protocol import Usage
 
@@ -42,15 +46,20 @@ _NEUTRAL_PNG = base64.b64decode(  # a white square, 64 pixels wide
 )
 _FIRST_CONTACT_SECONDS = 5
 _MAX_FAILURES_IN_A_ROW = 3
-_SHARE_FOR_A_PROBE = 0.05
-"""After a timeout, the neutral prompt gets this share of it, so as to end within green's step."""
+_NEUTRAL_SHARE = 0.05
+"""Once a call's time is up, the neutral prompt gets this share more, which fits in green's step."""
 
 _WORTH_REPEATING = (FailureKind.OUTAGE, FailureKind.UNREACHABLE, FailureKind.PROXY)
 _UNCLEAR = (FailureKind.UNKNOWN, FailureKind.DENIED, FailureKind.TIMEOUT)
+_SERVER_FAULTS = (FailureKind.OUTAGE, FailureKind.NOT_A_COMPLETION)
+"""These usually affect every prompt for a while, but one prompt can also cause them every time."""
 
 
 class ModelSettings(BaseModel, frozen=True, hide_input_in_errors=True):
-    """A setting left as None is not sent: many models refuse the ones that they lack."""
+    """Says which model to call, where, and with which parameters.
+
+    A setting left as None is not sent, since many models refuse the ones that they lack.
+    """
 
     model_name: str = Field(default=default_model(Role.AGENT), min_length=1, max_length=200)
     base_url: str = Field(default=OPENAI_URL, repr=False)
@@ -63,7 +72,7 @@ class ModelSettings(BaseModel, frozen=True, hide_input_in_errors=True):
     @field_validator("base_url")
     @classmethod
     def _is_whole_address(cls, url: str) -> str:
-        with suppress(ValueError):
+        with suppress(ValueError):  # A malformed address gets the message below.
             address = urlsplit(url)
             is_http = address.scheme in ("http", "https") and url.isprintable()
             if is_http and address.hostname and address.port != 0:
@@ -73,6 +82,8 @@ class ModelSettings(BaseModel, frozen=True, hide_input_in_errors=True):
 
 @dataclass(frozen=True)
 class ChatAnswer:
+    """A model's answer to one prompt, and what it cost."""
+
     text: str
     tool_calls: Sequence[ChatCompletionMessageToolCallUnion]
     cut_off: bool
@@ -81,12 +92,13 @@ class ChatAnswer:
 
 
 def image_part(png: bytes) -> ChatCompletionContentPartImageParam:
+    """Returns a PNG as a part of a chat message."""
     url = f"data:image/png;base64,{base64.b64encode(png).decode()}"
     return {"type": "image_url", "image_url": {"url": url}}
 
 
 class ChatModel:
-    """One model at one endpoint. Calls may overlap, within one event loop.
+    """A client for one model at one endpoint. Calls may overlap, within one event loop.
 
     `role` decides which flags its errors name. `environ` is read for proxies only.
     If `is_default`, the user did not name the model, and the role's next default takes its place
@@ -131,10 +143,8 @@ class ChatModel:
         `settings` are further fields of ModelSettings. Raises InputError.
         """
         name = model_name or default_model(role)
-        try:
+        with validating(f"Bad {role} setting. {{problems}}."):
             checked = ModelSettings(model_name=name, base_url=base_url, **settings)
-        except ValidationError as error:
-            raise InputError(f"Bad {role} setting. {explain(error)}.") from None
         return cls(checked, api_key, role=role, is_default=not model_name, environ=environ)
 
     @property
@@ -166,7 +176,7 @@ class ChatModel:
         response_format: ResponseFormat | None = None,
         seconds: float | None = None,
     ) -> ChatAnswer:
-        """The model's answer, within `seconds` (by default the settings' timeout).
+        """Returns the model's answer, within `seconds` (by default the settings' timeout).
 
         Raises ModelUnusable, a StopRun, if no later call can succeed either, and otherwise
         ModelError. Both carry their `kind`.
@@ -177,7 +187,8 @@ class ChatModel:
             with Stopwatch() as watch:
                 body = await self._send_within(request, seconds)
         except Failure as failure:
-            raise await self._error_for(failure, request, seconds - watch.seconds) from None
+            seconds_left = max(seconds - watch.seconds, self.settings.timeout * _NEUTRAL_SHARE)
+            body = await self._recover(failure, request, seconds_left)
         self._failures_in_a_row.clear()
         choice = ChatCompletion.construct(**body).choices[0]
         return ChatAnswer(
@@ -203,15 +214,15 @@ class ChatModel:
                     except Failure as failure:
                         last_failure = failure
                     wait = max(pause * random.uniform(1, 1.5), last_failure.retry_after)
-                    patience = min(seconds, self._patience(last_failure.kind))
-                    if watch.seconds + wait >= patience:
+                    retry_seconds = min(seconds, self._retry_seconds(last_failure.kind))
+                    if watch.seconds + wait >= retry_seconds:
                         break
                     await asyncio.sleep(wait)
                     pause = min(pause * 2, 8)
         raise last_failure
 
-    def _patience(self, kind: FailureKind) -> float:
-        """For how many seconds a call that fails in this way is worth repeating."""
+    def _retry_seconds(self, kind: FailureKind) -> float:
+        """Returns for how many seconds a call that fails in this way is worth repeating."""
         if kind is FailureKind.RATE_LIMIT:
             return self.settings.timeout
         if self._has_answered and kind in (*_WORTH_REPEATING, FailureKind.NOT_A_COMPLETION):
@@ -228,9 +239,10 @@ class ChatModel:
             except Failure as failure:
                 self._learn_from(failure, sent["model"])
                 # Another call in flight may have learnt the same, so compare the requests.
-                refused, sent = sent, self._with_settings(request)
-                if sent == refused:
+                changed = self._with_settings(request)
+                if changed == sent:
                     raise
+                sent = changed
             else:
                 self._has_answered = True
                 return body
@@ -248,6 +260,7 @@ class ChatModel:
         return {name: value for name, value in (request | settings).items() if value is not None}
 
     def _learn_from(self, failure: Failure, refused_model: str) -> None:
+        """Changes how later requests are sent, if the refusal shows a way that would work."""
         if failure.kind is FailureKind.OLD_LIMIT_NAME:
             self._limit_name = "max_completion_tokens"
         elif (
@@ -255,29 +268,40 @@ class ChatModel:
         ):
             self.reasons_with_tools = False
         elif failure.kind is FailureKind.REASONING_EFFORT and not self.settings.reasoning_effort:
-            failure.kind = (
-                FailureKind.TOOLS
-            )  # The effort that it refused is the "none" that tools need.
+            # The effort that it refused is the "none" that tools need.
+            failure.kind = FailureKind.TOOLS
         elif failure.kind is FailureKind.NO_SUCH_MODEL and refused_model == self.name:
             successors = later_defaults(self.role, self.name)
             if self.is_default and successors and not self._has_answered:
                 self._unserved.append(self.name)
                 self.settings = self.settings.model_copy(update={"model_name": successors[0]})
 
+    async def _recover(
+        self, failure: Failure, request: dict[str, Any], seconds: float
+    ) -> dict[str, Any]:
+        """Raises the error that a failure stands for, unless it was an outage that has just ended."""
+        with Stopwatch() as watch:
+            error = await self._error_for(failure, request, seconds)
+        if failure.kind in _SERVER_FAULTS and isinstance(error, ModelError):
+            # The neutral prompt was answered. One more try shows whether this prompt is to blame.
+            with suppress(Failure, TimeoutError):
+                async with running_timeout(seconds - watch.seconds):
+                    return await self._send(request)
+        raise error from None
+
     async def _error_for(
-        self, failure: Failure, request: dict[str, Any], seconds_left: float
+        self, failure: Failure, request: dict[str, Any], seconds: float
     ) -> WebassayError:
         """Decides whether a failure costs only this prompt, or stops the run."""
         if failure.kind is FailureKind.OVERFLOW:
             return ContextOverflow(self._explain(failure), failure.kind)
         if failure.kind is FailureKind.PROMPT_REFUSED:
             return ModelError(self._explain(failure), failure.kind)
-        if failure.kind not in _UNCLEAR:
+        if failure.kind not in (*_UNCLEAR, *_SERVER_FAULTS):
             return self._unusable(failure)
 
-        seconds = max(seconds_left, self.settings.timeout * _SHARE_FOR_A_PROBE)
         try:
-            await self._send_within(_made_neutral(request), seconds)
+            await self._send_within(_neutral_request(request), seconds)
         except Failure as second:
             return self._unusable(failure if second.kind in _UNCLEAR else second)
         # An account that is nearly empty may still pay for a tiny prompt.
@@ -285,6 +309,8 @@ class ChatModel:
             return self._unusable(failure)
         if failure.kind is FailureKind.TIMEOUT:
             problem = f"{self.name!r} gave no answer in {self.settings.timeout:g} s."
+        elif failure.kind in _SERVER_FAULTS:
+            problem = f"{self._connection.where} fails on this prompt with HTTP {failure.status}."
         else:
             problem = f"{self._connection.where} refused this prompt with HTTP {failure.status}."
         return ModelError(problem + self._quote(failure), failure.kind)
@@ -292,7 +318,7 @@ class ChatModel:
     def _keeps_happening(self, failure: Failure) -> bool:
         """Counts the failure, and returns whether the last few prompts all failed like this."""
         # Request ids, amounts and times differ from one refusal to the next.
-        words = [word for word in failure.said.split() if not re.search(r"\d", word)]
+        words = [word for word in failure.message.split() if not re.search(r"\d", word)]
         wording = f"{failure.status} {' '.join(words)}"
         if wording not in self._failures_in_a_row:
             self._failures_in_a_row.clear()
@@ -307,11 +333,9 @@ class ChatModel:
         return ModelUnusable(self._explain(failure), failure.kind)
 
     def _explain(self, failure: Failure) -> str:
-        models = (
-            [*self._unserved, self.name]
-            if failure.kind is FailureKind.NO_SUCH_MODEL
-            else [self.name]
-        )
+        models = [self.name]
+        if failure.kind is FailureKind.NO_SUCH_MODEL:
+            models = [*self._unserved, self.name]
         cause_and_cure = advice(
             failure.kind,
             self.role,
@@ -323,12 +347,12 @@ class ChatModel:
 
     def _quote(self, failure: Failure) -> str:
         # A 401 often repeats both ends of the key, in pieces too short to be recognised.
-        if not failure.said or failure.status == 401:
+        if not failure.message or failure.status == 401:
             return ""
-        return f" It said: {self._connection.quote(failure.said)}"
+        return f" It said: {self._connection.quote(failure.message)}"
 
 
-def _made_neutral(request: dict[str, Any]) -> dict[str, Any]:
+def _neutral_request(request: dict[str, Any]) -> dict[str, Any]:
     """Returns a tiny request that uses the same features, but holds nothing from a task or page."""
     contents = [message.get("content") for message in request["messages"]]
     parts = [part for content in contents if isinstance(content, list) for part in content]
