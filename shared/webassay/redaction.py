@@ -6,6 +6,8 @@ import json
 import logging
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from functools import cache
+from itertools import groupby
 from typing import Any, TypeVar, cast
 from urllib.parse import quote, quote_plus, urlsplit, urlunsplit
 from weakref import WeakSet
@@ -20,6 +22,8 @@ _PIECE_LENGTH = 8
 """This many consecutive characters of a secret are hidden wherever they appear."""
 _WORDY_PIECE_LENGTH = 12
 """The same for a piece that reads like a word, so that `password1` does not hide `Password`."""
+_LONGEST_PATTERN = 200
+"""A pattern for a longer secret is slow to compile, and such a secret is hidden by its pieces."""
 _WORDY = re.compile(r" ?[A-Za-z][a-z ]*")
 _EMAIL_DOMAIN = re.compile(r"[\w.+-]+(@[\w-]+(?:\.[\w-]+)+)")
 _COMPRESSED_FILES = (b"\x89PNG", b"PK", b"%PDF")
@@ -85,7 +89,9 @@ class Redactor:
         # A stand-in maps to itself, so that hiding twice gives the same text as hiding once.
         self._kept = {HIDDEN, *named.values(), *named_tokens.values()} - set(named)
         alternatives = sorted({*self._forms, *self._kept}, key=len, reverse=True)
-        self._whole = re.compile("|".join(map(re.escape, alternatives)), re.IGNORECASE)
+        patterns = [re.escape(form) for form in alternatives]
+        patterns += [_escaped_again(secret) for secret in named if len(secret) <= _LONGEST_PATTERN]
+        self._whole = re.compile("|".join(patterns), re.IGNORECASE)
 
         known = _lower("\n".join([public, *self._kept, *_email_domains(named)]))
         self._pieces_by_start: dict[str, set[str]] = {}
@@ -145,7 +151,7 @@ class Redactor:
             return found
         if _lower(found) in self._stand_ins:
             return self._stand_ins[_lower(found)]
-        # What remains is a stand-in in another letter case, which is ordinary text.
+        # A stand-in in another letter case is ordinary text. The rest were escaped several times.
         return found if _lower(found) in map(_lower, self._kept) else HIDDEN
 
     def _piece_spans(self, text: str) -> list[tuple[int, int]]:
@@ -246,6 +252,29 @@ def _escaped_forms(text: str) -> set[str]:
     # A lone surrogate, which an environment variable can hold, cannot be escaped for an address.
     text = text.encode(errors="replace").decode()
     return {_lower(escape(text)) for escape in _ESCAPINGS}
+
+
+def _escaped_again(secret: str) -> str:
+    """Returns a pattern for the secret when it has been escaped up to three times over.
+
+    A login's `?next=` does that, and so does an error page that quotes a quoted value.
+    """
+    parts = []
+    for character, run in groupby(secret.strip()):
+        count = len(list(run))
+        forms = {re.escape(form * count) for form in _character_forms(character)}
+        if character.isspace():
+            forms.add(" ")
+        parts.append(f"(?:{'|'.join(sorted(forms, key=len, reverse=True))})")
+    return "".join(parts)
+
+
+@cache
+def _character_forms(character: str) -> set[str]:
+    forms = {character.encode(errors="replace").decode()}
+    for _ in range(3):
+        forms = {escape(form) for form in forms for escape in _ESCAPINGS}
+    return forms
 
 
 def _pieces(secrets: Iterable[str]) -> Iterator[str]:

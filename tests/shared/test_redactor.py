@@ -43,6 +43,15 @@ def test_a_long_piece_of_a_secret_is_hidden(secret, escape, start, length):
         assert escape(piece) not in Redactor([secret]).hide(f"Saved {escape(piece)}.")
 
 
+@given(st.text(AWKWARD, min_size=1, max_size=4), st.lists(escapings, min_size=2, max_size=3))
+def test_a_short_secret_is_hidden_when_it_is_escaped_again_and_again(middle, escapes):
+    text = secret = f"K9{middle}Z4"
+    for escape in escapes:
+        text = escape(text)
+    hidden = Redactor([secret]).hide(text)
+    assert "K9" not in hidden and "Z4" not in hidden
+
+
 @given(secrets, st.text())
 def test_hiding_twice_changes_nothing_more(secret, text):
     redactor = Redactor({secret: f"x_{secret.strip()[:5]}"})

@@ -23,7 +23,7 @@ from green_service.suites.sheets.site.params import SheetParams
 from green_service.suites.sheets.site.workbook import Workbook
 from green_service.suites.sheets.site.xlsx import read_xlsx
 from green_service.tasks.file_site import FileSite
-from webassay.errors import InputError, explain
+from webassay.errors import InputError, explain, validating
 from webassay.redaction import without_credentials
 from webassay.text import clip
 
@@ -90,10 +90,8 @@ def _read_params(params: Mapping[str, Any]) -> SheetParams:
         raise InputError(
             "Spreadsheet tasks need ironcalc. In a clone of webassay: pip install '.[sheets]'"
         )
-    try:
+    with validating("The spreadsheet's parameters are wrong: {problems}."):
         return SheetParams.model_validate(params)
-    except ValidationError as error:
-        raise InputError(f"The spreadsheet's parameters are wrong: {explain(error)}.") from None
 
 
 @contextmanager
