@@ -142,10 +142,7 @@ def continue_run(
             _check_same_agent(folder, agent)
             tasks = [plan.tasks_by_name[name] for name in dict.fromkeys(e.task_name for e in due)]
             restore_access(tasks)
-            for warning in await preflight(tasks, os.environ):
-                if warning not in plan.warnings:  # A default model has been retired since.
-                    plan.warnings.append(warning)
-                    folder.write_plan()
+            folder.add_warnings(await preflight(tasks, os.environ))
             if (version := await pool.browser_version()) != plan.versions["browser"]:
                 display.note(
                     f"The browser is now {version}; the run began on {plan.versions['browser']}."

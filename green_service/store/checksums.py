@@ -39,6 +39,20 @@ def fails_own_checksum(fields: dict[str, Any]) -> bool:
     return CHECKSUM_KEY in fields and fields[CHECKSUM_KEY] != _digest_of_fields(fields)
 
 
+def update_fields(path: Path, changes: dict[str, Any]) -> None:
+    """Changes some fields of a stored record, and keeps what its checksum says about it.
+
+    Only a checksum that was right is renewed. An altered record stays altered, and a record from a
+    release that wrote no checksums gets none.
+    """
+    fields = json.loads(path.read_bytes())
+    was_intact = CHECKSUM_KEY in fields and not fails_own_checksum(fields)
+    fields |= changes
+    if was_intact:
+        fields[CHECKSUM_KEY] = _digest_of_fields(fields)
+    write_atomically(path, f"{json.dumps(fields, indent=1)}\n".encode(), durable=True)
+
+
 def problem_with(path: Path, kind: type[BaseModel]) -> Problem | None:
     """What is wrong with a file that `with_checksum` wrote, if anything is."""
     try:

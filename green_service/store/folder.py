@@ -33,6 +33,7 @@ from green_service.store.checksums import (
     digest,
     fails_own_checksum,
     problem_with,
+    update_fields,
     with_checksum,
 )
 from green_service.store.drift import check_inputs
@@ -173,8 +174,21 @@ class RunFolder:
         return current_status(self.path)
 
     def write_plan(self) -> None:
-        """Only for a new run, or one that gains its episodes one by one."""
-        write_atomically(self.path / "plan.json", with_checksum(self.plan), durable=True)
+        """Stores the plan as it is now, for a new run or one that gains its episodes one by one."""
+        if self.is_new:
+            write_atomically(self.path / "plan.json", with_checksum(self.plan), durable=True)
+        else:
+            update_fields(self.path / "plan.json", self.plan.model_dump(mode="json"))
+
+    def add_warnings(self, warnings: list[str]) -> None:
+        """Adds the warnings that the plan lacks to it, so that every later result shows them.
+
+        Nothing else in the stored plan changes. The caller must hold the folder's lock.
+        """
+        new = [warning for warning in dict.fromkeys(warnings) if warning not in self.plan.warnings]
+        if new:
+            self.plan.warnings += new
+            update_fields(self.path / "plan.json", {"warnings": self.plan.warnings})
 
     def status_problem(self) -> Problem | None:
         return status_problem(self.path)
