@@ -28,6 +28,7 @@ from green_service.records.worker_messages import (
     Action,
     EnvironmentFault,
     EpisodeSpec,
+    SiteDown,
     StepLoad,
     StepResult,
     View,
@@ -99,7 +100,7 @@ class Session:
                 raise
             reason = self._gateway.unreachable[min(down)]
             first_line = str(fault).partition("\n")[0]
-            raise EnvironmentFault(f"{first_line} ({reason})") from None
+            raise SiteDown(f"{first_line} ({reason})") from None
 
     def step(self, action: Action | None) -> StepResult:
         """Carries the action out, if there is one, and looks again."""
@@ -118,6 +119,7 @@ class Session:
                 self._act(action, scene)
                 self._look(scene)
         except EnvironmentFault as fault:
+            scene.site_down = isinstance(fault, SiteDown)
             return self._cut_short(scene, StopReason.ENVIRONMENT_FAULT, str(fault))
         except (Error, CdpError):
             logger.debug("The page could not be read", exc_info=True)
@@ -194,7 +196,7 @@ class Session:
         if is_error_page and (
             down := self._gateway.unreachable.keys() & self._driver.required_hosts
         ):
-            raise EnvironmentFault("The site {}:{} went down.".format(*min(down)))
+            raise SiteDown("The site {}:{} went down.".format(*min(down)))
         if self._gateway.refused and (is_error_page or "ERR_SOCKS" in scene.error):
             reach = describe(self._spec.task.reach)
             scene.error = f"That led to an address that was refused. This task allows {reach}."

@@ -9,6 +9,7 @@ from urllib.parse import unquote, unquote_plus, urlsplit
 
 from pydantic import BaseModel, ConfigDict, Field, JsonValue, model_validator
 
+from green_service.records import upgrades
 from green_service.records.episode import EpisodeRecord, MissingProbe, Step
 from green_service.records.verdict import Verdict
 
@@ -51,7 +52,7 @@ class Event(BaseModel):
                     self.body_contains in form for form in (body, unquote(body), unquote_plus(body))
                 ):
                     found.append((record.index, f"{request['method']} {request['url']}"))
-                elif body.endswith(" characters in all]"):
+                elif request.get("body_is_cut", upgrades.body_was_cut(body)):
                     found.gap = f"a request's body at step {record.index} was too long to record"
         return found
 

@@ -5,10 +5,11 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import datetime
 from enum import StrEnum
-from typing import Any
+from typing import Any, Self
 
-from pydantic import BaseModel, JsonValue
+from pydantic import BaseModel, JsonValue, model_validator
 
+from green_service.records import upgrades
 from green_service.records.policy import UserReply
 from green_service.records.task import Task
 from webassay.protocol import Dialog, Usage
@@ -100,6 +101,8 @@ class End(BaseModel):
     attempt: int
     stop_reason: StopReason
     detail: str = ""
+    site_down: bool = False
+    """Whether the environment's fault was that the task's site could not be reached."""
     retried: bool = False
     """The environment failed and another attempt was due."""
     ended: datetime
@@ -115,6 +118,13 @@ class End(BaseModel):
     usage: Usage
     agent_seconds: float
     environment_seconds: float
+
+    @model_validator(mode="after")
+    def _upgrade(self) -> Self:
+        is_fault = self.stop_reason is StopReason.ENVIRONMENT_FAULT
+        if is_fault and "site_down" not in self.model_fields_set:
+            self.site_down = upgrades.site_was_down(self.detail)
+        return self
 
 
 def final_answer(steps: list[Step]) -> str:

@@ -15,6 +15,10 @@ class EnvironmentFault(WebassayError):
     """The site, the browser or the worker failed, through no fault of the agent's."""
 
 
+class SiteDown(EnvironmentFault):
+    """The task's site could not be reached, or answered with a server error."""
+
+
 class EpisodeSpec(BaseModel):
     """All that a worker needs to set one episode up."""
 
@@ -100,5 +104,7 @@ class StepResult(BaseModel):
     metrics: dict[str, int | float] = {}
     stop_reason: StopReason | None = None
     stop_detail: str = ""
+    site_down: bool = False
+    """Whether the environment's fault was a SiteDown."""
     stops_run: bool = False
     """Whether no later episode could be graded either, as when a judge's account is empty."""

@@ -1,4 +1,4 @@
-"""Writes an attempt down as it happens."""
+"""Turns what happens in an attempt into its stored steps and its end record."""
 
 import json
 from collections import Counter
@@ -13,33 +13,36 @@ from webassay.protocol import Usage
 from webassay.text import clip
 
 _INLINE_CHARACTERS = 1000
+"""A probe's value that is longer than this is stored as a blob."""
 _MOST_BLOCKED_HOSTS = 50
+_NETWORK_ERROR = "net::ERR_"
+"""Starts Chromium's code for a page that did not load. Playwright passes it on only as text."""
 
 
 class EpisodeLog:
+    """Stores each step of an attempt as it is taken, and keeps the `steps` for grading."""
+
     def __init__(self, folder: RunFolder, attempt: Attempt) -> None:
         self._folder = folder
         self.attempt = attempt
         self._metrics: dict[str, int | float] = {}
+        self._site_down = False
         self.steps: list[Step] = []
 
     def append(
         self,
-        scene: StepResult,
+        result: StepResult,
         environment_seconds: float,
         move: Move | None = None,
         sent: str = "",
         agent_seconds: float = 0,
     ) -> None:
-        move, view = move or Move(reply=""), scene.view
-        keep_screenshot = self._folder.plan.config.screenshots and view.screenshot
-        encoded = {name: json.dumps(value) for name, value in scene.probes.items()}
-        large = {name: text for name, text in encoded.items() if len(text) > _INLINE_CHARACTERS}
-        pictures = [] if self.steps else scene.goal_images
+        """Stores the next step. `move` is the agent's reply to the text that it was `sent`."""
+        move = move or Move(reply="")
+        view = result.view
+        put_blob = self._folder.put_blob
         step = Step(
             index=len(self.steps),
-            goal="" if self.steps else scene.goal,
-            goal_images=[self._folder.put_blob(png, ".png") for png in pictures],
             sent=self._text_blob(sent),
             reply=move.reply,
             reasoning=move.reasoning,
@@ -47,37 +50,46 @@ class EpisodeLog:
             name=move.action.name if move.action else None,
             arguments=move.action.arguments if move.action else {},
             cla=move.cla,
-            target=scene.target,
-            error=move.error or scene.error,
+            target=result.target,
+            error=move.error or result.error,
             usage=move.usage,
             agent_seconds=round(agent_seconds, 4),
             environment_seconds=round(environment_seconds, 4),
             url=view.url,
             open_pages_urls=view.open_pages_urls,
-            driven=scene.driven,
-            navigations=scene.navigations,
-            blocked_requests=scene.blocked_requests,
+            driven=result.driven,
+            navigations=result.navigations,
+            blocked_requests=result.blocked_requests,
             axtree=self._text_blob(view.axtree_txt),
             html=self._text_blob(view.pruned_html),
-            screenshot=self._folder.put_blob(keep_screenshot, ".png") if keep_screenshot else None,
-            user_reply=scene.user_reply,
-            dialog=scene.dialog,
-            downloads={
-                n: self._folder.put_blob(body, ".bin") for n, body in scene.downloads.items()
-            },
-            reward=scene.reward,
-            probes={name: value for name, value in scene.probes.items() if name not in large},
-            probe_blobs={
-                n: self._folder.put_blob(text.encode(), ".json") for n, text in large.items()
-            },
+            user_reply=result.user_reply,
+            dialog=result.dialog,
+            downloads={name: put_blob(body, ".bin") for name, body in result.downloads.items()},
+            reward=result.reward,
+            probes=dict(result.probes),
         )
+        if step.index == 0:
+            step.goal = result.goal
+            step.goal_images = [put_blob(png, ".png") for png in result.goal_images]
+        if view.screenshot and self._folder.plan.config.screenshots:
+            step.screenshot = put_blob(view.screenshot, ".png")
+        for name, value in result.probes.items():
+            encoded = json.dumps(value)
+            if len(encoded) > _INLINE_CHARACTERS:
+                step.probe_blobs[name] = put_blob(encoded.encode(), ".json")
+                del step.probes[name]
         self.attempt.append(step)
         self.steps.append(step)
-        self._metrics = scene.metrics or self._metrics
+        self._metrics = result.metrics or self._metrics
+        self._site_down = result.site_down
 
     def end(self, stop_reason: StopReason, detail: str) -> End:
+        """Returns the attempt's end record. `Attempt.finish` stores it."""
         end = end_of(self.attempt, self.steps, stop_reason, detail)
-        return end.model_copy(update={"metrics": self._metrics})
+        end.metrics = self._metrics
+        if stop_reason is StopReason.ENVIRONMENT_FAULT:
+            end.site_down = self._site_down or _NETWORK_ERROR in end.detail
+        return end
 
     def _text_blob(self, text: str) -> Blob | None:
         # Always .txt, so that no page's markup is opened as a page from the run's folder.
@@ -85,6 +97,7 @@ class EpisodeLog:
 
 
 def end_of(attempt: Attempt, steps: list[Step], stop_reason: StopReason, detail: str = "") -> End:
+    """Returns an end record that sums up these steps."""
     blocked: Counter[str] = Counter()
     for step in steps:
         blocked.update(step.blocked_requests)
@@ -92,6 +105,7 @@ def end_of(attempt: Attempt, steps: list[Step], stop_reason: StopReason, detail:
         attempt=attempt.number,
         stop_reason=stop_reason,
         detail=clip(detail, 1000),
+        site_down=False,
         ended=datetime.now(UTC),
         goal=steps[0].goal if steps else "",
         answer=clip(final_answer(steps), 5000),

@@ -15,10 +15,12 @@ from green_service.browser.drive.session import DrivenSession
 from green_service.browser.engine.chromium import Chromium
 from green_service.browser.engine.contexts import ContextPool
 from green_service.browser.session import BROWSER_ERRORS, Session
+from green_service.records.episode import StopReason
 from green_service.records.worker_messages import (
     Action,
     EnvironmentFault,
     EpisodeSpec,
+    SiteDown,
     StepLoad,
     StepResult,
 )
@@ -55,6 +57,12 @@ class Host:
         session = self._sessions[episode] = kind(self._chromium, self._stages, spec)
         try:
             return session.open()
+        except SiteDown as fault:  # Only an exception's text reaches green, and not its type.
+            return StepResult(
+                stop_reason=StopReason.ENVIRONMENT_FAULT,
+                stop_detail=_report("open", fault),
+                site_down=True,
+            )
         finally:
             if episode not in self._sessions:  # closed before it had a context to close
                 session.close()

@@ -31,7 +31,9 @@ class Environment:
             scene: StepResult = await self._deadline.call("open", self._spec)
         except (EnvironmentFault, PageHung) as problem:
             # The agent has done nothing yet, so even a hung page is not its fault.
-            return _faulted(f"The task could not be set up: {problem}")
+            scene = _faulted(str(problem))
+        if scene.stop_reason is StopReason.ENVIRONMENT_FAULT:
+            scene.stop_detail = f"The task could not be set up: {scene.stop_detail}"
         return scene
 
     async def step(self, action: Action | None) -> StepResult:

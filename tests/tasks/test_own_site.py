@@ -249,6 +249,7 @@ async def test_a_site_that_is_down_is_the_environments_error(pool, tmp_path):
         )
         [episode] = (await scored(pool, [task], tmp_path)).episodes
     assert (episode.outcome, episode.attempts) == ("environment_error", 3)
+    assert episode.blocked == "site_down"
     assert "went down" in next(tmp_path.glob("*/episodes/*/attempt-1/end.json")).read_text()
 
 

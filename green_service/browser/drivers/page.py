@@ -22,7 +22,7 @@ from green_service.net.routes import AddressRefused
 from green_service.records import setup as steps
 from green_service.records.access import ResetRequest
 from green_service.records.task import Task
-from green_service.records.worker_messages import EnvironmentFault, EpisodeSpec
+from green_service.records.worker_messages import EnvironmentFault, EpisodeSpec, SiteDown
 from green_service.sites import site_url
 from webassay.text import clip
 
@@ -105,6 +105,7 @@ class PageDriver(Driver):
                     "method": request.method,
                     "url": clip(request.url, 8000),
                     "body": clip(body, 20_000),
+                    "body_is_cut": len(body) > 20_000,
                 }
             )
 
@@ -118,7 +119,7 @@ class PageDriver(Driver):
             case steps.Goto():
                 response = page.goto(step.url, wait_until="domcontentloaded")
                 if response and response.status in (502, 503, 504):
-                    raise EnvironmentFault(f"{step.url} answered HTTP {response.status}.")
+                    raise SiteDown(f"{step.url} answered HTTP {response.status}.")
             case steps.SetCookies():
                 here = page.url if page.url.startswith("http") else next(iter(self._urls), "")
                 page.context.add_cookies([_placed(cookie, here) for cookie in step.cookies])

@@ -12,7 +12,7 @@ from green_service.browser.engine.tab import Tab
 from green_service.browser.read.locators import come_to_rest
 from green_service.browser.vault import Vault
 from green_service.net.addresses import host_port
-from green_service.records.worker_messages import EnvironmentFault, EpisodeSpec
+from green_service.records.worker_messages import EnvironmentFault, EpisodeSpec, SiteDown
 from green_service.suites.st.sites import APPLICATIONS, Application, StSetup
 
 _LOGIN_MS = 30_000
@@ -49,7 +49,7 @@ class StDriver(PageDriver):
 def _open(page: Page, url: str) -> None:
     response = page.goto(url)
     if response and response.status >= 500:
-        raise EnvironmentFault(f"{url} answered HTTP {response.status}.")
+        raise SiteDown(f"{url} answered HTTP {response.status}.")
 
 
 def _sign_in(page: Page, application: Application, address: str) -> None:

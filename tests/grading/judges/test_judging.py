@@ -117,8 +117,7 @@ async def test_a_cancelled_judging_keeps_what_arrived_and_goes_on_from_there(fol
 
 async def test_an_agents_error_stays_one_and_a_dead_site_is_not_judged(folder, server):
     end_otherwise(folder, "rubrics", stop_reason=StopReason.AGENT_TIMEOUT)
-    down = "goto: Page.goto: net::ERR_SOCKS_CONNECTION_FAILED"
-    end_otherwise(folder, "access", stop_reason=StopReason.ENVIRONMENT_FAULT, detail=down)
+    end_otherwise(folder, "access", stop_reason=StopReason.ENVIRONMENT_FAULT, site_down=True)
     regrade(folder)
     result = await judged(folder, server, "rubrics", "access")
     assert (row(result, "rubrics").outcome, row(result, "rubrics").rubric_score) == (
