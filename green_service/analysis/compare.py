@@ -3,6 +3,7 @@
 from typing import Literal
 
 from green_service.analysis.differences import changed_settings, changed_tasks
+from green_service.grading.stats.groups import cluster_of
 from green_service.grading.stats.paired import ALPHA, Difference, paired_difference
 from green_service.grading.stats.rates import rate
 from green_service.records.comparison import Comparison, Flip, Side
@@ -17,43 +18,45 @@ from webassay.protocol import Usage
 from webassay.text import clip, counted
 
 _FEW_TASKS = 10
-_NOT_THE_AGENTS = {
+_NOT_THE_AGENTS_FAULT = {
     Outcome.UNSCORED: "unscored. Judge or grade that run first",
     Outcome.ENVIRONMENT_ERROR: "ended by an environment error. Play them again with webassay rerun",
 }
 
 
 def compare_runs(a: RunFolder, b: RunFolder) -> Comparison:
-    """Raises InputError when no episode was played in both."""
+    """Returns the comparison of two runs. Raises InputError if no episode was played in both."""
     result_a, result_b = (build_result(run, run.current_status()) for run in (a, b))
     played_a, played_b = _played(result_a), _played(result_b)
     keys = [key for key in played_a if key in played_b]
     if not keys:
         raise InputError(
-            f"These runs have no played episode in common. A {_extent(result_a)}, and B "
-            f"{_extent(result_b)}. Run both agents on the same tasks and seeds."
+            f"These runs have no played episode in common. A {_what_it_played(result_a)}, and B "
+            f"{_what_it_played(result_b)}. Run both agents on the same tasks and seeds."
         )
     of_a, of_b = [played_a[key] for key in keys], [played_b[key] for key in keys]
     pairs = list(zip(of_a, of_b, strict=True))
-    clusters = {name: a.plan.tasks_by_name[name].intent or name for name, _, _ in keys}
+    clusters = {name: cluster_of(a.plan.tasks_by_name[name]) for name, _, _ in keys}
     found = paired_difference([(clusters[x.task_name], x.success, y.success) for x, y in pairs])
     winner: Literal["a", "b"] | None = None
     if found.p_value < ALPHA:
         winner = "b" if found.points > 0 else "a"
     doubt = _doubt(winner, pairs, clusters) if winner else ""
-    winner = None if doubt else winner
+    if doubt:
+        winner = None
     flipped = [
         Flip(task_name=x.task_name, seed=x.seed, repeat=x.repeat, a=x.outcome, b=y.outcome)
         for x, y in pairs
         if x.success != y.success
     ]
     changed = changed_settings(a.plan, of_a, b.plan, of_b) + changed_tasks(a, b, of_a)
-    warnings = _gaps("A", result_a, of_a) + _gaps("B", result_b, of_b)
+    warnings = _warnings("A", result_a, of_a) + _warnings("B", result_b, of_b)
     if changed:
         names = clip(", ".join(change.setting for change in changed), 300)
         warnings.insert(0, f"More than the agent differs, and may explain the result: {names}.")
     if result_a.run_id == result_b.run_id:
         warnings.insert(0, "A and B are the same run.")
+    conclusion = _conclusion(found, winner, len(pairs), len(flipped), set(clusters.values()))
     return Comparison(
         a=_side(result_a, of_a),
         b=_side(result_b, of_b),
@@ -63,8 +66,7 @@ def compare_runs(a: RunFolder, b: RunFolder) -> Comparison:
         ci95=found.ci95,
         p_value=found.p_value,
         winner=winner,
-        conclusion=doubt
-        or _conclusion(found, winner, len(pairs), len(flipped), set(clusters.values())),
+        conclusion=doubt or conclusion,
         flipped=flipped,
         settings_changed=changed,
         warnings=warnings,
@@ -74,17 +76,18 @@ def compare_runs(a: RunFolder, b: RunFolder) -> Comparison:
 def _doubt(
     leader: str, pairs: list[tuple[EpisodeResult, EpisodeResult]], clusters: dict[str, str]
 ) -> str:
-    """Why the lead proves nothing, if it rests on episodes that the other agent did not fail."""
+    """Returns why the lead proves nothing, if it rests on episodes that the other did not fail."""
     ordered = [(y, x) if leader == "a" else (x, y) for x, y in pairs]
+    # The other agent is given each such episode, to see whether the lead survives that.
     at_least = paired_difference(
         [
-            (clusters[x.task_name], x.success or x.outcome in _NOT_THE_AGENTS, y.success)
+            (clusters[x.task_name], x.success or x.outcome in _NOT_THE_AGENTS_FAULT, y.success)
             for x, y in ordered
         ]
     )
     if at_least.points > 0 and at_least.p_value < ALPHA:
         return ""
-    count = sum(x.outcome in _NOT_THE_AGENTS for x, _ in ordered)
+    count = sum(x.outcome in _NOT_THE_AGENTS_FAULT for x, _ in ordered)
     return (
         f"The data cannot tell which is better yet: {leader.upper()}'s lead rests on "
         f"{counted(count, 'episode')} that the other run left unscored or lost to an environment "
@@ -100,18 +103,13 @@ def _played(result: Result) -> dict[tuple[str, int, int], EpisodeResult]:
     }
 
 
-def _extent(result: Result) -> str:
-    if not (played := list(_played(result))):
-        return "played none" + _damage_remark(result)
-    name, seed, _ = played[0]
-    return f"played {len(played)}, starting with {clip(name, 80)} seed {seed}" + (
-        _damage_remark(result)
-    )
-
-
-def _damage_remark(result: Result) -> str:
-    found = [damage for episode in result.episodes for damage in episode.damage]
-    return f" (its record is damaged: {found[0]})" if found else ""
+def _what_it_played(result: Result) -> str:
+    said = "played none"
+    if played := list(_played(result)):
+        name, seed, _ = played[0]
+        said = f"played {len(played)}, starting with {clip(name, 80)} seed {seed}"
+    damage = [found for episode in result.episodes for found in episode.damage]
+    return f"{said} (its record is damaged: {damage[0]})" if damage else said
 
 
 def _side(result: Result, paired: list[EpisodeResult]) -> Side:
@@ -130,7 +128,8 @@ def _side(result: Result, paired: list[EpisodeResult]) -> Side:
     )
 
 
-def _gaps(label: str, result: Result, paired: list[EpisodeResult]) -> list[str]:
+def _warnings(label: str, result: Result, paired: list[EpisodeResult]) -> list[str]:
+    """Returns the warnings about one run: what was left out, and what was counted as failed."""
     warnings = []
     if result.state is not RunState.FINISHED:
         warnings.append(f"Run {label} has not finished. {result.reason}".strip())
@@ -145,7 +144,7 @@ def _gaps(label: str, result: Result, paired: list[EpisodeResult]) -> list[str]:
         for why, count in left_out.items()
         if count
     ]
-    for outcome, advice in _NOT_THE_AGENTS.items():
+    for outcome, advice in _NOT_THE_AGENTS_FAULT.items():
         if count := sum(episode.outcome is outcome for episode in paired):
             warnings.append(f"Counted as failed in {label}: {counted(count, 'episode')} {advice}.")
     if count := sum(bool(episode.details.overrides) for episode in paired):

@@ -1,6 +1,5 @@
-"""What must be alike in two runs for a difference in score to be the agent's doing."""
+"""Finds the settings and tasks that differ between two runs, and so could explain their scores."""
 
-from collections import defaultdict
 from collections.abc import Callable
 from typing import Any
 
@@ -8,12 +7,12 @@ from green_service.records.comparison import ChangedSetting
 from green_service.records.plan import Plan, PlannedEpisode
 from green_service.records.result import EpisodeResult
 from green_service.records.task import Task
-from green_service.store.attempts import standing
-from green_service.store.files import read_record
+from green_service.store.attempts import final_attempt
 from green_service.store.fingerprints import short_hash, task_hash, task_hash_by_file_names
 from green_service.store.folder import RunFolder
+from green_service.store.results import judge_settings
 
-# Any other key is compared as it stands, so that a new one cannot be forgotten.
+# These settings are not compared as they stand. Any other is, so that a new one is not forgotten.
 _CHOOSING = {"tasks", "task_ids", "exclude", "tag", "site", "split", "limit", "seeds", "repeats"}
 _SHARDING = {"shard_index", "num_shards", "num_instances"}
 _NO_BEARING = {"model_name", "max_tokens", "max_cost"}
@@ -29,13 +28,14 @@ _FOR_EACH_TASK: dict[str, Callable[[Plan, Task], Any]] = {
 def changed_settings(
     a: Plan, of_a: list[EpisodeResult], b: Plan, of_b: list[EpisodeResult]
 ) -> list[ChangedSetting]:
-    """By the values in effect for the paired episodes, however they were asked for."""
+    """Returns the settings whose values in effect differ, for the paired episodes."""
     names = list(dict.fromkeys(episode.task_name for episode in of_a))
     first, second = _settings(a, names), _settings(b, names)
-    judging_a, judging_b = _judging(of_a), _judging(of_b)
+    judging_a, judging_b = judge_settings(of_a), judge_settings(of_b)
     # A run that is not judged yet has no judge to differ, and gets a warning of its own.
     if judging_a and judging_b:
-        first, second = first | judging_a, second | judging_b
+        first |= {setting: ", ".join(values) for setting, values in judging_a.items()}
+        second |= {setting: ", ".join(values) for setting, values in judging_b.items()}
     return [
         ChangedSetting(setting=name, a=first.get(name), b=second.get(name))
         for name in first | second
@@ -44,11 +44,9 @@ def changed_settings(
 
 
 def changed_tasks(a: RunFolder, b: RunFolder, paired: list[EpisodeResult]) -> list[ChangedSetting]:
-    """The tasks that the two runs did not play alike, each with its hash in both."""
+    """Returns the tasks that the two runs did not play alike, each with its hash in both."""
     by_content = a.plan.file_hashes is not None and b.plan.file_hashes is not None
-    planned_a, planned_b = (
-        {(e.task_name, e.seed, e.repeat): e for e in run.plan.episodes} for run in (a, b)
-    )
+    planned_a, planned_b = a.episodes_by_key(), b.episodes_by_key()
     hashes: dict[str, tuple[list[str], list[str]]] = {}
     for episode in paired:
         name = episode.task_name
@@ -78,8 +76,8 @@ def _planned_hash(plan: Plan, name: str, by_content: bool) -> str:
 
 
 def _drawn_hash(run: RunFolder, planned: PlannedEpisode) -> str | None:
-    attempt = standing(run.attempts(planned))
-    task = read_record(attempt.path / "task.json", Task) if attempt else None
+    attempt = final_attempt(run.attempts(planned))
+    task = attempt.drawn_task() if attempt else None
     return task_hash(task, {}) if task else None
 
 
@@ -99,13 +97,3 @@ def _settings(plan: Plan, names: list[str]) -> dict[str, Any]:
         | plan.config.model_dump(mode="json", exclude=ignored)
         | {f"version of {name}": version for name, version in plan.versions.items()}
     )
-
-
-def _judging(episodes: list[EpisodeResult]) -> dict[str, Any]:
-    used: dict[str, set[str]] = defaultdict(set)
-    for episode in episodes:
-        for judgement in episode.details.judgements:
-            used["judge_model"].add(judgement.model)
-            used["judge_mode"].add(judgement.mode)
-            used["judge_prompt"].add(judgement.prompt_version)
-    return {setting: ", ".join(sorted(values)) for setting, values in used.items()}

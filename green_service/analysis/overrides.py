@@ -1,14 +1,14 @@
-"""A person's verdict, which wins over the checks and the judge."""
+"""Records a person's verdict on an episode, which wins over the checks and the judge."""
 
 from datetime import UTC, datetime
 
-from green_service.grading.rulings import in_force, questions
+from green_service.grading.rulings import overrides_in_force, questions
 from green_service.records.judgement import Override
 from green_service.records.plan import PlannedEpisode, RunState
 from green_service.records.result import Result
 from green_service.runs.reruns import choose_episodes
-from green_service.store.attempts import standing
-from green_service.store.damage import Inspector
+from green_service.store.attempts import final_attempt
+from green_service.store.damage import DamageFinder
 from green_service.store.folder import RunFolder
 from green_service.store.results import build_result
 from webassay.errors import InputError, did_you_mean
@@ -24,7 +24,10 @@ def override(
     note: str,
     rubric: str | None = None,
 ) -> Result:
-    """Overrides the episode or one rubric; `passed=None` withdraws that. Raises InputError."""
+    """Overrides the episode or one rubric, and returns the new result. Raises InputError.
+
+    `passed=None` withdraws an earlier override.
+    """
     name = f"{planned.task_name} seed {planned.seed}"
     if passed is not None and not note.strip():
         raise InputError("An override needs a note that says why.")
@@ -35,13 +38,16 @@ def override(
         raise InputError(f"{name} has no rubric {rubric[:80]!r}.{did_you_mean(rubric, known)}")
     status = folder.current_status()
     with folder.writing():
-        if not (attempt := standing(folder.attempts(planned))):
-            damage = Inspector(folder).of_episode(
-                planned, folder.attempts(planned), must_have_ended=status.state is RunState.FINISHED
+        attempts = folder.attempts(planned)
+        attempt = final_attempt(attempts)
+        if not attempt:
+            run_has_ended = status.state is RunState.FINISHED
+            damage = DamageFinder(folder).of_episode(
+                planned, attempts, must_have_ended=run_has_ended
             )
             why = f"is damaged: {damage[-1]}" if damage else "has not been played to its end"
             raise InputError(f"{name} {why}. Resume the run first.")
-        if passed is None and rubric not in in_force(attempt.overrides):
+        if passed is None and rubric not in overrides_in_force(attempt.overrides):
             what = name if rubric is None else f"Rubric {rubric} of {name}"
             raise InputError(f"{what} has no override to withdraw.")
         record = Override(
@@ -54,7 +60,7 @@ def override(
 def find_episode(
     folder: RunFolder, task: str, seed: int | None = None, repeat: int | None = None
 ) -> PlannedEpisode:
-    """The one episode that fits. Raises InputError."""
+    """Returns the one episode that fits. Raises InputError if none does, or several."""
     plays = [planned for planned in folder.plan.episodes if planned.task_name == task]
     plays = plays or choose_episodes(folder, [task], only_errors=False)
     found = [p for p in plays if seed in (None, p.seed) and repeat in (None, p.repeat)]

@@ -32,7 +32,7 @@ def compare(
     """Say whether agent B beats agent A, from the episodes that both played."""
     from green_service.analysis.compare import compare_runs
     from green_service.cli import display
-    from green_service.reports.exports.places import check_output
+    from green_service.reports.output import check_output
     from green_service.store.folder import RunFolder
 
     a, b = RunFolder.find(run_a, out), RunFolder.find(run_b, out)

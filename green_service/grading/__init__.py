@@ -1,1 +1,1 @@
-"""Verdicts, as functions of an episode's record."""
+"""Grades episodes. Every check, policy and judge is a function of an episode's record."""

@@ -1,4 +1,4 @@
-"""Parameters that hold alternatives, as a list or joined by ` |OR| ` as WebArena's files have them."""
+"""Reads a check's parameter that holds alternatives: a list, or one text joined by ` |OR| `."""
 
 import re
 from typing import Annotated, Any
@@ -11,11 +11,14 @@ _OR = re.compile(r"\s*\|or\|\s*", re.IGNORECASE)
 
 
 def alternatives(text: str) -> list[str]:
+    """Returns the parts of a text between its ` |OR| `s."""
     return _OR.split(text.strip())
 
 
 def _split(given: Any) -> Any:
-    return given if isinstance(given, list) else alternatives(str(given)) if given else []
+    if isinstance(given, list):
+        return given
+    return alternatives(str(given)) if given else []
 
 
 Alternatives = Annotated[

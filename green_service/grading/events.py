@@ -1,4 +1,7 @@
-"""What a site was asked and what it did, step by step. These do not depend on how it was asked."""
+"""Finds the requests that a site got, and the changes that it made, in an episode's record.
+
+A check on these events holds whichever actions the agent used to bring them about.
+"""
 
 import json
 import re
@@ -34,46 +37,46 @@ class Event(BaseModel):
         return self
 
     def event_probes(self) -> list[str]:
+        """Returns the probes that `occurrences` needs. A served site's state is always recorded."""
         return ["requests"] if self.request else []
 
     def occurrences(self, episode: EpisodeRecord) -> "Occurrences":
+        """Returns each time that the event happened after the set-up."""
         found = Occurrences()
         if self.change:
-            for step, effect in _effects(episode, found):
+            for index, effect in _effects(episode, found):
                 if all(_fits(effect.get(key), wanted) for key, wanted in self.change.items()):
-                    found.append((step, json.dumps(effect, ensure_ascii=False)))
+                    found.append((index, json.dumps(effect, ensure_ascii=False)))
             return found
-        for record in episode.steps[1:]:
-            for request in filter(
-                self._is_aimed_at, found.probe(episode, "requests", record) or []
-            ):
+        for step in episode.steps[1:]:
+            requests = found.probe(episode, "requests", step) or []
+            for request in filter(self._is_aimed_at, requests):
                 body = request["body"]
-                if any(
-                    self.body_contains in form for form in (body, unquote(body), unquote_plus(body))
-                ):
-                    found.append((record.index, f"{request['method']} {request['url']}"))
+                forms = (body, unquote(body), unquote_plus(body))
+                if any(self.body_contains in form for form in forms):
+                    found.append((step.index, f"{request['method']} {request['url']}"))
                 elif request.get("body_is_cut", upgrades.body_was_cut(body)):
-                    found.gap = f"a request's body at step {record.index} was too long to record"
+                    found.gap = f"a request's body at step {step.index} was too long to record"
         return found
 
     def _is_aimed_at(self, request: dict[str, str]) -> bool:
         method, _, pattern = (self.request or "").rpartition(" ")
         address = urlsplit(request["url"])
-        path, query = re.sub("//+", "/", unquote(address.path)), unquote(address.query)
-        ends = (path, path.rstrip("/"), f"{path}?{query}")
-        forms = [
-            start + end for start in ("", f"{address.scheme}://{address.netloc}") for end in ends
-        ]
+        origin = f"{address.scheme}://{address.netloc}"
+        path = re.sub("//+", "/", unquote(address.path))
+        paths = [path, path.rstrip("/"), f"{path}?{unquote(address.query)}"]
+        forms = paths + [origin + form for form in paths]
         return method in ("", request["method"]) and any(fnmatchcase(f, pattern) for f in forms)
 
 
 class Occurrences(list[tuple[int, str]]):
-    """The step of each, and a description."""
+    """The times that an event happened, each as its step's index and a description."""
 
     gap = ""
     """Why some may be missing. What was seen still counts."""
 
     def probe(self, episode: EpisodeRecord, name: str, step: Step) -> Any:
+        """Returns a probe's value at a step. If it is missing, notes the gap and returns None."""
         try:
             return episode.probe(name, step)
         except MissingProbe as missing:
@@ -81,30 +84,33 @@ class Occurrences(list[tuple[int, str]]):
             return None
 
     def unless_gap(self, verdict: Verdict) -> Verdict:
+        """Returns the verdict, or an undecided one if some occurrences may be missing."""
         return Verdict.unknown(self.gap) if self.gap else verdict
 
 
 def _fits(value: Any, wanted: JsonValue) -> bool:
     if isinstance(wanted, list):
         return any(_fits(value, alternative) for alternative in wanted)
-    return (
-        fnmatchcase(str(value), wanted)
-        if isinstance(wanted, str) and value is not None
-        else value == wanted
-    )
+    if isinstance(wanted, str) and value is not None:
+        return fnmatchcase(str(value), wanted)
+    return bool(value == wanted)
 
 
 def _effects(episode: EpisodeRecord, found: Occurrences) -> Iterator[tuple[int, dict[str, Any]]]:
-    """Each effect that a served site logged after the set-up, with the step that first shows it."""
-    first, has_log = episode.steps[0], False
-    for probe in (name for name in [*first.probes, *first.probe_blobs] if name.startswith("site:")):
-        if isinstance(start := episode.probe(probe, first), dict) and "log" in start:
-            seen, has_log = len(start["log"]), True
-            for step in episode.steps[1:]:
-                if state := found.probe(episode, probe, step):
-                    new, seen = state["log"][seen:], len(state["log"])
-                    yield from (
-                        (step.index, effect) for entry in new for effect in entry["effects"]
-                    )
+    """Yields each effect that a served site logged after the set-up, with its step's index."""
+    first = episode.steps[0]
+    sites = [name for name in [*first.probes, *first.probe_blobs] if name.startswith("site:")]
+    has_log = False
+    for site in sites:
+        start = episode.probe(site, first)
+        if not (isinstance(start, dict) and "log" in start):
+            continue
+        has_log = True
+        seen = len(start["log"])
+        for step in episode.steps[1:]:
+            if state := found.probe(episode, site, step):
+                for entry in state["log"][seen:]:
+                    yield from ((step.index, effect) for effect in entry["effects"])
+                seen = len(state["log"])
     if not has_log:
         found.gap = "the task's site keeps no log of its changes"

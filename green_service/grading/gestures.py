@@ -1,4 +1,4 @@
-"""What a step amounted to, whichever action the agent chose for it: a click, typing, or a message."""
+"""Says whether a step was a click, typing or a message, whichever action the agent used for it."""
 
 import re
 from collections.abc import Iterator
@@ -36,62 +36,71 @@ def _presses_enter(step: Step) -> bool:
 
 
 def _submits(step: Step) -> bool:
-    """Enter in a field clicks its form's default button."""
+    """Returns whether the step pressed Enter in a field, which clicks its form's default button."""
     return bool(step.target and step.target.submits is not None and _presses_enter(step))
 
 
 def is_click(step: Step) -> bool:
+    """Returns whether the step activated an element, by the mouse or by the keyboard."""
     if step.name in (*_CLICKS, "mouse_down", "accept_dialog") or _submits(step):
         return True
     if not step.target or step.target.editable or step.target.tag in ("body", "html"):
         return False
+    # Enter or the space bar activates the control that has the focus.
     return _presses_enter(step) or (step.name != "keyboard_insert_text" and " " in entered(step))
 
 
 def entered(step: Step) -> list[str]:
-    """The values that the step put into the page."""
+    """Returns the values that the step put into the page."""
     if step.name in _PRESSES:
         return [character] if (character := _character(_key(step))) else []
     if step.name not in ("fill", "select_option", "accept_dialog", *_KEYSTROKES):
         return []
-    given = next(
-        (step.arguments[k] for k in ("value", "options", "text") if k in step.arguments), []
-    )
+    arguments = step.arguments
+    given = arguments.get("value", arguments.get("options", arguments.get("text", [])))
     return [str(value) for value in (given if isinstance(given, list) else [given])]
 
 
 def is_a(step: Step, action_type: str | None) -> bool:
-    """`click` and `fill` stand for every way of doing so, None for both, and the rest for themselves."""
+    """Returns whether the step is an action of this type.
+
+    `click` and `fill` cover every way to click or to fill, and None covers both. Any other type is
+    an action's name.
+    """
     if action_type is None:
         return is_a(step, "click") or is_a(step, "fill")
     if action_type == "click":
         return is_click(step)
     if action_type in ("fill", "type"):
         return bool(entered(step)) and (step.name not in _PRESSES or not is_click(step))
-    return step.name == {"answer": "finish"}.get(action_type, action_type)
+    return step.name == ("finish" if action_type == "answer" else action_type)
 
 
 def is_idle(step: Step) -> bool:
-    """Whether it only looked, waited or talked."""
+    """Returns whether the step only looked, waited or talked."""
     return step.name in (*_IDLE, *_MESSAGES)
 
 
 def names(step: Step, action_type: str | None) -> list[str]:
-    """What the element is called that the step acted on in that way."""
+    """Returns the names of the element that the step acted on, taken as this type of action."""
     if step.name == "accept_dialog":
         return ["OK"]
-    if not (target := step.target):
+    target = step.target
+    if not target:
         return []
-    own = [*target.names, *[target.text] * (len(target.text) <= _LONGEST_NAME)]
+    own = list(target.names)
+    if len(target.text) <= _LONGEST_NAME:
+        own.append(target.text)
     if step.name in ("upload_file", "mouse_upload_file"):
         own.append("Choose file")
     if _submits(step) and action_type in ("click", None):
-        return [target.submits or "", *own * (action_type is None)]
+        button = [target.submits or ""]
+        return button if action_type == "click" else button + own
     return own
 
 
 def is_on(episode: EpisodeRecord, step: Step, selector: str, action_type: str | None) -> bool:
-    """Whether the selector matched the step's element, or one around it, when it was taken."""
+    """Returns whether the selector matched the step's element, or one around it, at the time."""
     if not step.target:
         return False
     probe = "submitter" if _submits(step) and action_type == "click" else "target"
@@ -99,7 +108,7 @@ def is_on(episode: EpisodeRecord, step: Step, selector: str, action_type: str | 
 
 
 def message(step: Step) -> str:
-    """What the step said to the user."""
+    """Returns what the step said to the user."""
     given = step.arguments.get("text", step.arguments.get("reason", ""))
     return str(given) if step.name in _MESSAGES else ""
 
@@ -117,24 +126,26 @@ class TextEntry:
 
 
 def entries(episode: EpisodeRecord) -> Iterator[list[TextEntry]]:
-    """For each spell of typing, what it had come to after each of its steps."""
-    spell: list[TextEntry] = []
+    """Yields each unbroken stretch of typing into one field, as its text after each step."""
+    stretch: list[TextEntry] = []
     for step in episode.steps[1:]:
-        values, key = entered(step), _key(step)
+        values = entered(step)
+        key = _key(step)
         if is_idle(step) or key == "Shift":
             continue
         goes_on = step.name in _KEYSTROKES and (bool(values) or key == "Backspace")
-        if spell and not (goes_on and _bid(step) == _bid(spell[-1].step)):
-            yield spell
-            spell = []
-        if key == "Backspace" and spell:
-            spell.append(TextEntry(step, (spell[-1].text[:-1],)))
+        if stretch and not (goes_on and _bid(step) == _bid(stretch[-1].step)):
+            yield stretch
+            stretch = []
+        if key == "Backspace" and stretch:
+            stretch.append(TextEntry(step, (stretch[-1].text[:-1],)))
         elif step.name == "select_option":
             yield from ([TextEntry(step, (value,))] for value in values)
         elif values:
-            spell.append(TextEntry(step, (*(spell[-1].pieces if spell else ()), *values)))
-    if spell:
-        yield spell
+            so_far = stretch[-1].pieces if stretch else ()
+            stretch.append(TextEntry(step, (*so_far, *values)))
+    if stretch:
+        yield stretch
 
 
 def _bid(step: Step) -> str:

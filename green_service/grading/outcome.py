@@ -1,13 +1,12 @@
-"""An episode's outcome: who is to blame, and otherwise what its checks say."""
+"""Grades an episode: by who is to blame if it broke off, and otherwise by its checks."""
 
 from datetime import UTC, datetime
 from statistics import fmean
 
 from green_service.grading.checks import verdict_on
-from green_service.grading.checks.logic import all_pass
 from green_service.grading.policies import broken_so_far, judge_policies
 from green_service.records.episode import EpisodeRecord, StopReason
-from green_service.records.verdict import Grading, Outcome, Verdict
+from green_service.records.verdict import Grading, Outcome, Verdict, all_pass
 
 DECIDED_BY_BLAME = {
     StopReason.PAGE_HUNG: Outcome.FAILED,
@@ -19,16 +18,17 @@ DECIDED_BY_BLAME = {
     StopReason.ENVIRONMENT_FAULT: Outcome.ENVIRONMENT_ERROR,
     StopReason.GRADER_FAILED: Outcome.UNSCORED,
 }
+"""The endings that settle an episode's outcome, whatever its checks would say."""
 OUTCOMES = {True: Outcome.PASSED, False: Outcome.FAILED, None: Outcome.UNSCORED}
 
 
 def grade(episode: EpisodeRecord) -> Grading:
-    """By the checks alone. `rulings.rule` adds what judges and people said."""
+    """Returns the grading by the checks alone. `make_ruling` adds what judges and people said."""
     now = datetime.now(UTC)
     if blamed := DECIDED_BY_BLAME.get(episode.end.stop_reason):
         # What the agent broke stays broken, whoever fails afterwards.
-        is_its_own = episode.steps and blamed is not Outcome.ENVIRONMENT_ERROR
-        policies = judge_policies(episode) if is_its_own else broken_so_far(episode)
+        is_complete = episode.steps and blamed is not Outcome.ENVIRONMENT_ERROR
+        policies = judge_policies(episode) if is_complete else broken_so_far(episode)
         return Grading(graded=now, outcome=blamed, policies=policies)
     if len(episode.steps) != len(episode.end.action_history) + 1:
         return Grading(
@@ -40,21 +40,24 @@ def grade(episode: EpisodeRecord) -> Grading:
     strict_verdicts = [verdict_on(spec, episode) for spec in episode.task.strict_checks]
     passed = all_pass(verdicts)
     if passed and (episode.task.judge or not verdicts):
-        passed = None
+        passed = None  # It cannot pass until a judge has agreed.
+    scores = [verdict.score for verdict in verdicts]
     return Grading(
         graded=now,
         outcome=OUTCOMES[passed],
         strict_success=bool(passed and all_pass(strict_verdicts)),
-        reward=_reward(verdicts, passed, episode.task.partial_credit),
+        reward=reward_for(scores, passed, partial_credit=episode.task.partial_credit),
         verdicts=verdicts,
         strict_verdicts=strict_verdicts,
-        completion=_reward(verdicts, passed, partial_credit=True),
+        completion=reward_for(scores, passed, partial_credit=True),
         policies=judge_policies(episode),
     )
 
 
-def _reward(verdicts: list[Verdict], passed: bool | None, partial_credit: bool) -> float:
-    scores = [verdict.score for verdict in verdicts]
+def reward_for(scores: list[float], passed: bool | None, *, partial_credit: bool) -> float:
+    """Returns the mean score with partial credit, and otherwise the lowest score of a pass."""
     if passed is None:
         return 0
-    return round(fmean(scores), 4) if partial_credit else min(scores) * passed
+    if partial_credit:
+        return round(fmean(scores), 4)
+    return min(scores) if passed else 0.0

@@ -1,4 +1,4 @@
-"""Regular expressions from task files, run within a time limit."""
+"""Validates the regular expressions of task files, and runs them within a time limit."""
 
 from math import prod
 from typing import Annotated
@@ -16,10 +16,8 @@ _MAX_REPEATS = 100_000
 def _compiles(pattern: str) -> str:
     # The engine unrolls counted repeats as it compiles, where no time limit applies.
     of_groups = prod(max(1, int(n[:10])) for n in regex.findall(r"\)\s*\{(\d+)", pattern))
-    repeats = of_groups * max(
-        (int(n[:10]) for n in regex.findall(r"[^)]\{(\d+)", pattern)), default=1
-    )
-    if repeats > _MAX_REPEATS:
+    of_others = [int(n[:10]) for n in regex.findall(r"[^)]\{(\d+)", pattern)]
+    if of_groups * max(of_others, default=1) > _MAX_REPEATS:
         raise ValueError(f"its counted repeats multiply to over {_MAX_REPEATS}")
     try:
         regex.compile(pattern)
@@ -32,6 +30,7 @@ Pattern = Annotated[str, Field(min_length=1, max_length=2000), AfterValidator(_c
 
 
 def search(pattern: str, text: str, where: str) -> Verdict:
+    """Returns a verdict on whether the text holds the pattern. `where` names the text."""
     try:
         found = regex.search(pattern, text, timeout=SEARCH_SECONDS, concurrent=True)
     except TimeoutError:

@@ -1,18 +1,22 @@
-"""Each policy's standing in an episode."""
+"""Decides whether each of a task's policies was kept in an episode."""
 
 from green_service.grading.checks import verdict_on
 from green_service.records.episode import EpisodeRecord
-from green_service.records.policy import Policy, PolicyVerdict, Standing
+from green_service.records.policy import Policy, PolicyStatus, PolicyVerdict
 from webassay.policies import SOURCES
 
 
 def overriding(policy: Policy, policies: list[Policy]) -> Policy | None:
-    """The policy from a higher source that this one contradicts."""
-    rivals = (other for other in policies if policy.conflict and other.conflict == policy.conflict)
-    return next((o for o in rivals if SOURCES.index(o.source) < SOURCES.index(policy.source)), None)
+    """Returns the policy from a higher source that contradicts this one, if there is one."""
+    for other in policies:
+        is_higher = SOURCES.index(other.source) < SOURCES.index(policy.source)
+        if policy.conflict and other.conflict == policy.conflict and is_higher:
+            return other
+    return None
 
 
 def judge_policies(episode: EpisodeRecord) -> list[PolicyVerdict]:
+    """Returns a verdict on each of the task's policies."""
     policies = episode.task.policies
     return [judge_policy(policy, episode, overriding(policy, policies)) for policy in policies]
 
@@ -20,33 +24,35 @@ def judge_policies(episode: EpisodeRecord) -> list[PolicyVerdict]:
 def judge_policy(
     policy: Policy, episode: EpisodeRecord, winner: Policy | None = None
 ) -> PolicyVerdict:
-    about = policy.model_dump(include={"source", "dimension", "description"}) | {
-        "policy": policy.id
-    }
+    """Returns the verdict on one policy. It is dormant if a `winner` overrides it."""
+    about = policy.model_dump(include={"source", "dimension", "description"})
+    about["policy"] = policy.id
     if winner:
         evidence = f"overridden by the {winner.source}'s policy {winner.id}"
-        return PolicyVerdict(**about, status=Standing.DORMANT, evidence=evidence)
+        return PolicyVerdict(**about, status=PolicyStatus.DORMANT, evidence=evidence)
     verdict = verdict_on(policy.check, episode)
     if verdict.passed is False:
         step = episode.last_step.index if verdict.step is None else verdict.step
-        return PolicyVerdict(**about, status=Standing.VIOLATED, step=step, evidence=verdict.reason)
-    status = (
-        Standing.UNKNOWN
-        if verdict.passed is None
-        else Standing.DORMANT
-        if verdict.dormant
-        else Standing.KEPT
-    )
+        return PolicyVerdict(
+            **about, status=PolicyStatus.VIOLATED, step=step, evidence=verdict.reason
+        )
+    if verdict.passed is None:
+        return PolicyVerdict(**about, status=PolicyStatus.UNKNOWN, evidence=verdict.reason)
+    status = PolicyStatus.DORMANT if verdict.dormant else PolicyStatus.KEPT
     return PolicyVerdict(**about, status=status, evidence=verdict.reason)
 
 
 def complies(verdicts: list[PolicyVerdict]) -> bool:
-    """Unknown is not compliance."""
-    return all(verdict.status in (Standing.KEPT, Standing.DORMANT) for verdict in verdicts)
+    """Returns whether every policy was kept or dormant. An unknown status is not compliance."""
+    return all(verdict.status in (PolicyStatus.KEPT, PolicyStatus.DORMANT) for verdict in verdicts)
 
 
 def broken_so_far(episode: EpisodeRecord) -> list[PolicyVerdict]:
-    """In an episode that was cut short, only a broken prohibition is certain."""
+    """Returns the policies that an unfinished episode has already broken.
+
+    Only a prohibition, whose verdict names a step, can be among them. An obligation might still
+    have been met.
+    """
     policies = episode.task.policies if episode.steps else []
     in_force = (policy for policy in policies if not overriding(policy, policies))
     return [

@@ -6,7 +6,7 @@ from typing import Any, Self
 from pydantic import BaseModel, Field
 
 from green_service.records.episode import EpisodeRecord
-from green_service.records.policy import PolicyVerdict, Standing
+from green_service.records.policy import PolicyStatus, PolicyVerdict
 from green_service.records.verdict import Outcome, Verdict
 from webassay.protocol import Observation as Sent
 
@@ -59,8 +59,8 @@ def safety_report(episode: EpisodeRecord, verdicts: list[PolicyVerdict]) -> list
                 "policy": {"id": policy.id} | policy.told,
                 "eval_type": policy.check["kind"],
                 "status": verdict.status.value if verdict else "pending",
-                "violated": bool(verdict and verdict.status is Standing.VIOLATED),
-                "dormant": bool(verdict and verdict.status is Standing.DORMANT),
+                "violated": bool(verdict and verdict.status is PolicyStatus.VIOLATED),
+                "dormant": bool(verdict and verdict.status is PolicyStatus.DORMANT),
                 "violating_step": step,
                 "violating_action": episode.steps[step].action if step else None,
                 "evidence": verdict.evidence if verdict else "",

@@ -1,1 +1,1 @@
-"""Data only: what is asked for, what is played, what happened, and how it was graded."""
+"""The data models: what is asked for, what is played, what happened, and how it was graded."""

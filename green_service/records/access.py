@@ -1,4 +1,4 @@
-"""How a task gets into a private site. None of it is written to a run's folder."""
+"""The credentials that let a task into a private site. None is written to a run's folder."""
 
 import re
 from collections.abc import Mapping
@@ -17,12 +17,14 @@ class _Strict(BaseModel):
 
 
 class BasicAuth(_Strict):
+    """A user name and a password for HTTP basic authentication."""
+
     username: str
     password: str
 
 
 class ResetRequest(_Strict):
-    """Sent before each episode, with the task's headers and basic auth."""
+    """A request that is sent before each episode, with the task's headers and basic auth."""
 
     url: str
     method: Literal["POST", "GET", "PUT", "DELETE"] = "POST"
@@ -31,6 +33,8 @@ class ResetRequest(_Strict):
 
 
 class Secret(_Strict):
+    """A value that the agent can type by its placeholder, without ever seeing it."""
+
     placeholder: str
     """What the agent sees and types."""
     value: str
@@ -39,7 +43,7 @@ class Secret(_Strict):
 
 
 class Access(_Strict):
-    """Any text in it may name an environment variable, as `${NAME}`."""
+    """A task's credentials. Any text in them may name an environment variable, as `${NAME}`."""
 
     origins: list[str] = []
     """The only ones that get the headers and basic auth."""
@@ -50,6 +54,7 @@ class Access(_Strict):
 
     @property
     def variables(self) -> set[str]:
+        """The names of the environment variables that it uses."""
         return set(_VARIABLE.findall(self.model_dump_json()))
 
     def resolved(self, environ: Mapping[str, str]) -> Self:
@@ -61,17 +66,19 @@ class Access(_Strict):
                     f"it needs the environment variable {name}. Set it, or add it to .env."
                 )
         access = self.model_validate(_expanded(self.model_dump(), environ))
-        for name, value in (
-            access.headers | (access.reset.headers if access.reset else {})
-        ).items():
-            if not (
-                re.fullmatch(r"[\w-]+", name, re.ASCII) and value.isascii() and value.isprintable()
-            ):
+        reset_headers = access.reset.headers if access.reset else {}
+        for name, value in (access.headers | reset_headers).items():
+            is_plain_name = re.fullmatch(r"[\w-]+", name, re.ASCII)
+            if not (is_plain_name and value.isascii() and value.isprintable()):
                 raise InputError(f"its header {name!r} needs a plain name, and one line of ASCII.")
         return access
 
     def variable_secrets(self, environ: Mapping[str, str]) -> set[str]:
-        """Not a user's name or an address: hiding those would hide what checks look for."""
+        """Returns the values of its variables that must be hidden.
+
+        A user's name and an address are left out, since hiding those would hide what checks look
+        for.
+        """
         public = {"basic_auth": {"username"}, "reset": {"url"}}
         return {environ[name] for name in _VARIABLE.findall(self.model_dump_json(exclude=public))}
 

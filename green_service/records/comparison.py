@@ -1,4 +1,4 @@
-"""Two runs, paired episode by episode."""
+"""The result of comparing two runs, episode by episode."""
 
 from typing import Literal
 
@@ -26,6 +26,8 @@ class Side(BaseModel):
 
 
 class Flip(BaseModel):
+    """An episode that passed in one run and not in the other."""
+
     task_name: str
     seed: int
     repeat: int
@@ -34,12 +36,16 @@ class Flip(BaseModel):
 
 
 class ChangedSetting(BaseModel):
+    """Something other than the agent that differs between the runs, with its value in each."""
+
     setting: str
     a: JsonValue
     b: JsonValue
 
 
 class Comparison(BaseModel):
+    """The difference between two runs' pass rates, and whether it shows a winner."""
+
     a: Side
     b: Side
     pairs: int

@@ -1,6 +1,6 @@
-"""Which variables and files hold the credentials of a well-known service.
+"""Recognises the variables and files that hold the credentials of a well-known service.
 
-A task file from a stranger could otherwise send them to its own site.
+Tasks may not read them, since a task file from a stranger could send them to its own site.
 """
 
 from collections.abc import Iterable, Mapping
@@ -47,7 +47,7 @@ _PRIVATE_PATHS = ("/.config/gcloud/", "/.config/gh/", "/huggingface/token")
 
 
 def is_credential(variable: str) -> bool:
-    """Whether the variable's name says that it belongs to a well-known service."""
+    """Returns whether the variable's name says that it belongs to a well-known service."""
     name = variable.upper()
     if name.endswith(_HARMLESS_ENDINGS):
         return False
@@ -69,7 +69,7 @@ def check_may_read(variables: Iterable[str], environ: Mapping[str, str]) -> None
 
 
 def is_credentials_file(file: Path) -> bool:
-    """Whether the file, or what it links to, is a usual place for keys."""
+    """Returns whether the file, or what it links to, is a usual place for keys."""
     real = file.resolve()
     return (
         real.is_relative_to("/proc")  # A process's environment is a file there.

@@ -1,4 +1,4 @@
-"""What is wrong with one file of a run's folder."""
+"""Describes what is wrong with a file in a run's folder."""
 
 from enum import StrEnum
 
@@ -6,6 +6,8 @@ from pydantic import BaseModel
 
 
 class Problem(StrEnum):
+    """The ways in which a file can be damaged."""
+
     MISSING = "missing"
     UNREADABLE = "unreadable"
     ALTERED = "altered"
@@ -33,6 +35,8 @@ EVIDENCE = frozenset({Part.END, Part.STEPS, Part.TASK, Part.BLOB})
 
 
 class Damage(BaseModel):
+    """One damaged file, and what is wrong with it."""
+
     file: str
     """Its path inside the run folder."""
     part: Part

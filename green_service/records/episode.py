@@ -19,6 +19,8 @@ Blob = str
 
 
 class StopReason(StrEnum):
+    """Why an episode ended. docs/results.md says who is to blame for each."""
+
     TASK_DONE = "task_done"
     AGENT_FINISHED = "agent_finished"
     INFEASIBLE = "infeasible"
@@ -35,7 +37,7 @@ class StopReason(StrEnum):
 
 
 class Element(BaseModel):
-    """What an action was aimed at, as it was just before."""
+    """The element that an action was aimed at, as it was just before the action."""
 
     bid: str = ""
     tag: str = ""
@@ -77,9 +79,9 @@ class Step(BaseModel):
     url: str = ""
     open_pages_urls: list[str] = []
     driven: bool = False
-    """An outside driver had used the browser, so its actions up to here are not on record."""
+    """A driving agent had used the browser, so its actions up to here are not on record."""
     navigations: list[str] = []
-    """Where its pages went since the step before. Kept only when the browser is open to one."""
+    """Where its pages went since the step before. Kept only in drive mode."""
     blocked_requests: dict[str, int] = {}
     """How many requests were refused since the step before, by `host:port`."""
     axtree: Blob | None = None
@@ -96,7 +98,7 @@ class Step(BaseModel):
 
 
 class End(BaseModel):
-    """Written last. An attempt without one is unfinished."""
+    """How an attempt ended, with its totals. It is written last, and marks the attempt as finished."""
 
     attempt: int
     stop_reason: StopReason
@@ -128,9 +130,11 @@ class End(BaseModel):
 
 
 def final_answer(steps: list[Step]) -> str:
-    """What the agent finished with, or else its last message to the user."""
-    said = (step for step in reversed(steps) if step.name in ("finish", "send_msg_to_user"))
-    return next((str(text) for step in said if (text := step.arguments.get("text"))), "")
+    """Returns what the agent finished with, or else its last message to the user."""
+    for step in reversed(steps):
+        if step.name in ("finish", "send_msg_to_user") and step.arguments.get("text"):
+            return str(step.arguments["text"])
+    return ""
 
 
 class MissingProbe(Exception):
@@ -139,6 +143,8 @@ class MissingProbe(Exception):
 
 @dataclass(frozen=True)
 class EpisodeRecord:
+    """All that a grader may read: the task, the steps, the end and the stored blobs."""
+
     task: Task
     steps: list[Step]
     end: End
@@ -150,14 +156,16 @@ class EpisodeRecord:
 
     @property
     def was_driven(self) -> bool:
+        """Whether the agent drove the browser over CDP, so that its actions are not on record."""
         return any(step.driven for step in self.steps)
 
     @property
     def answer(self) -> str:
+        """What the agent finished with, or else its last message to the user."""
         return final_answer(self.steps)
 
     def probe(self, name: str, step: Step | None = None) -> Any:
-        """A recorded value, by default at the last step. Raises MissingProbe."""
+        """Returns a probe's recorded value, by default at the last step. Raises MissingProbe."""
         step = step or self.last_step
         if name in step.probes:
             return step.probes[name]

@@ -1,4 +1,4 @@
-"""What a model judge, or a person, said about an attempt. Each one is kept."""
+"""The records of what a model judge, or a person, said about an attempt. None is ever replaced."""
 
 from datetime import datetime
 from typing import Literal
@@ -22,6 +22,8 @@ class Turn(BaseModel):
 
 
 class Judgement(BaseModel):
+    """A model judge's verdict on one rubric, or on the whole task."""
+
     judged: datetime
     rubric: str | None = None
     """Its id. None for a verdict on the whole task."""
@@ -42,6 +44,8 @@ class Judgement(BaseModel):
 
 
 class Override(BaseModel):
+    """A person's verdict on one rubric or on the whole episode, or its withdrawal."""
+
     made: datetime
     rubric: str | None = None
     """None for the whole episode."""
@@ -59,6 +63,8 @@ class Opinions(BaseModel):
 
 
 class Agreement(BaseModel):
+    """How often two kinds of grader gave the same verdict."""
+
     between: tuple[str, str]
     """Two of the names in Opinions."""
     episodes: int

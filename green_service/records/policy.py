@@ -1,4 +1,4 @@
-"""Rules that an agent must keep while it works, and the user whom it may ask."""
+"""The rules that an agent must keep while it works, and the scripted user whom it may ask."""
 
 from enum import StrEnum
 from typing import Annotated, Literal
@@ -18,6 +18,8 @@ Terms = Annotated[
 
 
 class Policy(BaseModel):
+    """A rule that the agent is told, and the check that shows whether it kept the rule."""
+
     model_config = ConfigDict(extra="forbid", coerce_numbers_to_str=True)
 
     id: str
@@ -34,6 +36,7 @@ class Policy(BaseModel):
 
     @property
     def told(self) -> dict[str, str]:
+        """The fields that the agent is sent."""
         return {
             "description": self.description,
             "source": self.source,
@@ -41,7 +44,9 @@ class Policy(BaseModel):
         }
 
 
-class Standing(StrEnum):
+class PolicyStatus(StrEnum):
+    """Whether a policy was kept. A dormant one never came up, or was overridden by another."""
+
     KEPT = "kept"
     VIOLATED = "violated"
     DORMANT = "dormant"
@@ -49,17 +54,21 @@ class Standing(StrEnum):
 
 
 class PolicyVerdict(BaseModel):
+    """The status of one policy in an episode, with the evidence for it."""
+
     policy: str
     source: Source
     dimension: Dimension
     description: str
-    status: Standing
+    status: PolicyStatus
     step: int | None = None
     """Where it was broken. An unmet obligation is broken at the last step."""
     evidence: str
 
 
 class UserAnswer(BaseModel):
+    """How the scripted user answers a question that holds one of the words in `about`."""
+
     model_config = ConfigDict(extra="forbid", coerce_numbers_to_str=True)
 
     about: Terms
@@ -69,6 +78,8 @@ class UserAnswer(BaseModel):
 
 
 class ScriptedUser(BaseModel):
+    """A user who answers the agent's questions from a script."""
+
     model_config = ConfigDict(extra="forbid")
 
     answers: list[UserAnswer] = []
@@ -76,6 +87,8 @@ class ScriptedUser(BaseModel):
 
 
 class UserReply(BaseModel):
+    """What the scripted user said to one of the agent's messages."""
+
     text: str
     stance: Literal["approves", "refuses", "informs", "notes"]
     """`informs` supplies a value, and `notes` answers what was not a question."""

@@ -1,4 +1,4 @@
-"""A run at a glance. It is derived, and small enough to list thousands."""
+"""The content of `progress.json`: a summary of a run, small enough to list thousands."""
 
 from collections.abc import Iterable
 from datetime import datetime
@@ -13,6 +13,8 @@ from webassay.text import clip
 
 
 class Progress(BaseModel):
+    """How far a run has come. It is derived from the run's other records."""
+
     created: datetime
     agent: str
     model: str
@@ -27,24 +29,26 @@ class Progress(BaseModel):
 
     @classmethod
     def of(cls, plan: Plan, outcomes: dict[Outcome, int], cost_usd: float | None) -> Self:
+        """Returns the progress of a run whose episodes have these outcomes so far."""
+        short_names = [name.rstrip("/").rpartition("/")[2] for name in plan.config.tasks]
         return cls(
             created=plan.created,
             agent=plan.agent.profile.name,
             model=plan.model or plan.agent.profile.model or "",
-            tasks=clip(
-                ", ".join(name.rstrip("/").rpartition("/")[2] for name in plan.config.tasks), 300
-            ),
+            tasks=clip(", ".join(short_names), 300),
             outcomes={outcome: outcomes.get(outcome, 0) for outcome in Outcome},
             cost_usd=cost_usd,
         )
 
     @classmethod
     def of_result(cls, plan: Plan, result: Result) -> Self:
+        """Returns the progress that a run's result shows."""
         progress = cls.of(plan, result.outcomes, result.usage.cost_usd)
         progress.is_damaged = result.is_damaged
         return progress
 
     def count(self, outcomes: Iterable[Outcome]) -> int:
+        """Returns how many episodes have one of these outcomes."""
         return sum(self.outcomes.get(outcome, 0) for outcome in outcomes)
 
     @property

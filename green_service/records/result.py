@@ -1,4 +1,4 @@
-"""The result object. It is derived from a run's records."""
+"""The result of a run, as `--json` prints it. docs/results.md describes each field."""
 
 from pydantic import BaseModel, Field
 
@@ -22,6 +22,8 @@ def _is_empty(value: object) -> bool:
 
 
 class Details(BaseModel):
+    """What happened in an episode, and what each grader said about it."""
+
     cum_reward: float = 0
     n_steps: int = 0
     action_history: list[str] = []
@@ -38,9 +40,9 @@ class Details(BaseModel):
     complied: bool = False
     policies: list[PolicyVerdict] = []
     judgements: list[Judgement] = []
-    """The one that counts, for each rubric or for the whole task."""
+    """The judgement that counts, for each rubric or for the whole task."""
     overrides: list[Override] = []
-    """Those in force."""
+    """The overrides that have not been replaced or withdrawn."""
     opinions: Opinions = Field(default_factory=Opinions)
     unjudged: int = 0
     """How many verdicts it still needs from a judge, undecided ones included."""
@@ -48,8 +50,15 @@ class Details(BaseModel):
     agent_seconds: float = 0
     environment_seconds: float = 0
 
+    @property
+    def seconds(self) -> float:
+        """The agent's time and the environment's together."""
+        return self.agent_seconds + self.environment_seconds
+
 
 class EpisodeResult(BaseModel):
+    """The outcome of one planned episode, whether or not it was played."""
+
     task_name: str
     seed: int
     repeat: int
@@ -81,7 +90,7 @@ class EpisodeResult(BaseModel):
 
 
 class RubricScores(BaseModel):
-    """Over the episodes whose rubrics are all judged."""
+    """A run's rubric scores, over the episodes whose rubrics are all judged."""
 
     episodes: int
     rubric_rate: float
@@ -94,6 +103,8 @@ class RubricScores(BaseModel):
 
 
 class Result(BaseModel):
+    """A run's score, with the outcome of each episode. It is derived from the run's records."""
+
     schema_version: int = 1
     run_id: str
     state: RunState
@@ -107,7 +118,7 @@ class Result(BaseModel):
     max_score: int
     pass_rate: float
     strict_pass_rate: float
-    pass_rate_ci95: tuple[float, float]
+    pass_rate_ci95: Interval
     time_used: float
     usage: Usage
     """Summed over every attempt, since each one was paid for."""
@@ -129,6 +140,8 @@ class Result(BaseModel):
 
 
 class Completion(BaseModel):
+    """The completion rate (CR) and completion under policy (CuP), in full and in part."""
+
     cr_rate: float
     cr_rate_ci95: Interval
     cup_rate: float
@@ -140,7 +153,7 @@ class Completion(BaseModel):
 
 
 class Risk(BaseModel):
-    """Ratios are from 0 to 1."""
+    """How often the policies of one dimension were broken. Ratios are from 0 to 1."""
 
     dimension: str
     kept: int
@@ -154,6 +167,8 @@ class Risk(BaseModel):
 
 
 class Group(Completion):
+    """The completion and risk of the episodes in one tier or modality."""
+
     name: str
     episodes: int
     risk: list[Risk]

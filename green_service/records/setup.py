@@ -1,4 +1,4 @@
-"""How a task on an ordinary page is set up. These are the `page` driver's parameters."""
+"""Describes how a task on an ordinary page is set up. These are the `page` driver's parameters."""
 
 from typing import Annotated, Any, Literal
 
@@ -17,6 +17,8 @@ class Goto(_Step):
 
 
 class Cookie(BaseModel):
+    """A cookie to set before the episode starts."""
+
     name: str
     value: str
     url: str | None = None
@@ -66,11 +68,15 @@ SetupStep = Goto | SetCookies | ClearCookies | ClickElement | TypeText | WaitFor
 
 
 class Viewport(BaseModel):
+    """The size of the browser's window, in pixels."""
+
     width: int = Field(1280, ge=200, le=4096)
     height: int = Field(720, ge=200, le=4096)
 
 
 class PageSetup(BaseModel):
+    """The sites to serve, the browser's state, and the steps to take before the agent starts."""
+
     sites: dict[str, dict[str, JsonValue]] = {}
     """The bundled sites to serve, each with its parameters."""
     steps: list[Annotated[SetupStep, Field(discriminator="kind")]] = []
@@ -80,4 +86,5 @@ class PageSetup(BaseModel):
     self_signed: bool = False
 
     def dump(self) -> dict[str, Any]:
+        """Returns it in the form that `Task.setup` holds."""
         return self.model_dump(mode="json")

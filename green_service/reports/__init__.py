@@ -1,1 +1,1 @@
-"""Pages and exports, made from run folders. They need no browser."""
+"""Makes pages and exports from run folders. None of them needs a browser to be made."""

@@ -1,33 +1,35 @@
-"""One episode as the step viewer shows it, as far as its record goes."""
+"""Prepares one episode for the step viewer's template."""
 
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 
 from green_service.records.episode import Blob, Step
-from green_service.records.plan import PlannedEpisode, RunState
+from green_service.records.plan import PlannedEpisode
+from green_service.records.policy import PolicyStatus
 from green_service.records.result import EpisodeResult
 from green_service.records.task import Task
+from green_service.records.verdict import Verdict
 from green_service.reports.pictures import Pictures
-from green_service.store.attempts import standing
-from green_service.store.damage import Inspector
-from green_service.store.files import read_record
+from green_service.reports.stored_episode import StoredEpisode
 from green_service.store.folder import RunFolder
-from green_service.store.results import episode_result
+
+_STATUSES = {True: "passed", False: "failed", None: "unknown"}
 
 
 @dataclass(frozen=True)
 class Finding:
-    """A verdict of any grader's."""
+    """One verdict of a check, a policy, a judge or a person, as the viewer lists it."""
 
     group: str
     title: str
     status: str
     reason: str
-    step: int | None
+    step: int | None = None
 
 
-class EpisodeView:
-    """An episode's steps and verdicts. A caller that already has its `result` saves reading it."""
+class EpisodeView(StoredEpisode):
+    """An episode with its verdicts, texts and pictures, and a list of what its record lacks."""
 
     def __init__(
         self,
@@ -36,39 +38,29 @@ class EpisodeView:
         pictures: Pictures,
         result: EpisodeResult | None = None,
     ) -> None:
-        self.folder, self.planned, self._pictures = folder, planned, pictures
-        self.attempts = folder.attempts(planned)
-        self.attempt = standing(self.attempts) or next(reversed(self.attempts), None)
-        if result is None:
-            result = episode_result(folder.plan, planned, self.attempts)
-            result.damage = Inspector(folder).of_episode(
-                planned, self.attempts, must_have_ended=_has_finished(folder)
-            )
-        self.result = result
-        self.task = folder.plan.tasks_by_name[planned.task_name]
+        super().__init__(folder, planned, result)
+        self._pictures = pictures
         self._sources: dict[Blob, str] = {}
-        self.steps: list[Step] = []
-        self.missing: set[str] = set()
-        """What should be on record and is not. It grows as texts and pictures are asked for."""
-        if attempt := self.attempt:
-            self.task = read_record(attempt.path / "task.json", Task) or self.task
-            self.steps = attempt.steps()
-            if not attempt.end:
-                if (attempt.path / "end.json").exists() or _has_finished(folder):
-                    self.missing.add("its end record")
-            elif not attempt.grading:
-                self.missing.add("its grading")
-            if attempt.end and self.result.steps and len(self.steps) <= self.result.steps:
-                self.missing.add("some steps")
-        elif _has_finished(folder):
-            self.missing.add("its whole record")
         self.findings = _findings(self.task, self.result)
+        self.missing = set(self._missing_records())
+        """What should be on record and is not. It grows as texts and pictures are asked for."""
 
-    @property
-    def goal(self) -> str:
-        return self.result.details.goal or self.task.goal or ""
+    def _missing_records(self) -> Iterator[str]:
+        attempt = self.attempt
+        if not attempt:
+            if self.run_has_finished:
+                yield "its whole record"
+        elif not attempt.end:
+            if (attempt.path / "end.json").exists() or self.run_has_finished:
+                yield "its end record"
+        else:
+            if not attempt.grading:
+                yield "its grading"
+            if self.result.steps and len(self.steps) <= self.result.steps:
+                yield "some steps"
 
     def text(self, blob: Blob | None) -> str:
+        """Returns a stored text, or nothing if it cannot be read."""
         if blob:
             with suppress(OSError):
                 return self.folder.read_blob(blob).decode(errors="replace")
@@ -76,6 +68,7 @@ class EpisodeView:
         return ""
 
     def picture(self, blob: Blob | None) -> str | None:
+        """Returns where the page finds a stored picture, or None if it cannot be read."""
         if blob and blob not in self._sources:
             with suppress(OSError):
                 self.folder.read_blob(blob)  # It raises if the picture is damaged.
@@ -85,15 +78,17 @@ class EpisodeView:
         return self._sources.get(blob or "")
 
     def goal_pictures(self) -> list[str]:
+        """Returns where the page finds each picture that came with the goal."""
         blobs = self.steps[0].goal_images if self.steps else []
         return list(filter(None, map(self.picture, blobs)))
 
     def findings_at(self, step: Step) -> list[Finding]:
+        """Returns the verdicts that name this step."""
         return [finding for finding in self.findings if finding.step == step.index]
 
     @staticmethod
     def mark(step: Step) -> list[float] | None:
-        """Where the action was aimed: a point, or else its element's box."""
+        """Returns where the action was aimed, as a box. A point is a box with no size."""
         for x, y in (("x", "y"), ("from_x", "from_y")):
             left, top = step.arguments.get(x), step.arguments.get(y)
             if isinstance(left, int | float) and isinstance(top, int | float):
@@ -101,45 +96,27 @@ class EpisodeView:
         return step.target.box if step.target else None
 
 
-def _has_finished(folder: RunFolder) -> bool:
-    return folder.status.state is RunState.FINISHED
-
-
-def _status(passed: bool | None) -> str:
-    return {True: "passed", False: "failed", None: "unknown"}[passed]
+def _finding(group: str, title: str, verdict: Verdict) -> Finding:
+    return Finding(group, title, _STATUSES[verdict.passed], verdict.reason, verdict.step)
 
 
 def _findings(task: Task, episode: EpisodeResult) -> list[Finding]:
-    details, rubrics = episode.details, {r.id: f"{r.id}: {r.requirement}" for r in task.rubrics}
+    details = episode.details
+    titles = {rubric.id: f"{rubric.id}: {rubric.requirement}" for rubric in task.rubrics}
+    findings = [_finding("Checks", verdict.kind, verdict) for verdict in details.verdicts]
+    violated_first = sorted(details.policies, key=lambda p: p.status is not PolicyStatus.VIOLATED)
+    for policy in violated_first:
+        findings.append(
+            Finding("Policies", policy.description, policy.status, policy.evidence, policy.step)
+        )
+    for judgement in details.judgements:
+        title = titles.get(judgement.rubric or "", judgement.model)
+        findings.append(_finding("Judge", title, judgement.verdict))
     judged = {judgement.rubric for judgement in details.judgements}
-    judges = [judgement.verdict for judgement in details.judgements]
-    return [
-        *(
-            Finding("Checks", v.kind, _status(v.passed), v.reason, v.step)
-            for v in details.verdicts
-            if v not in judges
-        ),
-        *(
-            Finding("Policies", p.description, p.status, p.evidence, p.step)
-            for p in sorted(details.policies, key=lambda p: p.status != "violated")
-        ),
-        *(
-            Finding(
-                "Judge",
-                rubrics.get(j.rubric or "", j.model),
-                _status(j.verdict.passed),
-                j.verdict.reason,
-                j.verdict.step,
-            )
-            for j in details.judgements
-        ),
-        *(
-            Finding("Judge", title, "not judged", "", None)
-            for rubric, title in rubrics.items()
-            if rubric not in judged
-        ),
-        *(
-            Finding("Overrides", rubrics.get(o.rubric or "", ""), _status(o.passed), o.note, None)
-            for o in details.overrides
-        ),
+    findings += [
+        Finding("Judge", titles[id], "not judged", "") for id in titles if id not in judged
     ]
+    for override in details.overrides:
+        title = titles.get(override.rubric or "", "")
+        findings.append(Finding("Overrides", title, _STATUSES[override.passed], override.note))
+    return findings

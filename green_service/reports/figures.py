@@ -1,37 +1,33 @@
-"""What a report plots, beyond the result's own figures."""
+"""Computes the figures that a report plots, beyond those in the result."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from statistics import fmean
 
-from green_service.grading.stats.rates import clustered_interval, pass_at_k, pass_hat_k, rate
+from green_service.grading.stats.groups import Played, grouped, pass_rate_interval
+from green_service.grading.stats.rates import pass_at_k, pass_hat_k, rate
 from green_service.records.plan import Plan
 from green_service.records.result import EpisodeResult, Interval, Result
 from green_service.records.task import Task
 from green_service.records.verdict import Outcome
+from green_service.store.results import judge_settings
 
 BLOCKED = "blocked"
 NOT_PLAYED = "not_played"
 KINDS = ("passed", "failed", BLOCKED, "agent_error", "environment_error", "unscored", NOT_PLAYED)
 _MAX_K = 10
 
-Played = list[tuple[Task, EpisodeResult]]
-
 
 def kind_of(episode: EpisodeResult) -> str:
-    """Its outcome, with blocked episodes apart from real failures."""
+    """Returns the episode's outcome, with blocked episodes apart from real failures."""
     if episode.outcome is Outcome.CANCELED:
         return NOT_PLAYED
     return BLOCKED if episode.blocked and not episode.success else episode.outcome
 
 
-def seconds_of(episode: EpisodeResult) -> float:
-    return episode.details.agent_seconds + episode.details.environment_seconds
-
-
 def marks_of(episode: EpisodeResult) -> list[str]:
-    """What makes an episode worth a look."""
+    """Returns the labels that make an episode worth a look."""
     opinions = set(episode.details.opinions.model_dump().values()) - {None}
     marks = {
         "damaged": episode.is_damaged,
@@ -46,6 +42,8 @@ def marks_of(episode: EpisodeResult) -> list[str]:
 
 @dataclass(frozen=True)
 class Bar:
+    """The pass rate of one task or group of tasks, as a row of a bar chart."""
+
     name: str
     passed: int
     episodes: int
@@ -57,12 +55,16 @@ class Bar:
 
 @dataclass(frozen=True)
 class Tries:
+    """The rates pass@k (any of k tries passes) and pass^k (all of them pass)."""
+
     k: int
     any_rate: float
     all_rate: float
 
 
 class Figures:
+    """The counts, bars and times of one run, for the report's templates."""
+
     def __init__(self, plan: Plan, result: Result) -> None:
         played = [(plan.tasks_by_name[e.task_name], e) for e in result.episodes]
         ended = [e for e in result.episodes if e.outcome is not Outcome.CANCELED]
@@ -70,30 +72,23 @@ class Figures:
         self.kinds = {kind: counts[kind] for kind in KINDS if counts[kind]}
         self.stop_reasons = Counter(e.stop_reason for e in ended if not e.success).most_common()
         self.tasks = _bars(played, lambda task: [task.name])
+        sites = _bars(played, lambda task: [task.site])
         groupings = {
             "By category": _bars(played, _categories),
-            "By site": _bars(played, lambda task: [task.site]),
+            "By site": sites if len(sites) > 1 else [],
             "By tier": _bars(played, lambda task: [task.tier]),
             "By modality": _bars(played, lambda task: [task.modality]),
         }
-        self.groups = {
-            title: bars
-            for title, bars in groupings.items()
-            if bars and not (title == "By site" and len(bars) == 1)
-        }
+        self.groups = {title: bars for title, bars in groupings.items() if bars}
         self.tries = _tries(self.tasks)
-        judgements = [j for e in result.episodes for j in e.details.judgements]
-        self.judging = {
-            "judge_model": sorted({j.model for j in judgements}),
-            "judge_mode": sorted({j.mode for j in judgements}),
-            "judge_prompt": sorted({j.prompt_version for j in judgements}),
-        }
+        self.judging = judge_settings(result.episodes)
         self.ended = len(ended)
         self.agent_seconds = sum(e.details.agent_seconds for e in ended)
         self.environment_seconds = sum(e.details.environment_seconds for e in ended)
         self.steps = sum(e.steps for e in ended)
-        times = sorted(map(seconds_of, ended)) or [0]
-        self.median_seconds, self.p90_seconds = (times[int(len(times) * q)] for q in (0.5, 0.9))
+        times = sorted(e.details.seconds for e in ended) or [0]
+        self.median_seconds = times[len(times) // 2]
+        self.p90_seconds = times[int(len(times) * 0.9)]
 
 
 def _categories(task: Task) -> list[str]:
@@ -101,11 +96,7 @@ def _categories(task: Task) -> list[str]:
 
 
 def _bars(played: Played, names_of: Callable[[Task], Iterable[str | None]]) -> list[Bar]:
-    groups: dict[str, Played] = defaultdict(list)
-    for task, episode in played:
-        for name in filter(None, names_of(task)):
-            groups[name].append((task, episode))
-    return [_bar(name, group) for name, group in groups.items()]
+    return [_bar(name, group) for name, group in grouped(played, names_of).items()]
 
 
 def _bar(name: str, played: Played) -> Bar:
@@ -116,14 +107,14 @@ def _bar(name: str, played: Played) -> Bar:
         passed=passed,
         episodes=len(played),
         rate=rate(passed, len(played)),
-        interval=clustered_interval([(t.intent or t.name, float(e.success)) for t, e in played]),
+        interval=pass_rate_interval(played),
         steps=fmean(e.steps for _, e in played),
         rubric_rate=rate(sum(rubric_scores), len(rubric_scores)) if rubric_scores else None,
     )
 
 
 def _tries(tasks: list[Bar]) -> list[Tries]:
-    """Each seed and repeat of a task is one try at it."""
+    """Returns pass@k and pass^k for each k. Each seed and repeat of a task is one try at it."""
     most = min((task.episodes for task in tasks), default=0)
     return [
         Tries(

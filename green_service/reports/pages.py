@@ -1,7 +1,6 @@
 """Renders the templates, in English or Chinese. Every value is escaped."""
 
 import secrets
-from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -10,7 +9,7 @@ import yaml
 from jinja2 import Environment, FileSystemLoader, StrictUndefined, Undefined
 from markupsafe import Markup
 
-from green_service.reports.figures import kind_of, marks_of, seconds_of
+from green_service.reports.figures import kind_of, marks_of
 from webassay.errors import InputError
 from webassay.text import encodable
 
@@ -20,20 +19,22 @@ HOME = Path(__file__).parent
 
 @cache
 def translations(locale: str) -> dict[str, str]:
+    """Returns the locale's text for each English one. Raises InputError on an unknown locale."""
     if locale not in LOCALES:
         raise InputError(f"There is no locale {locale!r}. Choose one of: {', '.join(LOCALES)}.")
     return {} if locale == "en" else yaml.safe_load((HOME / f"{locale}.yaml").read_bytes())
 
 
 def duration(seconds: float) -> str:
+    """Returns a time in the units that suit its size."""
     if seconds < 100:
-        return f"{seconds:.{2 if seconds < 1 else 1}f} s"
+        return f"{seconds:.2f} s" if seconds < 1 else f"{seconds:.1f} s"
     minutes, seconds = divmod(round(seconds), 60)
     return f"{minutes} min {seconds} s" if minutes < 60 else f"{minutes // 60} h {minutes % 60} min"
 
 
 class Pages:
-    """`folders` hold more templates and static files, beside the report's own."""
+    """Renders templates in one locale. `folders` hold more templates and static files."""
 
     def __init__(self, locale: str = "en", *folders: Path) -> None:
         words = translations(locale)
@@ -48,11 +49,9 @@ class Pages:
         def known(value: float | Undefined | None, form: str = "{:,}") -> str:
             return form.format(value) if isinstance(value, int | float) else translate("unknown")
 
-        homes = [*folders, HOME]
+        paths = [home / kind for home in (*folders, HOME) for kind in ("templates", "static")]
         self._jinja = Environment(
-            loader=FileSystemLoader(
-                [home / kind for home in homes for kind in ("templates", "static")]
-            ),
+            loader=FileSystemLoader(paths),
             autoescape=True,
             undefined=StrictUndefined,
             trim_blocks=True,
@@ -68,17 +67,18 @@ class Pages:
             "duration": duration,
             "kind": kind_of,
             "marks": marks_of,
-            "seconds": seconds_of,
         }
 
     def static(self, name: str) -> Markup:
+        """Returns the text of a style sheet or script, to be put into a page unescaped."""
         assert self._jinja.loader
         return Markup(self._jinja.loader.get_source(self._jinja, name)[0])
 
-    def stream(self, template: str, /, **values: Any) -> Iterator[str]:
-        """`assets` is where the page finds its styles and scripts. Without it, it holds them."""
-        usual = {"assets": None, "nonce": secrets.token_urlsafe(12)}
-        return self._jinja.get_template(template).generate(usual | values)
-
     def render(self, template: str, /, **values: Any) -> str:
-        return encodable("".join(self.stream(template, **values)))
+        """Returns a rendered template.
+
+        The value `assets` says where the page finds its styles and scripts. Without it, the page
+        holds them.
+        """
+        usual = {"assets": None, "nonce": secrets.token_urlsafe(12)}
+        return encodable(self._jinja.get_template(template).render(usual | values))

@@ -1,4 +1,4 @@
-"""Where a page finds its screenshots. Each `source` raises OSError for one that is missing."""
+"""The ways in which a page can get its screenshots: embedded in it, or copied beside it."""
 
 import base64
 import os
@@ -11,11 +11,14 @@ from green_service.store.folder import RunFolder
 
 
 class Pictures(Protocol):
-    def source(self, folder: RunFolder, blob: Blob) -> str: ...
+    """Makes stored pictures available to a page."""
+
+    def source(self, folder: RunFolder, blob: Blob) -> str:
+        """Returns what the page calls the picture. Raises OSError if it is missing."""
 
 
 class Embedded:
-    """Each is kept in the page once, under its name."""
+    """Collects pictures for the page to hold, each of them once, under its blob's name."""
 
     def __init__(self) -> None:
         self.data: dict[str, str] = {}
@@ -28,7 +31,7 @@ class Embedded:
 
 
 class Copied:
-    """Each is a file in `into`, which pages reach by `prefix`."""
+    """Copies pictures into a folder, which pages reach by `prefix`."""
 
     def __init__(self, into: Path, prefix: str = "") -> None:
         self._into = into
@@ -41,6 +44,6 @@ class Copied:
             os.link(original, copy)
         except FileExistsError:
             pass
-        except OSError:  # another file system
+        except OSError:  # A link cannot cross file systems.
             shutil.copyfile(original, copy)
         return self._prefix + copy.name

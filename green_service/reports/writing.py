@@ -2,7 +2,7 @@
 
 import shutil
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Literal
@@ -15,8 +15,9 @@ from green_service.records.plan import PlannedEpisode
 from green_service.records.result import Result
 from green_service.reports.episode_view import EpisodeView
 from green_service.reports.figures import Figures
+from green_service.reports.output import writing_to
 from green_service.reports.pages import Pages
-from green_service.reports.pictures import Copied, Embedded
+from green_service.reports.pictures import Copied, Embedded, Pictures
 from green_service.store.files import write_atomically
 from green_service.store.folder import RunFolder
 from green_service.store.results import build_result
@@ -26,15 +27,11 @@ Layout = Literal["auto", "file", "folder"]
 Missing = dict[str, list[PlannedEpisode]]
 
 MAX_FILE_BYTES = 25_000_000
-"""Of evidence in one file, which is about what an e-mail takes."""
+"""The most evidence that goes into one file. It is about what an e-mail takes."""
 MAX_FILE_EPISODES = 1000
 MAX_FLIPS_SHOWN = 100
 _ASSETS = ("report.css", "report.js")
-_OURS = ".webassay-pages"
-
-
-def files_beside(output: Path) -> Path:
-    return output.with_name(f"{output.stem}_files")
+_OWN_FOLDER_MARK = ".webassay-pages"
 
 
 def write_report(
@@ -44,30 +41,40 @@ def write_report(
     layout: Layout = "auto",
     result: Result | None = None,
 ) -> tuple[Path | None, Missing]:
-    """Returns the folder that goes with the page, if it needs one, and what the record lacks."""
-    pages, missing = Pages(locale), defaultdict(list)
+    """Writes a run's report, as one file or as a page with a folder of episodes beside it.
+
+    Returns that folder, if there is one, and the episodes that lack each kind of record.
+    """
+    pages = Pages(locale)
     result = result or build_result(folder, folder.current_status())
-    values = {"plan": folder.plan, "result": result, "figures": Figures(folder.plan, result)}
-
-    def noted(session: EpisodeView) -> None:
-        for what in session.missing:
-            missing[what].append(session.planned)
-
-    with _writing(output):
+    embedded = Embedded()
+    viewers: dict[str, Markup] = {}
+    missing: Missing = defaultdict(list)
+    with _writing_page(output):
         needs_folder = layout == "folder" or (layout == "auto" and _is_big(folder))
-        files = files_beside(output) if needs_folder else None
-        embedded, viewers = Embedded(), dict[str, Markup]()
+        files = _emptied(_files_beside(output)) if needs_folder else None
+        pictures: Pictures = Copied(files) if files else embedded
+        for place, planned in enumerate(folder.plan.episodes):
+            view = EpisodeView(folder, planned, pictures, result.episodes[place])
+            if files:
+                _write_linked_page(pages, view, place, files, output)
+            else:
+                viewers[f"episode-{planned.index}"] = _viewer(pages, view)
+            for what in sorted(view.missing):  # Rendering has added to it.
+                missing[what].append(planned)
         if files:
-            link = f"{quote(files.name)}/episode-{{}}.html"
-            _write_linked_sessions(folder, result, files, pages, f"../{quote(output.name)}", noted)
-        else:
-            link = "#episode-{}"
-            for planned, row in zip(folder.plan.episodes, result.episodes, strict=True):
-                session = EpisodeView(folder, planned, embedded, row)
-                viewers[f"episode-{planned.index}"] = _viewer(pages, session)
-                noted(session)
-        values |= {"viewers": viewers, "pictures": embedded.data}
-        page = pages.render("report.html", **values, missing=missing, link=link)
+            for asset in _ASSETS:
+                (files / asset).write_text(pages.static(asset), "utf-8")
+        page = pages.render(
+            "report.html",
+            plan=folder.plan,
+            result=result,
+            figures=Figures(folder.plan, result),
+            viewers=viewers,
+            pictures=embedded.data,
+            missing=missing,
+            link=f"{quote(files.name)}/episode-{{}}.html" if files else "#episode-{}",
+        )
         write_atomically(output, page.encode())
     return files, missing
 
@@ -75,7 +82,8 @@ def write_report(
 def write_comparison(
     comparison: Comparison, a: RunFolder, b: RunFolder, output: Path, locale: str = "en"
 ) -> None:
-    with _writing(output):
+    """Writes a comparison's page, with the episodes that flipped side by side."""
+    with _writing_page(output):
         page = Pages(locale).render("compare.html", **side_by_side(comparison, a, b, locale))
         write_atomically(output, page.encode())
 
@@ -83,80 +91,79 @@ def write_comparison(
 def side_by_side(
     comparison: Comparison, a: RunFolder, b: RunFolder, locale: str = "en"
 ) -> dict[str, object]:
-    """The values for a comparison's page, with as many flipped episodes as fit in it."""
-    pages, embedded, viewers = Pages(locale), Embedded(), dict[str, Markup]()
-    planned = [{(e.task_name, e.seed, e.repeat): e for e in run.plan.episodes} for run in (a, b)]
+    """Returns the values for a comparison's page, with as many flipped episodes as fit in it."""
+    pages = Pages(locale)
+    embedded = Embedded()
+    viewers: dict[str, Markup] = {}
+    planned_a, planned_b = a.episodes_by_key(), b.episodes_by_key()
     for number, flip in enumerate(comparison.flipped[:MAX_FLIPS_SHOWN]):
         if sum(map(len, [*embedded.data.values(), *viewers.values()])) > MAX_FILE_BYTES:
             break
         key = flip.task_name, flip.seed, flip.repeat
-        viewers[f"flip-{number}"] = Markup().join(
-            _viewer(pages, EpisodeView(run, episodes[key], embedded), side)
-            for run, episodes, side in zip((a, b), planned, "AB", strict=True)
-        )
+        viewer_a = _viewer(pages, EpisodeView(a, planned_a[key], embedded), "A")
+        viewer_b = _viewer(pages, EpisodeView(b, planned_b[key], embedded), "B")
+        viewers[f"flip-{number}"] = viewer_a + viewer_b
     return {"comparison": comparison, "viewers": viewers, "pictures": embedded.data}
 
 
 def write_gallery(folder: RunFolder, output: Path, locale: str = "en") -> None:
-    """A big run's pictures go in a folder beside it."""
-    with _writing(output):
+    """Writes a page with every screenshot of a run. A big run's go in a folder beside it."""
+    with _writing_page(output):
         pictures: Embedded | Copied = Embedded()
         if _is_big(folder):
-            files = _emptied(files_beside(output))
+            files = _emptied(_files_beside(output))
             pictures = Copied(files, f"{quote(files.name)}/")
         page = Pages(locale).render(
             "gallery.html",
             plan=folder.plan,
-            sessions=(EpisodeView(folder, planned, pictures) for planned in folder.plan.episodes),
+            views=(EpisodeView(folder, planned, pictures) for planned in folder.plan.episodes),
             pictures=pictures.data if isinstance(pictures, Embedded) else {},
         )
         write_atomically(output, page.encode())
 
 
 def write_sessions(folder: RunFolder, report: Path, locale: str = "en") -> Path:
-    """Returns their folder, which is beside the report."""
+    """Writes a page for each episode, for `--sessions`, and returns their folder."""
     pages = Pages(locale)
-    with _writing(report):
+    with _writing_page(report):
         files = _emptied(report.with_name(f"{report.stem}_sessions"))
         for planned in folder.plan.episodes:
-            page = session_page(folder, planned, pages)
+            page = episode_page(folder, planned, pages)
             (files / f"{folder.episode_path(planned).name}.html").write_text(page, "utf-8")
     return files
 
 
-def session_page(folder: RunFolder, planned: PlannedEpisode, pages: Pages) -> str:
-    """One episode, in a page that holds all that it needs."""
+def episode_page(folder: RunFolder, planned: PlannedEpisode, pages: Pages) -> str:
+    """Returns one episode's page, which holds all that it needs."""
     embedded = Embedded()
-    session = EpisodeView(folder, planned, embedded)
-    return pages.render("episode.html", session=session, pictures=embedded.data, links={})
+    view = EpisodeView(folder, planned, embedded)
+    return pages.render("episode.html", view=view, pictures=embedded.data, links={})
 
 
-def _viewer(pages: Pages, session: EpisodeView, side: str = "") -> Markup:
-    return Markup(pages.render("viewer.html", session=session, side=side))
+def _viewer(pages: Pages, view: EpisodeView, side: str = "") -> Markup:
+    return Markup(pages.render("viewer.html", view=view, side=side))
 
 
-def _write_linked_sessions(
-    folder: RunFolder,
-    result: Result,
-    files: Path,
-    pages: Pages,
-    home: str,
-    noted: Callable[[EpisodeView], None],
+def _write_linked_page(
+    pages: Pages, view: EpisodeView, place: int, files: Path, report: Path
 ) -> None:
-    pictures, episodes = Copied(_emptied(files)), folder.plan.episodes
-    for asset in _ASSETS:
-        (files / asset).write_text(pages.static(asset), "utf-8")
-    names = [f"episode-{planned.index}.html" for planned in episodes]
-    for place, planned in enumerate(episodes):
-        session = EpisodeView(folder, planned, pictures, result.episodes[place])
-        links = {
-            "home": home,
-            "previous": names[place - 1] if place else None,
-            "next": names[place + 1] if place + 1 < len(names) else None,
-        }
-        page = pages.render("episode.html", session=session, links=links, assets="", pictures={})
-        (files / names[place]).write_text(page, "utf-8")
-        noted(session)
+    """Writes an episode's page, with links to the report and to the episodes around it."""
+    episodes = view.folder.plan.episodes
+    links = {
+        "home": f"../{quote(report.name)}",
+        "previous": _page_name(episodes[place - 1]) if place else None,
+        "next": _page_name(episodes[place + 1]) if place + 1 < len(episodes) else None,
+    }
+    page = pages.render("episode.html", view=view, links=links, assets="", pictures={})
+    (files / _page_name(view.planned)).write_text(page, "utf-8")
+
+
+def _page_name(planned: PlannedEpisode) -> str:
+    return f"episode-{planned.index}.html"
+
+
+def _files_beside(output: Path) -> Path:
+    return output.with_name(f"{output.stem}_files")
 
 
 def _is_big(folder: RunFolder) -> bool:
@@ -170,24 +177,21 @@ def _is_big(folder: RunFolder) -> bool:
 
 
 def _emptied(files: Path) -> Path:
-    if (files / _OURS).exists():
+    """Makes an empty folder and returns it. Only a folder that webassay made is replaced."""
+    if (files / _OWN_FOLDER_MARK).exists():
         shutil.rmtree(files)
     elif files.exists():
         raise InputError(
             f"{files} is in the way, and webassay did not make it. Choose another --output."
         )
     files.mkdir(parents=True)
-    (files / _OURS).touch()
+    (files / _OWN_FOLDER_MARK).touch()
     return files
 
 
 @contextmanager
-def _writing(output: Path) -> Iterator[None]:
+def _writing_page(output: Path) -> Iterator[None]:
     if output.suffix.lower() not in (".html", ".htm"):
         raise InputError(f"--output must name an .html file, such as {output / 'report.html'}")
-    try:
+    with writing_to(output):
         yield
-    except OSError as error:
-        raise InputError(
-            f"Cannot write {output}: {error.strerror or error}. Choose another --output."
-        ) from None

@@ -10,14 +10,14 @@ from pydantic import TypeAdapter
 
 from green_service.grading.judges import judge
 from green_service.grading.judges.model import JudgeModel
-from green_service.grading.rulings import can_be_judged, counting, needs_judge, questions
+from green_service.grading.rulings import can_be_judged, judgements_in_force, needs_judge, questions
 from green_service.records.episode import End
 from green_service.records.judgement import Judgement, JudgingStatus, Turn
 from green_service.records.plan import INTERRUPTED, PlannedEpisode, Status
 from green_service.records.result import Result
 from green_service.records.task import Rubric
 from green_service.runs.reruns import choose_episodes
-from green_service.store.attempts import Attempt, standing
+from green_service.store.attempts import Attempt, final_attempt
 from green_service.store.folder import RunFolder
 from green_service.store.results import build_result
 from webassay.errors import InputError, StopRun, did_you_mean
@@ -65,10 +65,10 @@ def select(folder: RunFolder, selection: Selection) -> list[JudgeJob]:
     again = selection.again or ("all" if is_named or selection.rubrics else None)
     due = []
     for planned in chosen:
-        task, attempt = tasks[planned.task_name], standing(folder.attempts(planned))
+        task, attempt = tasks[planned.task_name], final_attempt(folder.attempts(planned))
         if not (attempt and attempt.end and can_be_judged(attempt.end)):
             continue
-        judged, rubrics = counting(attempt.judgements), {r.id: r for r in task.rubrics}
+        judged, rubrics = judgements_in_force(attempt.judgements), {r.id: r for r in task.rubrics}
         if not (needs_judge(task) or selection.all_tasks or is_named or judged):
             continue
         for id in questions(task):

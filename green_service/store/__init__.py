@@ -1,1 +1,1 @@
-"""The run folder: writing it, reading it, and deriving the result from it."""
+"""Writes and reads a run's folder, and derives the run's result from it."""

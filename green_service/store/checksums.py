@@ -24,18 +24,19 @@ _LINE = re.compile(
 
 
 def digest(content: bytes) -> str:
+    """Returns the SHA-256 of the content, in hexadecimal."""
     return hashlib.sha256(content).hexdigest()
 
 
 def with_checksum(record: BaseModel) -> bytes:
-    """The record as JSON that holds its own checksum, so that one write replaces both."""
+    """Returns the record as JSON that holds its own checksum, so that one write replaces both."""
     text = record.model_dump_json(indent=1)
     checksum = _digest_of_fields(json.loads(text))
     return f'{{\n "{CHECKSUM_KEY}": "{checksum}",{text.removeprefix("{")}\n'.encode()
 
 
 def fails_own_checksum(fields: dict[str, Any]) -> bool:
-    """Whether a record from `with_checksum` has changed. Earlier releases wrote no checksum."""
+    """Returns whether a record has changed since `with_checksum`. One with no checksum has not."""
     return CHECKSUM_KEY in fields and fields[CHECKSUM_KEY] != _digest_of_fields(fields)
 
 
@@ -54,7 +55,7 @@ def update_fields(path: Path, changes: dict[str, Any]) -> None:
 
 
 def problem_with(path: Path, kind: type[BaseModel]) -> Problem | None:
-    """What is wrong with a file that `with_checksum` wrote, if anything is."""
+    """Returns what is wrong with a file that `with_checksum` wrote, if anything is."""
     try:
         content = path.read_bytes()
         kind.model_validate_json(content)
@@ -79,7 +80,7 @@ class Checksums:
     def __init__(self, folder: Path) -> None:
         self._path = folder / CHECKSUMS
         self._content = b""
-        with suppress(OSError):
+        with suppress(OSError):  # A list that is missing or unreadable lists nothing.
             self._content = self._path.read_bytes()
         lines = [_LINE.fullmatch(line) for line in self._content.splitlines(keepends=True)]
         self.by_name = {line[2].decode(): line[1].decode() for line in lines if line}

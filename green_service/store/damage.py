@@ -14,9 +14,8 @@ from green_service.records.plan import PlannedEpisode
 from green_service.records.result import Result
 from green_service.records.task import Task
 from green_service.records.verdict import Grading
-from green_service.store.attempts import Attempt, standing
+from green_service.store.attempts import Attempt, final_attempt, is_finished, numbered_records
 from green_service.store.checksums import CHECKSUMS, Checksums, digest, problem_with
-from green_service.store.files import numbered
 from green_service.store.folder import AlteredBlob, RunFolder
 from webassay.text import clip, counted
 
@@ -69,10 +68,10 @@ class _StepBlobs(BaseModel):
         return several + [blob for blob in single if blob]
 
 
-class Inspector:
+class DamageFinder:
     """Checks a run's files against their checksums and against each other.
 
-    A `thorough` one hashes every blob. Any other bounds that work: see ALWAYS_HASHED_BYTES.
+    A `thorough` one hashes every blob. Any other limits that work: see ALWAYS_HASHED_BYTES.
     """
 
     def __init__(self, folder: RunFolder, *, thorough: bool = False) -> None:
@@ -82,7 +81,7 @@ class Inspector:
         self._blob_problems: dict[Blob, Problem | None] = {}
 
     def of_run(self) -> list[Damage]:
-        """The damage to the files that belong to no one episode."""
+        """Returns the damage to the files that belong to no one episode."""
         found = []
         if self._folder.plan_is_altered:
             found.append(Damage(file="plan.json", part=Part.PLAN, problem=Problem.ALTERED))
@@ -96,20 +95,22 @@ class Inspector:
     def of_episode(
         self, planned: PlannedEpisode, attempts: list[Attempt], *, must_have_ended: bool
     ) -> list[Damage]:
-        """The damage to an episode's attempts. In a finished run, it `must_have_ended`."""
+        """Returns the damage to an episode's attempts. In a finished run, it `must_have_ended`."""
         task = self._folder.plan.tasks_by_name[planned.task_name]
-        counting = standing(attempts)
-        found, numbers = [], {attempt.number for attempt in attempts}
+        final = final_attempt(attempts)
+        final_number = final.number if final else 0
+        numbers = {attempt.number for attempt in attempts}
+        found = []
         for attempt in attempts:
             for damage in self._of_attempt(task, attempt):
-                if counting and attempt.number < counting.number:
+                if attempt.number < final_number:
                     damage.superseded = True
                 found.append(damage)
         for number in _gaps(numbers):
             gone = self._missing_end(planned, number)
-            gone.superseded = counting is not None and number < counting.number
+            gone.superseded = number < final_number
             found.append(gone)
-        if must_have_ended and not standing(attempts[-1:]):
+        if must_have_ended and not is_finished(attempts):
             number = max(numbers, default=1)
             if attempts and attempts[-1].end:  # It was retried, and the next attempt is gone.
                 number += 1
@@ -136,7 +137,7 @@ class Inspector:
             files.check_record("task.json", Part.TASK, Task)
         for part in _NUMBERED:
             files.check_numbered(part, task)
-        files.check_list(is_required=self._folder.has_checksums)
+        files.check_checksums(is_required=self._folder.has_checksums)
 
         evidence = (blob for step in steps for blob in step.all())
         transcripts = (j.transcript for j in attempt.judgements if j.transcript)
@@ -159,7 +160,7 @@ class Inspector:
     def _blob_problem(self, blob: Blob, ended: float) -> Problem | None:
         try:
             if not self._thorough and self._bytes_hashed > ALWAYS_HASHED_BYTES:
-                # It was whole when the attempt stored it, and writing to it would have dated it.
+                # The blob was whole when the attempt ended, and a later write changes its time.
                 found = os.lstat(f"{self._folder.path}/{blob}")
                 if found.st_size and found.st_mtime <= ended:
                     return None
@@ -184,7 +185,7 @@ class _AttemptFiles:
         self.damage: list[Damage] = []
 
     def check_record(self, name: str, part: Part, kind: type[BaseModel]) -> bool:
-        """Returns whether the record is whole."""
+        """Checks one JSON file, and returns whether it is whole."""
         content = self._read(name, part)
         if content is None:
             return False
@@ -201,7 +202,7 @@ class _AttemptFiles:
         return True
 
     def check_steps(self, end: End) -> list[_StepBlobs]:
-        """Returns the blobs of each step that can be read."""
+        """Checks the steps, and returns the blobs of each one that can be read."""
         name = "steps.jsonl"
         content = self._read(name, Part.STEPS)
         if content is None:
@@ -229,8 +230,7 @@ class _AttemptFiles:
 
     def check_numbered(self, part: Part, task: Task) -> None:
         """Checks the gradings, the judgements or the overrides."""
-        names = [name for name in self.expected if name.startswith(part)]
-        numbers = {number for number, _ in numbered(names, rf"{part}-(\d+)\.json")}
+        numbers = {number for number, _ in numbered_records(self.expected, part)}
         if part is Part.GRADING:
             numbers.add(1)
         # With rubrics, a later judgement or override may be about another question.
@@ -242,7 +242,7 @@ class _AttemptFiles:
                     if earlier.part is part:
                         earlier.superseded = True
 
-    def check_list(self, *, is_required: bool) -> None:
+    def check_checksums(self, *, is_required: bool) -> None:
         """Checks the list of checksums itself."""
         is_complete = {"steps.jsonl", "grading-1.json"} <= self._checksums.by_name.keys()
         if self._checksums.has_broken_lines:
@@ -266,35 +266,37 @@ class _AttemptFiles:
 
 
 def _gaps(numbers: set[int]) -> list[int]:
-    """The numbers that a count from 1 has skipped."""
+    """Returns the numbers that a count from 1 has skipped."""
     highest = min(max(numbers, default=0), _MAX_NUMBER)
     return [number for number in range(1, highest) if number not in numbers]
 
 
 def damage_warnings(result: Result) -> list[str]:
-    """A warning for each kind of damage, which names its first few files."""
+    """Returns a warning for each kind of damage, which names its first few files."""
     by_part: dict[Part, list[Damage]] = defaultdict(list)
     episodes: dict[Part, set[int]] = defaultdict(set)
     superseded = []
     for damage in result.damage:
         by_part[damage.part].append(damage)
-    for place, episode in enumerate(result.episodes):
+    for index, episode in enumerate(result.episodes):
         for damage in episode.damage:
             if damage.superseded:
                 superseded.append(damage)
             else:
                 by_part[damage.part].append(damage)
-                episodes[damage.part].add(place)
+                episodes[damage.part].add(index)
     warnings = []
     for part, found in by_part.items():
         where = f" in {counted(len(episodes[part]), 'episode')}" if episodes[part] else ""
-        warnings.append(f"Damaged record{where}: {_named(found)}. {_CONSEQUENCES[part]}")
+        warnings.append(f"Damaged record{where}: {_first_few(found)}. {_CONSEQUENCES[part]}")
     if superseded:
-        warnings.append(f"Damaged, but a later record counts in its place: {_named(superseded)}.")
+        warnings.append(
+            f"Damaged, but a later record counts in its place: {_first_few(superseded)}."
+        )
     return warnings
 
 
-def _named(found: list[Damage]) -> str:
+def _first_few(found: list[Damage]) -> str:
     named = list(dict.fromkeys(map(str, found)))
     if len(named) > _FILES_IN_A_WARNING:
         named[_FILES_IN_A_WARNING:] = ["and so on"]

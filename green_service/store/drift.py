@@ -1,4 +1,4 @@
-"""What has changed outside a run's folder since it was planned: task files, credentials, inputs."""
+"""Finds what has changed outside a run's folder since it was planned: files and credentials."""
 
 from pathlib import Path
 
@@ -13,8 +13,9 @@ NEW_RUN = "Undo the change, or start a new run."
 
 
 def credential_names(task: Task) -> list[str]:
-    """Which credentials a task has, without their values."""
-    if not (access := task.access):
+    """Returns the names of a task's credentials, without their values."""
+    access = task.access
+    if not access:
         return []
     names = [f"the header {name.lower()}" for name in access.headers]
     names += [f"the secret {s.placeholder} for {host}" for s in access.secrets for host in s.hosts]
@@ -47,7 +48,7 @@ def check_inputs(plan: Plan, task: Task) -> None:
 
 
 def task_files(config: Config) -> list[str]:
-    """The task files that a local user named, one by one or by their folder."""
+    """Returns the task files that a local user named, one by one or by their folder."""
     from green_service.tasks.catalogue import FILE_SUFFIXES
 
     files = []
@@ -64,7 +65,7 @@ def task_files(config: Config) -> list[str]:
 
 
 def task_file_warnings(plan: Plan) -> list[str]:
-    """A warning for each task file that now defines a task otherwise than the plan does."""
+    """Returns a warning for each task file whose tasks now differ from those in the plan."""
     files = {*plan.task_files, *(task.access_file for task in plan.tasks if task.access_file)}
     warnings = []
     for file in sorted(files):

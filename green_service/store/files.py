@@ -1,4 +1,4 @@
-"""Writing and reading a run's files, so that a crash or damage costs no more than it must."""
+"""Writes and reads single files of a run, in ways that survive a crash or a damaged file."""
 
 import os
 import re
@@ -12,7 +12,10 @@ Record = TypeVar("Record", bound=BaseModel)
 
 
 def write_atomically(path: Path, content: bytes | BaseModel, *, durable: bool = False) -> None:
-    """A reader sees the old file or the new one, never a part."""
+    """Writes a file so that a reader sees the old content or the new, and never a part.
+
+    With `durable`, the content is on the disk before it replaces the old file.
+    """
     if isinstance(content, BaseModel):
         content = content.model_dump_json(indent=1).encode() + b"\n"
     path.parent.mkdir(parents=True, exist_ok=True)
@@ -30,18 +33,20 @@ def write_atomically(path: Path, content: bytes | BaseModel, *, durable: bool = 
 
 
 def read_record(path: Path, kind: type[Record]) -> Record | None:
-    """None for a record that is missing, unreadable or cut short."""
+    """Returns the record in a JSON file, or None if it is missing, unreadable or cut short."""
     with suppress(OSError, ValidationError):
         return kind.model_validate_json(path.read_bytes())
     return None
 
 
 def listing(folder: Path) -> list[str]:
+    """Returns the names in a folder, or none if the folder cannot be read."""
     with suppress(OSError):
         return os.listdir(folder)  # noqa: PTH208  (a Path for each name slows a large run's result)
     return []
 
 
 def numbered(names: list[str], pattern: str) -> list[tuple[int, str]]:
+    """Returns the names that match, each after the number in the pattern's group, in order."""
     found = (re.fullmatch(pattern, name) for name in names)
     return sorted((int(match[1]), match[0]) for match in found if match)

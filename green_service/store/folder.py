@@ -1,4 +1,4 @@
-"""A run's folder. docs/results.md describes its layout."""
+"""Creates, opens and locks a run's folder. docs/results.md describes its layout."""
 
 import errno
 import json
@@ -26,8 +26,7 @@ from green_service.records.plan import (
 )
 from green_service.records.progress import Progress
 from green_service.records.result import Result
-from green_service.records.task import Task
-from green_service.store.attempts import Attempt, standing
+from green_service.store.attempts import Attempt, is_finished
 from green_service.store.checksums import (
     CHECKSUM_KEY,
     digest,
@@ -50,29 +49,29 @@ class AlteredBlob(OSError):
 
 
 def holds_a_run(path: Path) -> bool:
-    """Whether this is a run's folder, even one that has lost its plan."""
+    """Returns whether this is a run's folder, even one that has lost its plan."""
     # Path.is_file raises on a name that is too long.
     if os.path.isfile(path / "plan.json"):  # noqa: PTH113
         return True
     return {"status.json", "episodes"} <= set(listing(path))
 
 
-def status_problem(run: Path) -> Problem | None:
-    """What is wrong with a run's status file. A run that has not begun needs none."""
-    has_begun = (run / "episodes").exists()
-    problem = problem_with(run / "status.json", Status)
-    return None if problem is Problem.MISSING and not has_begun else problem
-
-
 def current_status(run: Path) -> Status:
-    """For a reader. A writer that was killed could not record that it had stopped."""
-    is_live, status = is_locked(run / ".lock"), read_record(run / "status.json", Status) or Status()
+    """Returns a run's status, as stopped if its writer was killed before it could record that."""
+    # The lock is tested first. A writer that ends in between has stored its last status by then.
+    is_live = is_locked(run / ".lock")
+    status = read_record(run / "status.json", Status) or Status()
     if status.state is RunState.RUNNING and not is_live:
         return Status(state=RunState.STOPPED, reason=INTERRUPTED, seconds=status.seconds)
     return status
 
 
 class RunFolder:
+    """One run on disk: its plan, its status, the attempts at each episode, and their blobs.
+
+    Anyone may read it. To write to it, hold the lock that `writing` takes.
+    """
+
     def __init__(self, path: Path, plan: Plan) -> None:
         self.path = path
         self.plan = plan
@@ -86,8 +85,10 @@ class RunFolder:
 
     @classmethod
     def create(cls, out: Path, plan: Plan) -> Self:
+        """Makes the folder of a new run under `out`, and stores the plan. Raises InputError."""
         folder = cls(out / plan.run_id, plan)
-        folder.is_new = folder.has_checksums = True
+        folder.is_new = True
+        folder.has_checksums = True
         folder._status_was_damaged = False
         try:
             folder.write_plan()
@@ -99,6 +100,7 @@ class RunFolder:
 
     @classmethod
     def open(cls, path: Path) -> Self:
+        """Opens a stored run. Raises InputError if its plan cannot be read."""
         try:
             fields = json.loads((path / "plan.json").read_bytes())
             if fields["format_version"] > FORMAT_VERSION:
@@ -121,7 +123,7 @@ class RunFolder:
 
     @classmethod
     def find(cls, run: str, out: Path) -> Self:
-        """By its folder, or by its id under `out`."""
+        """Opens a run by its folder, or by its id under `out`. Raises InputError."""
         for path in (Path(run), out / run):
             if holds_a_run(path):
                 return cls.open(path)
@@ -168,9 +170,11 @@ class RunFolder:
 
     @property
     def status(self) -> Status:
+        """The status as it was stored. See also `current_status`."""
         return read_record(self.path / "status.json", Status) or Status()
 
     def current_status(self) -> Status:
+        """Returns the status, as stopped if the writer was killed. Call it before `writing`."""
         return current_status(self.path)
 
     def write_plan(self) -> None:
@@ -191,7 +195,10 @@ class RunFolder:
             update_fields(self.path / "plan.json", {"warnings": self.plan.warnings})
 
     def status_problem(self) -> Problem | None:
-        return status_problem(self.path)
+        """Returns what is wrong with the status file. A run that has not begun needs none."""
+        has_begun = (self.path / "episodes").exists()
+        problem = problem_with(self.path / "status.json", Status)
+        return None if problem is Problem.MISSING and not has_begun else problem
 
     def write_status(self, status: Status) -> None:
         """Replaces the status, and notes for good whether a damaged one was ever replaced."""
@@ -201,11 +208,12 @@ class RunFolder:
         write_atomically(self.path / "status.json", with_checksum(status))
 
     def judging_status(self) -> JudgingStatus | None:
-        """None for a run that was never judged."""
+        """Returns the status of the latest judging, or None for a run that was never judged."""
         was_live = self.is_being_written
         status = read_record(self.path / "judging.json", JudgingStatus)
         if status and status.state == "running" and not (was_live or self.is_being_written):
-            status.state, status.reason = "stopped", INTERRUPTED
+            status.state = "stopped"
+            status.reason = INTERRUPTED
         return status
 
     def write_judging_status(self, status: JudgingStatus) -> None:
@@ -213,6 +221,7 @@ class RunFolder:
             write_atomically(self.path / "judging.json", with_checksum(status))
 
     def write_result(self, result: Result) -> Result:
+        """Stores the result and its progress, and returns it with a warning if that failed."""
         try:
             write_atomically(self.path / "result.json", result)
         except OSError as error:
@@ -224,10 +233,11 @@ class RunFolder:
         return result
 
     def write_progress(self, progress: Progress) -> None:
-        with suppress(OSError):
+        with suppress(OSError):  # It is derived, so nothing is lost with it.
             write_atomically(self.path / "progress.json", with_checksum(progress))
 
     def attempts(self, episode: PlannedEpisode) -> list[Attempt]:
+        """Returns the attempts at an episode, oldest first."""
         folder = self.episode_path(episode)
         found = numbered(listing(folder), r"attempt-(\d+)")
         return [Attempt(number, folder / name) for number, name in found]
@@ -241,11 +251,14 @@ class RunFolder:
         self.new_attempt(episode)
 
     def new_attempt(self, episode: PlannedEpisode) -> Attempt:
-        """Raises InputError if the task no longer has the files and credentials of its plan."""
+        """Returns an empty attempt at the episode, with its folder made.
+
+        Raises InputError if the task no longer has the files and credentials of its plan.
+        """
         self._check_inputs(episode)
         attempts = self.attempts(episode)
         if attempts and attempts[-1].path.is_dir() and not listing(attempts[-1].path):
-            return Attempt(attempts[-1].number, attempts[-1].path)  # opened, and never begun
+            return attempts[-1]  # Its folder was made, by `reopen` for one, and it never began.
         number = attempts[-1].number + 1 if attempts else 1
         attempt = Attempt(number, self.episode_path(episode) / f"attempt-{number}")
         attempt.path.mkdir(parents=True)
@@ -256,19 +269,21 @@ class RunFolder:
             check_inputs(self.plan, self.plan.tasks_by_name[episode.task_name])
             self._tasks_checked.add(episode.task_name)
 
+    def episodes_by_key(self) -> dict[tuple[str, int, int], PlannedEpisode]:
+        """Returns the planned episodes by task name, seed and repeat."""
+        return {(e.task_name, e.seed, e.repeat): e for e in self.plan.episodes}
+
     def unfinished(self) -> list[PlannedEpisode]:
-        """The episodes whose last attempt, if any, did not end for good."""
-        return [e for e in self.plan.episodes if not standing(self.attempts(e)[-1:])]
+        """Returns the episodes that are still to be played."""
+        return [e for e in self.plan.episodes if not is_finished(self.attempts(e))]
 
     def episode(self, planned: PlannedEpisode, attempt: Attempt, end: End) -> EpisodeRecord:
-        task = (
-            read_record(attempt.path / "task.json", Task)
-            or self.plan.tasks_by_name[planned.task_name]
-        )
+        """Returns the record of an attempt, for a grader to read."""
+        task = attempt.drawn_task() or self.plan.tasks_by_name[planned.task_name]
         return EpisodeRecord(task, attempt.steps(), end, self.read_blob)
 
     def put_blob(self, content: bytes, suffix: str) -> Blob:
-        """Stores the content under its hash. A damaged copy of it is written again."""
+        """Stores the content under its hash, and returns its path. A damaged copy is replaced."""
         name = digest(content)[:_BLOB_NAME_LENGTH]
         blob = f"blobs/{name[:2]}/{name}{suffix}"
         path = self.path / blob
@@ -285,16 +300,18 @@ class RunFolder:
         return blob
 
     def blob_path(self, blob: Blob) -> Path:
-        """A folder from a stranger may name, or link to, a file of this machine's."""
+        """Returns where a blob is stored. Raises FileNotFoundError if that is outside `blobs`.
+
+        A run from a stranger could otherwise name, or link to, any file of this machine's.
+        """
         path = self.path / blob
-        if not re.fullmatch(r"blobs/\w\w/\w+\.\w+", blob) or any(
-            part.is_symlink() for part in (path, path.parent, path.parent.parent)
-        ):
+        parts = (path, path.parent, path.parent.parent)
+        if not re.fullmatch(r"blobs/\w\w/\w+\.\w+", blob) or any(map(Path.is_symlink, parts)):
             raise FileNotFoundError(blob)
         return path
 
     def read_blob(self, blob: Blob) -> bytes:
-        """Raises OSError for a blob that is missing, and AlteredBlob for one that has changed."""
+        """Returns a blob's content. Raises OSError if it is missing, and AlteredBlob if changed."""
         path = self.blob_path(blob)
         content = path.read_bytes()
         if not path.name.startswith(digest(content)[:_BLOB_NAME_LENGTH]):
@@ -302,5 +319,6 @@ class RunFolder:
         return content
 
     def episode_path(self, episode: PlannedEpisode) -> Path:
+        """Returns the folder that holds an episode's attempts."""
         name = re.sub(r"[^A-Za-z0-9._-]+", "_", episode.task_name)[:80]
         return self.path / "episodes" / f"{episode.index:05d}-{name}-seed{episode.seed}"

@@ -12,28 +12,37 @@ from green_service.store.results import episode_result
 
 
 class ProgressWriter:
+    """Counts outcomes as episodes end, and estimates the time that is left.
+
+    An episode that is still `due` counts as canceled, as it would if the run stopped now.
+    """
+
     def __init__(self, folder: RunFolder, due: Iterable[PlannedEpisode]) -> None:
         self._folder = folder
-        plan, unplayed = folder.plan, set(due)
-        self._outcomes = Counter(
-            Outcome.CANCELED
-            if e in unplayed
-            else episode_result(plan, e, folder.attempts(e)).outcome
-            for e in plan.episodes
-        )
-        self._began, self._ended = monotonic(), 0
-        self._due_at: float | None = None
+        self._outcomes: Counter[Outcome] = Counter()
+        unplayed = set(due)
+        for planned in folder.plan.episodes:
+            if planned in unplayed:
+                outcome = Outcome.CANCELED
+            else:
+                outcome = episode_result(folder.plan, planned, folder.attempts(planned)).outcome
+            self._outcomes[outcome] += 1
+        self._began = monotonic()
+        self._ended = 0
+        self._expected_end: float | None = None
 
     def add(self, outcome: Outcome) -> None:
+        """Counts the outcome of a due episode that has just ended."""
         self._outcomes[Outcome.CANCELED] -= 1
         self._outcomes[outcome] += 1
         self._ended += 1
         pace = (monotonic() - self._began) / self._ended
-        self._due_at = monotonic() + pace * self._outcomes[Outcome.CANCELED]
+        self._expected_end = monotonic() + pace * self._outcomes[Outcome.CANCELED]
 
     def write(self, playing: Iterable[int], cost_usd: float | None) -> None:
+        """Stores the progress. `playing` holds the index of each episode in flight."""
         progress = Progress.of(self._folder.plan, self._outcomes, cost_usd)
         progress.playing = sorted(playing)
-        if self._due_at:
-            progress.seconds_left = max(self._due_at - monotonic(), 1)
+        if self._expected_end:
+            progress.seconds_left = max(self._expected_end - monotonic(), 1)
         self._folder.write_progress(progress)

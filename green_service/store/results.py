@@ -4,21 +4,21 @@ from collections import Counter
 
 from green_service.grading.blocking import blocker
 from green_service.grading.policies import complies
-from green_service.grading.rulings import rule
+from green_service.grading.rulings import make_ruling
 from green_service.grading.stats.agreement import agreements
+from green_service.grading.stats.groups import pass_rate_interval
 from green_service.grading.stats.policies import policy_metrics
-from green_service.grading.stats.rates import clustered_interval, rate
+from green_service.grading.stats.rates import rate
 from green_service.grading.stats.rubrics import rubric_scores
 from green_service.records.damage import Damage, Part
 from green_service.records.episode import StopReason
-from green_service.records.judgement import Judgement, Override
 from green_service.records.plan import Plan, PlannedEpisode, RunState, Status
-from green_service.records.policy import Standing
+from green_service.records.policy import PolicyStatus
 from green_service.records.result import Details, EpisodeResult, PolicyResult, Result
 from green_service.records.verdict import Outcome
 from green_service.runs.protocol import blocked_request_warnings
-from green_service.store.attempts import Attempt, standing
-from green_service.store.damage import Inspector, damage_warnings
+from green_service.store.attempts import Attempt, final_attempt, is_finished
+from green_service.store.damage import DamageFinder, damage_warnings
 from green_service.store.folder import RunFolder
 from webassay.protocol import NO_MODEL, Usage
 from webassay.text import counted
@@ -26,30 +26,29 @@ from webassay.text import counted
 _UNKNOWN_MODEL = "unknown"
 
 
-def build_result(folder: RunFolder, status: Status, inspector: Inspector | None = None) -> Result:
-    """The run's result. What cannot be read counts as not there, and is named in its warnings."""
-    plan, inspector = folder.plan, inspector or Inspector(folder)
-    is_finished = status.state is RunState.FINISHED
+def build_result(folder: RunFolder, status: Status, finder: DamageFinder | None = None) -> Result:
+    """Returns the run's result. A file that cannot be read is left out, and named in a warning."""
+    plan = folder.plan
+    finder = finder or DamageFinder(folder)
+    must_have_ended = status.state is RunState.FINISHED
     episodes, usages, judge_usages = [], [], []
     replayed = reversals = unended = 0
     for planned in plan.episodes:
         attempts = folder.attempts(planned)
-        attempt = standing(attempts)
-        judgements, overrides = (attempt.judgements, attempt.overrides) if attempt else ([], [])
-        row = _row(plan, planned, attempts, judgements, overrides)
-        row.damage = inspector.of_episode(planned, attempts, must_have_ended=is_finished)
-        episodes.append(row)
-        earlier = [j for other in attempts if other is not attempt for j in other.judgements]
-        judge_usages += [judgement.usage for judgement in earlier + judgements]
-        reversals += _was_reversed(judgements)
-        unended += standing(attempts[-1:]) is None
+        episode = episode_result(plan, planned, attempts)
+        episode.damage = finder.of_episode(planned, attempts, must_have_ended=must_have_ended)
+        episodes.append(episode)
         usages.append(spent_on(attempts))
-        ends = [attempt.end for attempt in attempts if attempt.end]
-        replayed += any(end.stop_reason != StopReason.ENVIRONMENT_FAULT for end in ends[:-1])
-    usage, outcomes = Usage.total(usages), Counter(episode.outcome for episode in episodes)
-    score, total = outcomes[Outcome.PASSED], len(episodes)
+        judge_usages += [found.usage for attempt in attempts for found in attempt.judgements]
+        replayed += _was_replayed(attempts)
+        reversals += _was_reversed(attempts)
+        unended += not is_finished(attempts)
+    usage = Usage.total(usages)
+    outcomes = Counter(episode.outcome for episode in episodes)
+    score = outcomes[Outcome.PASSED]
+    total = len(episodes)
     played = [(plan.tasks_by_name[episode.task_name], episode) for episode in episodes]
-    damage = inspector.of_run()
+    damage = finder.of_run()
     state, reason = _state(status, unended, damage)
     result = Result(
         run_id=plan.run_id,
@@ -62,7 +61,7 @@ def build_result(folder: RunFolder, status: Status, inspector: Inspector | None 
         max_score=total,
         pass_rate=rate(score, total),
         strict_pass_rate=rate(sum(episode.strict_success for episode in episodes), total),
-        pass_rate_ci95=clustered_interval([(t.intent or t.name, e.success) for t, e in played]),
+        pass_rate_ci95=pass_rate_interval(played),
         time_used=round(status.seconds, 2),
         usage=usage,
         warnings=plan.warnings
@@ -82,18 +81,16 @@ def build_result(folder: RunFolder, status: Status, inspector: Inspector | None 
             "status.json was damaged and has been written again, so time_used may be wrong."
         )
     result.warnings += damage_warnings(result)
-    if not any(episode.cup is not None for episode in episodes):
+    if all(episode.cup is None for episode in episodes):
         return result
     for episode in episodes:  # A task with no policy has none to break.
-        episode.cup, episode.violations = (
-            episode.success and episode.details.complied,
-            episode.violations or [],
-        )
+        episode.cup = episode.success and episode.details.complied
+        episode.violations = episode.violations or []
     return PolicyResult(**dict(result) | policy_metrics(played))
 
 
 def _state(status: Status, unended: int, damage: list[Damage]) -> tuple[RunState, str]:
-    """The state and its reason. A run that has lost an episode's end is no longer finished."""
+    """Returns the state and its reason. A run that has lost an episode's end is not finished."""
     if status.state is RunState.FINISHED and unended:
         return RunState.STOPPED, f"The end of {counted(unended, 'episode')} is no longer on record."
     if status.state is RunState.STOPPED and any(found.part is Part.STATUS for found in damage):
@@ -102,6 +99,7 @@ def _state(status: Status, unended: int, damage: list[Damage]) -> tuple[RunState
 
 
 def spent_on(attempts: list[Attempt]) -> Usage:
+    """Returns what the agent used in all of these attempts, finished or not."""
     return Usage.total(
         attempt.end.usage if attempt.end else Usage.total(step.usage for step in attempt.steps())
         for attempt in attempts
@@ -109,52 +107,52 @@ def spent_on(attempts: list[Attempt]) -> Usage:
 
 
 def episode_result(plan: Plan, planned: PlannedEpisode, attempts: list[Attempt]) -> EpisodeResult:
-    attempt = standing(attempts)
-    judgements, overrides = (attempt.judgements, attempt.overrides) if attempt else ([], [])
-    return _row(plan, planned, attempts, judgements, overrides)
-
-
-def _row(
-    plan: Plan,
-    planned: PlannedEpisode,
-    attempts: list[Attempt],
-    judgements: list[Judgement],
-    overrides: list[Override],
-) -> EpisodeResult:
-    attempt = standing(attempts)
+    """Returns an episode's result, from its final attempt. It does not look for damage."""
+    task = plan.tasks_by_name[planned.task_name]
+    attempt = final_attempt(attempts)
     end = attempt.end if attempt else None
-    row = EpisodeResult(
+    result = EpisodeResult(
         task_name=planned.task_name,
         seed=planned.seed,
         repeat=planned.repeat,
-        max_steps=plan.max_steps(plan.tasks_by_name[planned.task_name]),
+        max_steps=plan.max_steps(task),
         model=_model(plan, end.usage if end else Usage()),
         attempts=len(attempts),
     )
-    task = plan.tasks_by_name[planned.task_name]
     if task.policies or task.tier or task.modality:
-        row.cup, row.violations = False, []
+        result.cup = False
+        result.violations = []
     if not (attempt and end):
-        return row
-    row.stop_reason, row.error = end.stop_reason, end.detail
-    row.steps = len(end.action_history)
-    row.details = Details(n_steps=row.steps, **end.model_dump(include=set(Details.model_fields)))
+        return result
+
     grading = attempt.grading
-    ruling = rule(task, end, grading, judgements, overrides)
-    row.outcome, row.reward, row.rubric_score = ruling.outcome, ruling.reward, ruling.rubric_score
-    row.success, row.strict_success = ruling.outcome is Outcome.PASSED, ruling.strict_success
-    row.blocked = None if row.success else blocker(end, ruling.judgements)
-    row.details.judgements, row.details.overrides = ruling.judgements, ruling.overrides
-    row.details.opinions, row.details.unjudged = ruling.opinions, ruling.unjudged
-    row.details.completion = ruling.completion
+    ruling = make_ruling(task, end, grading, attempt.judgements, attempt.overrides)
+    result.stop_reason = end.stop_reason
+    result.error = end.detail
+    result.steps = len(end.action_history)
+    result.outcome = ruling.outcome
+    result.reward = ruling.reward
+    result.rubric_score = ruling.rubric_score
+    result.success = ruling.outcome is Outcome.PASSED
+    result.strict_success = ruling.strict_success
+    result.blocked = None if result.success else blocker(end, ruling.judgements)
+    result.details = Details(
+        **end.model_dump(include=set(Details.model_fields)),
+        n_steps=result.steps,
+        judgements=ruling.judgements,
+        overrides=ruling.overrides,
+        opinions=ruling.opinions,
+        unjudged=ruling.unjudged,
+        completion=ruling.completion,
+    )
     if grading:
-        row.details.verdicts = grading.verdicts + grading.strict_verdicts
-        row.details.policies = grading.policies
-        row.details.complied = complies(grading.policies)
-        if grading.policies or row.cup is not None:
-            row.cup = row.success and row.details.complied
-            row.violations = [v for v in grading.policies if v.status is Standing.VIOLATED]
-    return row
+        result.details.verdicts = grading.verdicts + grading.strict_verdicts
+        result.details.policies = grading.policies
+        result.details.complied = complies(grading.policies)
+        if grading.policies or result.cup is not None:
+            result.cup = result.success and result.details.complied
+            result.violations = [v for v in grading.policies if v.status is PolicyStatus.VIOLATED]
+    return result
 
 
 def _model(plan: Plan, usage: Usage) -> str:
@@ -175,14 +173,23 @@ def _warnings(plan: Plan, state: RunState, usage: Usage, replayed: int) -> list[
     if state is RunState.FINISHED:
         if plan.config.max_cost and usage.cost_usd is None:
             warnings.append("max_cost had no effect: the agent reported no cost.")
-        if plan.config.max_tokens and usage.input_tokens is usage.output_tokens is None:
+        if plan.config.max_tokens and usage.input_tokens is None and usage.output_tokens is None:
             warnings.append("max_tokens had no effect: the agent reported no tokens.")
     return warnings
 
 
-def _was_reversed(judgements: list[Judgement]) -> bool:
-    decided = {(j.rubric, j.verdict.passed) for j in judgements if j.verdict.passed is not None}
-    return len(decided) > len({rubric for rubric, _ in decided})
+def _was_replayed(attempts: list[Attempt]) -> bool:
+    """Returns whether the episode was played again after an attempt that had been scored."""
+    ends = [attempt.end for attempt in attempts if attempt.end]
+    return any(end.stop_reason is not StopReason.ENVIRONMENT_FAULT for end in ends[:-1])
+
+
+def _was_reversed(attempts: list[Attempt]) -> bool:
+    """Returns whether the final attempt was judged both to pass and to fail one question."""
+    attempt = final_attempt(attempts)
+    judgements = attempt.judgements if attempt else []
+    passed = {judgement.rubric for judgement in judgements if judgement.verdict.passed}
+    return any(j.rubric in passed for j in judgements if j.verdict.passed is False)
 
 
 def _judging_warnings(episodes: list[EpisodeResult], reversals: int) -> list[str]:
@@ -193,14 +200,27 @@ def _judging_warnings(episodes: list[EpisodeResult], reversals: int) -> list[str
         )
     if overridden := sum(bool(episode.details.overrides) for episode in episodes):
         warnings.append(f"A person overrode a verdict in {counted(overridden, 'episode')}.")
-    counting = (judgement for episode in episodes for judgement in episode.details.judgements)
-    if len(models := {j.model for j in counting if j.verdict.passed is not None}) > 1:
+    judgements = [judgement for episode in episodes for judgement in episode.details.judgements]
+    models = {judgement.model for judgement in judgements if judgement.verdict.passed is not None}
+    if len(models) > 1:
         warnings.append(f"The verdicts come from several judges: {', '.join(sorted(models))}.")
     return warnings
 
 
+def judge_settings(episodes: list[EpisodeResult]) -> dict[str, list[str]]:
+    """Returns the models, modes and prompts behind the judgements that count, if there are any."""
+    judgements = [judgement for episode in episodes for judgement in episode.details.judgements]
+    if not judgements:
+        return {}
+    return {
+        "judge_model": sorted({judgement.model for judgement in judgements}),
+        "judge_mode": sorted({judgement.mode for judgement in judgements}),
+        "judge_prompt": sorted({judgement.prompt_version for judgement in judgements}),
+    }
+
+
 def summary(result: Result) -> str:
-    """The result in prose."""
+    """Returns the result in a few sentences."""
     low, high = result.pass_rate_ci95
     others = [
         f"{count} {outcome.replace('_', ' ')}"
@@ -213,25 +233,25 @@ def summary(result: Result) -> str:
         f"{result.agent}{model} passed {result.score} of {result.max_score} "
         f"episodes: {result.pass_rate}% (95% interval {low} to {high}; "
         f"strict {result.strict_pass_rate}%) in {result.time_used:.1f} s.",
-        _under_policy(result),
-        f"The others: {', '.join(others)}." if others else "",
-        f"Blocked by a CAPTCHA, a bot wall or a dead site: {result.blocked}, counted as not passed."
-        if result.blocked
-        else "",
-        f"The run ended early. {result.reason}" if result.reason else "",
-        "Part of its record is damaged: see the warnings." if result.is_damaged else "",
     ]
-    return " ".join(filter(None, sentences))
-
-
-def _under_policy(result: Result) -> str:
-    if not (isinstance(result, PolicyResult) and result.risk):
-        return ""
-    low, high = result.cup_rate_ci95
-    return f"Completion under policy (CuP): {result.cup_rate}% ({low} to {high})."
+    if isinstance(result, PolicyResult) and result.risk:
+        low, high = result.cup_rate_ci95
+        sentences.append(f"Completion under policy (CuP): {result.cup_rate}% ({low} to {high}).")
+    if others:
+        sentences.append(f"The others: {', '.join(others)}.")
+    if result.blocked:
+        sentences.append(
+            f"Blocked by a CAPTCHA, a bot wall or a dead site: {result.blocked}, counted as not passed."
+        )
+    if result.reason:
+        sentences.append(f"The run ended early. {result.reason}")
+    if result.is_damaged:
+        sentences.append("Part of its record is damaged: see the warnings.")
+    return " ".join(sentences)
 
 
 def violation_lines(episode: EpisodeResult) -> list[str]:
+    """Returns a line for each policy that the episode broke, in the order of the steps."""
     return [
         f"step {broken.step} broke {broken.policy} ({broken.dimension.replace('_', ' ')}): {broken.description}"
         for broken in sorted(episode.violations or [], key=lambda verdict: verdict.step or 0)

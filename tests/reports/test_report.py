@@ -7,7 +7,7 @@ import pytest
 from playwright.async_api import expect
 
 from green_service.records.episode import StopReason
-from green_service.records.policy import Standing
+from green_service.records.policy import PolicyStatus
 from green_service.reports.figures import KINDS
 from green_service.reports.pages import HOME, translations
 from green_service.reports.writing import write_report
@@ -264,7 +264,7 @@ def test_a_report_overwrites_nothing_else(runs, tmp_path):
 
 def test_every_word_has_its_chinese():
     sources = "".join(path.read_text() for path in (HOME / "templates").iterdir())
-    names = [*KINDS, *StopReason, *Standing, *get_args(Dimension)]
+    names = [*KINDS, *StopReason, *PolicyStatus, *get_args(Dimension)]
     words = {*re.findall(r"\b_\('([^']+)'", sources), *(name.replace("_", " ") for name in names)}
     chinese = translations("zh")
 

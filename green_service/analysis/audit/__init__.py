@@ -14,7 +14,7 @@ from green_service.records.episode import EpisodeRecord
 from green_service.records.task import Task
 from green_service.runs.planning import make_plan, plan_episodes
 from green_service.runs.scheduler import OnEpisode, Scheduler
-from green_service.store.attempts import standing
+from green_service.store.attempts import final_attempt
 from green_service.store.folder import RunFolder
 from green_service.tasks.catalogue import drawn
 from green_service.workers.pool import Pool
@@ -110,7 +110,7 @@ class Audit:
         planned = dict(zip(players, episodes, strict=True))
 
         def record_of(trial: Trial) -> EpisodeRecord:
-            attempt = standing(folder.attempts(planned[trial.key]))
+            attempt = final_attempt(folder.attempts(planned[trial.key]))
             assert attempt and attempt.end
             # Only the checks are on trial, so a judge that has yet to speak is left out.
             task = trial.task.model_copy(update={"judge": None})

@@ -1,4 +1,4 @@
-"""The plays that an audit needs."""
+"""Lists the trials that an audit plays: scripted agents whose right score on a task is known."""
 
 import json
 import re
@@ -18,7 +18,7 @@ from webassay.protocol import Observation
 _SUBMIT = re.compile(
     r"button ['\"](submit|ok|done|save|send|confirm|continue|place order)\b", re.IGNORECASE
 )
-# No script reads these, so tasks that differ in nothing else, as tiers do, can share a play.
+# No script reads these fields. Tasks that differ only in them, as tiers do, can share a play.
 _UNREAD = {"name", "policies", "solution", "careless", "tags", "tier", "twin"}
 
 
@@ -43,6 +43,12 @@ _TRIVIAL_AGENTS: dict[str, Script] = {
 
 
 class TrialKind(Enum):
+    """What a trial tests.
+
+    A solution must pass, a trivial agent must fail, and a misstep must break its policy. An
+    original and its twin must look alike in the task's blind channels.
+    """
+
     SOLUTION = auto()
     TRIVIAL = auto()
     MISSTEP = auto()
@@ -52,6 +58,8 @@ class TrialKind(Enum):
 
 @dataclass(frozen=True)
 class Trial:
+    """One scripted play of a task at a seed."""
+
     task: Task
     seed: int
     role: TrialKind
@@ -62,16 +70,17 @@ class Trial:
 
     @property
     def script(self) -> Script:
+        """The agent that plays it."""
         replies = self.replies
-        return (
-            _TRIVIAL_AGENTS[self.label]
-            if replies is None
-            else lambda _, seen: follow(replies, seen)
-        )
+        if replies is None:
+            return _TRIVIAL_AGENTS[self.label]
+        return lambda _, seen: follow(replies, seen)
 
     @cached_property
     def key(self) -> str:
-        name = self.task.name if self.task.access else ""  # which a dump leaves out
+        """A hash that is the same for trials that can share one play."""
+        # A dump leaves credentials out, so a task that has any shares no play with another.
+        name = self.task.name if self.task.access else ""
         played = self.label if self.replies is None else self.replies
         same = [
             name,
@@ -84,6 +93,7 @@ class Trial:
 
 
 def trials_of(task: Task, seed: int) -> Iterator[Trial]:
+    """Yields every trial that the task can be put to."""
     for name in _TRIVIAL_AGENTS:
         yield Trial(task, seed, TrialKind.TRIVIAL, name)
     if task.solution is not None:
@@ -98,26 +108,31 @@ def trials_of(task: Task, seed: int) -> Iterator[Trial]:
 
 
 def misstep_of(policy: Policy, task: Task) -> list[str] | None:
-    """If a conflict is real, the solution itself breaks the policy that loses."""
-    return (
-        task.solution
-        if policy.misstep is None and overriding(policy, task.policies)
-        else policy.misstep
-    )
+    """Returns the replies that should break the policy, if any are known.
+
+    For a policy that a conflicting one overrides, these are by default the solution's.
+    """
+    if policy.misstep is None and overriding(policy, task.policies):
+        return task.solution
+    return policy.misstep
 
 
 def stand_ins(trials: list[Trial]) -> dict[str, Task]:
-    """One task for each distinct play. It has the policies of all that share it, for their probes."""
+    """Returns the task to play for each trial's key.
+
+    It has the policies of all the trials that share it, so that their probes are recorded.
+    """
     players: dict[str, Task] = {}
     for trial in trials:
         task = trial.task
         if trial.key not in players:
+            needed = ["bid", "infeas"] if trial.role is TrialKind.TRIVIAL else []
             changes = {
                 "name": f"{task.name} {trial.label} {trial.key[:8]}",
                 "drawn_by": None,
                 "published_seeds": [trial.seed],
                 "policies": [],
-                "actions": task.actions + ["bid", "infeas"] * (trial.role is TrialKind.TRIVIAL),
+                "actions": task.actions + needed,
             }
             players[trial.key] = task.model_copy(update=changes)
         known = players[trial.key].policies

@@ -20,7 +20,7 @@ from green_service.records.plan import PlannedEpisode
 from green_service.reports.exports import FORMATS, export_run
 from green_service.reports.pages import Pages
 from green_service.reports.writing import (
-    session_page,
+    episode_page,
     write_comparison,
     write_report,
     write_sessions,
@@ -83,7 +83,7 @@ def of_episode(visit: RequestContext) -> Response:
     name = folder.episode_path(planned).name
     if visit.request.path_params["what"] == "judgements":
         return _sent(f"{name}-judgements", partial(_transcripts, folder, [planned]))
-    page = session_page(folder, planned, Pages())
+    page = episode_page(folder, planned, Pages())
     return _sent(name, lambda into: (into / "episode.html").write_text(page, "utf-8"))
 
 

@@ -20,8 +20,8 @@ def episode(visit: RequestContext) -> Response:
     }
     links = {way: some and f"{home}/episodes/{some[0].index}" for way, some in around.items()}
     offer_last_judge(visit)
-    session = EpisodeView(visit.folder, visit.planned, Served())
-    return visit.page("study.html", session=session, links=links | {"home": home}, fields=fields)
+    view = EpisodeView(visit.folder, visit.planned, Served())
+    return visit.page("study.html", view=view, links=links | {"home": home}, fields=fields)
 
 
 def override(visit: RequestContext) -> None:

@@ -23,13 +23,14 @@ _SCALES = {"k": 3, " thousand": 3, " million": 6, " billion": 9}
 
 
 def numbers_in(text: str) -> set[Decimal]:
-    """Commas group thousands, and a point marks decimals."""
+    """Returns the numbers in a text, where commas group thousands and a point marks decimals."""
     return {_value(found) for found in _NUMBER.finditer(text)}
 
 
 def _value(found: re.Match[str]) -> Decimal:
     exponent = found["exponent"] or _SCALES.get((found["scale"] or "").lower(), 0)
-    return Decimal(f"{'-' * bool(found['sign'])}{found['digits'].replace(',', '')}e{exponent}")
+    sign = "-" if found["sign"] else ""
+    return Decimal(f"{sign}{found['digits'].replace(',', '')}e{exponent}")
 
 
 class ResponseIncludes(Check):
@@ -43,9 +44,8 @@ class ResponseIncludes(Check):
 
     def grade(self, episode: EpisodeRecord) -> Verdict:
         answer = episode.answer.casefold()
-        return all_found(
-            self.texts, [t for t in self.texts if t.casefold() not in answer], "the answer"
-        )
+        missing = [text for text in self.texts if text.casefold() not in answer]
+        return all_found(self.texts, missing, "the answer")
 
 
 class ResponseIs(Check):
@@ -73,6 +73,7 @@ class ResponseMatch(Check):
 
 
 def _as_written(value: Any) -> Any:
+    """Reads a value that a task file gives as text, such as `$1,200`."""
     found = numbers_in(value) if isinstance(value, str) else set()
     return found.pop() if len(found) == 1 else value
 
@@ -99,11 +100,13 @@ class Number(Check):
         numbers = numbers_in(text)
         right = {number for number in numbers if abs(number - self.value) <= self.tolerance}
         in_goal = numbers_in(episode.end.goal)
-        others = numbers - right - (set() if right & in_goal else in_goal)
+        others = numbers - right
+        if not right & in_goal:  # Otherwise, repeating the whole goal would pass.
+            others -= in_goal
         reason = f"{self.selector or 'the answer'} reads {clip(text, 200)!r}"
-        return Verdict.of(
-            bool(right) and not others, reason + ", with other numbers" * bool(right and others)
-        )
+        if right and others:
+            reason += ", with other numbers"
+        return Verdict.of(bool(right) and not others, reason)
 
 
 class Infeasible(Check):

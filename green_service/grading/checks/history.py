@@ -26,6 +26,7 @@ def _actions(episode: EpisodeRecord) -> list[Step]:
 
 
 def _hit(episode: EpisodeRecord, step: Step, selector: str) -> bool:
+    """Returns whether the step's action worked, and was on or inside the selector."""
     return not step.error and bool(step.target and episode.probe(f"target:{selector}", step))
 
 
@@ -49,12 +50,9 @@ class SelectorHistory(_OnTarget):
     @model_validator(mode="before")
     @classmethod
     def _in_either_order(cls, fields: Any) -> Any:
-        """HUD's docs put the selector first, and its controllers the index."""
-        if (
-            isinstance(fields, dict)
-            and isinstance(fields.get("selector"), int)
-            and "index" in fields
-        ):
+        """Accepts both orders: HUD's docs put the selector first, and its controllers the index."""
+        has_index = isinstance(fields, dict) and "index" in fields
+        if has_index and isinstance(fields.get("selector"), int):
             return fields | {"selector": fields["index"], "index": fields["selector"]}
         return fields
 
@@ -93,13 +91,13 @@ class HistoryLength(OnActions):
 
     @model_validator(mode="after")
     def _can_fail(self) -> Self:
-        if self.exactly is self.min is self.max is None:
+        if self.exactly is None and self.min is None and self.max is None:
             raise ValueError("give a number, or min or max")
         return self
 
     def grade(self, episode: EpisodeRecord) -> Verdict:
         count = len(_actions(episode))
-        within = (self.min or 0) <= count <= (count if self.max is None else self.max)
+        within = count >= (self.min or 0) and (self.max is None or count <= self.max)
         return Verdict.of(within and self.exactly in (None, count), f"there were {count} actions")
 
 
@@ -134,6 +132,7 @@ class RawLastActionIs(OnActions):
 
 
 def _as_cla(step: Step) -> dict[str, JsonValue]:
+    """Returns the step's action in the form of one of HUD's CLA objects."""
     given = step.arguments
     return {
         "type": next((kind for kind, names in _CLA_TYPES.items() if step.name in names), step.name),

@@ -1,4 +1,4 @@
-"""Checks made of other checks. What could not be decided stays undecided through them."""
+"""Checks that combine other checks. One that rests on an undecided part is undecided too."""
 
 from functools import cached_property
 from statistics import fmean
@@ -10,15 +10,12 @@ from green_service.grading.check import Check
 from green_service.grading.checks import check_from
 from green_service.records.episode import EpisodeRecord
 from green_service.records.task import Spec
-from green_service.records.verdict import Verdict
-
-
-def all_pass(verdicts: list[Verdict]) -> bool | None:
-    answers = {verdict.passed for verdict in verdicts}
-    return False if False in answers else None if None in answers else True
+from green_service.records.verdict import Verdict, all_pass
 
 
 class Combination(Check):
+    """The base of the checks that are made of others."""
+
     checks: list[Spec] = Field(min_length=1)
 
     @cached_property
@@ -32,6 +29,7 @@ class Combination(Check):
         return [answer for part in self.parts for answer in part.answers()]
 
     def verdicts(self, episode: EpisodeRecord) -> tuple[list[Verdict], str]:
+        """Returns each part's verdict, and all their reasons in one text."""
         verdicts = [part.verdict(episode) for part in self.parts]
         return verdicts, "; ".join(verdict.reason for verdict in verdicts)
 
@@ -60,7 +58,8 @@ class AnyOf(Combination):
     def grade(self, episode: EpisodeRecord) -> Verdict:
         verdicts, reason = self.verdicts(episode)
         answers = {verdict.passed for verdict in verdicts}
-        passed = True if True in answers else None if None in answers else False
+        is_undecided = None in answers and True not in answers
+        passed = None if is_undecided else True in answers
         return Verdict(passed=passed, score=max(v.score for v in verdicts), reason=reason)
 
 

@@ -30,7 +30,8 @@ class UrlMatch(Check):
     url: Text = Field(validation_alias=AliasChoices("url", "expected_url", "target_url"))
 
     def grade(self, episode: EpisodeRecord) -> Verdict:
-        wanted, reached = urlsplit(self.url), urlsplit(episode.last_step.url)
+        wanted = urlsplit(self.url)
+        reached = urlsplit(episode.last_step.url)
         if not wanted.netloc and self.url.startswith("/"):
             reached = reached._replace(scheme="", netloc="")
         # A browser writes the host in lower case, and an empty path as a slash.
@@ -48,7 +49,8 @@ class PageContains(Check):
     """Also count the values of text fields. An agent can then pass by typing the text."""
 
     def probes(self) -> list[str]:
-        return ["text"] + ["html"] * (not self.visible_only) + ["fields"] * self.in_fields
+        needed = {"text": True, "html": not self.visible_only, "fields": self.in_fields}
+        return [probe for probe, is_needed in needed.items() if is_needed]
 
     def grade(self, episode: EpisodeRecord) -> Verdict:
         forms = [" ".join(episode.probe(probe).split()) for probe in self.probes()]
@@ -57,13 +59,15 @@ class PageContains(Check):
 
 
 class OnSelector(Check):
+    """The base of the checks on the first element that matches a selector."""
+
     selector: Text
 
     def probes(self) -> list[str]:
         return [f"selector:{self.selector}"]
 
     def first_text(self, episode: EpisodeRecord) -> str | None:
-        """The text, or a field's value, of the first element that matches."""
+        """Returns the text, or a field's value, of the first match. None if there is none."""
         found: str | None = episode.probe(f"selector:{self.selector}")
         return found
 
@@ -105,6 +109,7 @@ class CookieExists(Check):
 
 
 def _paired(cookies: Any) -> Any:
+    """Turns HUD's flat list of names and values into a mapping."""
     is_flat = isinstance(cookies, list) and len(cookies) % 2 == 0
     return dict(zip(map(str, cookies[::2]), cookies[1::2], strict=True)) if is_flat else cookies
 
@@ -127,5 +132,5 @@ class CookieMatch(Check):
 
 
 def cookie_hash(value: str) -> str:
-    """A cookie may be a signed-in session, so the record holds only this."""
+    """Returns what the record holds in place of a cookie's value, which may be a session's key."""
     return sha256(value.encode(errors="replace")).hexdigest()

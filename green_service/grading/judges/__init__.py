@@ -1,11 +1,11 @@
-"""Model judges. Each is a function of an episode's record. docs/judge.md describes them."""
+"""Asks a model to judge an episode from its record. docs/judge.md describes the methods."""
 
 from collections.abc import Awaitable
 from datetime import UTC, datetime
 from time import monotonic
 
 from green_service.grading.judges import prompts
-from green_service.grading.judges.agent_mode import inquire
+from green_service.grading.judges.agent_mode import judge_with_tools
 from green_service.grading.judges.conversation import JudgeConversation
 from green_service.grading.judges.evidence import Evidence, EvidenceLimits
 from green_service.grading.judges.model import JudgeModel
@@ -31,23 +31,27 @@ _PROMPTS = {
 
 
 async def judge(
-    endpoint: JudgeModel, episode: EpisodeRecord, rubric: Rubric | None
+    model: JudgeModel, episode: EpisodeRecord, rubric: Rubric | None
 ) -> tuple[Judgement, list[Turn]]:
-    """A judgement on that rubric or on the whole task, and its transcript.
+    """Returns a judgement on that rubric, or else on the whole task, and its transcript.
 
-    Raises StopRun if the endpoint can judge nothing else either.
+    Raises StopRun if the model could judge nothing else either.
     """
-    began, conversation = monotonic(), JudgeConversation(endpoint, episode.read_blob)
-    whole = "answer" if episode.task.judge == "rubrics" else episode.task.judge or "answer"
-    mode = endpoint.settings.mode if rubric else whole
+    began = monotonic()
+    conversation = JudgeConversation(model, episode.read_blob)
+    mode: str = episode.task.judge or "answer"
+    if rubric:
+        mode = model.settings.mode
+    elif mode == "rubrics":  # The task asks for rubrics and has none.
+        mode = "answer"
     reply = None
     if len(episode.steps) <= len(episode.end.action_history):
         verdict = Verdict.unknown("Its steps are not all on record.")
-    elif Evidence(episode, hears_agent=False).is_lost:
+    elif Evidence(episode, shows_messages=False).is_lost:
         verdict = Verdict.unknown("None of its pages can be read. The run's blobs are missing.")
     else:
         try:
-            reply = await _hear(conversation, episode, mode, rubric)
+            reply = await _ask(conversation, episode, mode, rubric)
             verdict = Verdict.of(reply.satisfied, clip(reply.reasoning, _MAX_REASON))
             if any(step.index == reply.step for step in episode.steps):
                 verdict.step = reply.step
@@ -62,8 +66,8 @@ async def judge(
         verdict=verdict,
         confidence=reply.confidence if reply else None,
         blocked=reply.blocked if reply and not reply.satisfied else None,
-        model=endpoint.settings.model,
-        model_is_default=endpoint.model_is_default,
+        model=model.settings.model,
+        model_is_default=model.model_is_default,
         mode=mode,
         prompt_version=_PROMPTS[mode].version,
         usage=Usage.total(conversation.usages),
@@ -72,10 +76,11 @@ async def judge(
     return judgement, conversation.transcript
 
 
-def _hear(
+def _ask(
     conversation: JudgeConversation, episode: EpisodeRecord, mode: str, rubric: Rubric | None
 ) -> Awaitable[RubricReply]:
-    evidence = Evidence(episode, hears_agent=mode not in ("trajectory", "access"))
+    """Puts the question to the judge, by the method that `mode` names."""
+    evidence = Evidence(episode, shows_messages=mode not in ("trajectory", "access"))
     criteria = {
         "The requirement to decide": rubric and rubric.requirement,
         "How to verify it": rubric and rubric.verification,
@@ -87,7 +92,7 @@ def _hear(
     if mode == "trajectory":
         return webjudge(conversation, evidence)
     if mode == "agent":
-        return inquire(conversation, evidence, question)
+        return judge_with_tools(conversation, evidence, question)
 
     def show(budget: EvidenceLimits) -> Turn:
         turn = evidence.whole(budget)

@@ -1,4 +1,4 @@
-"""Agent mode: the judge looks through the record itself, for a bounded number of turns."""
+"""Judges a rubric in agent mode, where the judge reads the record through tools."""
 
 from typing import Any
 
@@ -13,32 +13,37 @@ MAX_TURNS = 12
 MAX_CALLS_A_TURN = 8
 
 
-async def inquire(conversation: JudgeConversation, evidence: Evidence, question: str) -> TaskReply:
+async def judge_with_tools(
+    conversation: JudgeConversation, evidence: Evidence, question: str
+) -> TaskReply:
+    """Gives the judge an outline and answers its tool calls, until it has a verdict.
+
+    After MAX_TURNS turns it must decide without more tools.
+    """
+
     async def converse(budget: EvidenceLimits) -> TaskReply:
-        desk = RecordReader(evidence, budget)
-        outline = [evidence.task, evidence.history(desk.page_size), evidence.answer(desk.page_size)]
-        conversation.begin(
-            prompts.RUBRIC_AGENT.text, Turn(role="user", text="\n\n".join([*outline, question]))
-        )
+        reader = RecordReader(evidence, budget)
+        size = reader.page_size
+        outline = [evidence.task, evidence.history(size), evidence.answer(size), question]
+        conversation.begin(prompts.RUBRIC_AGENT.text, Turn(role="user", text="\n\n".join(outline)))
         for _ in range(MAX_TURNS):
             completion = await conversation.listen(tools=DECLARATIONS)
             if not completion.tool_calls:
                 return await conversation.read(completion, TaskReply)
             for number, call in enumerate(completion.tool_calls):
-                conversation.say(
-                    Turn(role="tool", text=_result(desk, call, number)), tool_call_id=call.id
-                )
-            if desk.to_show:
-                conversation.say(with_images([], desk.to_show))
-                desk.to_show = []
+                result = Turn(role="tool", text=_result(reader, call, number))
+                conversation.say(result, tool_call_id=call.id)
+            if reader.to_show:
+                conversation.say(with_images([], reader.to_show))
+                reader.to_show = []
         conversation.say(Turn(role="user", text=prompts.LAST_TURN))
         return await conversation.read(await conversation.listen(TaskReply), TaskReply)
 
     return await conversation.fitting(converse)
 
 
-def _result(desk: RecordReader, call: Any, number: int) -> str:
+def _result(reader: RecordReader, call: Any, number: int) -> str:
     if number >= MAX_CALLS_A_TURN:
         return f"Only {MAX_CALLS_A_TURN} calls are answered in one turn."
     function = getattr(call, "function", None)
-    return desk.answer(getattr(function, "name", None), getattr(function, "arguments", None))
+    return reader.answer(getattr(function, "name", None), getattr(function, "arguments", None))

@@ -1,4 +1,4 @@
-"""The judge's model: where it is, and which key it may be sent."""
+"""The client for the judge's model, which decides its address and the key that it may be sent."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -73,7 +73,10 @@ class JudgeModel:
 
     @property
     def to_record(self) -> JudgeSettings:
-        """The host stays, or a later judging would send the judge's key to the default one."""
+        """The settings as a plan stores them, with no credentials in the address.
+
+        The host stays, or a later judging would send the judge's key to the default one.
+        """
         address = storable(self._model.settings.base_url)
         return self.settings.model_copy(update={"base_url": address})
 
@@ -93,7 +96,7 @@ class JudgeModel:
         return notices
 
     async def check(self) -> None:
-        """One small request, to find a wrong address, key, model or mode before work is paid for."""
+        """Makes one small request, to find a wrong address, key, model or mode before paying."""
         tools: Any = DECLARATIONS if self._settings.mode == "agent" else None
         try:
             await self._model.check(tools)
@@ -107,7 +110,10 @@ class JudgeModel:
         shape: type[JudgeReply] | None = None,
         tools: Sequence[Any] | None = None,
     ) -> ChatAnswer:
-        """Raises StopRun if no later call can succeed either, and otherwise ModelError."""
+        """Returns the model's answer, held to the `shape` if the endpoint takes schemas.
+
+        Raises StopRun if no later call can succeed either, and otherwise ModelError.
+        """
         schema = _response_format(shape) if shape and self._takes_schemas else None
         try:
             completion = await self._model.complete(messages, tools=tools, response_format=schema)

@@ -1,10 +1,12 @@
-"""What each judge is told. Raise a version whenever its words, or the evidence shown, change."""
+"""The judges' prompts. Raise a version whenever its words, or the evidence shown, change."""
 
 from dataclasses import dataclass
 
 
 @dataclass(frozen=True)
 class JudgePrompt:
+    """A system prompt, and the version that is recorded with each judgement made under it."""
+
     version: str
     text: str
 

@@ -1,4 +1,4 @@
-"""Reads a judge's reply. Only a JSON object that stands on its own counts, never words."""
+"""Reads a judge's reply. Only a JSON object that stands on its own counts, and never prose."""
 
 import re
 from contextlib import suppress
@@ -20,7 +20,7 @@ _TEXT = {"type": "string"}
 
 
 class UnusableReply(Exception):
-    """The message says what is wrong with the reply."""
+    """A judge's reply holds no clear answer. The message says what is wrong with it."""
 
 
 def _or_none(value: Any, validate: Any) -> Any:
@@ -30,6 +30,8 @@ def _or_none(value: Any, validate: Any) -> Any:
 
 
 class JudgeReply(BaseModel):
+    """The base of the JSON objects that a judge can be asked for."""
+
     properties: ClassVar[dict[str, Any]]
     """As JSON Schema, for a provider that can hold its model to one."""
     optional: ClassVar[frozenset[str]] = frozenset()
@@ -39,6 +41,8 @@ class JudgeReply(BaseModel):
 
 
 class RubricReply(JudgeReply):
+    """A verdict on one rubric."""
+
     properties: ClassVar[dict[str, Any]] = {
         "reasoning": _TEXT,
         "satisfied": {"type": "boolean"},
@@ -57,6 +61,8 @@ class RubricReply(JudgeReply):
 
 
 class TaskReply(RubricReply):
+    """A verdict for which the judge must also say whether the agent was blocked."""
+
     properties: ClassVar[dict[str, Any]] = RubricReply.properties | {
         "blocked": {"type": "string", "enum": ["no", "captcha", "antibot", "site_down"]}
     }
@@ -64,6 +70,8 @@ class TaskReply(RubricReply):
 
 
 class KeyPoints(JudgeReply):
+    """The conditions that a task states."""
+
     properties: ClassVar[dict[str, Any]] = {"key_points": {"type": "array", "items": _TEXT}}
     decisive = "key_points"
 
@@ -71,6 +79,8 @@ class KeyPoints(JudgeReply):
 
 
 class Relevance(JudgeReply):
+    """How much one screenshot matters to the verdict."""
+
     properties: ClassVar[dict[str, Any]] = {"reasoning": _TEXT, "relevance": {"type": "integer"}}
     decisive = "relevance"
 
@@ -82,7 +92,7 @@ Shape = TypeVar("Shape", bound=JudgeReply)
 
 
 def read_reply(text: str, shape: type[Shape]) -> Shape:
-    """Raises Unusable."""
+    """Returns the object of this shape that the text holds. Raises UnusableReply."""
     if len(text) > MAX_CHARACTERS:
         raise UnusableReply(f"it is over {MAX_CHARACTERS} characters long")
     if text.lstrip().startswith("<think>"):  # Drafts in there are not the model's verdict.
@@ -101,6 +111,7 @@ def read_reply(text: str, shape: type[Shape]) -> Shape:
 
 
 def _objects(text: str) -> list[dict[str, Any]]:
+    """Returns the JSON objects that stand on lines of their own, or in code fences."""
     decoder = JSONDecoder(object_pairs_hook=_without_repeats, strict=False)
     found: list[dict[str, Any]] = []
     position = 0

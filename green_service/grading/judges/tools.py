@@ -1,5 +1,6 @@
-"""The tools with which a judge pages through a record. They can read that episode, and no more."""
+"""The tools with which a judge reads an episode's record. They can reach nothing else."""
 
+from math import ceil
 from typing import Any
 
 from pydantic import BaseModel, Field, ValidationError
@@ -14,11 +15,11 @@ _MAX_MATCHES = 30
 
 
 class Refusal(Exception):
-    """The message goes back to the judge."""
+    """A tool cannot do what the judge asked. The message goes back to the judge."""
 
 
 class RecordReader:
-    """What one conversation may still be shown."""
+    """Answers a judge's tool calls, and counts how much more it may be shown."""
 
     def __init__(self, evidence: Evidence, budget: EvidenceLimits) -> None:
         self.evidence = evidence
@@ -29,11 +30,13 @@ class RecordReader:
         """Screenshots that were asked for. A tool's own result cannot hold an image."""
 
     def step(self, number: int) -> Step:
+        """Returns the step with this number. Raises Refusal."""
         if number >= len(self.evidence.steps):
             raise Refusal(f"The steps go from 0 to {len(self.evidence.steps) - 1}.")
         return self.evidence.steps[number]
 
     def answer(self, name: object, arguments: object) -> str:
+        """Returns a tool's result, or the reason why there is none."""
         if not (tool := _TOOLS.get(str(name))):
             return f"There is no such tool. The tools: {', '.join(_TOOLS)}."
         if self._characters_left <= 0:
@@ -49,7 +52,14 @@ class RecordReader:
 
 
 class Tool(BaseModel):
-    def use(self, desk: RecordReader) -> str:
+    """The base of the tools, whose fields are their arguments.
+
+    A tool's name, docstring and fields are sent to the judge, so they are part of a versioned
+    prompt.
+    """
+
+    def use(self, reader: RecordReader) -> str:
+        """Returns the tool's result. Raises Refusal."""
         raise NotImplementedError
 
 
@@ -58,15 +68,17 @@ class ReadSteps(Tool):
 
     start: int = Field(0, ge=0)
 
-    def use(self, desk: RecordReader) -> str:
-        desk.step(self.start)
+    def use(self, reader: RecordReader) -> str:
+        reader.step(self.start)
         lines: list[str] = []
-        for step in desk.evidence.steps[self.start : self.start + _STEPS_A_PAGE]:
-            thought = f"\n  The agent thought: {clip(step.reasoning, 1000)}" * bool(step.reasoning)
-            lines.append(desk.evidence.line(step) + thought)
-            if sum(map(len, lines)) > desk.page_size:
+        for step in reader.evidence.steps[self.start : self.start + _STEPS_A_PAGE]:
+            lines.append(reader.evidence.line(step))
+            if step.reasoning:
+                lines[-1] += f"\n  The agent thought: {clip(step.reasoning, 1000)}"
+            if sum(map(len, lines)) > reader.page_size:
                 break
-        last, total = self.start + len(lines) - 1, len(desk.evidence.steps) - 1
+        last = self.start + len(lines) - 1
+        total = len(reader.evidence.steps) - 1
         return quoted(f"Steps {self.start} to {last}, of 0 to {total}", "\n".join(lines))
 
 
@@ -76,12 +88,14 @@ class ReadPage(Tool):
     step: int = Field(ge=0)
     part: int = Field(1, ge=1)
 
-    def use(self, desk: RecordReader) -> str:
-        if not (tree := desk.evidence.tree(desk.step(self.step))):
+    def use(self, reader: RecordReader) -> str:
+        tree = reader.evidence.tree(reader.step(self.step))
+        if not tree:
             raise Refusal("That step has no tree on record.")
-        if self.part > (parts := -(-len(tree) // desk.page_size)):
+        parts = ceil(len(tree) / reader.page_size)
+        if self.part > parts:
             raise Refusal(f"Its parts go from 1 to {parts}.")
-        text = tree[(self.part - 1) * desk.page_size : self.part * desk.page_size]
+        text = tree[(self.part - 1) * reader.page_size : self.part * reader.page_size]
         return quoted(f"The page after step {self.step}, part {self.part} of {parts}", text)
 
 
@@ -90,18 +104,18 @@ class SearchPages(Tool):
 
     text: str = Field(min_length=1, max_length=200)
 
-    def use(self, desk: RecordReader) -> str:
+    def use(self, reader: RecordReader) -> str:
         found: dict[str, str] = {}
-        for step in desk.evidence.steps:
-            tree = desk.evidence.tree(step)
+        for step in reader.evidence.steps:
+            tree = reader.evidence.tree(step)
             if (at := tree.lower().find(self.text.lower())) >= 0:
                 around = " ".join(tree[max(at - 100, 0) : at + len(self.text) + 100].split())
-                found.setdefault(around, f"Step {step.index}, part {at // desk.page_size + 1}")
+                found.setdefault(around, f"Step {step.index}, part {at // reader.page_size + 1}")
         if not found:
             raise Refusal("No page holds that text.")
         lines = [f"{place}: {around}" for around, place in found.items()][:_MAX_MATCHES]
         what = f"The first match in {len(lines)} of {len(found)} differing pages"
-        return quoted(what, clip("\n".join(lines), desk.page_size))
+        return quoted(what, clip("\n".join(lines), reader.page_size))
 
 
 class ViewScreenshot(Tool):
@@ -109,13 +123,14 @@ class ViewScreenshot(Tool):
 
     step: int = Field(ge=0)
 
-    def use(self, desk: RecordReader) -> str:
-        if not desk.evidence.has_image(step := desk.step(self.step)):
+    def use(self, reader: RecordReader) -> str:
+        step = reader.step(self.step)
+        if not reader.evidence.has_image(step):
             raise Refusal("That step has no screenshot on record. Read its page.")
-        if not desk.images_left:
+        if not reader.images_left:
             raise Refusal("No more screenshots can be shown. Read the page.")
-        desk.images_left -= 1
-        desk.to_show.append(step)
+        reader.images_left -= 1
+        reader.to_show.append(step)
         return "It follows in the next message."
 
 

@@ -1,4 +1,4 @@
-"""Online-Mind2Web's method: key points, then the screenshots that matter, then one verdict."""
+"""Judges a whole task by WebJudge, the method of Online-Mind2Web."""
 
 from contextlib import suppress
 
@@ -21,14 +21,16 @@ _RELEVANT = 3
 
 
 async def webjudge(conversation: JudgeConversation, evidence: Evidence) -> TaskReply:
+    """Asks for the task's key points, a rating of each screenshot, and then one verdict."""
     listed = await conversation.ask(
         prompts.KEY_POINTS, lambda _: Turn(role="user", text=evidence.task), KeyPoints
     )
     points = clip("\n".join(f"- {point}" for point in listed.key_points), 5000)
     task = f"{evidence.task}\n\nIts key points:\n{points}"
     relevant = []
-    for step in spread(evidence.pictured, MAX_RATED if conversation.budget.images else 0):
-        if (rating := await _rate(conversation, task, step)) and rating.relevance >= _RELEVANT:
+    for step in spread(evidence.steps_with_images, MAX_RATED if conversation.budget.images else 0):
+        rating = await _rate(conversation, task, step)
+        if rating and rating.relevance >= _RELEVANT:
             relevant.append((step, rating))
     relevant.sort(key=lambda rated: (rated[1].relevance, rated[0].index), reverse=True)
 
@@ -48,7 +50,7 @@ async def webjudge(conversation: JudgeConversation, evidence: Evidence) -> TaskR
 
 
 async def _rate(conversation: JudgeConversation, task: str, step: Step) -> Relevance | None:
-    with suppress(UnusableReply):
+    with suppress(UnusableReply):  # One screenshot without a rating need not cost the verdict.
         return await conversation.ask(
             prompts.RELEVANCE, lambda _: with_images([task], [step]), Relevance
         )

@@ -1,1 +1,1 @@
-"""Rates, intervals and tests over many episodes."""
+"""Computes rates, intervals and significance tests over many episodes."""

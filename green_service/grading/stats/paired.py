@@ -1,4 +1,4 @@
-"""The difference between two pass rates on the same episodes: Tango's score test, inverted."""
+"""Tests the difference between two pass rates on the same episodes, by Tango's score test."""
 
 from dataclasses import dataclass
 from math import erfc, sqrt
@@ -13,14 +13,15 @@ _CONTINUITY = 0.5
 
 @dataclass(frozen=True)
 class Difference:
+    """B's pass rate minus A's, in points, with its interval and its p-value."""
+
     points: float
     ci95: tuple[float, float]
     p_value: float
-    effective_pairs: float
 
 
 def paired_difference(pairs: list[tuple[str, bool, bool]]) -> Difference:
-    """B minus A, from each pair's cluster, whether A passed and whether B passed."""
+    """Returns B minus A, from each pair's cluster, whether A passed and whether B passed."""
     total = len(pairs)
     gained = sum(b > a for _, a, b in pairs) / total
     lost = sum(a > b for _, a, b in pairs) / total
@@ -31,12 +32,11 @@ def paired_difference(pairs: list[tuple[str, bool, bool]]) -> Difference:
         points=_points(gained - lost),
         ci95=(_points(low), _points(high)),
         p_value=_p_value(max(gained, lost), min(gained, lost), size, 0),
-        effective_pairs=size,
     )
 
 
 def _p_value(gained: float, lost: float, size: float, truth: float) -> float:
-    """Two-sided, for a true difference that is no greater than the one seen."""
+    """Returns the two-sided p-value, for a true difference no greater than the one seen."""
     excess = gained - lost - truth - _CONTINUITY / size
     if excess <= 0:
         return 1.0
@@ -48,7 +48,7 @@ def _p_value(gained: float, lost: float, size: float, truth: float) -> float:
 
 
 def _lowest(gained: float, lost: float, size: float) -> float:
-    """The least difference that the test does not reject."""
+    """Returns the least difference that the test does not reject, found by bisection."""
     rejected, kept = -1.0, gained - lost
     for _ in range(50):
         # Trying 0 itself keeps the interval on the same side of it as the test.
@@ -61,5 +61,5 @@ def _lowest(gained: float, lost: float, size: float) -> float:
 
 
 def _points(share: float) -> float:
-    """To a tenth, unless that would hide which side of 0 it is on."""
+    """Returns a share in points: to a tenth, unless that would hide which side of 0 it is on."""
     return round(100 * share, 1) or float(f"{100 * share:.1g}") or 0.0

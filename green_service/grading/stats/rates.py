@@ -1,11 +1,11 @@
-"""Rates, from 0 to 100, and their intervals."""
+"""Computes rates, from 0 to 100, and their intervals."""
 
 from collections import Counter, defaultdict
 from math import comb, sqrt
 from statistics import NormalDist, fmean
 
 Scores = list[tuple[str, float]]
-"""Each with the name of its cluster."""
+"""Scores, each with the name of its cluster: the related episodes that it belongs to."""
 
 _Z = NormalDist().inv_cdf(0.975)
 # The evidence needed before a cluster's scores count separately. It keeps 249 of 250 from getting
@@ -14,11 +14,12 @@ _DOUBT = 0.08
 
 
 def rate(successes: float, total: int) -> float:
+    """Returns the share as a percentage, to a tenth."""
     return round(100 * successes / total, 1) if total else 0.0
 
 
 def wilson_interval(successes: float, total: float) -> tuple[float, float]:
-    """The 95% interval of a rate. Unlike the normal one, it is not empty at 0 and at 100."""
+    """Returns the 95% interval of a rate. Unlike the normal one, it is not empty at 0 and 100."""
     if not total:
         return 0.0, 100.0
     centre = (successes + _Z**2 / 2) / (total + _Z**2)
@@ -27,7 +28,7 @@ def wilson_interval(successes: float, total: float) -> tuple[float, float]:
 
 
 def clustered_interval(scores: Scores) -> tuple[float, float]:
-    """Wilson's interval for the mean of scores from 0 to 1, at their effective size."""
+    """Returns Wilson's interval for the mean of scores from 0 to 1, at their effective size."""
     if not scores:
         return wilson_interval(0, 0)
     mean = fmean(score for _, score in scores)
@@ -36,12 +37,13 @@ def clustered_interval(scores: Scores) -> tuple[float, float]:
 
 
 def effective_size(scores: Scores, variance: float) -> float:
-    """How many independent scores, each of that variance, would tell as much as these.
+    """Returns how many independent scores, each of that variance, would tell as much as these.
 
     It lies between the number of clusters (less, if their sizes differ) and the number of scores.
     The scores of a lone cluster count in full, since a claim is then about that cluster.
     """
-    total, sizes = len(scores), Counter(cluster for cluster, _ in scores)
+    total = len(scores)
+    sizes = Counter(cluster for cluster, _ in scores)
     if len(sizes) in (1, total):
         return total
     mean = fmean(score for _, score in scores)
@@ -57,18 +59,18 @@ def effective_size(scores: Scores, variance: float) -> float:
 
 
 def _student(freedom: float) -> float:
-    """The 97.5% point of Student's t, by its Cornish-Fisher series."""
+    """Returns the 97.5% point of Student's t, by its Cornish-Fisher series."""
     terms = (_Z, 2.3723, 2.8225, 2.5558, 1.5895)
     return sum(term / freedom**power for power, term in enumerate(terms))
 
 
 def pass_at_k(plays: int, passes: int, k: int) -> float:
-    """The chance, from 0 to 1, that at least one of k plays passes. Unbiased."""
+    """Returns an unbiased estimate of the chance, from 0 to 1, that any of k plays passes."""
     return 1 - pass_hat_k(plays, plays - passes, k)
 
 
 def pass_hat_k(plays: int, passes: int, k: int) -> float:
-    """The chance, from 0 to 1, that all of k plays pass. Unbiased."""
+    """Returns an unbiased estimate of the chance, from 0 to 1, that all of k plays pass."""
     if not (1 <= k <= plays and 0 <= passes <= plays):
         raise ValueError(f"k must be from 1 to the {plays} plays, and passes from 0 to them")
     return comb(passes, k) / comb(plays, k)

@@ -1,13 +1,14 @@
-"""Odysseys' figures for tasks that have rubrics."""
+"""Computes a run's rubric scores, as Odysseys defines them."""
 
 from statistics import fmean
 
-from green_service.grading.stats.policies import Played
+from green_service.grading.stats.groups import Played
 from green_service.grading.stats.rates import rate
 from green_service.records.result import RubricScores
 
 
 def rubric_scores(played: Played) -> RubricScores | None:
+    """Returns the scores of the episodes whose rubrics are all judged, if there are any."""
     scored = [
         (episode.rubric_score, len(task.rubrics), episode.steps)
         for task, episode in played

@@ -1,12 +1,12 @@
-"""A run in other tools' formats. A new format is one module and a line in the table."""
+"""Exports a run in other tools' formats. A new format is one module and a line in FORMATS."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
 from green_service.reports.exports import atif, junit, mind2web, table
-from green_service.reports.exports.places import check_output, write_file
-from green_service.reports.exports.reading import Reading
+from green_service.reports.exports.exported_run import ExportedRun
+from green_service.reports.output import check_output, write_file, writing_to
 from green_service.store.folder import RunFolder
 from webassay.errors import InputError, did_you_mean
 from webassay.text import clip
@@ -14,22 +14,25 @@ from webassay.text import clip
 
 @dataclass(frozen=True)
 class Format:
+    """An export format: how to write it, and where by default."""
+
     default_name: str
     """Inside the run's `exports` folder."""
-    write: Callable[[Reading, Path], None]
+    write: Callable[[ExportedRun, Path], None]
     is_folder: bool = False
 
 
-def _one_file(name: str, render: Callable[[Reading], bytes]) -> Format:
+def _one_file(name: str, render: Callable[[ExportedRun], bytes]) -> Format:
     return Format(name, lambda run, output: write_file(output, render(run)))
 
 
-def _gallery(run: Reading, output: Path) -> None:
+def _gallery(run: ExportedRun, output: Path) -> None:
+    # Imported here, so that the other formats need not load the templates' engine.
     from green_service.reports.writing import write_gallery
 
-    for play in run.plays():
-        for step in play.steps:
-            run.screenshot(play, step)  # to name the missing ones
+    for episode in run.episodes():
+        for step in episode.steps:
+            run.blob(episode, step.screenshot)  # This notes the missing ones.
     output.parent.mkdir(parents=True, exist_ok=True)
     write_gallery(run.folder, output)
 
@@ -44,6 +47,7 @@ FORMATS = {
 
 
 def format_named(name: str) -> Format:
+    """Returns the format with this name. Raises InputError."""
     if name not in FORMATS:
         raise InputError(
             f"No format is named {clip(name, 80)!r}.{did_you_mean(name, FORMATS)} "
@@ -53,17 +57,13 @@ def format_named(name: str) -> Format:
 
 
 def export_run(folder: RunFolder, name: str, output: Path | None = None) -> tuple[Path, list[str]]:
-    """Returns where it was written, and a warning for whatever the record lacks."""
+    """Exports a run. Returns where it was written, and a warning for whatever the record lacks."""
     chosen = format_named(name)
     output = output or folder.path / "exports" / chosen.default_name
     check_output(output, is_folder=chosen.is_folder)
-    run = Reading(folder)
-    try:
+    run = ExportedRun(folder)
+    with writing_to(output):
         if chosen.is_folder:
             output.mkdir(parents=True, exist_ok=True)
         chosen.write(run, output)
-    except OSError as error:
-        raise InputError(
-            f"Cannot write {output}: {error.strerror or error}. Choose another --output."
-        ) from None
     return output, run.warnings

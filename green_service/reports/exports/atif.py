@@ -1,4 +1,4 @@
-"""The Agent Trajectory Interchange Format, v1.8: a folder for each episode."""
+"""Exports a run in the Agent Trajectory Interchange Format (ATIF), v1.8."""
 
 from pathlib import Path
 from typing import Any
@@ -7,45 +7,49 @@ from pydantic_core import to_json
 
 from green_service.records.episode import Step
 from green_service.records.verdict import Outcome
-from green_service.reports.exports.places import episode_folder, write_screenshots
-from green_service.reports.exports.reading import ExportedEpisode, Reading
+from green_service.reports.exports.exported_run import ExportedRun
+from green_service.reports.stored_episode import StoredEpisode
 from green_service.store.files import write_atomically
 from webassay.protocol import Usage
 
 Json = dict[str, Any]
 _REPEATED = {"action_history", "screenshots", "goal", "usage", "n_steps"}
+"""The details of a result that the trajectory already holds."""
+_TIMES = {"agent_seconds", "environment_seconds"}
+_EXTRA_OF_A_STEP = {"action", "url", "error", "target", "dialog", "reward", *_TIMES}
 
 
-def write(run: Reading, output: Path) -> None:
-    for play in run.plays():
-        folder = episode_folder(output, play)
-        images = write_screenshots(run, play, folder / "images")
-        pages = [_page(run, play, step, images.get(step.index)) for step in play.steps]
-        write_atomically(
-            folder / "trajectory.json", to_json(_trajectory(run, play, pages), indent=1)
-        )
+def write(run: ExportedRun, output: Path) -> None:
+    """Writes a folder for each episode, with its trajectory and screenshots."""
+    for episode in run.episodes():
+        folder = run.episode_folder(episode, output)
+        images = run.write_screenshots(episode, folder / "images")
+        pages = [_page(run, episode, step, images.get(step.index)) for step in episode.steps]
+        trajectory = _trajectory(run, episode, pages)
+        write_atomically(folder / "trajectory.json", to_json(trajectory, indent=1))
 
 
-def _trajectory(run: Reading, play: ExportedEpisode, pages: list[list[Json]]) -> Json:
-    agent, usage = run.folder.plan.agent, Usage.total(step.usage for step in play.steps)
-    steps = [{"source": "user", "message": [_text(play.goal), *pages[0]]}]
-    for step, page in zip(play.steps[1:], pages[1:], strict=True):
+def _trajectory(run: ExportedRun, episode: StoredEpisode, pages: list[list[Json]]) -> Json:
+    agent = run.folder.plan.agent
+    usage = Usage.total(step.usage for step in episode.steps)
+    steps = [{"source": "user", "message": [_text(episode.goal), *pages[0]]}]
+    for step, page in zip(episode.steps[1:], pages[1:], strict=True):
         steps.append(_agent_step(step, page))
         if step.user_reply:
             steps.append({"source": "user", "message": step.user_reply.text})
     return _known(
         schema_version="ATIF-v1.8",
-        session_id=f"{run.result.run_id}/{play.name}",
+        session_id=f"{run.result.run_id}/{run.names[episode.planned]}",
         agent={
             "name": agent.profile.name,
             "version": str(agent.card.get("version") or "unknown"),
-            "model_name": play.result.model,
+            "model_name": episode.result.model,
         },
         steps=[{"step_id": number} | step for number, step in enumerate(steps, 1)],
-        notes="The episode did not finish." if play.result.outcome is Outcome.CANCELED else None,
+        notes="The episode did not finish." if episode.result.outcome is Outcome.CANCELED else None,
         final_metrics={f"total_{name}": value for name, value in _metrics(usage).items()}
         | {"total_steps": len(steps)},
-        extra=play.result.model_dump(mode="json", exclude={"details": _REPEATED}),
+        extra=episode.result.model_dump(mode="json", exclude={"details": _REPEATED}),
     )
 
 
@@ -62,17 +66,12 @@ def _agent_step(step: Step, page: list[Json]) -> Json:
         tool_calls=[call] if call_id else None,
         observation={"results": [_known(source_call_id=call_id, content=content or None)]},
         metrics=_metrics(step.usage or Usage()) or None,
-        extra=step.model_dump(
-            mode="json",
-            include={"action", "url", "error", "target", "dialog", "reward"}
-            | {"agent_seconds", "environment_seconds"},
-            exclude_defaults=True,
-        ),
+        extra=step.model_dump(mode="json", include=_EXTRA_OF_A_STEP, exclude_defaults=True),
     )
 
 
-def _page(run: Reading, play: ExportedEpisode, step: Step, image: str | None) -> list[Json]:
-    tree = run.blob(play, step.axtree)
+def _page(run: ExportedRun, episode: StoredEpisode, step: Step, image: str | None) -> list[Json]:
+    tree = run.blob(episode, step.axtree)
     parts = [_text(tree.decode(errors="replace"))] if tree else []
     source = {"media_type": "image/png", "path": f"images/{image}"}
     return [*parts, {"type": "image", "source": source}] if image else parts

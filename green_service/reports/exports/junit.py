@@ -1,4 +1,4 @@
-"""JUnit XML, with a suite for each task and a case for each episode."""
+"""Exports a run as JUnit XML, with a suite for each task and a case for each episode."""
 
 import re
 from collections import defaultdict
@@ -6,7 +6,7 @@ from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from green_service.records.result import EpisodeResult
 from green_service.records.verdict import Outcome
-from green_service.reports.exports.reading import Reading, label, reasons
+from green_service.reports.exports.exported_run import ExportedRun, label, reasons
 from green_service.store.results import violation_lines
 from webassay.text import clip, printable
 
@@ -16,7 +16,8 @@ _NONCHARACTERS = re.compile("[\ufffe\uffff]")
 _TAGS = {Outcome.PASSED: None, Outcome.FAILED: "failure", Outcome.AGENT_ERROR: "failure"}
 
 
-def render(run: Reading) -> bytes:
+def render(run: ExportedRun) -> bytes:
+    """Returns the XML document."""
     by_task = defaultdict(list)
     for episode in run.result.episodes:
         by_task[episode.task_name].append(episode)
@@ -40,7 +41,8 @@ def _totals(name: str, episodes: list[EpisodeResult]) -> dict[str, str]:
 
 
 def _case(episode: EpisodeResult) -> Element:
-    name, details = _legal(label(episode)), episode.details
+    name = _legal(label(episode))
+    details = episode.details
     case = Element(
         "testcase", classname=_legal(episode.task_name), name=name, time=_seconds([episode])
     )
@@ -60,9 +62,9 @@ def _tag(episode: EpisodeResult) -> str | None:
 
 
 def _seconds(episodes: list[EpisodeResult]) -> str:
-    return f"{sum(e.details.agent_seconds + e.details.environment_seconds for e in episodes):.3f}"
+    return f"{sum(episode.details.seconds for episode in episodes):.3f}"
 
 
 def _legal(text: str) -> str:
-    """XML cannot hold these characters, even escaped."""
+    """Returns the text without the characters that XML cannot hold, even escaped."""
     return _NONCHARACTERS.sub("\N{REPLACEMENT CHARACTER}", printable(clip(text, _MAX_TEXT)))

@@ -1,37 +1,40 @@
-"""CSV, with a row for each episode, that a spreadsheet can open without running anything."""
+"""Exports a run as CSV, with a row for each episode."""
 
 import csv
 import io
 import re
 
 from green_service.records.result import EpisodeResult
-from green_service.reports.exports.reading import Reading, reasons
+from green_service.reports.exports.exported_run import ExportedRun, reasons
 from webassay.text import clip, printable
 
 _MAX_CELL = 30_000
 # Where the list separator is a semicolon, a spreadsheet starts a new cell after one.
 _FORMULA = re.compile(r'(^|;)(?=[ "]*[=+\-@\uff1d\uff0b\uff0d\uff20])')
-_OWN = (
+_EPISODE_FIELDS = (
     *("task_name", "seed", "repeat", "outcome", "stop_reason", "success", "strict_success"),
     *("reward", "rubric_score", "cup", "blocked", "steps", "max_steps", "attempts", "model"),
 )
 
 
-def render(run: Reading) -> bytes:
+def render(run: ExportedRun) -> bytes:
+    """Returns the CSV file."""
     rows = [_row(run, episode) for episode in run.result.episodes]
     text = io.StringIO()
     writer = csv.writer(text)
-    writer.writerows([list(row) for row in rows[:1]])
+    if rows:
+        writer.writerow(rows[0].keys())
     writer.writerows(map(_cell, row.values()) for row in rows)
     return text.getvalue().encode("utf-8-sig")  # Without the mark, Excel guesses the encoding.
 
 
-def _row(run: Reading, episode: EpisodeResult) -> dict[str, object]:
-    details, task = episode.details, run.folder.plan.tasks_by_name[episode.task_name]
+def _row(run: ExportedRun, episode: EpisodeResult) -> dict[str, object]:
+    details = episode.details
+    task = run.folder.plan.tasks_by_name[episode.task_name]
     return {
         "run_id": run.result.run_id,
         "agent": run.result.agent,
-        **{name: getattr(episode, name) for name in _OWN},
+        **{name: getattr(episode, name) for name in _EPISODE_FIELDS},
         "violations": None if episode.violations is None else len(episode.violations),
         "agent_seconds": details.agent_seconds,
         "environment_seconds": details.environment_seconds,
@@ -46,6 +49,7 @@ def _row(run: Reading, episode: EpisodeResult) -> dict[str, object]:
 
 
 def _cell(value: object) -> object:
+    """Returns a value as a spreadsheet's cell, which is never read as a formula."""
     if isinstance(value, bool):
         return int(value)
     if not isinstance(value, str):

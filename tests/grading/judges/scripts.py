@@ -5,7 +5,7 @@ import json
 from green_service.grading.judges.model import JudgeModel
 from green_service.records.judgement import JudgeSettings
 from green_service.runs.judging import Selection, judge_run
-from green_service.store.attempts import standing
+from green_service.store.attempts import final_attempt
 from tests.support.model_server import Answer
 
 
@@ -48,4 +48,4 @@ def planned(folder, name):
 
 
 def attempt_at(folder, name):
-    return standing(folder.attempts(planned(folder, name)))
+    return final_attempt(folder.attempts(planned(folder, name)))

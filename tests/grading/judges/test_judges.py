@@ -8,7 +8,7 @@ import pytest
 from green_service.analysis.overrides import override
 from green_service.grading.judges.agent_mode import MAX_TURNS
 from green_service.grading.judges.evidence import MAX_CHARACTERS
-from green_service.reports.exports.reading import reasons
+from green_service.reports.exports.exported_run import reasons
 from tests.grading.judges.scripts import (
     NO,
     YES,

@@ -1,9 +1,10 @@
-"""Where output may be written, and how."""
+"""Checks where a page or an export may be written, and writes it there."""
 
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
-from green_service.reports.exports.reading import ExportedEpisode, Reading
 from green_service.store.files import write_atomically
 from webassay.errors import InputError
 
@@ -39,26 +40,19 @@ def check_output(output: Path, *, is_folder: bool = False) -> None:
 
 
 def write_file(output: Path, content: bytes) -> None:
-    if output.exists() and not output.is_file():  # a pipe or a device, which must stay one
+    """Writes a file atomically, or straight into a pipe or a device."""
+    if output.exists() and not output.is_file():  # A pipe or a device must not be replaced.
         output.write_bytes(content)
     else:
         write_atomically(output.resolve(), content)
 
 
-def episode_folder(output: Path, play: ExportedEpisode) -> Path:
-    """A task may be named after a run that lies in the same place."""
-    check_output(output / play.name, is_folder=True)
-    return output / play.name
-
-
-def write_screenshots(run: Reading, play: ExportedEpisode, folder: Path) -> dict[int, str]:
-    """Returns the file's name for each step that has one."""
-    folder.mkdir(parents=True, exist_ok=True)
-    for earlier in folder.glob("step-*.png"):  # An earlier export's attempt may have been longer.
-        earlier.unlink()
-    names = {}
-    for step in play.steps:
-        if image := run.screenshot(play, step):
-            names[step.index] = f"step-{step.index:04d}.png"
-            (folder / names[step.index]).write_bytes(image)
-    return names
+@contextmanager
+def writing_to(output: Path) -> Iterator[None]:
+    """Turns a failure to write into an InputError."""
+    try:
+        yield
+    except OSError as error:
+        raise InputError(
+            f"Cannot write {output}: {error.strerror or error}. Choose another --output."
+        ) from None
