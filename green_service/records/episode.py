@@ -5,10 +5,11 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import datetime
 from enum import StrEnum
-from typing import Any
+from typing import Any, Self
 
-from pydantic import BaseModel, JsonValue
+from pydantic import BaseModel, JsonValue, model_validator
 
+from green_service.records import upgrades
 from green_service.records.policy import UserReply
 from green_service.records.task import Task
 from webassay.protocol import Dialog, Usage
@@ -18,6 +19,8 @@ Blob = str
 
 
 class StopReason(StrEnum):
+    """Why an episode ended. docs/results.md says who is to blame for each."""
+
     TASK_DONE = "task_done"
     AGENT_FINISHED = "agent_finished"
     INFEASIBLE = "infeasible"
@@ -34,7 +37,7 @@ class StopReason(StrEnum):
 
 
 class Element(BaseModel):
-    """What an action was aimed at, as it was just before."""
+    """The element that an action was aimed at, as it was just before the action."""
 
     bid: str = ""
     tag: str = ""
@@ -76,9 +79,9 @@ class Step(BaseModel):
     url: str = ""
     open_pages_urls: list[str] = []
     driven: bool = False
-    """An outside driver had used the browser, so its actions up to here are not on record."""
+    """A driving agent had used the browser, so its actions up to here are not on record."""
     navigations: list[str] = []
-    """Where its pages went since the step before. Kept only when the browser is open to one."""
+    """Where its pages went since the step before. Kept only in drive mode."""
     blocked_requests: dict[str, int] = {}
     """How many requests were refused since the step before, by `host:port`."""
     axtree: Blob | None = None
@@ -95,11 +98,13 @@ class Step(BaseModel):
 
 
 class End(BaseModel):
-    """Written last. An attempt without one is unfinished."""
+    """How an attempt ended, with its totals. It is written last, and marks the attempt as finished."""
 
     attempt: int
     stop_reason: StopReason
     detail: str = ""
+    site_down: bool = False
+    """Whether the environment's fault was that the task's site could not be reached."""
     retried: bool = False
     """The environment failed and another attempt was due."""
     ended: datetime
@@ -116,11 +121,20 @@ class End(BaseModel):
     agent_seconds: float
     environment_seconds: float
 
+    @model_validator(mode="after")
+    def _upgrade(self) -> Self:
+        is_fault = self.stop_reason is StopReason.ENVIRONMENT_FAULT
+        if is_fault and "site_down" not in self.model_fields_set:
+            self.site_down = upgrades.site_was_down(self.detail)
+        return self
+
 
 def final_answer(steps: list[Step]) -> str:
-    """What the agent finished with, or else its last message to the user."""
-    said = (step for step in reversed(steps) if step.name in ("finish", "send_msg_to_user"))
-    return next((str(text) for step in said if (text := step.arguments.get("text"))), "")
+    """Returns what the agent finished with, or else its last message to the user."""
+    for step in reversed(steps):
+        if step.name in ("finish", "send_msg_to_user") and step.arguments.get("text"):
+            return str(step.arguments["text"])
+    return ""
 
 
 class MissingProbe(Exception):
@@ -129,6 +143,8 @@ class MissingProbe(Exception):
 
 @dataclass(frozen=True)
 class EpisodeRecord:
+    """All that a grader may read: the task, the steps, the end and the stored blobs."""
+
     task: Task
     steps: list[Step]
     end: End
@@ -140,14 +156,16 @@ class EpisodeRecord:
 
     @property
     def was_driven(self) -> bool:
+        """Whether the agent drove the browser over CDP, so that its actions are not on record."""
         return any(step.driven for step in self.steps)
 
     @property
     def answer(self) -> str:
+        """What the agent finished with, or else its last message to the user."""
         return final_answer(self.steps)
 
     def probe(self, name: str, step: Step | None = None) -> Any:
-        """A recorded value, by default at the last step. Raises MissingProbe."""
+        """Returns a probe's recorded value, by default at the last step. Raises MissingProbe."""
         step = step or self.last_step
         if name in step.probes:
             return step.probes[name]

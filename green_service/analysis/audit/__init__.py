@@ -17,7 +17,7 @@ from green_service.runs.planning import plan_episodes
 from green_service.runs.preflight import preflight
 from green_service.runs.request import RunRequest
 from green_service.runs.run import Run
-from green_service.store.attempts import standing
+from green_service.store.attempts import final_attempt
 from green_service.tasks.catalogue import drawn
 from webassay.errors import WebassayError
 
@@ -115,7 +115,7 @@ async def _play(
     planned = dict(zip(players, folder.plan.episodes, strict=True))
 
     def record_of(trial: Trial) -> EpisodeRecord:
-        attempt = standing(folder.attempts(planned[trial.key]))
+        attempt = final_attempt(folder.attempts(planned[trial.key]))
         assert attempt and attempt.end
         # Only the checks are on trial, so a judge that has yet to speak is left out.
         task = trial.task.model_copy(update={"judge": None})

@@ -7,7 +7,7 @@ from green_service.records.judgement import JudgeSettings
 from green_service.runs.host import RunHost
 from green_service.runs.judging import Selection, select
 from green_service.runs.run import Run
-from green_service.store.attempts import standing
+from green_service.store.attempts import final_attempt
 from green_service.workers.pool import Pool
 from tests.support.model_server import Answer
 
@@ -52,4 +52,4 @@ def planned(folder, name):
 
 
 def attempt_at(folder, name):
-    return standing(folder.attempts(planned(folder, name)))
+    return final_attempt(folder.attempts(planned(folder, name)))
