@@ -1,6 +1,7 @@
 """Finds the damaged files of a run's folder, and says what follows from each."""
 
 import os
+import shlex
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from itertools import islice
@@ -27,13 +28,15 @@ _MAX_REMEMBERED_BLOBS = 50_000
 _MAX_NUMBER = 1000
 """Gaps in the numbering of attempts and records are looked for up to here."""
 _FILES_IN_A_WARNING = 3
+_TASKS_IN_A_COMMAND = 10
+"""Once those are mended, the next warning names the rest."""
 
 _NUMBERED: dict[Part, type[BaseModel]] = {
     Part.GRADING: Grading,
     Part.JUDGEMENT: Judgement,
     Part.OVERRIDE: Override,
 }
-_NO_EVIDENCE = "Stored verdicts stand, but cannot be graded again. To play again: webassay rerun"
+_NO_EVIDENCE = "Stored verdicts stand, but cannot be graded again. To play again: webassay rerun {where}"
 _CONSEQUENCES = {
     Part.PLAN: "The tasks and settings shown may not be those that were played.",
     Part.STATUS: "The run's state and its time used may be wrong.",
@@ -41,7 +44,7 @@ _CONSEQUENCES = {
     Part.END: "An attempt counts only if its end can be read. To play again those that do not "
     "count: webassay resume",
     Part.GRADING: "The outcome may be wrong. To rebuild it from the record: webassay grade",
-    Part.JUDGEMENT: "The outcome may be wrong. To ask the judge again: webassay judge RUN TASK",
+    Part.JUDGEMENT: "The outcome may be wrong. To ask the judge again: webassay judge {where}",
     Part.OVERRIDE: "The outcome may be wrong. To give the verdict again: webassay override",
     Part.STEPS: _NO_EVIDENCE,
     Part.TASK: _NO_EVIDENCE,
@@ -288,7 +291,10 @@ def damage_warnings(result: Result) -> list[str]:
     warnings = []
     for part, found in by_part.items():
         where = f" in {counted(len(episodes[part]), 'episode')}" if episodes[part] else ""
-        warnings.append(f"Damaged record{where}: {_first_few(found)}. {_CONSEQUENCES[part]}")
+        tasks = sorted({result.episodes[index].task_name for index in episodes[part]})
+        arguments = shlex.join([result.run_id, *tasks[:_TASKS_IN_A_COMMAND]])
+        consequence = _CONSEQUENCES[part].format(where=arguments)
+        warnings.append(f"Damaged record{where}: {_first_few(found)}. {consequence}")
     if superseded:
         warnings.append(
             f"Damaged, but a later record counts in its place: {_first_few(superseded)}."

@@ -163,7 +163,7 @@ def _warnings(plan: Plan, state: RunState, usage: Usage, replayed: int) -> list[
     warnings = []
     if replayed:
         warnings.append(
-            f"{replayed} episodes were rerun after a scored attempt; the last one counts."
+            f"A rerun replaced a scored attempt in {counted(replayed, 'episode')}; the last counts."
         )
     if usage.dropped:
         warnings.append(

@@ -173,7 +173,7 @@ def test_rerun_plays_errors_or_chosen_tasks_and_keeps_the_earlier_attempts(tmp_p
         assert "Did you mean" in refusal("rerun", run, "miniwob.click-buton")
         chosen = result_of("rerun", run, "click-button")
     assert (attempts(errors), attempts(chosen)) == ([2, 1], [2, 2])
-    assert chosen["outcomes"]["failed"] == 2 and "2 episodes were rerun" in chosen["warnings"][0]
+    assert chosen["outcomes"]["failed"] == 2 and "A rerun replaced a scored attempt in 2 episodes" in chosen["warnings"][0]
     first = json.loads(next(run.glob("episodes/00000*/attempt-1/end.json")).read_text())
     assert first["stop_reason"] == "agent_failed"
 

@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import shlex
 import shutil
 
 import httpx
@@ -145,6 +146,14 @@ def test_a_new_attempt_writes_damaged_blobs_again_and_a_lost_episode_is_played_a
     assert (result["state"], result["episodes"][1]["outcome"]) == ("finished", "passed")
     assert "status.json was damaged" in " ".join(result["warnings"])
     assert not result_now(run).is_damaged
+
+
+def test_the_command_that_a_warning_gives_mends_lost_evidence(run):
+    next(run.glob("episodes/00001-*/attempt-1/steps.jsonl")).unlink()
+    [warning] = [text for text in result_of("resume", run)["warnings"] if "To play again" in text]
+    command = shlex.split(warning.partition("To play again: webassay")[2])
+    mended = result_of(*command, "--out", run.parent)
+    assert not any("To play again" in text for text in mended["warnings"])
 
 
 def test_the_loss_of_a_whole_episode_is_named(run):

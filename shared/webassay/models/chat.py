@@ -46,6 +46,10 @@ _NEUTRAL_PNG = base64.b64decode(  # a white square, 64 pixels wide
 )
 _FIRST_CONTACT_SECONDS = 5
 _MAX_FAILURES_IN_A_ROW = 3
+_EARLIER_ERRORS = (
+    "The two requests before it failed in the same way. `webassay rerun` plays any episodes that "
+    "they cost again, and finishes the run too."
+)
 _NEUTRAL_SHARE = 0.05
 """Once a call's time is up, the neutral prompt gets this share more, which fits in green's step."""
 
@@ -306,7 +310,7 @@ class ChatModel:
             return self._unusable(failure if second.kind in _UNCLEAR else second)
         # An account that is nearly empty may still pay for a tiny prompt.
         if self._keeps_happening(failure):
-            return self._unusable(failure)
+            return ModelUnusable(f"{self._explain(failure)} {_EARLIER_ERRORS}", failure.kind)
         if failure.kind is FailureKind.TIMEOUT:
             problem = f"{self.name!r} gave no answer in {self.settings.timeout:g} s."
         elif failure.kind in _SERVER_FAULTS:
