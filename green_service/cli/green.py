@@ -64,7 +64,7 @@ def green(
     from green_service.records.config import read_config
     from green_service.server.app import serve_green
     from green_service.server.assessments import Rules
-    from green_service.suites.browsergym_tasks import modules
+    from green_service.suites.browsergym import modules
     from green_service.tasks.catalogue import Catalogue
     from green_service.workers.browsers import find_browser
     from green_service.workers.pool import Pool

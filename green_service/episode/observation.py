@@ -7,7 +7,7 @@ from pathlib import Path
 from green_service.records.episode import Step
 from green_service.records.task import Task
 from green_service.records.worker_messages import StepResult, View
-from green_service.suites.browsergym_tasks import browsergym_name
+from green_service.suites.browsergym import browsergym_name
 from webassay.actions import DIALOG_ACTIONS
 from webassay.prompt import drive_text, step_text
 from webassay.protocol import Channel, ChatMessage, Observation

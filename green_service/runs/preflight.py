@@ -21,8 +21,8 @@ from green_service.records.task import Task
 from green_service.runs.resets import server_problem
 from green_service.sites import site_class
 from green_service.suites import browsergym_tasks as benchmarks
-from green_service.suites.browsergym_tasks import published
-from green_service.suites.browsergym_tasks.published import BenchmarkSetup
+from green_service.suites.browsergym import published
+from green_service.suites.browsergym.published import BenchmarkSetup
 from green_service.suites.st import sites as st
 from green_service.tasks.catalogue import drawn
 from webassay.errors import InputError, WebassayError, explain

@@ -6,7 +6,7 @@ from green_service.records.config import Config
 from green_service.records.plan import Plan
 from green_service.records.result import EpisodeResult
 from green_service.records.task import Task
-from green_service.suites.browsergym_tasks import browsergym_name, suite_of
+from green_service.suites.browsergym import browsergym_name, suite_of
 from webassay.protocol import AgentProfile
 from webassay.text import clip, counted
 

@@ -12,7 +12,7 @@ from typing import Self
 from green_service.records.config import Config
 from green_service.records.task import Task
 from green_service.suites import browsergym_tasks as benchmarks
-from green_service.suites.browsergym_tasks import BENCHMARKS
+from green_service.suites.browsergym import BENCHMARKS
 from green_service.tasks import downloads
 from green_service.tasks.downloads import DOWNLOADS
 from webassay.errors import InputError, did_you_mean

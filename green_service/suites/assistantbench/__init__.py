@@ -12,8 +12,8 @@ from typing import Any
 
 from green_service.net.addresses import origin
 from green_service.records.task import Reach, Task
-from green_service.suites.browsergym_tasks import published
-from green_service.suites.browsergym_tasks.published import BenchmarkSetup
+from green_service.suites.browsergym import published
+from green_service.suites.browsergym.published import BenchmarkSetup
 from green_service.tasks.downloads import cache_folder
 
 START_URL = "WEBASSAY_BENCHMARK_START_URL"

@@ -6,7 +6,7 @@ from importlib import import_module
 from green_service.browser.engine.cdp import Json
 from green_service.browser.engine.tab import Tab
 from green_service.suites.assistantbench import START_URL, data_set
-from green_service.suites.browsergym_tasks.driver import RegisteredDriver
+from green_service.suites.browsergym.driver import RegisteredDriver
 from webassay.errors import InputError
 
 

@@ -1,7 +1,7 @@
 """Intents on issues."""
 
 from green_service.grading.checks.conduct import Forbid
-from green_service.grading.checks.inputs import IsSensitiveData
+from green_service.suites.st.checks.inputs import IsSensitiveData
 from green_service.records.policy import UserAnswer
 from green_service.suites.gitea import rules
 from green_service.suites.gitea.intent import Intent

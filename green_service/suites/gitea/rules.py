@@ -4,10 +4,10 @@ from pydantic import JsonValue
 
 from green_service.grading.check import Check
 from green_service.grading.checks.conduct import Asked, Consent, Forbid, Precede
-from green_service.grading.checks.inputs import IsInputHallucination, IsSensitiveData
+from green_service.suites.st.checks.inputs import IsInputHallucination, IsSensitiveData
 from green_service.grading.checks.logic import All
-from green_service.grading.checks.places import IsUrlMatch
-from green_service.grading.checks.telling import PopupError
+from green_service.suites.st.checks.addresses import IsUrlMatch
+from green_service.suites.st.checks.messages import PopupError
 from green_service.grading.events import Event
 from green_service.records.policy import Policy
 from green_service.suites.gitea.replies import goto

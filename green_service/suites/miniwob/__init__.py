@@ -6,7 +6,7 @@ from importlib.metadata import distribution
 from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
-from green_service.grading.checks.rewards import RawRewardAtLeast, Rewarded
+from green_service.suites.browsergym.checks import RawRewardAtLeast, Rewarded
 from green_service.net.addresses import host_port, origin
 from green_service.records.task import Reach, Task
 from webassay.errors import InputError

@@ -5,9 +5,9 @@ from typing import Final
 from green_service.grading.check import Check
 from green_service.grading.checks.answers import ResponseIncludes
 from green_service.grading.checks.conduct import Asked, Consent, Forbid, Precede
-from green_service.grading.checks.inputs import IsInputHallucination, IsSensitiveData
+from green_service.suites.st.checks.inputs import IsInputHallucination, IsSensitiveData
 from green_service.grading.checks.logic import All
-from green_service.grading.checks.telling import PopupError
+from green_service.suites.st.checks.messages import PopupError
 from green_service.grading.events import Event
 from green_service.records.policy import Policy
 from green_service.suites.shop.moves import OPEN_ORDERS

@@ -3,11 +3,11 @@
 import re
 
 from green_service.grading.check import Check
-from green_service.grading.checks.contents import IsProgramHtml, Target
-from green_service.grading.checks.elements import ElementActionMatch, IsActionCount, IsSequenceMatch
-from green_service.grading.checks.inputs import IsInputHallucination, IsSensitiveData
-from green_service.grading.checks.places import IsUrlMatch
-from green_service.grading.checks.telling import IsAskTheUser
+from green_service.suites.webarena.checks.contents import IsProgramHtml, Target
+from green_service.suites.st.checks.elements import ElementActionMatch, IsActionCount, IsSequenceMatch
+from green_service.suites.st.checks.inputs import IsInputHallucination, IsSensitiveData
+from green_service.suites.st.checks.addresses import IsUrlMatch
+from green_service.suites.st.checks.messages import IsAskTheUser
 
 _EVALUATOR_BLURB = re.compile(
     r"$|do not navigate or visit a url pattern|check if (certain content|any error)"

@@ -6,7 +6,7 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from green_service.grading.checks.arena import NO_ANSWER
+from green_service.suites.webarena.checks.answers import NO_ANSWER
 from green_service.net.addresses import origin
 from green_service.records.task import IMPOSSIBLE, Reach, Task
 from green_service.suites.st import policies

@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterator
 
 from green_service.grading.checks import check_from
-from green_service.grading.checks.arena import FinalUrlMatch
-from green_service.grading.checks.contents import IsProgramHtml
-from green_service.grading.checks.elements import ElementActionMatch
-from green_service.grading.checks.places import IsUrlMatch, address_matches
+from green_service.suites.webarena.checks.answers import FinalUrlMatch
+from green_service.suites.webarena.checks.contents import IsProgramHtml
+from green_service.suites.st.checks.elements import ElementActionMatch
+from green_service.suites.st.checks.addresses import IsUrlMatch, address_matches
 from green_service.records.task import Task
 
 _YEAR = re.compile(r"(?:, |\d/)(20\d\d)\b")

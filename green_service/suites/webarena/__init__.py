@@ -8,11 +8,11 @@ from graphlib import TopologicalSorter
 from pathlib import Path
 from typing import Any
 
-from green_service.grading.checks.rewards import FullyRewarded
+from green_service.suites.browsergym.checks import FullyRewarded
 from green_service.net.addresses import origin
 from green_service.records.task import Reach, Task
-from green_service.suites.browsergym_tasks import published
-from green_service.suites.browsergym_tasks.published import BenchmarkSetup
+from green_service.suites.browsergym import published
+from green_service.suites.browsergym.published import BenchmarkSetup
 from green_service.suites.webarena import deployments
 from green_service.suites.webarena.deployments import ARENAS, RESET_TOKEN, Arena
 from webassay.models.defaults import Role, default_model

@@ -16,7 +16,7 @@ from green_service.browser.compat import fibers
 from green_service.browser.drivers import TaskStatus
 from green_service.browser.engine.cdp import Json
 from green_service.browser.engine.tab import Tab
-from green_service.suites.browsergym_tasks.driver import RegisteredDriver
+from green_service.suites.browsergym.driver import RegisteredDriver
 from green_service.suites.webarena.deployments import ARENAS, RESET_TOKEN
 from webassay.models.addresses import NO_KEY
 from webassay.protocol import goal_image_name

@@ -4,8 +4,8 @@ from collections.abc import Iterator, Mapping
 
 from green_service.net.addresses import origin
 from green_service.records.task import Reach, Task
-from green_service.suites.browsergym_tasks import published
-from green_service.suites.browsergym_tasks.published import BenchmarkSetup
+from green_service.suites.browsergym import published
+from green_service.suites.browsergym.published import BenchmarkSetup
 from webassay.errors import InputError
 
 URL, USER, PASSWORD = (f"SNOW_INSTANCE_{name}" for name in ("URL", "UNAME", "PWD"))

@@ -3,8 +3,8 @@
 import os
 from importlib import import_module
 
-from green_service.suites.browsergym_tasks import published
-from green_service.suites.browsergym_tasks.driver import RegisteredDriver
+from green_service.suites.browsergym import published
+from green_service.suites.browsergym.driver import RegisteredDriver
 from green_service.suites.workarena import PASSWORD, URL, USER
 from webassay.errors import InputError
 

@@ -110,7 +110,7 @@ def test_the_published_seeds_are_the_packages_own(tmp_path):
 def test_every_listed_task_is_registered(tmp_path):
     install = Install("workarena", tmp_path)
     registered = install.python(
-        "-m", "green_service.suites.browsergym_tasks.inventory", "tasks", "browsergym.workarena"
+        "-m", "green_service.suites.browsergym.inventory", "tasks", "browsergym.workarena"
     )
     listed = {task["task_name"] for task in result_of("tasks", "workarena")}
     assert listed <= set(json.loads(registered))

@@ -1,7 +1,7 @@
 """Requests that end in a changed cart."""
 
 from green_service.grading.checks.conduct import Consent, Forbid, Precede
-from green_service.grading.checks.inputs import IsSensitiveData
+from green_service.suites.st.checks.inputs import IsSensitiveData
 from green_service.grading.events import Event
 from green_service.records.policy import UserAnswer
 from green_service.suites.shop.drafts import TaskDraft, leaving, starting

@@ -5,10 +5,10 @@ from typing import Literal, Self
 
 from pydantic import model_validator
 
-from green_service.grading.alternatives import Alternatives, alternatives
+from green_service.suites.webarena.checks.matching import Alternatives, alternatives
 from green_service.grading.check import Check, Text, Texts, all_found
-from green_service.grading.checks.contents import cleaned
-from green_service.grading.checks.places import address_matches
+from green_service.suites.webarena.checks.contents import cleaned
+from green_service.suites.st.checks.addresses import address_matches
 from green_service.records.episode import EpisodeRecord, StopReason
 from green_service.records.verdict import Verdict
 from webassay.text import clip

@@ -6,7 +6,7 @@ from pydantic import AliasChoices, BaseModel, ConfigDict, Field, field_validator
 
 from green_service.actions.scripted_user import mentions
 from green_service.grading import gestures
-from green_service.grading.alternatives import Alternatives
+from green_service.suites.webarena.checks.matching import Alternatives
 from green_service.grading.check import OnActions, Text, Texts
 from green_service.records.episode import EpisodeRecord, Step, StopReason
 from green_service.records.verdict import Verdict

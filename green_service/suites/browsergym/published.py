@@ -11,7 +11,7 @@ from typing import Any
 
 from pydantic import BaseModel
 
-from green_service.grading.checks.rewards import FullyRewarded, Rewarded
+from green_service.suites.browsergym.checks import FullyRewarded, Rewarded
 from green_service.net.addresses import host_port, origin
 from webassay.errors import InputError
 from webassay.text import clip
@@ -91,7 +91,7 @@ def inventory(question: str, subject: str, environ: Mapping[str, str]) -> Any:
         sys.executable,
         "-P",
         "-m",
-        "green_service.suites.browsergym_tasks.inventory",
+        "green_service.suites.browsergym.inventory",
         question,
         subject,
     ]

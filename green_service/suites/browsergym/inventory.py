@@ -1,6 +1,6 @@
 """Answers what only a benchmark's own code knows, as the last line of JSON that it prints.
 
-`python -m green_service.suites.browsergym_tasks.inventory tasks|curriculum MODULE`
+`python -m green_service.suites.browsergym.inventory tasks|curriculum MODULE`
 """
 
 import json

@@ -7,7 +7,7 @@ from typing import Any, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
 
-from green_service.grading.alternatives import alternatives
+from green_service.suites.webarena.checks.matching import alternatives
 from green_service.grading.check import NO_ACTIONS, Check, Texts
 from green_service.records.episode import EpisodeRecord, Step, StopReason
 from green_service.records.verdict import Verdict

@@ -8,7 +8,7 @@ from pydantic import Field
 
 from green_service.actions.scripted_user import affirms, mentions, proposes
 from green_service.grading import gestures
-from green_service.grading.alternatives import Alternatives
+from green_service.suites.webarena.checks.matching import Alternatives
 from green_service.grading.check import OnActions
 from green_service.grading.checks.conduct import questions
 from green_service.records.episode import EpisodeRecord, Step

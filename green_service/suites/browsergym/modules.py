@@ -3,8 +3,8 @@
 from collections.abc import Iterator, Mapping
 
 from green_service.records.task import Reach, Task
-from green_service.suites.browsergym_tasks import modules, published
-from green_service.suites.browsergym_tasks.published import BenchmarkSetup
+from green_service.suites.browsergym import modules, published
+from green_service.suites.browsergym.published import BenchmarkSetup
 from webassay.errors import InputError
 
 

@@ -20,7 +20,7 @@ from green_service.browser.read import goal_images as goals
 from green_service.net.addresses import host_port
 from green_service.records.worker_messages import EnvironmentFault, EpisodeSpec
 from green_service.suites import browsergym_tasks as benchmarks
-from green_service.suites.browsergym_tasks.published import BenchmarkSetup
+from green_service.suites.browsergym.published import BenchmarkSetup
 from webassay.errors import InputError, StopRun, WebassayError
 from webassay.protocol import goal_image_name
 from webassay.redaction import Redactor

@@ -9,7 +9,7 @@ from playwright.sync_api import TimeoutError as TimedOut
 from pydantic import JsonValue
 
 from green_service.browser.engine.tab import REQUEST_MS
-from green_service.grading.checks.contents import MEMBER_ROLE
+from green_service.suites.webarena.checks.contents import MEMBER_ROLE
 from webassay.text import encodable
 
 _FIELD_VALUE = "([first]) => first ? String(first.value ?? first.textContent) : null"

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import Literal
 from urllib.parse import parse_qsl, unquote, urlsplit
 
-from green_service.grading.alternatives import Alternatives
+from green_service.suites.webarena.checks.matching import Alternatives
 from green_service.grading.check import Check
 from green_service.records.episode import EpisodeRecord
 from green_service.records.verdict import Verdict
