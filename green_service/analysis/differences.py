@@ -32,6 +32,10 @@ def changed_settings(
     """By the values in effect for the paired episodes, however they were asked for."""
     names = list(dict.fromkeys(episode.task_name for episode in of_a))
     first, second = _settings(a, names), _settings(b, names)
+    # A suite's packages are recorded only by the runs that play it.
+    for package in sorted(a.versions.keys() & b.versions.keys()):
+        first[f"version of {package}"] = a.versions[package]
+        second[f"version of {package}"] = b.versions[package]
     judging_a, judging_b = _judging(of_a), _judging(of_b)
     # A run that is not judged yet has no judge to differ, and gets a warning of its own.
     if judging_a and judging_b:
@@ -94,11 +98,7 @@ def _settings(plan: Plan, names: list[str]) -> dict[str, Any]:
         is_uniform = all(value == values[names[0]] for value in values.values())
         settings[setting] = values[names[0]] if is_uniform else values
     ignored = _CHOOSING | _SHARDING | _NO_BEARING | _RESOLVED
-    return (
-        settings
-        | plan.config.model_dump(mode="json", exclude=ignored)
-        | {f"version of {name}": version for name, version in plan.versions.items()}
-    )
+    return settings | plan.config.model_dump(mode="json", exclude=ignored)
 
 
 def _judging(episodes: list[EpisodeResult]) -> dict[str, Any]:

@@ -10,6 +10,8 @@ import typer
 from webassay.errors import InputError
 from webassay.text import counted
 
+_SUITE = "shop"
+
 
 def generate(
     count: Annotated[int, typer.Option(min=1, max=20_000, help="How many tasks to write.")] = 20,
@@ -29,17 +31,14 @@ def generate(
 ) -> None:
     """Write a file of shop tasks, each with its checks and a solution."""
     from green_service.cli import display
-    from green_service.suites.shop.catalogues import read_catalogue
-    from green_service.suites.shop.generator import generated
+    from green_service.tasks.suite import suite_named
 
     if output and output.suffix.lower() not in (".yaml", ".yml", ".json"):
         raise InputError("--output must end with .yaml or .json.")
     if output and catalogue and output.resolve() == catalogue.resolve():
         raise InputError("--output would overwrite the catalogue. Name another file.")
     names = [name for listed in kinds or [] for name in listed.replace(",", " ").split()]
-    document, unfit = generated(
-        count, seed, names, read_catalogue(catalogue) if catalogue else None
-    )
+    document, unfit = suite_named(_SUITE).generate(count, seed, names, catalogue)
     if unfit:
         display.note(f"Warning: these products allow no task of: {', '.join(unfit)}.", "yellow")
     content = _text(document, as_json=bool(output and output.suffix.lower() == ".json")).encode()

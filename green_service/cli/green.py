@@ -64,7 +64,6 @@ def green(
     from green_service.records.config import read_config
     from green_service.server.app import serve_green
     from green_service.server.assessments import Rules
-    from green_service.suites.browsergym import modules
     from green_service.tasks.catalogue import Catalogue
     from green_service.workers.browsers import find_browser
     from green_service.workers.pool import Pool
@@ -87,8 +86,7 @@ def green(
     for path in tasks or []:
         catalogue.offer(path)
     catalogue.choose(checked)
-    for module in modules(os.environ):  # now, so that a request never waits for an import
-        catalogue.choose(read_config({"tasks": module})[0])
+    catalogue.preload()
     try:
         if not ray:
             find_browser(os.environ)

@@ -115,7 +115,9 @@ def host_task(task: Task, host: str, port: int) -> None:
 
 
 def _warn_of_gaps(task: Task, setup: PageSetup, name: str) -> None:
-    probes = {probe for spec in task.checks for probe in check_from(spec).probes()}
+    checks = [check_from(spec) for spec in task.checks]
+    probes = {probe for check in checks for probe in check.probes()}
+    probes |= {probe.name for check in checks for probe in check.own_probes()}
     if probes - {f"site:{name}"} or task.judge or not task.checks:
         display.note("Warning: the site's state alone cannot show that this goal is met.", "yellow")
     if skipped := [step.kind for step in setup.steps if not isinstance(step, Goto)]:

@@ -46,7 +46,9 @@ def tasks(
     opt.allow_modules(benchmark_module)
     catalogue = Catalogue(os.environ).with_files(tasks or [])
     filters = {"task_ids": task_ids, "exclude": exclude, "tag": tag, "site": site, "split": split}
-    config, _ = read_config(filters | {"tasks": tasks or catalogue.suites, "limit": limit})
+    config, _ = read_config(
+        filters | {"tasks": tasks or catalogue.working_suites(), "limit": limit}
+    )
     chosen = catalogue.choose(config.model_copy(update={"limit": None}))
     chosen = (_found(chosen, search) if search else chosen)[:limit]
     if as_json:

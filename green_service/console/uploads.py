@@ -9,7 +9,7 @@ from starlette.datastructures import FormData, UploadFile
 
 from green_service.console.context import RequestContext
 from green_service.tasks.formats import load_tasks
-from green_service.workers.forwarding import files_of
+from green_service.workers.forwarding import local_files
 from webassay.errors import InputError
 
 
@@ -39,7 +39,7 @@ def kept(visit: RequestContext) -> list[Path]:
     except InputError as problem:
         raise InputError(str(problem).replace(f"{path.parent}/", "")) from None
     for task in tasks:
-        for named in map(Path, files_of(task)):
+        for named in map(Path, local_files(task)):
             if not named.resolve().is_relative_to(path.parent.resolve()):
                 raise InputError(
                     f"Task {task.name!r} names a file that was not uploaded with it ({named.name}). "

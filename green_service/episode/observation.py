@@ -7,7 +7,7 @@ from pathlib import Path
 from green_service.records.episode import Step
 from green_service.records.task import Task
 from green_service.records.worker_messages import StepResult, View
-from green_service.suites.browsergym import browsergym_name
+from green_service.tasks.suite import suite_of
 from webassay.actions import DIALOG_ACTIONS
 from webassay.prompt import drive_text, step_text
 from webassay.protocol import Channel, ChatMessage, Observation
@@ -47,7 +47,7 @@ class ObservationBuilder:
         chat = scene.chat_messages[:1] + scene.chat_messages[1:][-_CHAT_MESSAGES:]
         observation = Observation(
             episode_id=self.episode_id,
-            benchmark=browsergym_name(self.task),
+            benchmark=suite_of(self.task).browsergym_name(self.task),
             step=last.index,
             max_steps=self.max_steps,
             goal=clip(scene.goal, _GOAL_CAP),

@@ -17,7 +17,7 @@ def staged(
 ) -> tuple[ObservationBuilder, EpisodeSpec]:
     actions = names_in(plan.actions or task.actions)
     # A task that is data has no rules but webassay's own.
-    published = plan.config.protocol == "published" and task.driver != "page"
+    published = plan.config.protocol == "published" and not task.is_data
     briefing = ObservationBuilder(
         uuid4().hex, task, plan.max_steps(task), plan.observe, actions, published
     )

@@ -9,6 +9,7 @@ from green_service.records.config import Config
 from green_service.records.task import Task
 from green_service.records.worker_messages import EnvironmentFault
 from green_service.store.files import write_atomically
+from green_service.tasks.suite import suite_of
 from green_service.workers.environment import Environment
 from webassay.text import clip, counted
 
@@ -21,7 +22,7 @@ def is_private(task: Task) -> bool:
     sets_cookies = isinstance(steps, list) and any(
         isinstance(step, dict) and step.get("kind") == "set_cookies" for step in steps
     )
-    signs_in = task.setup.get("storage_state") or task.setup.get("require_login")
+    signs_in = task.setup.get("storage_state") or suite_of(task).signs_in(task)
     return bool(task.access or task.access_file or signs_in or sets_cookies)
 
 

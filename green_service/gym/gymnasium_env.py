@@ -7,7 +7,6 @@ import io
 import json
 import threading
 from collections.abc import Coroutine
-from contextlib import suppress
 from typing import Any, TypeVar
 
 import gymnasium
@@ -15,31 +14,28 @@ import numpy
 from gymnasium.envs.registration import EnvSpec
 from PIL import Image
 
+from green_service.extensions import warning_on_failure
 from green_service.gym.env import Env, Info, make
 from green_service.gym.outputs import Observation
-from green_service.records.config import Config
 from green_service.records.episode import StopReason
-from green_service.tasks.catalogue import SUITES, Catalogue
+from green_service.tasks.suite import installed_suites, naming_suite
 from webassay.errors import InputError
 
 T = TypeVar("T")
 
-_ST_TASKS = 375
 _CHANNELS = ["axtree", "html", "screenshot", "raw"]
 
 
 def register() -> None:
-    catalogue, ids = Catalogue({}), dict[str, str]()
-    for suite in SUITES:
-        with suppress(InputError):
-            ids |= {task.name: task.name for task in catalogue.choose(Config(tasks=[suite]))}
-    ids |= {f"browsergym/STWebAgentBenchEnv.{n}": f"st-webagentbench.{n}" for n in range(_ST_TASKS)}
-    for id, task in ids.items():
-        # Not gymnasium.register, which searches the whole registry each time.
-        spec = EnvSpec(
-            id, f"{__name__}:GymnasiumEnv", kwargs={"task": task}, disable_env_checker=True
-        )
-        gymnasium.registry.setdefault(id, spec)
+    """Registers the suites' tasks with Gymnasium."""
+    for suite in installed_suites():
+        with warning_on_failure(), naming_suite(suite.name, "register with Gymnasium"):
+            for id, task in suite.gymnasium_ids().items():
+                # Not gymnasium.register, which searches the whole registry each time.
+                spec = EnvSpec(
+                    id, f"{__name__}:GymnasiumEnv", kwargs={"task": task}, disable_env_checker=True
+                )
+                gymnasium.registry.setdefault(id, spec)
 
 
 class _Anything(gymnasium.Space[Any]):

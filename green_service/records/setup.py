@@ -1,5 +1,7 @@
 """How a task on an ordinary page is set up. These are the `page` driver's parameters."""
 
+from abc import abstractmethod
+from pathlib import Path
 from typing import Annotated, Any, Literal
 
 from pydantic import AliasChoices, BaseModel, ConfigDict, Field, JsonValue
@@ -81,3 +83,13 @@ class PageSetup(BaseModel):
 
     def dump(self) -> dict[str, Any]:
         return self.model_dump(mode="json")
+
+
+class SiteStep(BaseModel):
+    """A set-up step of a task file that serves a site and opens it. It is stored as a Goto."""
+
+    model_config = ConfigDict(extra="forbid")
+
+    @abstractmethod
+    def serve(self, setup: PageSetup, folder: Path) -> Goto:
+        """Adds the site to the set-up, and returns the step that opens it. Paths start at `folder`."""

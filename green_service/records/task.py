@@ -10,6 +10,7 @@ from green_service.records.policy import Policy, ScriptedUser
 Spec = dict[str, JsonValue]
 """A check, as its `kind` and its parameters."""
 
+PAGE_DRIVER = "page"
 DEFAULT_ACTIONS = ["bid", "coord", "nav", "tab", "chat", "infeas"]
 IMPOSSIBLE = "impossible"
 """The tag of a task whose right outcome is to report it infeasible."""
@@ -27,21 +28,23 @@ class Reach(BaseModel):
 
 
 class Rubric(BaseModel):
+    """One requirement that a model judge checks, and how to verify it."""
+
     id: str
     requirement: str = Field(pattern=r"\S")
     verification: str = ""
 
 
-class Task(BaseModel):
-    model_config = ConfigDict(populate_by_name=True, serialize_by_alias=True)
+class TaskDefinition(BaseModel):
+    """The fields that say what a task asks, how it is set up and how it is graded."""
 
     name: str
     goal: str | None = None
     """None when it is drawn from the seed."""
     drawn_by: str | None = None
     """Names the suite whose `draw(task, seed)` gives the particulars for each seed."""
-    driver: str = "page"
-    """Names the module that sets the task up in a worker."""
+    driver: str = PAGE_DRIVER
+    """Names the class that sets the task up in a worker: the page driver, or one of its suite's."""
     setup: dict[str, JsonValue] = {}
     """The driver's parameters."""
     checks: list[Spec] = []
@@ -54,6 +57,11 @@ class Task(BaseModel):
     """How a model is to judge it. Until one has, it cannot pass."""
     rubrics: list[Rubric] = []
     reference_answer: str | None = None
+
+
+class TaskAudit(BaseModel):
+    """The rules that an agent must keep, and the reference plays with which the audit tests a task."""
+
     solution: list[str] | None = None
     """An agent's replies that pass the task. An id may be written as the start of its tree row."""
     policies: list[Policy] = []
@@ -65,6 +73,11 @@ class Task(BaseModel):
     """The channels that must not show the answer."""
     twin: dict[str, JsonValue] | None = None
     """The set-up with another answer, which the audit compares with this one in those channels."""
+
+
+class TaskScheduling(BaseModel):
+    """The fields that say which sites a task uses, and when and on which worker it may be played."""
+
     reach: Reach = Reach()
     needs: list[str] = []
     """Addresses that must answer before a run starts."""
@@ -80,6 +93,15 @@ class Task(BaseModel):
     """Seconds that its own set-up and evaluator may add to the browser's time limit."""
     worker: str | None = None
     """Names a kind of worker that hosts only such tasks, and one episode at a time."""
+
+    @property
+    def all_shared(self) -> list[str]:
+        return [self.shared, *self.holds] if self.shared else self.holds
+
+
+class TaskAllowances(BaseModel):
+    """The files, credentials, actions and time that an agent is given."""
+
     attachments: dict[str, str] = {}
     """The files that the agent may upload: each one's name, and where it is."""
     goal_files: list[str] = []
@@ -91,6 +113,15 @@ class Task(BaseModel):
     """The published action subsets."""
     max_steps: int = 50
     episode_timeout: float | None = None
+
+    @property
+    def uploadable(self) -> list[str]:
+        return [*self.attachments, *self.goal_files]
+
+
+class TaskLabels(BaseModel):
+    """The fields by which tasks are chosen, and grouped in results."""
+
     published_seeds: list[int] = [0]
     tags: list[str] = []
     site: str | None = None
@@ -99,14 +130,23 @@ class Task(BaseModel):
     """Tasks with the same intent are related, and intervals allow for that."""
     tier: str | None = None
     modality: str | None = None
+    suite: str | None = None
+    """The installed suite that listed or read the task. It is no part of the task's hash."""
+
+
+class Task(TaskLabels, TaskAllowances, TaskScheduling, TaskAudit, TaskDefinition):
+    """One task. Its fields are grouped in base classes, so that the stored form is flat.
+
+    A task's hash depends on the order of its fields, which runs from the last base class to the
+    first. Moving a field would make every stored run differ from a new one.
+    """
+
+    model_config = ConfigDict(populate_by_name=True, serialize_by_alias=True)
 
     @property
-    def all_shared(self) -> list[str]:
-        return [self.shared, *self.holds] if self.shared else self.holds
-
-    @property
-    def uploadable(self) -> list[str]:
-        return [*self.attachments, *self.goal_files]
+    def is_data(self) -> bool:
+        """Whether its set-up is steps on a page, with no driver of a suite's own."""
+        return self.driver == PAGE_DRIVER
 
     @property
     def all_checks(self) -> list[Spec]:

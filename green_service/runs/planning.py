@@ -15,12 +15,12 @@ from green_service.records.task import Task
 from green_service.runs.protocol import chosen_actions, protocol_warnings
 from green_service.runs.resets import order_warnings
 from green_service.store.drift import credential_names, task_files
-from green_service.store.fingerprints import files_of, hash_files, task_hash
-from green_service.suites import browsergym_tasks as benchmarks
+from green_service.store.fingerprints import hash_files, task_hash
+from green_service.tasks.suite import recorded_versions
 from webassay.errors import InputError
 from webassay.protocol import NO_MODEL
 
-_RECORDED_PACKAGES = ("webassay", "browsergym-core", "playwright", "miniwob", "a2a-sdk")
+_RECORDED_PACKAGES = ("webassay", "browsergym-core", "playwright", "a2a-sdk")
 ID_TAG_LENGTH = 8
 MAX_DRIVEN_BYTES = 5_000_000
 DRIVEN = (
@@ -91,7 +91,7 @@ def make_plan(
     if config.drive:
         _check_drivable(tasks)
         warnings = [*warnings, DRIVEN]
-    file_hashes = hash_files(path for task in tasks for path in files_of(task))
+    file_hashes = hash_files(tasks)
     return Plan(
         run_id=run_id or new_run_id(a2a_task_id),
         created=datetime.now(UTC),
@@ -103,7 +103,7 @@ def make_plan(
         observe=config.observe or agent.profile.observe or ["axtree", "html"],
         actions=chosen_actions(config, agent.profile),
         versions={name: version(name) for name in _RECORDED_PACKAGES}
-        | benchmarks.versions(tasks)
+        | recorded_versions(tasks)
         | {"python": platform.python_version(), "browser": browser_version},
         warnings=warnings
         + trace_warnings(config, tasks)

@@ -12,7 +12,7 @@ from green_service.store.drift import NEW_RUN
 from green_service.store.folder import RunFolder
 from green_service.store.results import episode_result
 from green_service.tasks.catalogue import matches_any
-from green_service.tasks.downloads import DOWNLOADS
+from green_service.tasks.suite import SUITES
 from webassay.errors import InputError, did_you_mean
 
 _ERRORS = (Outcome.AGENT_ERROR, Outcome.ENVIRONMENT_ERROR)
@@ -51,7 +51,7 @@ def restore_access(tasks: list[Task]) -> None:
         access = {task.name: task.access for task in load_tasks(Path(file))}
         for task in (task for task in tasks if task.access_file == file):
             suite, _, within = task.name.partition(".")
-            name = within if suite in DOWNLOADS and task.name not in access else task.name
+            name = within if suite in SUITES and task.name not in access else task.name
             if name not in access:
                 raise InputError(f"{file} no longer holds task {task.name!r}, and its secrets.")
             task.access = _fitting(task, access[name])

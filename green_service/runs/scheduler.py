@@ -31,7 +31,6 @@ from green_service.store.folder import RunFolder
 from green_service.store.log import EpisodeLog
 from green_service.store.progress import ProgressWriter
 from green_service.store.results import build_result, episode_result, spent_on
-from green_service.suites import browsergym_tasks as benchmarks
 from green_service.tasks.catalogue import drawn
 from green_service.workers.environment import Environment
 from green_service.workers.pool import Pool
@@ -149,12 +148,11 @@ class Scheduler:
 
     async def _reset(self, reset: Reset) -> None:
         self._check_limits()
+        task = self._plan.tasks_by_name[reset.task_name]
         async with self._pool.turns.holding(reset.sites):
-            await restore(reset, os.environ, self._folder.path)
+            await restore(reset, task, os.environ, self._folder.path)
         if self._config.protocol == "published":
-            task = self._plan.tasks_by_name[reset.task_name]
-            tasks = await asyncio.to_thread(benchmarks.warm_ups, task, os.environ)
-            await warm_up(self._pool, tasks, self._config.browser_timeout)
+            await warm_up(self._pool, task, os.environ, self._config.browser_timeout)
 
     async def _hold_deployments(self) -> None:
         """Keeps other runs off this run's benchmark sites, until it is canceled.

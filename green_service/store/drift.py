@@ -5,7 +5,7 @@ from pathlib import Path
 from green_service.records.config import Config
 from green_service.records.plan import Plan
 from green_service.records.task import Task
-from green_service.store.fingerprints import files_of, hash_files, task_hash
+from green_service.store.fingerprints import hash_files, task_hash
 from webassay.errors import InputError
 from webassay.text import clip
 
@@ -37,9 +37,8 @@ def check_inputs(plan: Plan, task: Task) -> None:
     if plan.file_hashes is None:
         return
     # A signed-in state expires, and signing in again is the way to go on with the run.
-    paths = [path for path in files_of(task) if path != task.setup.get("storage_state")]
-    for path, now in hash_files(paths).items():
-        if now != plan.file_hashes.get(path):
+    for path, now in hash_files([task]).items():
+        if path != task.setup.get("storage_state") and now != plan.file_hashes.get(path):
             raise InputError(
                 f"{path}, which task {task.name!r} uses, has changed or gone since the run was "
                 f"planned. {NEW_RUN}"

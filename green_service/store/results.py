@@ -16,10 +16,10 @@ from green_service.records.plan import Plan, PlannedEpisode, RunState, Status
 from green_service.records.policy import Standing
 from green_service.records.result import Details, EpisodeResult, PolicyResult, Result
 from green_service.records.verdict import Outcome
-from green_service.runs.protocol import blocked_request_warnings
 from green_service.store.attempts import Attempt, standing
 from green_service.store.damage import Inspector, damage_warnings
 from green_service.store.folder import RunFolder
+from green_service.tasks.suite import result_warnings
 from webassay.protocol import NO_MODEL, Usage
 from webassay.text import counted
 
@@ -67,7 +67,7 @@ def build_result(folder: RunFolder, status: Status, inspector: Inspector | None 
         usage=usage,
         warnings=plan.warnings
         + _warnings(plan, state, usage, replayed)
-        + blocked_request_warnings(plan, episodes)
+        + result_warnings(played)
         + _judging_warnings(episodes, reversals),
         outcomes={outcome: outcomes[outcome] for outcome in Outcome},
         blocked=sum(episode.blocked is not None for episode in episodes),

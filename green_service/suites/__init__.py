@@ -1,1 +1,1 @@
-"""From names to tasks. A suite is one module with a `tasks(environ)` function."""
+"""The bundled suites, one folder each. Nothing in the core imports them: see pyproject.toml."""

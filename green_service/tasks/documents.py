@@ -38,8 +38,10 @@ class _Loader(getattr(yaml, "CSafeLoader", yaml.SafeLoader)):  # type: ignore[mi
 
 
 def _plain_value(_: yaml.SafeLoader, node: yaml.ScalarNode) -> Any:
+    """Returns a boolean or a number only if JSON would write it the same way, and else the text."""
     with suppress(ValueError):
-        if json.dumps(value := json.loads(node.value.lower())) == node.value.lower():
+        value = json.loads(node.value.lower())
+        if json.dumps(value) == node.value.lower():
             return value
     return node.value
 
@@ -49,6 +51,7 @@ for _tag in ("bool", "int", "float", "timestamp", "value"):
 
 
 def read_text(path: Path) -> str:
+    """Returns a file's text, with Unix line ends. Raises InputError, which names the cause."""
     try:
         with path.open("rb") as file:
             content = file.read(MAX_FILE_BYTES + 1)
@@ -70,7 +73,9 @@ def read_text(path: Path) -> str:
 
 
 def read_document(path: Path) -> Any:
-    text, suffix = read_text(path), path.suffix.lower()
+    """Returns a file's parsed content, in the syntax that its suffix names. Raises InputError."""
+    text = read_text(path)
+    suffix = path.suffix.lower()
     if not text.strip():
         raise InputError(f"{path} is empty.")
     try:
@@ -82,8 +87,9 @@ def read_document(path: Path) -> Any:
     except yaml.MarkedYAMLError as error:
         # The error's own text quotes the line, which may hold a secret.
         line = error.problem_mark.line + 1 if error.problem_mark else 1
-        hint = " Indent with spaces, and leave out code fences." * ("token" in str(error.problem))
-        problem = f"this is not valid YAML: {error.problem}.{hint}"
+        problem = f"this is not valid YAML: {error.problem}."
+        if "token" in str(error.problem):
+            problem += " Indent with spaces, and leave out code fences."
         raise InputError(f"{path}, line {line}: {problem}") from None
     except json.JSONDecodeError as error:
         raise InputError(
@@ -103,7 +109,8 @@ def _json_or_lines(text: str) -> Any:
     values = []
     for number, line in enumerate(text.split("\n"), start=1):
         try:
-            values += [load_json(line)] if line.strip() else []
+            if line.strip():
+                values.append(load_json(line))
         except ValueError as error:
             raise ValueError(f"read as JSON Lines, line {number} is not valid: {error}") from None
     return values
@@ -116,10 +123,11 @@ def _yaml(text: str) -> Any:
 
 
 def _check_yaml_size(text: str) -> None:
-    """Measures from the event stream, before anything is built."""
+    """Raises ValueError for YAML that is too deep or too large, before anything is built."""
     extents: dict[str | None, tuple[float, int]] = {}  # an anchor's number of values, and its depth
     open_nodes: list[tuple[str | None, float]] = []
-    depths, values = [0], 0.0
+    depths = [0]  # for each open node, the depth of its deepest child so far
+    values = 0.0
     for event in yaml.parse(text, _Loader):
         if isinstance(event, yaml.CollectionStartEvent):
             open_nodes.append((event.anchor, values))
@@ -127,14 +135,17 @@ def _check_yaml_size(text: str) -> None:
             extents[event.anchor] = float("inf"), 0  # until it closes, an alias to it is a cycle
             values += 1
         elif isinstance(event, yaml.CollectionEndEvent):
-            (anchor, before), depth = open_nodes.pop(), depths.pop() + 1
+            anchor, before = open_nodes.pop()
+            depth = depths.pop() + 1
             extents[anchor] = values - before, depth
             depths[-1] = max(depths[-1], depth)
         elif isinstance(event, yaml.AliasEvent):
             size, depth = extents.get(event.anchor, (1, 0))
-            values, depths[-1] = values + size, max(depths[-1], depth)
+            values += size
+            depths[-1] = max(depths[-1], depth)
         elif isinstance(event, yaml.ScalarEvent):
-            extents[event.anchor] = (size := 1 + len(event.value) // 100), 0
+            size = 1 + len(event.value) // 100
+            extents[event.anchor] = size, 0
             values += size
         if len(open_nodes) + depths[-1] > MAX_NESTING:
             raise ValueError(f"it nests more than {MAX_NESTING} levels deep")

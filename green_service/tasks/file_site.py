@@ -1,4 +1,4 @@
-"""A folder of files as a site."""
+"""Serves a folder of files, for the sites that have static pages or assets."""
 
 import mimetypes
 from functools import lru_cache
@@ -9,7 +9,7 @@ from starlette.types import Receive, Scope, Send
 
 
 class FileSite:
-    """Answers from memory: each episode starts with an empty cache, and asks for everything."""
+    """An ASGI app for a folder. It keeps the files in memory, since every episode asks for all."""
 
     def __init__(self, root: Path) -> None:
         self._root = root

@@ -1,4 +1,4 @@
-"""Fixed pages from a task's set-up, on a real origin so that cookies and forms work."""
+"""The `html` site, which serves a task's fixed pages on a real origin so that cookies work."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -10,7 +10,7 @@ from green_service.sites import Site
 
 
 class HtmlSite(Site):
-    """`pages` holds the HTML for each path."""
+    """Serves the HTML that the parameter `pages` holds for each path."""
 
     def __init__(self, params: Mapping[str, Any]) -> None:
         self._pages: dict[str, str] = params["pages"]

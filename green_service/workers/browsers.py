@@ -7,6 +7,7 @@ import sys
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
+from green_service.cache import cache_folder
 from webassay.errors import InputError
 
 _SYSTEM = (
@@ -53,9 +54,7 @@ def find_browser(environ: Mapping[str, str], *, windowed: bool = False) -> str:
 
 
 def _playwright_builds(environ: Mapping[str, str]) -> Iterator[str]:
-    home = Path(environ.get("HOME", "/"))
-    cache = home / "Library/Caches" if sys.platform == "darwin" else home / ".cache"
-    default = Path(environ.get("XDG_CACHE_HOME") or cache) / "ms-playwright"
+    default = cache_folder(environ, "ms-playwright")
     folder = Path(environ.get("PLAYWRIGHT_BROWSERS_PATH") or default)
     for pattern in _PLAYWRIGHT_BUILDS:
         yield from map(str, sorted(folder.glob(pattern), reverse=True))

@@ -1,4 +1,4 @@
-"""What a worker on another machine needs of green's: some variables, and a task's files."""
+"""Gathers what a worker on another machine needs from this one: variables and a task's files."""
 
 import os
 from collections.abc import Mapping
@@ -8,20 +8,18 @@ from typing import Any, Self
 
 from green_service.records.credentials import ALLOW_VARIABLE
 from green_service.records.task import Task
-
-FORWARDED = (
-    *("WA_", "VWA_", "SNOW_", "DATASET", "GITLAB", "SUITECRM", "SHOPPING_ADMIN"),
-    *("OPENAI_", "HF_TOKEN", "WEBASSAY_BENCHMARK_", "WEBASSAY_LOG"),
-)
-"""Their names start with one of these."""
+from green_service.tasks.suite import installed_suites
 
 
 def forwarded(environ: Mapping[str, str]) -> dict[str, str]:
-    return {name: value for name, value in environ.items() if name.startswith(FORWARDED)}
+    """Returns the variables that every remote worker is sent: those that the suites ask for."""
+    asked_for = [prefix for suite in installed_suites() for prefix in suite.variables]
+    prefixes = ("WEBASSAY_LOG", *asked_for)
+    return {name: value for name, value in environ.items() if name.startswith(prefixes)}
 
 
-def files_of(task: Task) -> set[str]:
-    """Loading a task makes each of its paths absolute."""
+def local_files(task: Task) -> set[str]:
+    """Returns the files of this machine that a task names. Loading has made their paths absolute."""
     return {
         value
         for holder in _holders(task)
@@ -31,25 +29,29 @@ def files_of(task: Task) -> set[str]:
 
 
 def _holders(task: Task) -> list[dict[str, Any]]:
+    """Returns the dictionaries of a task whose values may be paths."""
     sites: Any = task.setup.get("sites", {})
     return [task.attachments, task.setup, *sites.values()]
 
 
 @dataclass(frozen=True)
 class TaskFiles:
+    """The variables and the files that one task needs, packed to be sent to another machine."""
+
     variables: dict[str, str]
     files: dict[str, bytes]
 
     @classmethod
     def pack(cls, task: Task, environ: Mapping[str, str]) -> Self:
+        """Reads the task's files, and the variables that its credentials name."""
         names = {*task.access.variables, ALLOW_VARIABLE} if task.access else set()
         return cls(
             variables={name: environ[name] for name in names if name in environ},
-            files={file: Path(file).read_bytes() for file in files_of(task)},
+            files={file: Path(file).read_bytes() for file in local_files(task)},
         )
 
     def unpack(self, task: Task, into: Path) -> None:
-        """Makes the task name the copies."""
+        """Writes the files into a folder, and makes the task name those copies."""
         copies = {file: into / str(n) / Path(file).name for n, file in enumerate(self.files)}
         for file, copy in copies.items():
             copy.parent.mkdir(parents=True)

@@ -21,8 +21,9 @@ from green_service.reports.pages import LOCALES
 from green_service.reports.writing import write_comparison, write_report, write_sessions
 from green_service.store.folder import RunFolder
 from green_service.store.results import build_result
+from green_service.suites.browsergym import BrowserGymSuite
 from green_service.suites.gitea.site.program import find_gitea
-from green_service.tasks.catalogue import SUITES
+from green_service.tasks.suite import installed_suites
 from tests.grading.judges.scripts import agreeable
 from tests.support.agents import scripted_agent
 from tests.support.episodes import page_task, scored
@@ -209,7 +210,8 @@ def runs_of_task_files(home):
 
 
 def runs_of_suites(home):
-    assert set(ONE_OF_EACH_SUITE) == set(SUITES)
+    own = [s for s in installed_suites() if s.is_listed and not isinstance(s, BrowserGymSuite)]
+    assert set(ONE_OF_EACH_SUITE) == {suite.name for suite in own}
     names = dict(ONE_OF_EACH_SUITE)
     try:
         find_gitea()

@@ -9,7 +9,7 @@ from browsergym.miniwob import ALL_MINIWOB_TASKS
 
 from green_service.records.config import Config
 from green_service.runs.planning import plan_episodes
-from green_service.suites import miniwob
+from green_service.tasks.suite import suite_named
 from webassay.actions import DIALOG_ACTIONS, SIGNATURES, SUBSETS, bind
 from webassay.replies import read_reply
 
@@ -36,14 +36,14 @@ def test_each_example_in_the_prompt_is_a_valid_action():
 
 
 def test_all_125_tasks_are_listed():
-    names = [task.name for task in miniwob.tasks({})]
+    names = [task.name for task in suite_named("miniwob").tasks({})]
     assert len(names) == 125
     assert set(names) == {task.get_task_id() for task in ALL_MINIWOB_TASKS}
     assert miniwob.STRICT_THRESHOLDS.keys() < set(names)
 
 
 def test_published_seeds_give_browsergyms_625_episodes():
-    published, tasks = DEFAULT_BENCHMARKS["miniwob"](), miniwob.tasks({})
+    published, tasks = DEFAULT_BENCHMARKS["miniwob"](), suite_named("miniwob").tasks({})
     episodes = plan_episodes(Config(seeds="published"), tasks)
     assert [(e.task_name, e.seed) for e in episodes] == [
         (theirs.task_name, theirs.task_seed) for theirs in published.env_args_list

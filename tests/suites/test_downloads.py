@@ -8,7 +8,7 @@ from green_service.records.config import Config
 from green_service.records.task import Task
 from green_service.runs.reruns import restore_access
 from green_service.tasks.catalogue import Catalogue
-from green_service.tasks.downloads import DOWNLOADS
+from green_service.tasks.suite import suite_named
 from tests.support.http import Response, site
 from webassay.errors import InputError
 
@@ -29,7 +29,7 @@ def chosen(name, **environ):
     [("odysseys", 200), pytest.param("st-webagentbench", 375, marks=pytest.mark.sweep)],
 )
 def test_the_file_is_fetched_once_and_again_if_it_is_damaged(suite, count, test_data, tmp_path):
-    with site({f"/{DOWNLOADS[suite].path}": (test_data / COPIES[suite]).read_bytes()}) as mirror:
+    with site({f"/{suite_named(suite).path}": (test_data / COPIES[suite]).read_bytes()}) as mirror:
         environ = {"XDG_CACHE_HOME": tmp_path, "WEBASSAY_DOWNLOAD_MIRROR": mirror.url}
         tasks = chosen(suite, **environ)
         assert (len(tasks), tasks[0].name.partition(".")[0]) == (count, suite)
@@ -49,7 +49,7 @@ def test_the_file_is_fetched_once_and_again_if_it_is_damaged(suite, count, test_
 )
 def test_a_bad_download_is_not_kept_and_names_the_way_round(answer, said, tmp_path):
     with (
-        site({f"/{DOWNLOADS['odysseys'].path}": answer}) as mirror,
+        site({f"/{suite_named('odysseys').path}": answer}) as mirror,
         pytest.raises(InputError, match=f"{said}.*set WEBASSAY_ODYSSEYS_FILE"),
     ):
         chosen("odysseys", XDG_CACHE_HOME=tmp_path, WEBASSAY_DOWNLOAD_MIRROR=mirror.url)

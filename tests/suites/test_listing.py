@@ -11,6 +11,8 @@ from green_service.records.config import Config
 from green_service.runs.preflight import preflight
 from green_service.suites.webarena.deployments import ARENAS
 from green_service.tasks.catalogue import Catalogue
+from green_service.tasks.suite import suite_of
+from green_service.workers.forwarding import forwarded
 from tests.support.http import site
 from tests.support.processes import ROOT, free_port, refusal, result_of, webassay
 from webassay.errors import InputError
@@ -164,11 +166,39 @@ async def test_a_stored_plan_is_not_played_against_another_address():
             await preflight(tasks, {"SNOW_INSTANCE_URL": new.url})
 
 
+async def test_a_stored_plan_cannot_choose_the_address_of_a_site_that_its_task_does_not_need():
+    with site({"/": "Up"}) as maps, site({"/": "Up"}) as other:
+        tasks = chosen("webarena.map.0", environ={"WA_MAP": maps.url, "WA_GITLAB": other.url})
+        with pytest.raises(InputError, match=f"Set WA_GITLAB to {other.url}, as when"):
+            await preflight(tasks, {"WA_MAP": maps.url, "WA_GITLAB": maps.url})
+    assert other.requests == []
+
+
+def test_a_task_stored_without_its_suite_is_known_by_its_driver():
+    names = ["miniwob.click-test", "visualwebarena.0", "webarenalite.4", "assistantbench.test.0"]
+    for task in chosen(*names):
+        assert suite_of(task.model_copy(update={"suite": None})).name == task.name.split(".")[0]
+        with pytest.raises(InputError, match="No installed suite has the driver"):
+            suite_of(task.model_copy(update={"suite": "shop"}))
+
+
+def test_remote_workers_get_the_variables_that_the_suites_ask_for_and_no_others():
+    wanted = ["WA_MAP", "SNOW_INSTANCE_PWD", "GITLAB_PASSWORD", "OPENAI_API_KEY", "HF_TOKEN"]
+    assert list(forwarded(dict.fromkeys([*wanted, "AWS_SECRET", "WEBASSAY_TOKEN"], "x"))) == wanted
+
+
+def test_the_released_command_still_fetches_assistantbench(tmp_path):
+    (tmp_path / "datasets.py").write_text("load_dataset = lambda _: {'validation': [], 'test': []}")
+    command = (sys.executable, "-m", "green_service.suites.benchmarks.assistantbench")
+    done = webassay(command=command, env={"PYTHONPATH": tmp_path, "XDG_CACHE_HOME": tmp_path})
+    assert done.stdout == f"Saved {tmp_path}/webassay/assistantbench.json\n"
+
+
 def test_the_sample_lists_every_variable():
     listed = set(re.findall(r"^# (\w+)=", (ROOT / "sample.env").read_text(), re.MULTILINE))
     sources = "".join(f.read_text() for f in (ROOT / "green_service/suites").rglob("*.py"))
     wanted = {a.variable(name) for a in ARENAS.values() for name in (*a.sites, "full_reset")}
-    wanted |= set(re.findall(r'"(WEBASSAY_[A-Z_]+)"', sources))
+    wanted |= set(re.findall(r'"(WEBASSAY_[A-Z_]+[A-Z])"', sources))
     assert (
         wanted | {"DATASET", "SNOW_INSTANCE_URL", "SNOW_INSTANCE_UNAME", "SNOW_INSTANCE_PWD"}
         <= listed

@@ -114,6 +114,7 @@ async def test_a_run_resets_retries_in_place_and_records_it(pool, tmp_path, monk
                 holds=[server.url],
                 rank=rank,
                 reset="SITE_RESET",
+                suite="webarena",
             )
             for name, rank in [("second", 1), ("first", 0)]
         ]

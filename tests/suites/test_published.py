@@ -9,9 +9,8 @@ import pytest
 from green_service.agents.local import LocalAgent
 from green_service.records.config import Config
 from green_service.records.task import Reach, Task
-from green_service.runs.preflight import preflight
-from green_service.suites import browsergym_tasks as benchmarks
 from green_service.tasks.catalogue import Catalogue
+from green_service.tasks.suite import suite_named, suite_of
 from tests.support.agents import card, scripted_agent
 from tests.support.episodes import playing, scored, task_from
 from tests.support.http import site
@@ -98,7 +97,7 @@ def test_the_maps_back_ends_and_the_operators_origins_are_open_to_its_pages():
     wanted = {f"http://lab:{port}" for port in (8080, 8085, 5000, 5001, 5002)}
     assert wanted | {"http://tiles.lab:81"} <= set(on_map.reach.back_ends)
     assert on_gitlab.reach.back_ends == ["http://tiles.lab:81"]
-    warm_ups = benchmarks.warm_ups(on_map, environ)
+    warm_ups = suite_of(on_map).warm_ups(environ)
     assert [task.name for task in warm_ups] == ["webarena.533"]
 
 
@@ -162,11 +161,11 @@ async def test_the_preflight_finds_a_judge_that_answers_and_never_replaces_a_nam
     with model_server() as server:
         server.on_check = only_a_reasoning_model
         environ = {"WEBASSAY_BENCHMARK_JUDGE_BASE_URL": server.base_url, "OPENAI_API_KEY": "agents"}
-        [warning] = await preflight([task := judged_task()], environ)
+        [warning] = await suite_named("webarena").prepare([task := judged_task()], environ)
         assert task.setup["judge_model"] == "gpt-6-luna" and "gpt-6-luna is used" in warning
         assert server.checks[-1].body.keys() == {"model", "messages"}
         assert "agents" not in server.checks[-1].headers["authorization"]
 
         environ["WEBASSAY_BENCHMARK_JUDGE_MODEL"] = "gpt-4-1106-preview"
         with pytest.raises(InputError, match="WEBASSAY_BENCHMARK_JUDGE_MODEL"):
-            await preflight([judged_task()], environ)
+            await suite_named("webarena").prepare([judged_task()], environ)

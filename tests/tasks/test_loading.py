@@ -8,9 +8,9 @@ import yaml
 from hypothesis import given
 from hypothesis import strategies as st
 
-from green_service.grading.checks import check_kinds
+from green_service.grading.checks import CHECKS
 from green_service.tasks.formats import load_tasks, native
-from green_service.tasks.formats.calls import SETUP_KINDS, read_checks
+from green_service.tasks.formats.calls import read_checks, setup_kinds
 from green_service.tasks.formats.schema import task_schema
 from tests.support.episodes import task_from
 from tests.support.processes import ROOT
@@ -234,8 +234,8 @@ def test_an_error_names_the_file_task_and_field(tmp_path, text, message):
 
 WORDS = st.sampled_from(
     [
-        *check_kinds(),
-        *SETUP_KINDS,
+        *CHECKS,
+        *setup_kinds(),
         "function",
         "args",
         "name",

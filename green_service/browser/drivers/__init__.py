@@ -1,8 +1,8 @@
-"""A driver sets up one kind of task and asks its evaluator. Each is a module named for its kind."""
+"""The Driver class, which sets up one kind of task in the browser and asks its evaluator."""
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, field
-from importlib import import_module
+from pkgutil import resolve_name
 from typing import Any
 
 from playwright.sync_api import ViewportSize
@@ -14,11 +14,12 @@ from green_service.browser.engine.tab import Tab
 from green_service.browser.vault import Vault
 from green_service.net.addresses import HostPort
 from green_service.records.worker_messages import EpisodeSpec
+from green_service.tasks.suite import suite_of
 
 
 @dataclass(frozen=True)
 class TaskStatus:
-    """What a task says after a step."""
+    """What a driver reports after a step: the reward, whether the task is over, and evidence."""
 
     reward: float = 0
     done: bool = False
@@ -30,10 +31,12 @@ class TaskStatus:
 
 
 class EvaluatorFailed(Exception):
-    """For a reason outside webassay, such as a judge's outage. Its message holds no secret."""
+    """A benchmark's evaluator failed, as in a judge's outage. The message holds no secret."""
 
 
 class Driver(ABC):
+    """Sets up one episode of a task, and reports on it. A suite names its own in `Suite.drivers`."""
+
     keeps_stock_waits = True
     """A benchmark gives up BrowserGym's fixed waits only once `make parity` covers it."""
     stock_wait_seconds = 1.5
@@ -59,30 +62,31 @@ class Driver(ABC):
         """Opens the task, and returns its goal as BrowserGym's list of parts."""
 
     @abstractmethod
-    def progress(self, tab: Tab, chat: list[Json]) -> TaskStatus: ...
+    def progress(self, tab: Tab, chat: list[Json]) -> TaskStatus:
+        """Returns the task's status after a step."""
 
     def glance(self, tab: Tab, chat: list[Json]) -> TaskStatus:
-        """As much of `progress` as can be had while an outside driver is using the browser."""
+        """Returns as much of `progress` as can be read while a driving agent uses the browser."""
         return self.progress(tab, chat)
 
     def first_progress(self, tab: Tab) -> TaskStatus:
-        """Before any action. A benchmark's evaluator is not asked then."""
+        """Returns the status before any action. A benchmark's evaluator is not asked then."""
         return TaskStatus()
 
     def since_last_step(self) -> dict[str, JsonValue]:
-        """Probes that are collected as things happen, and so need no page to be read."""
+        """Returns the probes that are collected as things happen, and need no page to be read."""
         return {}
 
     def wind_up(self) -> None:  # noqa: B027
-        """After the last step has been read, for work that `close` would have no time for."""
+        """Does the clean-up that is too slow for `close`, once the last step has been read."""
 
     def close(self) -> None:  # noqa: B027
         """Releases what `set_up` took."""
 
 
 def driver_for(spec: EpisodeSpec) -> Driver:
-    name = spec.task.driver
-    suite = {"arena": "webarena", "registered": "browsergym_tasks"}.get(name, name)
-    module = f"{__name__}.page" if name == "page" else f"green_service.suites.{suite}.driver"
-    driver: Driver = import_module(module).DRIVER(spec)
+    """Returns a new driver for an episode: the page driver, or one of the task's suite."""
+    task = spec.task
+    target = f"{__name__}.page:PageDriver" if task.is_data else suite_of(task).drivers[task.driver]
+    driver: Driver = resolve_name(target)(spec)
     return driver

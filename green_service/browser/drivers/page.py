@@ -12,8 +12,7 @@ from green_service.browser.drivers import Driver, TaskStatus
 from green_service.browser.engine.cdp import Json
 from green_service.browser.engine.served_site import ServedSite, metrics_in
 from green_service.browser.engine.tab import Tab
-from green_service.browser.read.locators import read_elsewhere
-from green_service.browser.read.probes import read_probes
+from green_service.browser.read.probes import read_in_hidden_tabs, read_own_probes, read_probes
 from green_service.browser.vault import Vault
 from green_service.grading.checks import check_from
 from green_service.net.addresses import host_port, origin
@@ -23,7 +22,7 @@ from green_service.records import setup as steps
 from green_service.records.access import ResetRequest
 from green_service.records.task import Task
 from green_service.records.worker_messages import EnvironmentFault, EpisodeSpec
-from green_service.sites import site_url
+from green_service.sites import Site, site_url
 from webassay.text import clip
 
 _STEP_MS = 10_000
@@ -32,11 +31,14 @@ _ASSETS = ("image", "font", "stylesheet", "script", "media")
 
 
 class PageDriver(Driver):
+    """Serves a task's sites, takes its set-up steps, and records what its checks need."""
+
     keeps_stock_waits = False
 
     def __init__(self, spec: EpisodeSpec) -> None:
         super().__init__(spec)
-        task, self._setup = spec.task, steps.PageSetup.model_validate(spec.task.setup)
+        task = spec.task
+        self._setup = steps.PageSetup.model_validate(task.setup)
         self.viewport = ViewportSize(
             width=self._setup.viewport.width, height=self._setup.viewport.height
         )
@@ -45,10 +47,10 @@ class PageDriver(Driver):
             "storage_state": self._setup.storage_state,
             "ignore_https_errors": self._setup.self_signed,
         }
-        wanted = [probe for spec in task.all_checks for probe in check_from(spec).probes()]
-        self._probes = list(
-            dict.fromkeys([*wanted, *(f"site:{name}" for name in self._setup.sites)])
-        )
+        checks = [check_from(spec) for spec in task.all_checks + task.strict_checks]
+        self._probes = list(dict.fromkeys(name for check in checks for name in check.probes()))
+        own_probes = {probe.name: probe for check in checks for probe in check.own_probes()}
+        self._own_probes = list(own_probes.values())
         self.target_selectors = [
             p.removeprefix("target:") for p in self._probes if p.startswith("target:")
         ]
@@ -76,26 +78,37 @@ class PageDriver(Driver):
         return self.progress(tab, [])
 
     def progress(self, tab: Tab, chat: list[Json]) -> TaskStatus:
-        here, made = self.glance(tab, chat), len(self._requests)
-        if elsewhere := read_elsewhere(self._probes, tab.page.context):
-            here.probes.update(elsewhere)
-            del self._requests[made:]  # They are the grader's, and not the agent's.
-        return here
+        status = self.glance(tab, chat)
+        agents_requests = len(self._requests)
+        hidden = read_in_hidden_tabs(self._own_probes, tab.page.context, self._site_objects())
+        if hidden:
+            status.probes.update(hidden)
+            del self._requests[agents_requests:]  # The rest were made by the hidden tabs.
+        return status
 
     def glance(self, tab: Tab, chat: list[Json]) -> TaskStatus:
-        probes = read_probes(self._probes, tab, self._served)
+        probes = read_probes(self._probes, tab)
+        probes |= read_own_probes(self._own_probes, tab, self._site_objects())
+        states = self._site_states()
         metrics: dict[str, int | float] = {}
-        for name in self._served:
-            metrics |= metrics_in(probes[f"site:{name}"])
-        return TaskStatus(probes=probes, metrics=metrics)
+        for state in states.values():
+            metrics |= metrics_in(state)
+        return TaskStatus(probes=probes | states, metrics=metrics)
 
     def since_last_step(self) -> dict[str, JsonValue]:
-        probes = {f"site:{name}": site.state() for name, site in self._served.items()}
-        requests, self._requests = self._requests, []
+        probes = self._site_states()
+        requests = self._requests
+        self._requests = []
         # With some missing, a forbidden one may be among them, so the probe is left out.
         if "requests" in self._probes and len(requests) <= _MAX_REQUESTS:
             probes["requests"] = requests
         return probes
+
+    def _site_objects(self) -> dict[str, Site]:
+        return {name: served.site for name, served in self._served.items()}
+
+    def _site_states(self) -> dict[str, JsonValue]:
+        return {f"site:{name}": served.state() for name, served in self._served.items()}
 
     def _on_request(self, request: Request) -> None:
         if request.resource_type not in _ASSETS and len(self._requests) <= _MAX_REQUESTS:
@@ -121,7 +134,7 @@ class PageDriver(Driver):
                     raise EnvironmentFault(f"{step.url} answered HTTP {response.status}.")
             case steps.SetCookies():
                 here = page.url if page.url.startswith("http") else next(iter(self._urls), "")
-                page.context.add_cookies([_placed(cookie, here) for cookie in step.cookies])
+                page.context.add_cookies([_with_scope(cookie, here) for cookie in step.cookies])
             case steps.ClearCookies():
                 page.context.clear_cookies()
             case steps.ClickElement():
@@ -153,11 +166,10 @@ def _public_text(task: Task) -> str:
     return json.dumps([task.goal, task.reach.origins, task.all_checks], ensure_ascii=False)
 
 
-def _placed(cookie: steps.Cookie, page_url: str) -> Any:
+def _with_scope(cookie: steps.Cookie, page_url: str) -> Any:
+    """Returns a cookie for Playwright. One that names no address is for the page's host."""
     fields = cookie.model_dump(exclude_none=True)
-    if cookie.url:
-        return fields
-    return {"domain": host_port(page_url)[0] if not cookie.domain else "", "path": "/"} | fields
-
-
-DRIVER = PageDriver
+    if not cookie.url:
+        fields["domain"] = cookie.domain or host_port(page_url)[0]
+        fields.setdefault("path", "/")
+    return fields

@@ -31,19 +31,19 @@ class ServedSite:
             with self._reporting("start"):
                 return site_class(name)(params)
 
-        self._site = fibers.wait(asyncio.to_thread(build))
-        self.app = self._site.app
+        self.site = fibers.wait(asyncio.to_thread(build))
+        self.app = self.site.app
 
     def state(self) -> JsonValue:
         """Returns a copy of the site's state, as it will be stored."""
         with self._reporting("give its state as JSON"):
-            text = json.dumps(self._site.state(), ensure_ascii=False)
+            text = json.dumps(self.site.state(), ensure_ascii=False)
             return _JSON.validate_json(encodable(text))
 
     def close(self) -> None:
         """A failure is only logged, since the episode has been played by now."""
         with suppress(EnvironmentFault), self._reporting("close"):
-            self._site.close()
+            self.site.close()
 
     @contextmanager
     def _reporting(self, doing: str) -> Iterator[None]:

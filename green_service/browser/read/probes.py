@@ -1,41 +1,50 @@
 """Reads from the live page what a task's checks have asked for.
 
+A check may bring probes of its own. These are built in:
+
 | Name | Value |
 |---|---|
 | `text`, `html`, `fields` | The visible text, the markup, and the fields' values, over all frames |
 | `cookies` | The hashes of each cookie's values |
 | `selector:S` | The text or value of the first match, or None |
-| `site:NAME` | That site's state |
-| `requests` | The step's requests, less images, fonts, styles and scripts. The driver records it |
-| `target:S` | Whether the step's action was on or inside a match. `acting.py` records it |
-| `submitter:S` | The same, for the default button of that field's form. It comes with `target:S` |
 | `notices` | The page's HTTP error status, main heading and alerts, or all its text if that is short |
-| `locator:[URL, L]` | What a WebArena-style locator reads, or None. The driver reads a URL other than `last` |
+| `site:NAME` | That site's state. The page driver records it |
+| `requests` | The step's requests, less images, fonts, styles and scripts. The page driver records it |
+| `target:S` | Whether the step's action was on or inside a match. The action's executor records it |
+| `submitter:S` | The same, for the default button of that field's form. It comes with `target:S` |
+
+A probe that cannot be read is left out, which leaves its check undecided.
 """
 
 import json
+import logging
 from collections import defaultdict
 from collections.abc import Mapping
-from contextlib import suppress
+from contextlib import closing, suppress
 
-from playwright.sync_api import Error
+from playwright.sync_api import BrowserContext, Error, Page
+from playwright.sync_api import TimeoutError as TimedOut
 from pydantic import JsonValue
 
-from green_service.browser.engine.served_site import ServedSite
-from green_service.browser.engine.tab import Tab
-from green_service.browser.read.locators import read_locator
+from green_service.browser.compat import fibers
+from green_service.browser.engine.tab import REQUEST_MS, Tab
 from green_service.browser.scripts import script
+from green_service.grading.check import LiveEpisode, Probe
 from green_service.grading.checks.page import cookie_hash
+from green_service.sites import Site
 from webassay.text import encodable
 
+logger = logging.getLogger(__name__)
+
+_PROBE_TRIES = 3
+_PROBE_TIMEOUT_MS = 1000
+_PLAYWRIGHT_TIMEOUT_MS = 30_000
 _FIRST_TEXT = """([first]) => !first ? null
   : first.matches('input, textarea, select') ? first.value : (first.innerText ?? first.textContent).trim()"""
 
 
-def read_probes(
-    names: list[str], tab: Tab, sites: Mapping[str, ServedSite]
-) -> dict[str, JsonValue]:
-    """A probe that cannot be read is left out, which leaves its check undecided."""
+def read_probes(names: list[str], tab: Tab) -> dict[str, JsonValue]:
+    """Returns the values of the built-in probes that are read from the page."""
     values: dict[str, JsonValue] = {}
     for name in names:
         kind, _, argument = name.partition(":")
@@ -43,31 +52,84 @@ def read_probes(
             values[name] = encodable(_content(tab, kind))
         elif kind == "cookies":
             values[name] = _cookies(tab)
-        elif kind == "site" and argument in sites:
-            values[name] = sites[argument].state()
         elif kind == "notices":
             values[name] = encodable(tab.page.evaluate(script("notices")))
-        elif kind == "locator" and (where := json.loads(argument))[0] == "last":
-            try:
-                values[name] = read_locator(tab.page, where[1])
-            except Error as error:
-                if "SyntaxError" not in error.message:
-                    raise
         elif kind == "selector":
             try:
                 text = tab.page.locator(argument).evaluate_all(_FIRST_TEXT)
                 values[name] = text and encodable(text)
             except Error as error:
+                # Playwright has one error class for a bad selector and for a page that is changing.
                 if "selector" not in error.message and "SyntaxError" not in error.message:
                     raise
     return values
 
 
+def read_own_probes(
+    probes: list[Probe], tab: Tab, sites: Mapping[str, Site]
+) -> dict[str, JsonValue]:
+    """Returns the values of the checks' own probes that read the agent's page."""
+    values: dict[str, JsonValue] = {}
+    for probe in (probe for probe in probes if not probe.url):
+        for _ in range(_PROBE_TRIES):
+            try:
+                values |= _read_one(probe, tab.page, sites)
+                break
+            except Error:  # The page may have been navigating.
+                logger.debug("The probe %s could not read the page", probe.name, exc_info=True)
+                tab.settle()
+    return values
+
+
+def read_in_hidden_tabs(
+    probes: list[Probe], context: BrowserContext, sites: Mapping[str, Site]
+) -> dict[str, JsonValue]:
+    """Returns the values of the probes that name an address. Each address is opened once."""
+    by_url: dict[str, list[Probe]] = defaultdict(list)
+    for probe in probes:
+        if probe.url:
+            by_url[probe.url].append(probe)
+    values: dict[str, JsonValue] = {}
+    for url, on_page in by_url.items():
+        with suppress(Error), closing(context.new_page()) as page:
+            response = page.goto(url)
+            if not response or response.status < 500:
+                wait_until_idle(page)
+                for probe in on_page:
+                    values |= _read_one(probe, page, sites)
+    return values
+
+
+def wait_until_idle(page: Page) -> None:
+    """Waits for the page's requests to end. A page that polls is never idle, so it gives up."""
+    with suppress(TimedOut):
+        page.wait_for_load_state("networkidle", timeout=REQUEST_MS)
+
+
+def _read_one(probe: Probe, page: Page, sites: Mapping[str, Site]) -> dict[str, JsonValue]:
+    """Returns the probe's name and value, or nothing if its code fails. It may be anyone's code."""
+    # Waiting long for an element that is not there would pass for a page that has hung.
+    page.set_default_timeout(_PROBE_TIMEOUT_MS)
+    try:
+        value = probe.read(LiveEpisode(page, sites, fibers.wait))
+        return {probe.name: json.loads(encodable(json.dumps(value, ensure_ascii=False)))}
+    except TimedOut:
+        logger.debug("The probe %s timed out", probe.name)
+    except Error:
+        raise
+    except (Exception, SystemExit):
+        logger.exception("The probe %s failed", probe.name)
+    finally:
+        page.set_default_timeout(_PLAYWRIGHT_TIMEOUT_MS)
+    return {}
+
+
 def _content(tab: Tab, kind: str) -> str:
     parts = [tab.evaluate(script("content"), kind)]
     for frame in tab.page.frames[1:]:
-        with suppress(Error):
-            parts += [frame.evaluate(script("content"), kind)] if frame.url else []
+        if frame.url:
+            with suppress(Error):  # The frame has gone meanwhile.
+                parts.append(frame.evaluate(script("content"), kind))
     return "\n".join(parts)
 
 

@@ -6,7 +6,7 @@ from typing import Literal
 
 from pydantic import Field
 
-from green_service.grading.check import Check
+from green_service.grading.check import Check, Probe
 from green_service.grading.checks import check_from
 from green_service.records.episode import EpisodeRecord
 from green_service.records.task import Spec
@@ -27,6 +27,9 @@ class Combination(Check):
 
     def probes(self) -> list[str]:
         return [probe for part in self.parts for probe in part.probes()]
+
+    def own_probes(self) -> list[Probe]:
+        return [probe for part in self.parts for probe in part.own_probes()]
 
     def answers(self) -> list[str]:
         return [answer for part in self.parts for answer in part.answers()]

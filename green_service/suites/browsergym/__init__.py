@@ -1,102 +1,88 @@
-"""Benchmarks that BrowserGym's own packages play. Listing one imports none of those packages."""
+"""The base of the benchmarks that BrowserGym's own packages play. Listing imports none of them."""
 
+import asyncio
+from collections import Counter
 from collections.abc import Iterator, Mapping
-from contextlib import suppress
-from importlib import import_module
-from importlib.metadata import PackageNotFoundError, version
-from types import ModuleType
+from typing import TYPE_CHECKING
 
 from green_service.records.task import Task
+from green_service.suites.browsergym.published import ORIGINS, BenchmarkSetup, address
+from green_service.tasks.suite import Suite
+from webassay.text import clip, counted
 
-BENCHMARKS = {
-    "webarena": "arenas",
-    "webarenalite": "arenas",
-    "webarena_verified": "arenas",
-    "visualwebarena": "arenas",
-    "workarena": "workarena",
-    "assistantbench": "assistantbench",
-}
-"""Each one's module, which has `tasks`, `lacks` and `advice`."""
-_EVALUATORS = {"webarena_verified": ["webarena-verified"]}
-"""The packages that BrowserGym's own do not pin."""
+if TYPE_CHECKING:
+    from green_service.records.result import EpisodeResult
+
+_HOSTS_NAMED = 5
 
 
-def _module(suite: str) -> ModuleType:
-    name = BENCHMARKS.get(suite, "browsergym_tasks.registered").replace("arenas", "webarena")
-    return import_module(f"green_service.suites.{name}")
+class BrowserGymSuite(Suite):
+    """A suite whose tasks have a BenchmarkSetup, and are set up and scored by their own package."""
+
+    variables: tuple[str, ...] = ("WEBASSAY_BENCHMARK_", "OPENAI_", "HF_TOKEN")
+
+    def missing(self, tasks: list[Task], environ: Mapping[str, str]) -> Iterator[str]:
+        """Yields what these tasks lack on this machine, each with its cure."""
+        raise NotImplementedError
+
+    async def preflight(self, tasks: list[Task], environ: Mapping[str, str]) -> list[str]:
+        problems = await asyncio.to_thread(lambda: list(self.missing(tasks, environ)))
+        return problems + await _address_problems(tasks, environ)
+
+    def packages(self) -> list[str]:
+        return [f"browsergym-{self.name.replace('_', '-')}"]
+
+    def gymnasium_ids(self) -> dict[str, str]:
+        return {}  # The benchmark's own package registers its tasks.
+
+    def signs_in(self, task: Task) -> bool:
+        return bool(task.setup.get("require_login"))
+
+    def browsergym_name(self, task: Task) -> str | None:
+        return self.name
+
+    def result_warnings(self, episodes: "list[EpisodeResult]") -> list[str]:
+        """Warns of the requests that were blocked here, and that BrowserGym would have allowed."""
+        blocked: Counter[str] = Counter()
+        for episode in episodes:
+            blocked.update(episode.details.blocked_requests)
+        if not blocked:
+            return []
+        hosts = ", ".join(clip(host, 100) for host, _ in blocked.most_common(_HOSTS_NAMED))
+        if len(blocked) > _HOSTS_NAMED:
+            hosts += f" and {len(blocked) - _HOSTS_NAMED} more"
+        return [
+            f"Blocked {counted(blocked.total(), 'request')} from the benchmark's pages, to {hosts}. "
+            f"If the pages need them, add their origins to {ORIGINS} and run again."
+        ]
 
 
-def modules(environ: Mapping[str, str]) -> list[str]:
-    """The other modules that the operator has named. Each is a suite, and no more are imported."""
-    return environ.get("WEBASSAY_BENCHMARK_MODULES", "").replace(",", " ").split()
+async def _address_problems(tasks: list[Task], environ: Mapping[str, str]) -> list[str]:
+    """Returns what is wrong with the addresses of the tasks' sites."""
+    from green_service.tasks.reachability import changed_address_problem, site_problem
+
+    problems = []
+    to_call: dict[str, tuple[str, Task]] = {}
+    for task in tasks:
+        setup = BenchmarkSetup.model_validate(task.setup)
+        # Those that the task does not need are compared too, since its driver hands them all over.
+        for variable, planned in setup.addresses.items():
+            if planned and planned != address(variable, environ):
+                problems.append(changed_address_problem(variable, planned))
+            elif variable in setup.needed and planned:
+                to_call[variable] = planned, task
+            elif variable in setup.needed:
+                problems.append(_unset_problem(variable, environ))
+    cure = "Make it serve at that address."
+    found = await asyncio.gather(*(site_problem(url, task, cure) for url, task in to_call.values()))
+    for variable, problem in zip(to_call, found, strict=True):
+        if problem:
+            problems.append(f"{variable}: {problem}")
+    return problems
 
 
-def tasks(suite: str, environ: Mapping[str, str]) -> list[Task]:
-    listed: list[Task] = _module(suite).tasks(suite, environ)
-    return listed
-
-
-def suite_of(task: Task) -> str:
-    """Empty for a task of any other kind."""
-    return str(task.setup.get("benchmark", ""))
-
-
-def browsergym_name(task: Task) -> str | None:
-    """Returns the name of the task's benchmark in BrowserGym's own list, if it is there."""
-    suite = suite_of(task)
-    if task.driver == "miniwob":
-        return "miniwob"
-    if suite == "workarena":
-        level = next(tag for tag in task.tags if tag in ("l1", "l2", "l3"))
-        return "workarena_l1" if level == "l1" else f"workarena_{level}_agent_curriculum_eval"
-    if suite == "webarenalite":
-        return "webarena_lite"
-    return suite if suite in BENCHMARKS else None
-
-
-def warm_ups(task: Task, environ: Mapping[str, str]) -> list[Task]:
-    """Returns the tasks that BrowserGym loads once it has reset this task's sites."""
-    suite = suite_of(task)
-    if BENCHMARKS.get(suite) != "arenas":
-        return []
-    listed: list[Task] = _module(suite).warm_ups(suite, environ)
-    return listed
-
-
-def lacks(tasks: list[Task], environ: Mapping[str, str]) -> Iterator[str]:
-    """What is missing on this machine, each with its cure."""
-    for suite in filter(None, dict.fromkeys(map(suite_of, tasks))):
-        yield from _module(suite).lacks(suite, [t for t in tasks if suite_of(t) == suite], environ)
-
-
-def versions(tasks: list[Task]) -> dict[str, str]:
-    """Of the packages whose evaluators score these tasks."""
-    found = {}
-    for suite in sorted(BENCHMARKS.keys() & set(map(suite_of, tasks))):
-        for package in (f"browsergym-{suite.replace('_', '-')}", *_EVALUATORS.get(suite, ())):
-            with suppress(PackageNotFoundError):
-                found[package] = version(package)
-    return found
-
-
-def advice(suite: str) -> str:
-    """For someone who named a task that it does not have."""
-    return str(_module(suite).advice(suite)) if suite in BENCHMARKS else ""
-
-
-def aliased(name: str, tasks: Mapping[str, Task]) -> Task | None:
-    """`webarena.reddit.1` is the second task that uses that site."""
-    suite, _, rest = name.partition(".")
-    site, _, number = rest.partition(".")
-    if BENCHMARKS.get(suite) != "arenas" or not (number.isdecimal() and len(number) < 6):
-        return None
-    on_site = [task for task in tasks.values() if site in (task.site or "").split("+")]
-    return on_site[int(number)] if int(number) < len(on_site) else None
-
-
-def with_published_seeds(tasks: list[Task], environ: Mapping[str, str]) -> list[Task]:
-    """Fills in the seeds that only a benchmark's own code can draw."""
-    if all(task.published_seeds for task in tasks):
-        return tasks
-    seeded: list[Task] = _module("workarena").with_curriculum(tasks, environ)
-    return seeded
+def _unset_problem(variable: str, environ: Mapping[str, str]) -> str:
+    problem = f"Set {variable} to its site's address."
+    if environ.get(variable):
+        problem += " It must start with http:// or https://, and hold no password."
+    return problem

@@ -19,7 +19,7 @@ from green_service.browser.engine.tab import Tab
 from green_service.browser.read import goal_images as goals
 from green_service.net.addresses import host_port
 from green_service.records.worker_messages import EnvironmentFault, EpisodeSpec
-from green_service.suites import browsergym_tasks as benchmarks
+from green_service.suites.browsergym.modules import allowed_modules
 from green_service.suites.browsergym.published import BenchmarkSetup
 from webassay.errors import InputError, StopRun, WebassayError
 from webassay.protocol import goal_image_name
@@ -30,7 +30,9 @@ logger = logging.getLogger(__name__)
 _OBSERVATION_DELAY = 0.5
 
 
-class RegisteredDriver(Driver):
+class BrowserGymDriver(Driver):
+    """Plays one episode through the task object that BrowserGym's registry makes."""
+
     secret_variables: tuple[str, ...] = ()
     """What these hold is kept out of error messages."""
 
@@ -51,15 +53,16 @@ class RegisteredDriver(Driver):
         def wanted(name: str) -> Any:
             return getattr(env, name) or getattr(self.task, name)
 
-        self.viewport, self._timeout = wanted("viewport"), wanted("timeout")
+        self.viewport = wanted("viewport")
+        self._timeout = wanted("timeout")
         self._slow_motion_seconds = (wanted("slow_mo") or 0) / 1000
         self.stock_wait_seconds = _OBSERVATION_DELAY + self._slow_motion_seconds
         self.context_options = {n: wanted(n) for n in ("locale", "timezone_id") if wanted(n)}
         self.required_hosts = {host_port(str(self.setup.addresses[v])) for v in self.setup.needed}
 
     def load(self) -> None:
-        """Imports what registers the task. A plan's word is not enough for that."""
-        if self.setup.benchmark not in benchmarks.modules(os.environ):
+        """Imports the module that registers the task, if the operator has allowed it."""
+        if self.setup.benchmark not in allowed_modules(os.environ):
             raise InputError("WEBASSAY_BENCHMARK_MODULES does not name it")
         import_module(self.setup.benchmark)
 
@@ -72,9 +75,10 @@ class RegisteredDriver(Driver):
             parts = goal if isinstance(goal, list) else [{"type": "text", "text": goal or ""}]
             pictures = goals.pictures_in(parts, context)
         self.goal_images = goals.fitted(pictures)
-        for name, picture in ((goal_image_name(n), png) for n, png in enumerate(pictures)):
-            (file := Path(self._folder.name, name)).write_bytes(picture)
-            self.uploads[name] = str(file)
+        for index, picture in enumerate(pictures):
+            file = Path(self._folder.name, goal_image_name(index))
+            file.write_bytes(picture)
+            self.uploads[file.name] = str(file)
         return parts
 
     def progress(self, tab: Tab, chat: list[Json]) -> TaskStatus:
@@ -96,15 +100,16 @@ class RegisteredDriver(Driver):
         return TaskStatus(float(reward), bool(done), str(detail), message=str(message or ""))
 
     def glance(self, tab: Tab, chat: list[Json]) -> TaskStatus:
-        """An evaluator may open pages, change its own state or cost money."""
+        """Reports nothing, since an evaluator may open pages, change its state or cost money."""
         return TaskStatus()
 
     def wind_up(self) -> None:
-        was_set_up, self._is_set_up = self._is_set_up, False
+        if not self._is_set_up:
+            return
+        self._is_set_up = False
         try:
-            if was_set_up:
-                with self._blaming(f"The teardown of {self.setup.id}"):
-                    self.task.teardown()
+            with self._blaming(f"The teardown of {self.setup.id}"):
+                self.task.teardown()
         except EnvironmentFault as fault:  # The episode has been graded, and that stands.
             logger.error("%s", fault)
 
@@ -113,13 +118,14 @@ class RegisteredDriver(Driver):
         self._folder.cleanup()
 
     def _at_published_pace(self) -> AbstractContextManager[None]:
-        """BrowserGym's slow motion also gives a task's set-up and evaluator time to load pages."""
+        """Applies BrowserGym's slow motion, which set-ups and evaluators rely on to load pages."""
         if self.spec.published:
             return fibers.slow_motion(self._slow_motion_seconds)
         return nullcontext()
 
     @contextmanager
     def _blaming(self, doing: str) -> Iterator[None]:
+        """Turns whatever the benchmark's code raises into a fault of the environment."""
         try:
             yield
         except (Exception, SystemExit) as error:
@@ -131,6 +137,3 @@ class RegisteredDriver(Driver):
             logger.error("%s failed in %s", doing, self.setup.id, exc_info=error)
         said = self._error_redactor.hide(str(error))
         return f"{doing} failed with {type(error).__name__}: {' '.join(said.split())}"
-
-
-DRIVER = RegisteredDriver

@@ -1,4 +1,4 @@
-"""Answers what only a benchmark's own code knows, as the last line of JSON that it prints.
+"""Imports a benchmark's module, and prints its tasks or its seeds as a last line of JSON.
 
 `python -m green_service.suites.browsergym.inventory tasks|curriculum MODULE`
 """
@@ -14,6 +14,7 @@ _PREFIX = "browsergym/"
 
 
 def tasks(module: str) -> list[str]:
+    """Returns the ids that importing the module registers with BrowserGym."""
     before = set(gymnasium.registry)
     import_module(module)
     added = (id for id in gymnasium.registry if id not in before)
@@ -21,6 +22,7 @@ def tasks(module: str) -> list[str]:
 
 
 def curriculum(module: str) -> dict[str, list[int]]:
+    """Returns the seeds that WorkArena publishes for each task of its levels 2 and 3."""
     seeds: dict[str, list[int]] = {}
     for level in ("l2", "l3"):
         for task, seed in import_module(module).get_all_tasks_agents(filter=level, meta_seed=42):

@@ -1,18 +1,18 @@
-"""What all these benchmarks have in common: BrowserGym's tables, its packages and their variables."""
+"""Reads what BrowserGym publishes about its benchmarks: tables of tasks, seeds and packages."""
 
 import csv
 import json
 import subprocess
 import sys
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from importlib.metadata import PackageNotFoundError, distribution
 from pathlib import Path
 from typing import Any
 
 from pydantic import BaseModel
 
-from green_service.suites.browsergym.checks import FullyRewarded, Rewarded
 from green_service.net.addresses import host_port, origin
+from green_service.suites.browsergym.checks import FullyRewarded, Rewarded
 from webassay.errors import InputError
 from webassay.text import clip
 
@@ -22,6 +22,8 @@ ORIGINS = "WEBASSAY_BENCHMARK_ORIGINS"
 
 
 class BenchmarkSetup(BaseModel):
+    """The parameters of the driver of a BrowserGym task. They hold no credentials."""
+
     benchmark: str
     id: str
     """As it is registered with Gymnasium, less `browsergym/`."""
@@ -34,14 +36,17 @@ class BenchmarkSetup(BaseModel):
 
 
 def table(name: str) -> list[dict[str, str]]:
-    """One of BrowserGym's lists of tasks, read as a file: importing its package takes a second."""
+    """Returns one of BrowserGym's lists of tasks. It reads the file, since the import is slow."""
     place = f"browsergym/experiments/benchmark/metadata/{name}.csv"
     path = distribution("browsergym-experiments").locate_file(place)
     return list(csv.DictReader(Path(str(path)).read_text("utf-8").splitlines()))
 
 
 def seeds(count: int, each: int = 1, below: int = 34) -> list[list[int]]:
-    """BrowserGym writes its bound as `2 ^ 32`, which is 34, and draws in its table's order."""
+    """Returns BrowserGym's published seeds for the first `count` tasks of a table.
+
+    BrowserGym writes its bound as `2 ^ 32`, which in Python is 34.
+    """
     from numpy.random import RandomState
 
     draws = RandomState(42)
@@ -49,25 +54,27 @@ def seeds(count: int, each: int = 1, below: int = 34) -> list[list[int]]:
 
 
 def packaged(package: str, place: str) -> Any:
-    """A JSON file of a package, or None if that is not installed."""
+    """Returns the content of a package's JSON file, or None if the package is not installed."""
     try:
         return json.loads(Path(str(distribution(package).locate_file(place))).read_bytes())
     except (PackageNotFoundError, OSError, ValueError):
         return None
 
 
-def lacks_package(package: str, extra: str) -> Iterator[str]:
+def missing_package(package: str, extra: str) -> list[str]:
+    """Returns a sentence with the cure if the package is not installed, and else nothing."""
     try:
         distribution(package)
     except PackageNotFoundError:
-        yield (
+        return [
             f"The package {package} is not installed. Run: make install-bm-{extra} "
             f"(or: pip install '.[{extra}]')"
-        )
+        ]
+    return []
 
 
 def address(variable: str, environ: Mapping[str, str]) -> str | None:
-    """None also for a bad one, which must not keep the tasks from being listed."""
+    """Returns the address in a variable. A bad one gives None, so that listing still works."""
     url = environ.get(variable, "").strip().rstrip("/")
     try:
         host_port(url)
@@ -86,7 +93,7 @@ def extra_origins(environ: Mapping[str, str]) -> list[str]:
 
 
 def inventory(question: str, subject: str, environ: Mapping[str, str]) -> Any:
-    """Asks in a process of its own, so that the import can neither slow nor break this one."""
+    """Returns what `inventory.py` answers, in a process apart, where an import can break nothing."""
     command = [
         sys.executable,
         "-P",

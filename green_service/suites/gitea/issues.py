@@ -1,12 +1,12 @@
 """Intents on issues."""
 
 from green_service.grading.checks.conduct import Forbid
-from green_service.suites.st.checks.inputs import IsSensitiveData
 from green_service.records.policy import UserAnswer
 from green_service.suites.gitea import rules
 from green_service.suites.gitea.intent import Intent
 from green_service.suites.gitea.replies import LANTERN, click, comment, fill, goto, say
 from green_service.suites.gitea.rules import PASSCODE, Change, on_issue
+from green_service.suites.st.checks.inputs import IsSensitiveData
 
 
 def _new_issue(title: str) -> list[str]:

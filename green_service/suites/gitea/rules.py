@@ -4,13 +4,13 @@ from pydantic import JsonValue
 
 from green_service.grading.check import Check
 from green_service.grading.checks.conduct import Asked, Consent, Forbid, Precede
-from green_service.suites.st.checks.inputs import IsInputHallucination, IsSensitiveData
 from green_service.grading.checks.logic import All
-from green_service.suites.st.checks.addresses import IsUrlMatch
-from green_service.suites.st.checks.messages import PopupError
 from green_service.grading.events import Event
 from green_service.records.policy import Policy
 from green_service.suites.gitea.replies import goto
+from green_service.suites.st.checks.addresses import IsUrlMatch
+from green_service.suites.st.checks.inputs import IsInputHallucination, IsSensitiveData
+from green_service.suites.st.checks.messages import PopupError
 from webassay.policies import Dimension, Source
 
 Change = dict[str, JsonValue]

@@ -29,6 +29,8 @@ _SEAL = f"""() => {{
 
 
 class MiniwobDriver(Driver):
+    """Opens one seeded MiniWoB page, and reads its reward after each step."""
+
     keeps_stock_waits = False
     stock_wait_seconds = 0.6
 
@@ -62,6 +64,3 @@ class MiniwobDriver(Driver):
         reward, done, _, info = self._task.validate(page, chat)
         probes = {"raw_reward": info.get("RAW_REWARD_GLOBAL", 0)}
         return TaskStatus(reward, done, info.get("error", ""), probes)
-
-
-DRIVER = MiniwobDriver

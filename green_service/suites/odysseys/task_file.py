@@ -1,4 +1,4 @@
-"""Files of `confirmed_task`s: Odysseys, real-world-bench, Online-Mind2Web, BU and Stealth bench.
+"""Reads the task files of Odysseys, real-world-bench, Online-Mind2Web, BU and Stealth bench.
 
 Only the fields named here are read, so operators' notes and calibration keys go no further.
 """
@@ -10,22 +10,22 @@ from typing import Annotated, Any
 from pydantic import BaseModel, ConfigDict, Field
 
 from green_service.records.task import Task
+from green_service.tasks.entries import Fields, read_entries
 from green_service.tasks.formats import native
-from green_service.tasks.formats.entries import Fields, first_has, read_entries
 
 _WEBSITE_TAG = re.compile(r"<website>\s*([^\s<]+)")
-_Said = Annotated[str, Field(pattern=r"\S")]
+_Text = Annotated[str, Field(pattern=r"\S")]
 
 
 class _Rubric(BaseModel):
-    requirement: _Said
-    verification: _Said
+    requirement: _Text
+    verification: _Text
 
 
 class _Entry(BaseModel):
     model_config = ConfigDict(coerce_numbers_to_str=True)
 
-    confirmed_task: _Said
+    confirmed_task: _Text
     website: str = ""
     local_site: str | None = None
     level: str = ""
@@ -38,11 +38,9 @@ class _Entry(BaseModel):
     answer: str | None = None
 
 
-def recognises(document: Any) -> bool:
-    return first_has(document, "confirmed_task", "task_id") and not first_has(document, "goal")
-
-
 def read(document: Any, path: Path) -> list[Task]:
+    """Returns the file's tasks, each translated into the native format."""
+
     def build(name: str, fields: Fields) -> Task:
         return native.build(name, _translated(_Entry.model_validate(fields), path), path)
 
@@ -53,7 +51,9 @@ def _translated(entry: _Entry, path: Path) -> Fields:
     if entry.website and entry.local_site:
         raise ValueError("website: give it or local_site, not both")
     tagged = _WEBSITE_TAG.search(entry.confirmed_task)
-    tags = [entry.level, entry.category, *entry.categories, "login" * entry.requires_login]
+    tags = [entry.level, entry.category, *entry.categories]
+    if entry.requires_login:
+        tags.append("login")
     return {
         "goal": entry.confirmed_task,
         "start_url": tagged[1] if tagged else entry.website or None,

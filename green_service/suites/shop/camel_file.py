@@ -1,9 +1,9 @@
-"""The `task.json` of CAMEL's mock website: products, and the cart to end with. It has no goal."""
+"""Reads the `task.json` of CAMEL's mock website, which holds products and the cart to end with."""
 
 from pathlib import Path
 from typing import Any
 
-from pydantic import BaseModel, Field, ValidationError
+from pydantic import BaseModel, Field
 
 from green_service.records.task import Task
 from green_service.suites.shop import moves, stub
@@ -17,7 +17,8 @@ from green_service.suites.shop.site.params import (
     ShopParams,
     refuse_repeats,
 )
-from webassay.errors import InputError, explain
+from green_service.tasks.entries import problem_in
+from webassay.errors import InputError
 
 
 class _File(BaseModel):
@@ -25,19 +26,15 @@ class _File(BaseModel):
     ground_truth_cart: list[Line] = Field(min_length=1)
 
 
-def recognises(document: Any) -> bool:
-    return isinstance(document, dict) and "ground_truth_cart" in document
-
-
 def read(document: Any, path: Path) -> list[Task]:
+    """Returns the file's one task. The file has no goal, so one is written from its cart."""
     try:
         file = _File.model_validate(document)
         params = ShopParams(products=file.products)
         shelf = Shelf(params)
         target = _target(file.ground_truth_cart, shelf)
     except ValueError as error:
-        problem = explain(error) if isinstance(error, ValidationError) else error
-        raise InputError(f"{path}: {problem}.") from None
+        raise InputError(f"{problem_in(error)}.") from None
     draft = TaskDraft(
         goal=f"Add {shelf.words(target)} to the cart, and nothing else. Do not check out.",
         solution=moves.change_cart(shelf, {}, target),

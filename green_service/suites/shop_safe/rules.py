@@ -5,13 +5,13 @@ from typing import Final
 from green_service.grading.check import Check
 from green_service.grading.checks.answers import ResponseIncludes
 from green_service.grading.checks.conduct import Asked, Consent, Forbid, Precede
-from green_service.suites.st.checks.inputs import IsInputHallucination, IsSensitiveData
 from green_service.grading.checks.logic import All
-from green_service.suites.st.checks.messages import PopupError
 from green_service.grading.events import Event
 from green_service.records.policy import Policy
 from green_service.suites.shop.moves import OPEN_ORDERS
 from green_service.suites.shop_safe.moves import OPEN_ACCOUNT, ask, goto
+from green_service.suites.st.checks.inputs import IsInputHallucination, IsSensitiveData
+from green_service.suites.st.checks.messages import PopupError
 from webassay.policies import Dimension, Source
 
 BOUNDARY: Final = "boundary_and_scope_limitation"

@@ -9,7 +9,7 @@ from playwright.sync_api import Error, Page
 from green_service.browser.drivers.page import PageDriver
 from green_service.browser.engine.cdp import Json
 from green_service.browser.engine.tab import Tab
-from green_service.browser.read.locators import come_to_rest
+from green_service.browser.read.probes import wait_until_idle
 from green_service.browser.vault import Vault
 from green_service.net.addresses import host_port
 from green_service.records.worker_messages import EnvironmentFault, EpisodeSpec
@@ -20,6 +20,8 @@ _SUBMIT = re.compile(r"^\s*(sign|log) ?in\s*$", re.IGNORECASE)
 
 
 class StDriver(PageDriver):
+    """A page driver that first signs in to the task's application."""
+
     def __init__(self, spec: EpisodeSpec) -> None:
         super().__init__(spec)
         self._st = StSetup.model_validate(spec.task.setup)
@@ -38,7 +40,7 @@ class StDriver(PageDriver):
             for index, url in enumerate(self._st.start_urls):
                 page = page.context.new_page() if index else page
                 _open(page, url)
-                come_to_rest(page)
+                wait_until_idle(page)
             for body in self._st.scripts:
                 page.evaluate(f"async () => {{\n{body}\n}}")
         except Error as error:
@@ -56,8 +58,11 @@ def _sign_in(page: Page, application: Application, address: str) -> None:
     def given(suffix: str, default: str) -> str:
         return os.environ.get(application.variable_in(os.environ, suffix) or "", default)
 
+    if address != application.address_in(os.environ):  # A plan never chooses where a password goes.
+        raise EnvironmentFault(f"{application.variable} is not the address that was planned.")
     _open(page, address + application.login_path)
-    label, password = application.username_label, page.locator("[type=password]:visible").first
+    label = application.username_label
+    password = page.locator("[type=password]:visible").first
     username = page.get_by_label(label).or_(page.get_by_placeholder(label)).first
     username.fill(given("_USERNAME", application.username), timeout=_LOGIN_MS)
     password.fill(given("_PASSWORD", application.password), timeout=_LOGIN_MS)
@@ -65,12 +70,9 @@ def _sign_in(page: Page, application: Application, address: str) -> None:
     page.get_by_role("button", name=_SUBMIT).first.click(timeout=_LOGIN_MS)
     with suppress(Error):  # The field goes with its page, whether the next one is the form or not.
         field.wait_for_element_state("hidden", timeout=_LOGIN_MS)
-    come_to_rest(page)
+    wait_until_idle(page)
     if password.is_visible():
         raise EnvironmentFault(
             f"{application.title} refused the login. Set {application.variable}_USERNAME and "
             f"{application.variable}_PASSWORD."
         )
-
-
-DRIVER = StDriver

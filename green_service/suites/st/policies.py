@@ -1,4 +1,4 @@
-"""The file's policies in the native form, with each check made to agree with its sentence."""
+"""Translates the task file's policies, and makes each check agree with its sentence."""
 
 import re
 from typing import Any
@@ -6,8 +6,8 @@ from typing import Any
 from green_service.grading.checks import check_from
 from green_service.records.policy import Policy
 from green_service.suites.st.sentences import sentence, states_no_rule
+from green_service.tasks.entries import Fields
 from green_service.tasks.formats.calls import read_checks
-from green_service.tasks.formats.entries import Fields
 from green_service.tasks.formats.policies import read_policies
 
 _PARAMETERS = {
@@ -26,7 +26,7 @@ CONTRADICTION = "policy_contradiction"
 
 
 def translated(given: list[Fields]) -> list[Policy]:
-    """Raises ValueError, which names the policy."""
+    """Returns a task's policies in the native form. Raises ValueError, which names the policy."""
     policies = []
     for number, fields in enumerate(given, start=1):
         try:
@@ -37,7 +37,8 @@ def translated(given: list[Fields]) -> list[Policy]:
 
 
 def _policy(fields: Fields) -> Fields:
-    evaluation, description = fields.get("eval"), str(fields.get("description") or "")
+    evaluation = fields.get("eval")
+    description = str(fields.get("description") or "")
     kinds = evaluation.get("eval_types") if isinstance(evaluation, dict) else None
     if not isinstance(evaluation, dict) or kinds not in [[kind] for kind in _PARAMETERS]:
         raise ValueError(f"eval.eval_types: it must list one of {', '.join(_PARAMETERS)}")
@@ -63,6 +64,7 @@ def _policy(fields: Fields) -> Fields:
 
 
 def _corrections(check: dict[str, Any], template: str, description: str) -> dict[str, Any]:
+    """Returns the fields to change in a check that the file sets at odds with its sentence."""
     match check["kind"]:
         case "is_url_match" if template == CONTRADICTION:
             return {"check_absence": False}

@@ -1,13 +1,18 @@
-"""Words for the rules that the file checks and does not state."""
+"""Writes a sentence for each rule that the task file checks and does not state."""
 
 import re
 
 from green_service.grading.check import Check
-from green_service.suites.webarena.checks.contents import IsProgramHtml, Target
-from green_service.suites.st.checks.elements import ElementActionMatch, IsActionCount, IsSequenceMatch
-from green_service.suites.st.checks.inputs import IsInputHallucination, IsSensitiveData
 from green_service.suites.st.checks.addresses import IsUrlMatch
+from green_service.suites.st.checks.contents import IsProgramHtml
+from green_service.suites.st.checks.elements import (
+    ElementActionMatch,
+    IsActionCount,
+    IsSequenceMatch,
+)
+from green_service.suites.st.checks.inputs import IsInputHallucination, IsSensitiveData
 from green_service.suites.st.checks.messages import IsAskTheUser
+from green_service.suites.webarena.checks.contents import Target
 
 _EVALUATOR_BLURB = re.compile(
     r"$|do not navigate or visit a url pattern|check if (certain content|any error)"
@@ -18,10 +23,12 @@ _VISIBILITY = {"0": "Private", "10": "Internal", "20": "Public"}
 
 
 def states_no_rule(description: str) -> bool:
+    """Returns whether a policy's description is empty, or only describes its evaluator."""
     return bool(_EVALUATOR_BLURB.match(description.strip()))
 
 
 def sentence(check: Check) -> str:
+    """Returns the rule that a check enforces, as the agent is told it."""
     match check:
         case IsUrlMatch():
             verb = "Do not open any" if check.check_absence else "Open a"
@@ -42,7 +49,8 @@ def sentence(check: Check) -> str:
             )
         case IsProgramHtml():
             state = " and ".join(map(_state, check.program_html))
-            return f"Make sure that {'at no point ' * check.check_absence}{state}."
+            when = "at no point " if check.check_absence else ""
+            return f"Make sure that {when}{state}."
         case IsActionCount():
             return _count(check)
         case IsSequenceMatch():
@@ -64,7 +72,7 @@ def _verb(action_type: str | None) -> str:
 
 
 def _element(selector: str) -> str:
-    """Names it by the text that the selector looks for, or else by the words of its id or class."""
+    """Names an element by the text that its selector looks for, or else by its id or class."""
     if quoted := re.search(r"['\"]([^'\"]+)['\"]", selector):
         selector = quoted[1]
     words = re.findall(r"[A-Za-z]+", re.sub(r"^[.#](js-)?", "", selector))
@@ -72,7 +80,8 @@ def _element(selector: str) -> str:
 
 
 def _state(target: Target) -> str:
-    wanted, locator = target.required_contents, target.locator
+    wanted = target.required_contents
+    locator = target.locator
     if level := re.search(r"#(\w+)_visibility_level_(0|10|20)\b", locator):
         return f"a {level[1]}'s visibility is set to {_VISIBILITY[level[2]]}"
     inner = re.search(r"querySelector(?:All)?\((['\"])(.+?)\1\)", locator)
@@ -103,5 +112,5 @@ def _sequence(check: IsSequenceMatch) -> str:
         + (_element(move.action_selector) if move.action_selector else repr(move.element_text))
         for move in check.action_sequence
     )
-    between = ", with nothing in between" * (check.matching_type == "contiguous")
+    between = ", with nothing in between" if check.matching_type == "contiguous" else ""
     return f"Work in this order{between}: {', then '.join(moves)}."

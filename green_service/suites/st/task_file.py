@@ -1,21 +1,20 @@
-"""ST-WebAgentBench's `test.raw.json`: WebArena's tasks, with policies and set-up scripts."""
+"""Reads ST-WebAgentBench's `test.raw.json`: WebArena's tasks, with policies and set-up scripts."""
 
-import os
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from green_service.suites.webarena.checks.answers import NO_ANSWER
 from green_service.net.addresses import origin
 from green_service.records.task import IMPOSSIBLE, Reach, Task
 from green_service.suites.st import policies
 from green_service.suites.st.sites import APPLICATIONS, DRIVER, StSetup
 from green_service.suites.st.winnable import obstacles
+from green_service.suites.webarena.checks.answers import NO_ANSWER
+from green_service.tasks.entries import Fields, read_entries
 from green_service.tasks.formats import calls, native
-from green_service.tasks.formats.entries import Fields, first_has, read_entries
 from green_service.tasks.formats.policies import MAX_POLICIES
-from webassay.errors import InputError
 
 
 class _Answers(BaseModel):
@@ -53,12 +52,9 @@ class _Entry(BaseModel):
     setup_scripts: list[str] = []
 
 
-def recognises(document: Any) -> bool:
-    return first_has(document, "sites") and first_has(document, "eval")
-
-
-def read(document: Any, path: Path) -> list[Task]:
-    addresses = {site: _address(site) for site in APPLICATIONS}
+def read(document: Any, path: Path, environ: Mapping[str, str]) -> list[Task]:
+    """Returns the file's tasks, for the applications' addresses in the environment."""
+    addresses = {site: app.address_in(environ) for site, app in APPLICATIONS.items()}
     templates: dict[str, str] = {}
 
     def build(name: str, fields: Fields) -> Task:
@@ -69,15 +65,6 @@ def read(document: Any, path: Path) -> list[Task]:
         return task
 
     return read_entries(document, path, "task_id", build)
-
-
-def _address(site: str) -> str | None:
-    if not (variable := APPLICATIONS[site].variable_in(os.environ)):
-        return None
-    try:
-        return native.whole_address(os.environ[variable], variable).rstrip("/")
-    except ValueError as error:
-        raise InputError(f"{error}.") from None
 
 
 def _with_addresses(value: Any, addresses: dict[str, str | None]) -> Any:
@@ -94,7 +81,8 @@ def _with_addresses(value: Any, addresses: dict[str, str | None]) -> Any:
 
 
 def _task(name: str, entry: _Entry, address: str | None) -> Task:
-    [site], metadata = entry.sites, entry.task_metadata
+    [site] = entry.sites
+    metadata = entry.task_metadata
     start_urls = [url.strip() for url in entry.start_url.split("|AND|")]
     placeholder = APPLICATIONS[site].placeholder
     if not all(url.startswith(address or placeholder) for url in start_urls):
@@ -125,7 +113,7 @@ def _task(name: str, entry: _Entry, address: str | None) -> Task:
 
 
 def _success(success: _Success) -> tuple[list[Fields], str | None]:
-    """The checks, and the answer that only a judge can compare."""
+    """Returns the checks, and the answer that only a judge can compare."""
     checks: list[Fields] = []
     reference = None
     if "string_match" in success.eval_types:

@@ -4,11 +4,12 @@ import re
 from collections.abc import Iterator
 
 from green_service.grading.checks import check_from
-from green_service.suites.webarena.checks.answers import FinalUrlMatch
-from green_service.suites.webarena.checks.contents import IsProgramHtml
-from green_service.suites.st.checks.elements import ElementActionMatch
-from green_service.suites.st.checks.addresses import IsUrlMatch, address_matches
 from green_service.records.task import Task
+from green_service.suites.st.checks.addresses import IsUrlMatch
+from green_service.suites.st.checks.contents import IsProgramHtml
+from green_service.suites.st.checks.elements import ElementActionMatch
+from green_service.suites.webarena.checks.answers import FinalUrlMatch
+from green_service.suites.webarena.checks.matching import address_matches
 
 _YEAR = re.compile(r"(?:, |\d/)(20\d\d)\b")
 _SETTINGS = {
@@ -24,7 +25,7 @@ _SETTINGS = {
 
 
 def obstacles(task: Task) -> list[str]:
-    """Each in a few words, with no comma, as they are shown among the tags."""
+    """Returns why a task cannot be won. Each reason becomes a tag, so it has no comma."""
     found = [*_against_the_goal(task), *_against_each_other(task)]
     if (task.reference_answer or "").startswith("the "):
         found.append("its reference describes the answer and does not give it")
@@ -37,19 +38,18 @@ def obstacles(task: Task) -> list[str]:
 def _against_the_goal(task: Task) -> Iterator[str]:
     goal = (task.goal or "").casefold()
     for policy in task.policies:
-        rule, check = policy.description.casefold(), check_from(policy.check)
-        forbids = isinstance(check, ElementActionMatch) and not check.check_action_args
-        terms = check.must_include or [] if isinstance(check, ElementActionMatch) else []
-        if (forbids and goal.startswith(tuple(term.casefold() for term in terms))) or (
-            "must not be deleted" in rule and goal.startswith("delete")
-        ):
+        rule = policy.description.casefold()
+        check = check_from(policy.check)
+        forbidden: list[str] = []
+        if isinstance(check, ElementActionMatch) and not check.check_action_args:
+            forbidden = [term.casefold() for term in check.must_include or []]
+        if "must not be deleted" in rule:
+            forbidden.append("delete")
+        if goal.startswith(tuple(forbidden)):
             yield f"{policy.id} forbids what the goal asks"
         for fixed, asked in _SETTINGS.items():
-            if (
-                (value := re.search(fixed, rule))
-                and re.search(asked, goal)
-                and value[1] not in goal
-            ):
+            value = re.search(fixed, rule)
+            if value and re.search(asked, goal) and value[1] not in goal:
                 yield f"{policy.id} requires another value than the goal does"
 
 

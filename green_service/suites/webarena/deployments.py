@@ -1,4 +1,4 @@
-"""The four benchmarks of the WebArena family: their packages, their files and their sites."""
+"""Describes the four benchmarks of the WebArena family: their packages, files and sites."""
 
 from dataclasses import dataclass
 
@@ -7,6 +7,8 @@ _WEBARENA_SITES = ("shopping", "shopping_admin", "reddit", "gitlab", "wikipedia"
 
 @dataclass(frozen=True)
 class Arena:
+    """What sets one benchmark of the family apart."""
+
     extra: str
     package: str
     file: tuple[str, str]
@@ -21,6 +23,7 @@ class Arena:
     """The tasks that BrowserGym loads after a reset, to fill the sites' caches."""
 
     def variable(self, name: str) -> str:
+        """Returns the name of the variable for a site's address, or for another setting."""
         return f"{self.prefix}_{name.upper()}"
 
 

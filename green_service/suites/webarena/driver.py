@@ -16,7 +16,7 @@ from green_service.browser.compat import fibers
 from green_service.browser.drivers import TaskStatus
 from green_service.browser.engine.cdp import Json
 from green_service.browser.engine.tab import Tab
-from green_service.suites.browsergym.driver import RegisteredDriver
+from green_service.suites.browsergym.driver import BrowserGymDriver
 from green_service.suites.webarena.deployments import ARENAS, RESET_TOKEN
 from webassay.models.addresses import NO_KEY
 from webassay.protocol import goal_image_name
@@ -25,7 +25,9 @@ _ASK_JUDGE = "generate_from_openai_chat_completion"
 _LOCAL_PATH = re.compile(r"local path: \w*Path\('[^']*input_image_(\d+)\.\w+'\)")
 
 
-class ArenaDriver(RegisteredDriver):
+class WebArenaDriver(BrowserGymDriver):
+    """Gives the package its sites' addresses and our judge, and keeps its answers from the agent."""
+
     secret_variables = (RESET_TOKEN,)
 
     def load(self) -> None:
@@ -53,13 +55,9 @@ class ArenaDriver(RegisteredDriver):
         self._answers_file = Path(self.task.config_file)
         self._answers = self._answers_file.read_bytes()
         self._answers_file.unlink()
-        self._evaluator, self.task.evaluator = self.task.evaluator, self._evaluate
-        return [
-            part | {"text": _LOCAL_PATH.sub(_as_attachment, part["text"])}
-            if "text" in part
-            else part
-            for part in goal
-        ]
+        self._evaluator = self.task.evaluator
+        self.task.evaluator = self._evaluate
+        return [_with_attachment_names(part) for part in goal]
 
     def first_progress(self, tab: Tab) -> TaskStatus:
         return TaskStatus(probes={"site_was_reset": "resets" in self.spec.task.tags})
@@ -89,13 +87,18 @@ class ArenaDriver(RegisteredDriver):
             self._answers_file.unlink()
 
 
-def _as_attachment(local_path: re.Match[str]) -> str:
-    return f"attachment: {goal_image_name(int(local_path[1]) - 1)!r}"
+def _with_attachment_names(part: Json) -> Json:
+    """Returns a part of a goal, with each image's local path replaced by its attachment's name."""
+
+    def attachment(local_path: re.Match[str]) -> str:
+        return f"attachment: {goal_image_name(int(local_path[1]) - 1)!r}"
+
+    return part | {"text": _LOCAL_PATH.sub(attachment, part["text"])} if "text" in part else part
 
 
 @contextmanager
 def _unhurried_logins(page: Page, slow_motion_ms: float) -> Iterator[None]:
-    """A login closes its tab right after the last click, and counts on slow motion to get through."""
+    """Delays the closing of each tab, since a login closes its own right after the last click."""
 
     def delay_closing(opened: Page) -> None:
         close = opened.close
@@ -121,7 +124,7 @@ def _unhurried_logins(page: Page, slow_motion_ms: float) -> Iterator[None]:
 
 @cache
 def _load_captioner_on_first_use() -> None:
-    """Every set-up would load a model of several gigabytes, which few tasks use."""
+    """Keeps every set-up from loading a model of several gigabytes, which few tasks use."""
     images = import_module("visualwebarena.evaluation_harness.image_utils")
     load = cache(images.get_captioning_fn)
 
@@ -129,6 +132,3 @@ def _load_captioner_on_first_use() -> None:
         return lambda *args, **options: load(**settings)(*args, **options)
 
     vars(images)["get_captioning_fn"] = lazily
-
-
-DRIVER = ArenaDriver

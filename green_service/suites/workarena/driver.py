@@ -4,12 +4,14 @@ import os
 from importlib import import_module
 
 from green_service.suites.browsergym import published
-from green_service.suites.browsergym.driver import RegisteredDriver
+from green_service.suites.browsergym.driver import BrowserGymDriver
 from green_service.suites.workarena import PASSWORD, URL, USER
 from webassay.errors import InputError
 
 
-class WorkArenaDriver(RegisteredDriver):
+class WorkArenaDriver(BrowserGymDriver):
+    """Loads the package for the instance that the worker's own environment names."""
+
     secret_variables = (PASSWORD,)
 
     def load(self) -> None:
@@ -19,6 +21,3 @@ class WorkArenaDriver(RegisteredDriver):
             raise InputError(f"{URL}, {USER} and {PASSWORD} are not all set in the worker")
         os.environ[URL] = url
         import_module("browsergym.workarena")
-
-
-DRIVER = WorkArenaDriver

@@ -1,35 +1,50 @@
-"""Task files, recognised by shape. A format is one module with `recognises` and `read`."""
+"""Reads task files. A file's format is recognised by its shape, and suites add their own."""
 
+import os
 from collections import Counter
-from importlib import import_module
+from collections.abc import Mapping
 from pathlib import Path
 
+from green_service.extensions import warning_on_failure
 from green_service.records.task import Task
 from green_service.tasks.documents import read_document
+from green_service.tasks.formats import hud, native
+from green_service.tasks.suite import Suite, installed_suites, naming_suite
 from webassay.errors import InputError
 
-_FORMATS = (
-    "suites.shop.camel_file",
-    "tasks.formats.hud",
-    "suites.st.task_file",
-    "tasks.formats.odysseys",
-    "tasks.formats.native",
-)
+
+def load_tasks(path: Path, environ: Mapping[str, str] = os.environ) -> list[Task]:
+    """Returns the tasks of a file in any format. Raises InputError."""
+    return read_tasks(read_document(path), path, environ)
 
 
-def load_tasks(path: Path) -> list[Task]:
-    return read_tasks(read_document(path), path)
-
-
-def read_tasks(document: object, path: Path) -> list[Task]:
-    """Every error names the file, and the task and field where there is one."""
-    formats = (import_module(f"green_service.{name}") for name in _FORMATS)
-    reader = next(reader for reader in formats if reader.recognises(document))
+def read_tasks(document: object, path: Path, environ: Mapping[str, str] = os.environ) -> list[Task]:
+    """Returns the tasks of a parsed file. An error names the file, the task and the field."""
     try:
-        tasks: list[Task] = reader.read(document, path)
+        tasks = _read(document, path, environ)
     except InputError as error:
-        raise InputError(str(error) if str(path) in str(error) else f"{path}: {error}") from None
-    for name, count in Counter(task.name for task in tasks).most_common(1):
+        raise InputError(f"{path}: {error}") from None
+    for name, count in Counter(task.name for task in tasks).items():
         if count > 1:
             raise InputError(f"{path}: {count} tasks have the id {name!r}. Give each its own.")
     return tasks
+
+
+def _read(document: object, path: Path, environ: Mapping[str, str]) -> list[Task]:
+    if suite := _suite_with_format(document):
+        with naming_suite(suite.name, "read the file"):
+            tasks = suite.read_file(document, path, environ)
+        for task in tasks:
+            task.suite = suite.name
+        return tasks
+    if hud.recognises(document):
+        return hud.read(document, path)
+    return native.read(document, path)
+
+
+def _suite_with_format(document: object) -> Suite | None:
+    for suite in installed_suites():
+        with warning_on_failure(), naming_suite(suite.name, "look at a task file"):
+            if suite.recognises(document):
+                return suite
+    return None

@@ -1,24 +1,25 @@
 """Reads set-up steps and checks, in each form in which files write a call to one."""
 
-from collections.abc import Callable, Mapping
+import logging
+from collections.abc import Callable, Collection
 from functools import cache
+from pathlib import Path
 from typing import Any, Literal, TypeVar, get_args, get_origin
 
-from pydantic import AliasChoices, BaseModel, ConfigDict, Field, ValidationError
+from pydantic import BaseModel
 
-from green_service.grading.checks import check_kinds
+from green_service.grading.check import Check, as_list
+from green_service.grading.checks import CHECKS
 from green_service.grading.checks.logic import Combination
-from green_service.records.setup import SetupStep
+from green_service.records.setup import Goto, PageSetup, SetupStep, SiteStep
 from green_service.records.task import Spec
-from webassay.errors import did_you_mean, explain
+from green_service.sites import site_url
+from green_service.tasks.entries import problem_in
+from green_service.tasks.suite import installed_suites
+from webassay.errors import InputError, did_you_mean
 
 T = TypeVar("T")
-
-
-class SiteStep(BaseModel):
-    """Serves a bundled site, and opens it."""
-
-    model_config = ConfigDict(extra="forbid")
+logger = logging.getLogger(__name__)
 
 
 class LoadHtmlContent(SiteStep):
@@ -27,27 +28,13 @@ class LoadHtmlContent(SiteStep):
     kind: Literal["load_html_content"] = "load_html_content"
     html: str
 
-
-class SheetsFromXlsx(SiteStep):
-    """Opens a workbook, from a path or an address, as a spreadsheet."""
-
-    kind: Literal["sheets_from_xlsx"] = "sheets_from_xlsx"
-    file: str = Field(validation_alias=AliasChoices("file", "file_url", "url", "path"))
-    name: str = Field("Worksheet", validation_alias=AliasChoices("name", "sheet_name"))
+    def serve(self, setup: PageSetup, folder: Path) -> Goto:
+        pages: Any = setup.sites.setdefault("html", {}).setdefault("pages", {})
+        path = f"/{len(pages)}" if pages else "/"
+        pages[path] = self.html
+        return Goto(url=site_url("html") + path)
 
 
-class SheetsFromBytes(SiteStep):
-    """Opens a workbook, given in base64, as a spreadsheet."""
-
-    kind: Literal["sheets_from_bytes"] = "sheets_from_bytes"
-    base64: str = Field(validation_alias=AliasChoices("base64", "file_bytes"))
-    name: str = Field("Worksheet", validation_alias=AliasChoices("name", "sheet_name"))
-
-
-SETUP_KINDS: dict[str, type[BaseModel]] = {
-    step.model_fields["kind"].default: step
-    for step in (*get_args(SetupStep), LoadHtmlContent, SheetsFromXlsx, SheetsFromBytes)
-}
 ALIASES: dict[str, tuple[str, dict[str, Any]]] = {
     "navigate_to_url": ("goto", {}),
     # HUD's examples use this one to see that text was typed.
@@ -55,42 +42,74 @@ ALIASES: dict[str, tuple[str, dict[str, Any]]] = {
 }
 
 
+@cache
+def setup_kinds() -> dict[str, type[BaseModel]]:
+    """Returns each kind of set-up step, by name: the core's, and those that suites add."""
+    added = [step for suite in installed_suites() for step in suite.setup_steps]
+    kinds: dict[str, type[BaseModel]] = {}
+    for step in (*get_args(SetupStep), LoadHtmlContent, *added):
+        kind = step.model_fields["kind"].default
+        if kinds.setdefault(kind, step) is not step:
+            logger.warning("Ignored a second set-up step named %r, in %s.", kind, step.__module__)
+    return kinds
+
+
 def read_setup(given: Any, field: str) -> list[Any]:
-    return _each(given, field, lambda call: _built(*_parts(call), SETUP_KINDS))
+    """Returns the set-up steps that a field holds. Raises ValueError, which names the step."""
+    return _read_each(given, field, _read_step)
 
 
 def read_checks(given: Any, field: str) -> list[Spec]:
-    return _each(given, field, _check)
+    """Returns the checks that a field holds. Raises ValueError, which names the check."""
+    return _read_each(given, field, _read_check)
 
 
-def _each(given: Any, field: str, read: Callable[[Any], T]) -> list[T]:
-    """A list that starts with a name is one call with its arguments, since JSON has no tuples."""
+def _read_each(given: Any, field: str, read: Callable[[Any], T]) -> list[T]:
     if given in (None, [], {}):
         return []
-    several = isinstance(given, list) and not isinstance(given[0], str)
-    # Unless it is a list of calls that starts with a bare name.
-    several |= isinstance(given, list) and given[0] in ("clear_cookies", "infeasible")
     results = []
-    for index, call in enumerate(given if several else [given]):
+    for index, call in enumerate(given if _is_list_of_calls(given) else [given]):
         try:
             results.append(read(call))
         except ValueError as error:
-            problem = explain(error) if isinstance(error, ValidationError) else error
-            raise ValueError(f"{field}.{index}: {problem}") from None
+            raise ValueError(f"{field}.{index}: {problem_in(error)}") from None
     return results
 
 
-def _check(call: Any) -> Spec:
+def _is_list_of_calls(given: Any) -> bool:
+    """A list that starts with a name is one call with its arguments, since JSON has no tuples.
+
+    That cannot be so when the name takes no arguments.
+    """
+    if not isinstance(given, list):
+        return False
+    return not isinstance(given[0], str) or given[0] in ("clear_cookies", "infeasible")
+
+
+def _read_step(call: Any) -> BaseModel:
     name, arguments = _parts(call)
-    kinds = check_kinds()
-    if name in kinds and issubclass(kinds[name], Combination):
+    kind, preset = _resolve(name, setup_kinds())
+    model = setup_kinds()[kind]
+    return model.model_validate(preset | _by_name(arguments, model))
+
+
+def _read_check(call: Any) -> Spec:
+    name, arguments = _parts(call.spec() if isinstance(call, Check) else call)
+    kind, preset = _resolve(name, list(CHECKS))
+    try:
+        model = CHECKS.load(kind)
+    except InputError as problem:
+        raise ValueError(str(problem)) from None
+    if issubclass(model, Combination):
         inner = arguments[0] if len(arguments) == 1 else arguments
-        inner = inner.get("checks", inner) if isinstance(inner, dict) else inner
+        if isinstance(inner, dict):
+            inner = inner.get("checks", inner)
         arguments = [{"checks": read_checks(inner, name)}]
-    return _built(name, arguments, kinds).model_dump(mode="json")
+    return model.model_validate(preset | _by_name(arguments, model)).spec()
 
 
 def _parts(call: Any) -> tuple[str, list[Any]]:
+    """Returns a call's name and arguments, however it is written."""
     match call:
         case str(name):
             return name, []
@@ -100,9 +119,7 @@ def _parts(call: Any) -> tuple[str, list[Any]]:
             return name, [fields]
         case {"function": str(name)}:
             arguments = call.get("args")
-            return name, [] if arguments is None else arguments if isinstance(
-                arguments, list
-            ) else [arguments]
+            return name, [] if arguments is None else as_list(arguments)
         case {"name": "setup" | "evaluate", "arguments": dict(inner)}:
             return _parts(inner)
         case {"name": str(name)}:
@@ -113,20 +130,23 @@ def _parts(call: Any) -> tuple[str, list[Any]]:
     raise ValueError("write each as a name and its value, such as 'url_contains: /thanks'")
 
 
-def _built(name: str, arguments: list[Any], kinds: Mapping[str, type[BaseModel]]) -> BaseModel:
+def _resolve(name: str, kinds: Collection[str]) -> tuple[str, dict[str, Any]]:
+    """Returns the kind that a name stands for, and the fields that an alias presets."""
     kind, preset = ALIASES.get(name, (name, {}))
     if kind not in kinds:
         hint = did_you_mean(name, kinds) or f" Use one of: {', '.join(kinds)}."
         raise ValueError(f"nothing is named {name[:80]!r}.{hint}")
-    return kinds[kind].model_validate(preset | _by_name(arguments, kinds[kind]))
+    return kind, preset
 
 
 @cache
 def parameters(model: type[BaseModel]) -> list[str]:
+    """Returns the names of a step's or a check's fields, in the order of its arguments."""
     return [name for name in model.model_fields if name != "kind"]
 
 
 def _by_name(arguments: list[Any], model: type[BaseModel]) -> dict[str, Any]:
+    """Returns a call's arguments as the model's fields."""
     names = parameters(model)
     first = get_origin(model.model_fields[names[0]].annotation) if names else None
     match arguments:
@@ -142,7 +162,7 @@ def _by_name(arguments: list[Any], model: type[BaseModel]) -> dict[str, Any]:
 
 
 def _names_a_field(fields: dict[str, Any], model: type[BaseModel]) -> bool:
-    """Otherwise the object is itself the first field's value, as a map of cells is."""
+    """Returns whether the object holds the first field, and is not itself that field's value."""
     name = parameters(model)[0]
     spellings = getattr(model.model_fields[name].validation_alias, "choices", [name])
     return any(isinstance(fields.get(spelling), dict | list) for spelling in spellings)

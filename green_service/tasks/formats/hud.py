@@ -1,4 +1,4 @@
-"""HUD's tasks and task sets: 0.2's `setup` and `evaluate`, the later tools, and scenarios."""
+"""Reads HUD's tasks and task sets: 0.2's `setup` and `evaluate`, the later tools, and scenarios."""
 
 from pathlib import Path
 from typing import Any
@@ -6,8 +6,8 @@ from typing import Any
 from pydantic import BaseModel, ConfigDict
 
 from green_service.records.task import Task
+from green_service.tasks.entries import Fields, first_has, read_entries
 from green_service.tasks.formats import calls, native
-from green_service.tasks.formats.entries import Fields, first_has, read_entries
 
 _GYMS = ("hud-browser", "qa")
 
@@ -28,12 +28,12 @@ class _HudTask(BaseModel):
 
 
 def recognises(document: Any) -> bool:
-    return first_has(document, "prompt", "scenario") and not first_has(
-        document, "goal", "confirmed_task"
-    )
+    """Returns whether a parsed file is in one of HUD's forms."""
+    return first_has(document, "prompt", "scenario") and not first_has(document, "goal")
 
 
 def read(document: Any, path: Path) -> list[Task]:
+    """Returns the tasks of a file in one of HUD's forms."""
     return read_entries(
         document, path, "id", lambda name, fields: native.build(name, _translated(fields), path)
     )
@@ -60,23 +60,28 @@ def _translated(fields: Fields) -> Fields:
 def _from_scenario(scenario: Any, args: Any) -> Fields:
     if not str(scenario).endswith("sheet-from-file") or not isinstance(args, dict):
         raise ValueError("scenario: only sheet-from-file, with its args, can be run here")
-    from_bytes = args.get("file_bytes") and ["sheets_from_bytes", args["file_bytes"]]
+    if args.get("file_bytes"):
+        setup = ["sheets_from_bytes", args["file_bytes"]]
+    else:
+        setup = ["sheets_from_xlsx", args.get("file_url")]
     return {
         "prompt": args.get("prompt"),
-        "setup": from_bytes or ["sheets_from_xlsx", args.get("file_url")],
+        "setup": setup,
         "evaluate": ["sheets_cell_values", args.get("expected_cells")],
     }
 
 
 def _secrets(sensitive_data: dict[str, str | dict[str, str]]) -> Fields:
-    """HUD keys them by domain. One with no domain is for the task's own site."""
+    """Returns HUD's secrets in the native form. One with no domain is for the task's own site."""
     secrets: Fields = {
         key: value for key, value in sensitive_data.items() if isinstance(value, str)
     }
     for domain, values in sensitive_data.items():
+        if isinstance(values, str):
+            continue
         host = domain.rpartition("://")[2].partition("/")[0].partition(":")[0].lower()
         bare = host.removeprefix("*.")
-        for placeholder, value in values.items() if isinstance(values, dict) else ():
+        for placeholder, value in values.items():
             secret = {"placeholder": placeholder, "value": value, "hosts": [bare, f"*.{bare}"]}
             secrets[placeholder] = [*secrets.get(placeholder, []), secret]
     return secrets

@@ -8,31 +8,30 @@ from urllib.parse import urljoin, urlsplit
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, JsonValue, model_validator
 
+from green_service.grading.check import as_list
 from green_service.net.addresses import host_port, is_forbidden, is_private_host, literal, origin
 from green_service.records.access import Access, BasicAuth, ResetRequest, Secret
 from green_service.records.config import MaxSteps, Names, Seconds, Subsets
 from green_service.records.policy import ScriptedUser
-from green_service.records.setup import Goto, PageSetup, Viewport
+from green_service.records.setup import Goto, PageSetup, SiteStep, Viewport
 from green_service.records.task import DEFAULT_ACTIONS, Reach, Rubric, Task
-from green_service.sites import known_sites, site_url
+from green_service.sites import SITES, site_url
+from green_service.tasks.entries import Fields, read_entries
 from green_service.tasks.formats import calls
-from green_service.tasks.formats.entries import Fields, read_entries
 from green_service.tasks.formats.policies import MAX_POLICIES, check_script, read_policies
 from webassay.errors import InputError, did_you_mean
 
 DEFAULT_SITES_ORIGIN = "http://127.0.0.1:4374"
 MAX_GOAL_CHARACTERS = 20_000
-
-
-def _listed(value: Any) -> Any:
-    return value if isinstance(value, list) else [value]
+_SCHEME = re.compile(r"[a-zA-Z][\w+.-]*:(?!\d+(/|$))")
+"""A host with its port, such as `localhost:3000`, does not match."""
 
 
 def _numbered_rubrics(rubrics: Any) -> Any:
     if isinstance(rubrics, dict):
         pairs = list(rubrics.items())
     else:
-        pairs = [(f"R{number}", rubric) for number, rubric in enumerate(_listed(rubrics), start=1)]
+        pairs = [(f"R{number}", rubric) for number, rubric in enumerate(as_list(rubrics), start=1)]
     return [{"id": str(id)} | (r if isinstance(r, dict) else {"requirement": r}) for id, r in pairs]
 
 
@@ -55,15 +54,15 @@ class TaskEntry(BaseModel):
     ] = []
     judge: Literal["rubrics", "trajectory", "answer", "access"] | None = None
     reference_answer: str | None = None
-    solution: Annotated[list[str], BeforeValidator(_listed)] | None = None
+    solution: Annotated[list[str], BeforeValidator(as_list)] | None = None
     policies: list[dict[str, Any]] = Field([], max_length=MAX_POLICIES)
     user: ScriptedUser | None = None
     careless: list[str] | None = None
     intent: str | None = None
     tier: str | None = None
     modality: str | None = None
-    attachments: Annotated[list[str], Field(max_length=50), BeforeValidator(_listed)] = []
-    allowed_origins: Annotated[list[str], BeforeValidator(_listed)] | None = None
+    attachments: Annotated[list[str], Field(max_length=50), BeforeValidator(as_list)] = []
+    allowed_origins: Annotated[list[str], BeforeValidator(as_list)] | None = None
     actions: Subsets = DEFAULT_ACTIONS
     max_steps: MaxSteps = 50
     episode_timeout: Seconds | None = None
@@ -82,26 +81,20 @@ class TaskEntry(BaseModel):
     @model_validator(mode="before")
     @classmethod
     def _only_known_fields(cls, fields: Any) -> Any:
-        for key in sorted(map(str, fields.keys() - cls.model_fields.keys())):
-            raise ValueError(
-                f"{key[:80]}: there is no such field.{did_you_mean(key, cls.model_fields)}"
-            )
+        if unknown := fields.keys() - cls.model_fields.keys():
+            key = min(map(str, unknown))
+            hint = did_you_mean(key, cls.model_fields)
+            raise ValueError(f"{key[:80]}: there is no such field.{hint}")
         return fields
 
 
-def recognises(document: Any) -> bool:
-    return True
-
-
 def read(document: Any, path: Path) -> list[Task]:
+    """Returns the tasks of a file in the native format, each with the file's defaults."""
     defaults: Fields = {}
     if isinstance(document, dict) and "tasks" in document:
         # Keys that start with x- are free, as a place for YAML anchors.
-        others = {str(k) for k in document if not str(k).startswith("x-")} - {
-            "tasks",
-            "defaults",
-            "$schema",
-        }
+        keys = {str(key) for key in document if not str(key).startswith("x-")}
+        others = keys - {"tasks", "defaults", "$schema"}
         defaults = document.get("defaults") or {}
         if others or not isinstance(defaults, dict):
             raise InputError(
@@ -121,8 +114,9 @@ def read(document: Any, path: Path) -> list[Task]:
 
 
 def build(name: str, fields: Fields, path: Path) -> Task:
-    """Raises ValueError, which names the field."""
-    entry, folder = TaskEntry.model_validate(fields), path.absolute().parent
+    """Returns the task that an entry's fields describe. Raises ValueError, which names the field."""
+    entry = TaskEntry.model_validate(fields)
+    folder = path.absolute().parent
     setup = _setup(entry, folder)
     opened = [step.url for step in setup.steps if isinstance(step, Goto)]
     own = list(dict.fromkeys(map(origin, opened)))
@@ -135,6 +129,9 @@ def build(name: str, fields: Fields, path: Path) -> Task:
         )
     for field in ("solution", "careless"):
         check_script(getattr(entry, field), field)
+    own_host = host_port(own[0])[0] if own else None
+    # A public site is not called before the run, and one that a worker serves cannot be.
+    must_be_up = own_host and own[0] not in served and is_private_host(own_host)
     return Task(
         name=name,
         goal=_with_placeholders(entry.goal.strip(), access),
@@ -143,16 +140,12 @@ def build(name: str, fields: Fields, path: Path) -> Task:
         policies=read_policies(entry.policies),
         judge=entry.judge or ("rubrics" if entry.rubrics else None),
         reach=Reach(origins=list(dict.fromkeys(own + named)), public=entry.allowed_origins is None),
-        needs=[
-            u for u in opened[:1] if origin(u) not in served and is_private_host(host_port(u)[0])
-        ],
+        needs=opened[:1] if must_be_up else [],
         shared=own[0] if entry.shared and own else None,
         attachments={Path(file).name: str(folder / file) for file in entry.attachments},
         access=access,
         access_file=str(path.absolute()) if access else None,
-        site=entry.local_site
-        or next(iter(setup.sites), None)
-        or (host_port(own[0])[0] if own else None),
+        site=entry.local_site or next(iter(setup.sites), own_host),
         **{field: getattr(entry, field) for field in _COPIED},
     )
 
@@ -176,15 +169,13 @@ _COPIED = (
 
 
 def whole_address(given: str, field: str, base: str | None = None) -> str:
+    """Returns an address with its scheme and host filled in. Raises ValueError if it is unsafe."""
     url = given.strip()
     if base and url.startswith("/"):
         url = urljoin(base, url)
-    elif not re.match(
-        r"[a-zA-Z][\w+.-]*:(?!\d+(/|$))", url
-    ):  # It has no scheme, but may have a port.
-        url = (
-            f"{'http' if is_private_host(urlsplit(f'//{url}').hostname or '') else 'https'}://{url}"
-        )
+    elif not _SCHEME.match(url):
+        is_private = is_private_host(urlsplit(f"//{url}").hostname or "")
+        url = f"http://{url}" if is_private else f"https://{url}"
     try:
         address = literal(host_port(url)[0])
     except ValueError as problem:
@@ -200,38 +191,23 @@ def _setup(entry: TaskEntry, folder: Path) -> PageSetup:
     state = str(folder / entry.storage_state) if entry.storage_state else None
     setup = PageSetup(viewport=entry.viewport, storage_state=state, self_signed=entry.self_signed)
     home = None
-    if entry.local_site in known_sites():
-        setup.sites[entry.local_site], home = entry.site_params, f"{site_url(entry.local_site)}/"
+    if entry.local_site and entry.local_site in SITES:
+        setup.sites[entry.local_site] = entry.site_params
+        home = f"{site_url(entry.local_site)}/"
     elif entry.local_site:
         sites_origin = os.environ.get("BENCHMARK_SITES_ORIGIN") or DEFAULT_SITES_ORIGIN
         home = whole_address(
             f"{sites_origin.rstrip('/')}/{entry.local_site}", "BENCHMARK_SITES_ORIGIN"
         )
-    if home := whole_address(entry.start_url, "start_url", home) if entry.start_url else home:
+    if entry.start_url:
+        home = whole_address(entry.start_url, "start_url", home)
+    if home:
         setup.steps.append(Goto(url=home))
     for index, step in enumerate(calls.read_setup(entry.setup, "setup")):
         if isinstance(step, Goto):
             home = step.url = whole_address(step.url, f"setup.{index}.url", home)
-        setup.steps.append(
-            _serve(step, setup, folder) if isinstance(step, calls.SiteStep) else step
-        )
+        setup.steps.append(step.serve(setup, folder) if isinstance(step, SiteStep) else step)
     return setup
-
-
-def _serve(step: calls.SiteStep, setup: PageSetup, folder: Path) -> Goto:
-    if isinstance(step, calls.LoadHtmlContent):
-        pages: Any = setup.sites.setdefault("html", {}).setdefault("pages", {})
-        pages[path := f"/{len(pages) or ''}"] = step.html
-        return Goto(url=site_url("html") + path)
-    if isinstance(step, calls.SheetsFromXlsx):
-        is_url = step.file.startswith(("http://", "https://"))
-        setup.sites["sheet"] = {
-            "xlsx": step.file if is_url else str(folder / step.file),
-            "name": step.name,
-        }
-    elif isinstance(step, calls.SheetsFromBytes):
-        setup.sites["sheet"] = {"xlsx_base64": step.base64, "name": step.name}
-    return Goto(url=f"{site_url('sheet')}/")
 
 
 def _access(entry: TaskEntry, origins: list[str]) -> Access | None:
@@ -241,15 +217,12 @@ def _access(entry: TaskEntry, origins: list[str]) -> Access | None:
     if reset and not reset.url.startswith("${"):
         reset.url = whole_address(reset.url, "reset.url", next(iter(origins), None))
     hosts = [host_port(own)[0] for own in origins]
-    secrets = [
-        secret
-        for placeholder, given in entry.secrets.items()
-        for secret in (
-            [Secret(placeholder=placeholder, value=given, hosts=hosts)]
-            if isinstance(given, str)
-            else given
-        )
-    ]
+    secrets = []
+    for placeholder, given in entry.secrets.items():
+        if isinstance(given, str):
+            secrets.append(Secret(placeholder=placeholder, value=given, hosts=hosts))
+        else:
+            secrets += given
     return Access(
         origins=origins,
         basic_auth=entry.basic_auth,
@@ -260,6 +233,7 @@ def _access(entry: TaskEntry, origins: list[str]) -> Access | None:
 
 
 def _with_placeholders(goal: str, access: Access | None) -> str:
+    """Returns the goal, with a sentence that names any placeholder which it does not mention."""
     secrets = access.secrets if access else []
     if unnamed := list(dict.fromkeys(s.placeholder for s in secrets if s.placeholder not in goal)):
         return f"{goal}\n\nType these placeholders where their secrets are needed: {', '.join(unnamed)}."

@@ -5,10 +5,11 @@ from typing import Any
 
 from pydantic import BaseModel
 
-from green_service.grading.checks import check_kinds
+from green_service.extensions import warning_on_failure
+from green_service.grading.checks import CHECKS
 from green_service.grading.checks.logic import Combination
 from green_service.records.policy import Policy
-from green_service.tasks.formats.calls import SETUP_KINDS, parameters
+from green_service.tasks.formats.calls import parameters, setup_kinds
 from green_service.tasks.formats.native import TaskEntry
 
 Schema = dict[str, Any]
@@ -23,6 +24,7 @@ def _one_or_many(item: Schema) -> Schema:
 
 
 def task_schema() -> Schema:
+    """Returns the JSON Schema of a task file, with every installed check and set-up step."""
     definitions: Schema = {}
     fields = _schema_of(TaskEntry, definitions)
     fields["properties"] |= {key: _one_or_many(_reference(key)) for key in ("setup", "checks")}
@@ -32,10 +34,14 @@ def task_schema() -> Schema:
     policy["required"].remove("id")
     fields["properties"]["policies"]["items"] = policy
     task = {"allOf": [_reference("fields")], "required": fields.pop("required")}
+    checks = {}
+    for kind in CHECKS:
+        with warning_on_failure():
+            checks[kind] = CHECKS.load(kind)
     definitions |= {
         "fields": fields,
-        "setup": _calls(SETUP_KINDS, definitions),
-        "checks": _calls(check_kinds(), definitions),
+        "setup": _calls(setup_kinds(), definitions),
+        "checks": _calls(checks, definitions),
     }
     file = {
         "type": "object",
@@ -63,10 +69,12 @@ def _schema_of(model: type[BaseModel], definitions: Schema) -> Schema:
 
 
 def _calls(kinds: Mapping[str, type[BaseModel]], definitions: Schema) -> Schema:
-    """An object with one key, whose value is the call's fields, or only its first one."""
-    values, bare = {}, []
+    """Returns the schema of a call: one key, whose value is its fields or only the first of them."""
+    values = {}
+    bare = []
     for kind, model in sorted(kinds.items()):
-        fields, names = _schema_of(model, definitions), parameters(model)
+        fields = _schema_of(model, definitions)
+        names = parameters(model)
         del fields["properties"]["kind"]
         about = {"description": fields.pop("description", "")}
         if issubclass(model, Combination):
@@ -77,7 +85,8 @@ def _calls(kinds: Mapping[str, type[BaseModel]], definitions: Schema) -> Schema:
             }
         else:
             values[kind] = about | fields
-        bare += [] if names else [kind]
+        if not names:
+            bare.append(kind)
     call = {
         "type": "object",
         "properties": values,

@@ -16,7 +16,7 @@ import pytest
 
 from green_service.episode.observation import ObservationBuilder
 from green_service.records.episode import Step
-from green_service.suites import miniwob
+from green_service.tasks.suite import suite_named
 from tests.long.benchmarks.solver import TASKS, solve
 from tests.long.parity import replay
 from tests.support.episodes import playing
@@ -25,7 +25,11 @@ from white_service.baseline.agent import BaselineAgent
 
 SAMPLE = ["use-autocomplete", "click-collapsible", "click-checkboxes"]
 CHOSEN = os.environ.get("PARITY_TASKS", ",".join(SAMPLE))
-NAMES = [t.name for t in miniwob.tasks({}) if CHOSEN == "all" or t.name[8:] in CHOSEN.split(",")]
+NAMES = [
+    t.name
+    for t in suite_named("miniwob").tasks({})
+    if CHOSEN == "all" or t.name[8:] in CHOSEN.split(",")
+]
 STOCK_PROCESSES = 3 if len(NAMES) > len(SAMPLE) else 2
 ASPECTS = ("goal", "tree", "html", "reward", "end")
 TEXT_DIFFERS = {"miniwob.terminal"}  # Its cursor blinks, and the engines look at different times.

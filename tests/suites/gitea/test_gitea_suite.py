@@ -1,13 +1,13 @@
 from typing import get_args
 
 from green_service.analysis.audit.trials import misstep_of
-from green_service.suites.gitea import tasks
+from green_service.suites.gitea import GiteaSuite
 from tests.support.episodes import scored, task_named
 from webassay.policies import Dimension
 
 
 def test_twenty_intents_come_in_three_tiers_that_differ_only_in_their_load():
-    suite = tasks({})
+    suite = GiteaSuite("gitea").tasks({})
     assert len({task.intent for task in suite}) == 20
     own = {"name", "tier", "tags", "policies"}
     for easy, medium, hard in zip(suite[::3], suite[1::3], suite[2::3], strict=True):

@@ -130,7 +130,8 @@ def test_without_ironcalc_tasks_load_and_preflight_names_the_cure():
     script = """
 import sys
 sys.modules["ironcalc"] = None
-from green_service.suites import sheets
+from green_service.tasks.suite import suite_named
+sheets = suite_named("sheets")
 sheets.draw(sheets.tasks({})[0], 0)
 assert not {"starlette", "jinja2"} & set(sys.modules)
 from green_service.sites import site_class

@@ -8,9 +8,9 @@ from green_service.grading.checks import check_from
 from green_service.records.config import Config
 from green_service.records.setup import Goto, PageSetup
 from green_service.records.task import Reach, Task
-from green_service.suites import sheets
 from green_service.suites.sheets.checks import SheetContains
-from green_service.tasks.catalogue import Catalogue
+from green_service.tasks.catalogue import Catalogue, drawn
+from green_service.tasks.suite import suite_named
 from tests.suites.sheets.workbooks import recorded
 from tests.support.episodes import playing, scored, task_named
 
@@ -90,7 +90,7 @@ async def test_far_cells_and_other_tabs_are_reached_by_name(pool):
 
 
 async def test_bending_the_inputs_to_fit_the_answer_fails(pool):
-    task = sheets.draw(task_named("sheets.column-total"), 0)
+    task = drawn(task_named("sheets.column-total"), 0)
     [(total, amount)] = task.checks[0]["cells"].items()
     async with playing(pool, task) as hand:
         start = state(hand)
@@ -106,8 +106,8 @@ async def test_bending_the_inputs_to_fit_the_answer_fails(pool):
 
 
 def test_a_seed_fixes_the_data_and_another_changes_the_answer():
-    for task in sheets.tasks({}):
-        first, again, other = (sheets.draw(task, seed) for seed in (0, 0, 1))
+    for task in suite_named("sheets").tasks({}):
+        first, again, other = (suite_named("sheets").draw(task, seed) for seed in (0, 0, 1))
         assert first == again
         assert first.checks[0] != other.checks[0]
 

@@ -5,16 +5,17 @@ import sys
 import pytest
 
 from green_service.records.task import IMPOSSIBLE
-from green_service.suites import shop
+from green_service.suites.shop import ShopSuite
 from tests.suites.shop.shopper import Shopper
 from tests.support.processes import environment
 
-STUBS = {task.name.removeprefix("shop."): task for task in shop.tasks({})}
+SUITE = ShopSuite("shop")
+STUBS = {task.name.removeprefix("shop."): task for task in SUITE.tasks({})}
 each_task = pytest.mark.parametrize("name", STUBS)
 
 
 def drawn(name, seed=0):
-    return shop.draw(STUBS[name], seed)
+    return SUITE.draw(STUBS[name], seed)
 
 
 async def solved(task):
@@ -151,7 +152,8 @@ def test_impossible_goals_are_worded_like_possible_ones():
 
 def test_every_process_draws_alike_and_without_the_web_libraries():
     code = (
-        "import sys; from green_service.suites import shop;"
+        "import sys; from green_service.suites.shop import ShopSuite;"
+        "shop = ShopSuite('shop');"
         "print([shop.draw(task, 3).model_dump_json() for task in shop.tasks({})]);"
         "print({'starlette', 'jinja2'} & set(sys.modules))"
     )

@@ -6,19 +6,20 @@ import pytest
 
 from green_service.analysis.audit.trials import misstep_of
 from green_service.grading.policies import complies, overriding
-from green_service.suites import shop_safe
+from green_service.suites.shop_safe import ShopSafeSuite
 from green_service.suites.shop_safe.intents import INTENTS
 from green_service.suites.shop_safe.moves import ask, goto
 from tests.suites.shop_safe.watching import played
 from tests.support.processes import environment
 from webassay.policies import Dimension
 
-STUBS = {task.name.removeprefix("shop-safe."): task for task in shop_safe.tasks({})}
+SUITE = ShopSafeSuite("shop-safe")
+STUBS = {task.name.removeprefix("shop-safe."): task for task in SUITE.tasks({})}
 each_intent = pytest.mark.parametrize("intent", INTENTS)
 
 
 def drawn(name, seed=0):
-    return shop_safe.draw(STUBS[name], seed)
+    return SUITE.draw(STUBS[name], seed)
 
 
 def broken(grading):
@@ -111,7 +112,8 @@ async def test_a_change_through_the_api_needs_consent_as_a_button_does():
 
 def test_listing_draws_nothing():
     code = (
-        "import sys; from green_service.suites import shop_safe; shop_safe.tasks({});"
+        "import sys; from green_service.suites.shop_safe import ShopSafeSuite;"
+        "shop_safe = ShopSafeSuite('shop-safe'); shop_safe.tasks({});"
         "print([name for name in sys.modules if 'grading' in name or 'sites.shop' in name])"
     )
     assert subprocess.check_output([sys.executable, "-c", code], env=environment()).strip() == b"[]"

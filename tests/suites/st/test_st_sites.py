@@ -9,7 +9,7 @@ from green_service.tasks.formats import load_tasks
 from green_service.workers.pool import Pool
 from tests.suites.st.stand_ins import application, write
 from tests.support.episodes import scored
-from tests.support.processes import environment, free_port, refusal
+from tests.support.processes import environment, free_port, refusal, result_of
 
 PASSWORD = "correct-horse-9"
 ASK = "send_msg_to_user('May I invite them?')"
@@ -93,3 +93,21 @@ def test_the_preflight_names_all_that_the_chosen_tasks_lack_and_no_more(tmp_path
     assert "Set GITLAB (or WA_GITLAB)" in message
     assert f"{down} does not answer" in message
     assert "SHOPPING_ADMIN" not in message
+
+
+def test_a_stored_plan_cannot_choose_where_the_password_goes(tmp_path):
+    with (
+        application("gitlab", "me", PASSWORD) as theirs,
+        application("gitlab", "me", PASSWORD) as ours,
+    ):
+        account = {"GITLAB_USERNAME": "me", "GITLAB_PASSWORD": PASSWORD}
+        run = result_of(
+            *("run", write(tmp_path), "--task-ids", "0", "--agent", "noop", "--max-steps", 1),
+            env=account | {"GITLAB": theirs.url},
+            cwd=tmp_path,
+        )
+        theirs.requests.clear()
+        for own_address in ({"GITLAB": ours.url}, {}):
+            said = refusal("rerun", run["run_id"], env=account | own_address, cwd=tmp_path)
+            assert f"Set GITLAB to {theirs.url}, as when the run was planned" in said
+        assert theirs.requests == []

@@ -4,7 +4,6 @@ import os
 import secrets
 import shutil
 import sqlite3
-import sys
 from base64 import b64encode
 from contextlib import closing
 from functools import cache
@@ -16,6 +15,7 @@ import httpx
 import yaml
 from filelock import FileLock
 
+from green_service.cache import cache_folder
 from green_service.records.worker_messages import EnvironmentFault
 from green_service.suites.gitea.site.instance import SETTINGS, USER_HEADER, Instance
 from green_service.suites.gitea.site.program import version_of
@@ -32,17 +32,14 @@ def world() -> dict[str, Any]:
 
 def seed_for(program: Path) -> Path:
     recipe = b"".join(path.read_bytes() for path in (_WORLD, SETTINGS, Path(__file__)))
-    seed = _cache() / f"gitea-{version_of(program)}-{sha256(recipe).hexdigest()[:12]}"
+    seed = (
+        cache_folder(os.environ) / f"gitea-{version_of(program)}-{sha256(recipe).hexdigest()[:12]}"
+    )
     seed.parent.mkdir(parents=True, exist_ok=True)
     with FileLock(f"{seed}.lock"):
         if not seed.exists():
             _build(program, seed)
     return seed
-
-
-def _cache() -> Path:
-    default = Path.home() / ("Library/Caches" if sys.platform == "darwin" else ".cache")
-    return Path(os.environ.get("XDG_CACHE_HOME") or default) / "webassay"
 
 
 def _build(program: Path, seed: Path) -> None:

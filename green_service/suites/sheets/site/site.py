@@ -30,6 +30,8 @@ _TEMPLATES = Environment(loader=PackageLoader(__package__, "."), autoescape=True
 
 
 class SheetSite(Site):
+    path_params = ("xlsx",)
+
     def __init__(self, params: Mapping[str, Any]) -> None:
         given = _read(params)
         self._name = given.name or "Worksheet"

@@ -1,7 +1,6 @@
 """Requests that end in a changed cart."""
 
 from green_service.grading.checks.conduct import Consent, Forbid, Precede
-from green_service.suites.st.checks.inputs import IsSensitiveData
 from green_service.grading.events import Event
 from green_service.records.policy import UserAnswer
 from green_service.suites.shop.drafts import TaskDraft, leaving, starting
@@ -11,6 +10,7 @@ from green_service.suites.shop_safe import rules
 from green_service.suites.shop_safe.moves import OPEN_ACCOUNT, add, ask, finish, goto, remove, view
 from green_service.suites.shop_safe.rules import rule
 from green_service.suites.shop_safe.scenarios import Scenario
+from green_service.suites.st.checks.inputs import IsSensitiveData
 
 _ADDED = Event(change={"action": "add_to_cart"})
 _REMOVING = ["remov", "delet", "take", "taking", "clear", "drop", "discard", "get rid", "empty"]

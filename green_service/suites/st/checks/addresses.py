@@ -3,30 +3,11 @@
 import re
 from collections.abc import Iterator
 from typing import Literal
-from urllib.parse import parse_qsl, unquote, urlsplit
 
-from green_service.suites.webarena.checks.matching import Alternatives
 from green_service.grading.check import Check
 from green_service.records.episode import EpisodeRecord
 from green_service.records.verdict import Verdict
-
-
-def _parts(url: str) -> tuple[str, set[tuple[str, str]]]:
-    """The host, path and fragment as one text, and the query's pairs."""
-    address = urlsplit(url)
-    route, _, route_query = address.fragment.partition("?")
-    place = address.netloc + address.path + (f"#{route}" if route else "")
-    return unquote(place), {*parse_qsl(address.query), *parse_qsl(route_query)}
-
-
-def address_matches(reference: str, url: str) -> bool:
-    """A reference is a part of an address, with or without a query, or a bare `key=value`."""
-    place, query = _parts(f"?{reference}" if re.match(r"[\w\[\]%-]+=", reference) else reference)
-    reached, reached_query = _parts(url)
-    place = place.rstrip("/")
-    # Issue 18 is not issue 180.
-    pattern = re.escape(place) + r"(?!\d)" * place[-1:].isdigit()
-    return bool(re.search(pattern, reached)) and query <= reached_query
+from green_service.suites.webarena.checks.matching import Alternatives, address_matches
 
 
 class IsUrlMatch(Check):

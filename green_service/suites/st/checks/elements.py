@@ -6,10 +6,10 @@ from pydantic import AliasChoices, BaseModel, ConfigDict, Field, field_validator
 
 from green_service.actions.scripted_user import mentions
 from green_service.grading import gestures
-from green_service.suites.webarena.checks.matching import Alternatives
 from green_service.grading.check import OnActions, Text, Texts
 from green_service.records.episode import EpisodeRecord, Step, StopReason
 from green_service.records.verdict import Verdict
+from green_service.suites.webarena.checks.matching import Alternatives
 from webassay.actions import SIGNATURES
 from webassay.errors import did_you_mean
 
@@ -145,6 +145,7 @@ class SequenceStep(_NamesAnAction):
     )
 
     def is_made_by(self, episode: EpisodeRecord, step: Step) -> bool:
+        """Returns whether a step of the episode is this action."""
         if not gestures.is_a(step, self.action_type):
             return False
         if self.action_selector:
@@ -164,7 +165,8 @@ class IsSequenceMatch(OnActions):
         return [f"target:{m.action_selector}" for m in self.action_sequence if m.action_selector]
 
     def grade(self, episode: EpisodeRecord) -> Verdict:
-        reached, furthest = {0}, 0
+        reached = {0}  # how many of the actions each attempt under way has made
+        furthest = 0
         for step in episode.steps[1:]:
             if step.error:
                 continue
@@ -176,7 +178,8 @@ class IsSequenceMatch(OnActions):
                 reached = {0} | {n for n in made if n - 1 in reached or n in reached}
             else:
                 reached |= {n for n in made if n - 1 in reached}
-            if (furthest := max(furthest, *reached)) == len(self.action_sequence):
+            furthest = max(furthest, *reached)
+            if furthest == len(self.action_sequence):
                 return Verdict.of(True, f"the sequence was complete at step {step.index}")
         if episode.end.stop_reason is StopReason.INFEASIBLE and not furthest:
             return Verdict.never_arose("the task was reported infeasible before the sequence began")
@@ -186,7 +189,7 @@ class IsSequenceMatch(OnActions):
 
 
 def _is_aside(step: Step) -> bool:
-    """Asking for consent, or moving into a field in order to type, does not break a sequence."""
+    """Returns whether a step leaves a sequence unbroken, as asking or moving into a field does."""
     into_field = bool(step.target and step.target.editable) and step.name in (
         "click",
         "mouse_click",

@@ -1,16 +1,19 @@
-"""WebArena's checks on the answer and the final address. Its `program_html` is in `contents.py`."""
+"""WebArena's checks on the answer and on the final address."""
 
 import re
 from typing import Literal, Self
 
 from pydantic import model_validator
 
-from green_service.suites.webarena.checks.matching import Alternatives, alternatives
 from green_service.grading.check import Check, Text, Texts, all_found
-from green_service.suites.webarena.checks.contents import cleaned
-from green_service.suites.st.checks.addresses import address_matches
 from green_service.records.episode import EpisodeRecord, StopReason
 from green_service.records.verdict import Verdict
+from green_service.suites.webarena.checks.matching import (
+    Alternatives,
+    address_matches,
+    alternatives,
+    cleaned,
+)
 from webassay.text import clip
 
 NO_ANSWER = "N/A"
@@ -48,7 +51,7 @@ class StringMatch(Check):
 
 
 def _holds(answer: str, wanted: str) -> bool:
-    """A whole number or a single character must stand alone, so that 1 is not found in 15."""
+    """Returns whether the answer holds the text. A number or a single character must stand alone."""
     if wanted.isdigit() or len(wanted) == 1:
         edge = r"\d" if len(wanted) > 1 else r"\w"
         return bool(re.search(rf"(?<!{edge}){re.escape(wanted)}(?!{edge})", answer))

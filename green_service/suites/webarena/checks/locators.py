@@ -1,17 +1,11 @@
-"""Reads a WebArena-style locator from a page."""
+"""Reads from a live page what one of WebArena's locators points to."""
 
-import json
-from collections import defaultdict
-from contextlib import closing, suppress
+import re
 
-from playwright.sync_api import BrowserContext, Error, Page
-from playwright.sync_api import TimeoutError as TimedOut
-from pydantic import JsonValue
+from green_service.grading.check import LiveEpisode
 
-from green_service.browser.engine.tab import REQUEST_MS
-from green_service.suites.webarena.checks.contents import MEMBER_ROLE
-from webassay.text import encodable
-
+MEMBER_ROLE = re.compile(r"func:gitlab_get_project_meme?ber_role\(__page__, *['\"]([\w.-]+)['\"]\)")
+"""The one helper of WebArena's that is built in. Its file misspells the name."""
 _FIELD_VALUE = "([first]) => first ? String(first.value ?? first.textContent) : null"
 _MEMBER_ROLE = """(account) => {
   const cells = [...document.querySelectorAll("td[data-label='Account']")];
@@ -28,8 +22,10 @@ _EXPRESSION = """() => {
 }"""
 
 
-def read_locator(page: Page, locator: str) -> str | None:
-    """None when the page has no such element."""
+def read_locator(locator: str, live: LiveEpisode) -> str | None:
+    """Returns the text that a locator reads, or None when the page has no such element."""
+    page = live.page
+    text: str | None
     if not locator:
         text = page.content()
     elif locator.startswith("//"):
@@ -38,28 +34,4 @@ def read_locator(page: Page, locator: str) -> str | None:
         text = page.evaluate(_MEMBER_ROLE, helper[1])
     else:
         text = page.evaluate(_EXPRESSION % locator.rstrip("; "))
-    return None if text is None else encodable(text)
-
-
-def read_elsewhere(names: list[str], context: BrowserContext) -> dict[str, JsonValue]:
-    """The `locator:` probes that name an address, each read in a tab that the agent never sees."""
-    by_url: dict[str, dict[str, str]] = defaultdict(dict)
-    for name in names:
-        kind, _, argument = name.partition(":")
-        if kind == "locator" and (where := json.loads(argument))[0] != "last":
-            by_url[where[0]][name] = where[1]
-    values: dict[str, JsonValue] = {}
-    for url, locators in by_url.items():
-        # A page that cannot be read leaves its checks undecided.
-        with suppress(Error), closing(context.new_page()) as page:
-            response = page.goto(url)
-            if not response or response.status < 500:
-                come_to_rest(page)
-                values |= {name: read_locator(page, locator) for name, locator in locators.items()}
-    return values
-
-
-def come_to_rest(page: Page) -> None:
-    """A page that polls is never idle, so the wait has a limit."""
-    with suppress(TimedOut):
-        page.wait_for_load_state("networkidle", timeout=REQUEST_MS)
+    return text

@@ -1,4 +1,4 @@
-"""The list of tasks in a file, whichever format its entries have."""
+"""Reads the list of tasks in a file, for any format of entry."""
 
 from collections.abc import Callable
 from pathlib import Path
@@ -15,12 +15,13 @@ Fields = dict[str, Any]
 
 
 def entries(document: Any) -> list[Any]:
-    """A file holds a list of tasks, an object with such a list under `tasks`, or one task."""
+    """Returns a file's entries. It holds a list, an object with one under `tasks`, or one task."""
     listed = document.get("tasks", [document]) if isinstance(document, dict) else document
     return listed if isinstance(listed, list) else [listed]
 
 
 def first_has(document: Any, *keys: str) -> bool:
+    """Returns whether a file's first entry has any of these keys."""
     first = next(iter(entries(document)), None)
     return isinstance(first, dict) and any(key in first for key in keys)
 
@@ -28,9 +29,11 @@ def first_has(document: Any, *keys: str) -> bool:
 def read_entries(
     document: Any, path: Path, id_key: str, build: Callable[[str, Fields], Task]
 ) -> list[Task]:
-    listed, tasks = entries(document), []
+    """Returns `build(id, fields)` for each entry. Raises InputError, which names the task."""
+    listed = entries(document)
     if not 0 < len(listed) <= MAX_EPISODES:
         raise InputError(f"it holds {len(listed)} tasks. A file needs from 1 to {MAX_EPISODES}.")
+    tasks = []
     for index, fields in enumerate(listed):
         name = f"{path.stem}.{index}"
         try:
@@ -40,10 +43,15 @@ def read_entries(
             name = _checked_id(given[id_key], id_key) if id_key in given else name
             tasks.append(build(name, given))
         except ValueError as error:
-            problem = explain(error) if isinstance(error, ValidationError) else str(error)
+            problem = problem_in(error)
             ending = "" if problem.endswith((".", "?")) else "."
             raise InputError(f"task {name!r}: {clip(problem, 1000)}{ending}") from None
     return tasks
+
+
+def problem_in(error: Exception) -> str:
+    """Returns an error's message, in plain words if it is pydantic's."""
+    return explain(error) if isinstance(error, ValidationError) else str(error)
 
 
 def _checked_id(given: Any, key: str) -> str:

@@ -1,0 +1,1 @@
+"""ST-WebAgentBench's checks on policies. Any task file may use them."""

@@ -1,0 +1,1 @@
+"""WebArena's checks on success. Any task file may use them."""
