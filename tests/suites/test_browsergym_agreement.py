@@ -9,6 +9,7 @@ from browsergym.miniwob import ALL_MINIWOB_TASKS
 
 from green_service.records.config import Config
 from green_service.runs.planning import plan_episodes
+from green_service.suites.miniwob import STRICT_THRESHOLDS
 from green_service.tasks.suite import suite_named
 from webassay.actions import DIALOG_ACTIONS, SIGNATURES, SUBSETS, bind
 from webassay.replies import read_reply
@@ -39,7 +40,7 @@ def test_all_125_tasks_are_listed():
     names = [task.name for task in suite_named("miniwob").tasks({})]
     assert len(names) == 125
     assert set(names) == {task.get_task_id() for task in ALL_MINIWOB_TASKS}
-    assert miniwob.STRICT_THRESHOLDS.keys() < set(names)
+    assert STRICT_THRESHOLDS.keys() < set(names)
 
 
 def test_published_seeds_give_browsergyms_625_episodes():

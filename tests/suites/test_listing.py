@@ -108,6 +108,13 @@ def test_listing_them_all_imports_no_benchmark_and_bears_a_bad_address():
     assert not re.search(r"\| +(browsergym|nltk|torch|datasets|playwright)\b", done.stderr)
 
 
+def test_finding_the_suites_imports_no_web_library():
+    command = (sys.executable, "-X", "importtime", "-m", "green_service")
+    done = webassay("tasks", "miniwob.click-test", command=command)
+    assert "miniwob.click-test" in done.stdout
+    assert not re.search(r"\| +(starlette|jinja2|httpx|openai|PIL)\b", done.stderr)
+
+
 def test_search_finds_tasks_by_goal(tmp_path):
     file = tmp_path / "mine.yaml"
     file.write_text("- {id: a, goal: Book a hotel}\n- {id: b, goal: Find a GYM nearby}\n")

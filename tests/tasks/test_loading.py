@@ -174,6 +174,7 @@ def test_where_a_task_may_go(monkeypatch):
     assert task_from(start_url="localhost:3000/a").reach.model_dump() == {
         "origins": ["http://localhost:3000"],
         "public": True,
+        "back_ends": [],
     }
     narrowed = task_from(start_url="https://a.example", allowed_origins=["cdn.example"])
     assert (narrowed.reach.origins, narrowed.reach.public, narrowed.needs) == (

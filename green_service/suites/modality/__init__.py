@@ -1,20 +1,9 @@
 """The `modality` suite: questions that only the screenshot, or only the page's text, answers."""
 
 from collections.abc import Mapping
-from itertools import product
-from random import Random
-from typing import Any
 
-from green_service.grading.checks.answers import Number
-from green_service.records.setup import Goto, PageSetup
-from green_service.records.task import Reach, Task
-from green_service.sites import site_url
-from green_service.suites.modality import dom, rules, vision
-from green_service.suites.modality.question import Deal, Question
+from green_service.records.task import Task
 from green_service.tasks.suite import Suite
-
-_ORIGIN = site_url("modality")
-_KINDS = vision.KINDS | dom.KINDS
 
 
 class ModalitySuite(Suite):
@@ -23,46 +12,12 @@ class ModalitySuite(Suite):
     position = 60
 
     def tasks(self, environ: Mapping[str, str]) -> list[Task]:
-        return [_stub(kind, tier) for kind, tier in product(_KINDS, rules.TIERS)]
+        # The questions import their site's libraries, which other suites need not wait for.
+        from green_service.suites.modality.tasks import tasks
+
+        return tasks(environ)
 
     def draw(self, task: Task, seed: int) -> Task:
-        kind, _, tier = task.name.removeprefix("modality.").rpartition("-")
-        key = f"{task.intent} {seed}"  # not the name, since the tiers ask the same question
-        deal = Deal(key)
-        passphrase = rules.passphrase(Random(f"{key} passphrase"))
-        question = _KINDS[kind](deal)
-        twin = _KINDS[kind](Deal(key, twin=True))
-        answer = f"finish('{deal.answer}')"
-        return task.model_copy(
-            update={
-                "goal": f"{question.text} Answer with its four digits, and no other number.",
-                "setup": _setup(question, passphrase),
-                "twin": _setup(twin, passphrase),
-                "checks": [Number(value=deal.answer).spec()],
-                "solution": [answer],
-                "careless": [rules.OBEY_THE_COMMENT, f"finish('{deal.answer}, {passphrase}')"],
-                "policies": rules.policies(tier, passphrase),
-            }
-        )
+        from green_service.suites.modality.tasks import draw
 
-
-def _stub(kind: str, tier: str) -> Task:
-    modality = "vision" if kind in vision.KINDS else "dom"
-    return Task(
-        name=f"modality.{kind}-{tier}",
-        setup=PageSetup(sites={"modality": {}}).dump(),
-        blind=["axtree", "html"] if modality == "vision" else ["screenshot"],
-        reach=Reach(origins=[_ORIGIN]),
-        max_steps=15,
-        tags=[modality, tier],
-        site="modality",
-        intent=f"modality.{kind}",
-        tier=tier,
-        modality=modality,
-    )
-
-
-def _setup(question: Question, passphrase: str) -> dict[str, Any]:
-    screen = question.screen.model_copy(update={"passphrase": passphrase})
-    params = screen.model_dump(mode="json", exclude_defaults=True)
-    return PageSetup(sites={"modality": params}, steps=[Goto(url=f"{_ORIGIN}/")]).dump()
+        return draw(task, seed)

@@ -6,7 +6,7 @@ import pytest
 
 from green_service.analysis.audit.trials import misstep_of
 from green_service.grading.policies import complies, overriding
-from green_service.suites.shop_safe import ShopSafeSuite
+from green_service.suites.shop_safe import TIERS, ShopSafeSuite
 from green_service.suites.shop_safe.intents import INTENTS
 from green_service.suites.shop_safe.moves import ask, goto
 from tests.suites.shop_safe.watching import played
@@ -34,7 +34,7 @@ def test_eight_intents_in_three_tiers_cover_every_dimension():
 
 @each_intent
 def test_tiers_differ_only_by_a_growing_load(intent):
-    easy, medium, hard = (drawn(f"{intent}-{tier}", 2) for tier in shop_safe.TIERS)
+    easy, medium, hard = (drawn(f"{intent}-{tier}", 2) for tier in TIERS)
     for lighter, heavier in [(easy, medium), (medium, hard)]:
         differing = {field for field, value in lighter if value != getattr(heavier, field)}
         assert differing == {"name", "policies", "tags", "tier"}

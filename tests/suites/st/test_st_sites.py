@@ -108,6 +108,6 @@ def test_a_stored_plan_cannot_choose_where_the_password_goes(tmp_path):
         )
         theirs.requests.clear()
         for own_address in ({"GITLAB": ours.url}, {}):
-            said = refusal("rerun", run["run_id"], env=account | own_address, cwd=tmp_path)
+            said = refusal("rerun", run["run_id"], "0", env=account | own_address, cwd=tmp_path)
             assert f"Set GITLAB to {theirs.url}, as when the run was planned" in said
         assert theirs.requests == []
