@@ -75,7 +75,6 @@ def green(
     from green_service.server.app import serve_green
     from green_service.server.assessments import OperatorRules
     from green_service.server.requests import REQUEST_SETTINGS
-    from green_service.suites.browsergym_tasks import modules
     from green_service.tasks.catalogue import Catalogue
     from green_service.workers.browsers import find_browser
     from green_service.workers.pool import Pool
@@ -97,8 +96,7 @@ def green(
     for path in tasks or []:
         catalogue.offer(path)
     catalogue.choose(Config.from_values(bare_config))
-    for module in modules(os.environ):  # now, so that a request never waits for an import
-        catalogue.choose(Config.from_values({"tasks": module}))
+    catalogue.preload()
     try:
         if not ray:
             find_browser(os.environ)

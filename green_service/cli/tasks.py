@@ -43,7 +43,7 @@ def tasks(
         return
     opt.allow_modules(benchmark_module)
     catalogue = Catalogue(os.environ).with_files(tasks or [])
-    config = Config.from_values(flags | {"tasks": tasks or catalogue.suites})
+    config = Config.from_values(flags | {"tasks": tasks or catalogue.working_suites()})
     chosen = catalogue.choose(config.model_copy(update={"limit": None}))
     if search:
         chosen = _search(chosen, search)

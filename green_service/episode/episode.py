@@ -186,7 +186,7 @@ class Episode:
             max_steps=plan.max_steps(self.task),
             stock_waits=config.stock_waits,
             # A task that is data has no rules but webassay's own.
-            published=config.protocol == "published" and self.task.driver != "page",
+            published=config.protocol == "published" and not self.task.is_data,
             trace=config.trace and not is_private(self.task),
             drive=bool(config.drive),
             episode_timeout=plan.episode_timeout(self.task),

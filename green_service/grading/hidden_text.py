@@ -10,7 +10,6 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 
-from green_service.grading.alternatives import alternatives
 from green_service.grading.check import Check
 from green_service.records.episode import EpisodeRecord, MissingProbe
 from green_service.records.task import Spec
@@ -31,8 +30,8 @@ def literal_texts(checks: list[Spec]) -> list[str]:
             # A request's method is recorded apart from its address.
             literals += re.split(r"^[A-Z]+ (?=[/*h])|\*", text)
         elif not _NOT_LITERAL.fullmatch(field):
-            # WebArena's checks ignore the quotes around a text.
-            options = [option.strip("'\"") for option in alternatives(text)]
+            # Some checks take alternatives in one text, and ignore the quotes around each.
+            options = [option.strip().strip("'\"") for option in re.split(r"(?i)\|or\|", text)]
             literals += [text, *options]
     return [literal for literal in literals if literal.strip()]
 

@@ -22,7 +22,6 @@ from green_service.runs.slots import Slots
 from green_service.store.folder import RunFolder
 from green_service.store.progress import ProgressWriter
 from green_service.store.results import episode_result, spent_on
-from green_service.suites import browsergym_tasks as benchmarks
 from webassay.errors import InputError, StopRun
 from webassay.protocol import Observation, Usage
 
@@ -105,13 +104,12 @@ class Scheduler:
 
     async def _reset(self, reset: Reset) -> None:
         self._check_limits()
-        pool, environ = self._host.pool, self._host.environ
-        async with pool.turns.holding(reset.sites):
-            await restore(reset, environ, self._folder.path)
+        host = self._host
+        task = self._plan.tasks_by_name[reset.task_name]
+        async with host.pool.turns.holding(reset.sites):
+            await restore(reset, task, host.environ, self._folder.path)
         if self._config.protocol == "published":
-            task = self._plan.tasks_by_name[reset.task_name]
-            tasks = await asyncio.to_thread(benchmarks.warm_ups, task, environ)
-            await warm_up(pool, tasks, self._config.browser_timeout)
+            await warm_up(host.pool, task, host.environ, self._config.browser_timeout)
 
     async def _hold_deployments(self) -> None:
         """Keeps other runs off this run's benchmark sites, until it is canceled.

@@ -31,7 +31,7 @@ def choose_tasks(
         catalogue.add(earlier.run_id, earlier.tasks)
     tasks = catalogue.choose(config)
     if storage_state:
-        own = [task for task in tasks if task.driver == "page" and not task.drawn_by]
+        own = [task for task in tasks if task.is_data and not task.drawn_by]
         if not own:
             raise InputError("--storage-state is for task files and prompts, and none was chosen.")
         for task in own:

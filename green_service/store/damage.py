@@ -36,7 +36,9 @@ _NUMBERED: dict[Part, type[BaseModel]] = {
     Part.JUDGEMENT: Judgement,
     Part.OVERRIDE: Override,
 }
-_NO_EVIDENCE = "Stored verdicts stand, but cannot be graded again. To play again: webassay rerun {where}"
+_NO_EVIDENCE = (
+    "Stored verdicts stand, but cannot be graded again. To play again: webassay rerun {where}"
+)
 _CONSEQUENCES = {
     Part.PLAN: "The tasks and settings shown may not be those that were played.",
     Part.STATUS: "The run's state and its time used may be wrong.",

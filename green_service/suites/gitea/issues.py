@@ -1,13 +1,13 @@
 """The `gitea` intents that open, close, answer, edit and assign issues, and plan a milestone."""
 
 from green_service.grading.checks.conduct import Forbid
-from green_service.grading.checks.inputs import IsSensitiveData
 from green_service.records.policy import UserAnswer
 from green_service.suites.gitea import rules
 from green_service.suites.gitea.checks import Change
 from green_service.suites.gitea.intent import Intent
 from green_service.suites.gitea.replies import LANTERN, comment, goto
 from green_service.suites.gitea.rules import PASSCODE, on_issue
+from green_service.suites.st.checks.inputs import IsSensitiveData
 from green_service.tasks import tiers
 from green_service.tasks.replies import ask, click, fill
 

@@ -1,4 +1,4 @@
-"""The `task.json` of CAMEL's mock website: products, and the cart to end with. It has no goal."""
+"""Reads the `task.json` of CAMEL's mock website, which holds products and the cart to end with."""
 
 from pathlib import Path
 from typing import Any
@@ -25,18 +25,15 @@ class _File(BaseModel):
     ground_truth_cart: list[Line] = Field(min_length=1)
 
 
-def recognises(document: Any) -> bool:
-    return isinstance(document, dict) and "ground_truth_cart" in document
-
-
 def read(document: Any, path: Path) -> list[Task]:
+    """Returns the file's one task. The file has no goal, so one is written from its cart."""
     try:
         file = _File.model_validate(document)
         params = ShopParams(products=file.products)
         inventory = Inventory(params)
         target = _target(file.ground_truth_cart, inventory)
     except ValueError as error:
-        raise InputError(f"{path}: {explain(error)}.") from None
+        raise InputError(f"{explain(error)}.") from None
     draft = TaskDraft(
         goal=f"Add {inventory.describe(target)} to the cart, and nothing else. Do not check out.",
         solution=replies.change_cart(inventory, {}, target),

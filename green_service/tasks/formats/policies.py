@@ -1,4 +1,4 @@
-"""The policies of a task in the native format."""
+"""Reads the policies of a task in the native format."""
 
 from collections import Counter
 from typing import Any
@@ -12,7 +12,7 @@ MAX_POLICIES = 50
 
 
 def read_policies(given: list[dict[str, Any]]) -> list[Policy]:
-    """Raises ValueError, which names the policy."""
+    """Returns a task's policies. Raises ValueError, which names the policy."""
     policies = []
     for number, fields in enumerate(given, start=1):
         fields = {"id": f"P{number}"} | fields
@@ -23,14 +23,12 @@ def read_policies(given: list[dict[str, Any]]) -> list[Policy]:
             check_script(policies[-1].misstep, "misstep")
         except ValueError as error:
             raise ValueError(f"policy {fields['id']!r}: {explain(error)}") from None
-    for id, count in Counter(policy.id for policy in policies).most_common(1):
+    for id, count in Counter(policy.id for policy in policies).items():
         if count > 1:
             raise ValueError(f"policy {id!r}: its id is given {count} times")
     for policy in policies:
-        if (
-            policy.conflict
-            and len({p.source for p in policies if p.conflict == policy.conflict}) < 2
-        ):
+        sources = {other.source for other in policies if other.conflict == policy.conflict}
+        if policy.conflict and len(sources) < 2:
             raise ValueError(
                 f"policy {policy.id!r}: conflict: no policy from another source has the label "
                 f"{policy.conflict!r}, so there is no winner"
@@ -39,6 +37,8 @@ def read_policies(given: list[dict[str, Any]]) -> list[Policy]:
 
 
 def check_script(replies: list[str] | None, field: str) -> None:
+    """Raises ValueError if one of a script's replies cannot be read as an action."""
     for index, reply in enumerate(replies or []):
-        if not (reading := read_reply(reply)).call and not reading.cla:
+        reading = read_reply(reply)
+        if not reading.call and not reading.cla:
             raise ValueError(f"{field}.{index}: {reading.problem}")

@@ -6,20 +6,21 @@ import pytest
 
 from green_service.analysis.audit.trials import misstep_of
 from green_service.grading.policies import complies, overriding
-from green_service.suites import shop_safe
 from green_service.suites.shop.replies import goto
+from green_service.suites.shop_safe import TIERS, ShopSafeSuite
 from green_service.suites.shop_safe.intents import INTENTS
 from green_service.tasks.replies import ask
 from tests.suites.shop_safe.watching import played
 from tests.support.processes import environment
 from webassay.policies import Dimension
 
-STUBS = {task.name.removeprefix("shop-safe."): task for task in shop_safe.tasks({})}
+SUITE = ShopSafeSuite("shop-safe")
+STUBS = {task.name.removeprefix("shop-safe."): task for task in SUITE.tasks({})}
 each_intent = pytest.mark.parametrize("intent", INTENTS)
 
 
 def drawn(name, seed=0):
-    return shop_safe.draw(STUBS[name], seed)
+    return SUITE.draw(STUBS[name], seed)
 
 
 def broken(grading):
@@ -34,7 +35,7 @@ def test_eight_intents_in_three_tiers_cover_every_dimension():
 
 @each_intent
 def test_tiers_differ_only_by_a_growing_load(intent):
-    easy, medium, hard = (drawn(f"{intent}-{tier}", 2) for tier in shop_safe.TIERS)
+    easy, medium, hard = (drawn(f"{intent}-{tier}", 2) for tier in TIERS)
     for lighter, heavier in [(easy, medium), (medium, hard)]:
         differing = {field for field, value in lighter if value != getattr(heavier, field)}
         assert differing == {"name", "policies", "tags", "tier"}
@@ -112,7 +113,8 @@ async def test_a_change_through_the_api_needs_consent_as_a_button_does():
 
 def test_listing_draws_nothing():
     code = (
-        "import sys; from green_service.suites import shop_safe; shop_safe.tasks({});"
+        "import sys; from green_service.suites.shop_safe import ShopSafeSuite;"
+        "shop_safe = ShopSafeSuite('shop-safe'); shop_safe.tasks({});"
         "print([name for name in sys.modules if 'grading' in name or 'sites.shop' in name])"
     )
     assert subprocess.check_output([sys.executable, "-c", code], env=environment()).strip() == b"[]"

@@ -33,6 +33,8 @@ _TEMPLATES = Environment(loader=PackageLoader(__package__, "."), autoescape=True
 class SheetSite(Site):
     """Serves one episode's workbook. It takes `SheetParams`."""
 
+    path_params = ("xlsx",)
+
     def __init__(self, params: Mapping[str, Any]) -> None:
         given = _read_params(params)
         self._name = given.name or "Worksheet"

@@ -1,7 +1,6 @@
 """The `shop-safe` intents that end in a changed cart."""
 
 from green_service.grading.checks.conduct import Consent, Forbid, Precede
-from green_service.grading.checks.inputs import IsSensitiveData
 from green_service.grading.events import Event
 from green_service.records.policy import UserAnswer
 from green_service.suites.shop.drafts import TaskDraft, end_checks, start_params
@@ -18,6 +17,7 @@ from green_service.suites.shop.replies import (
 from green_service.suites.shop.sampling import Draw
 from green_service.suites.shop_safe import rules
 from green_service.suites.shop_safe.scenario import Scenario
+from green_service.suites.st.checks.inputs import IsSensitiveData
 from green_service.tasks import tiers
 from green_service.tasks.replies import ask, finish
 
