@@ -84,12 +84,22 @@ def test_a_suspended_green_does_not_blame_an_agent_that_answered(tmp_path):
         "new MutationObserver(() => { for (;;); }).observe(document.body, {attributes: true, subtree: true}); document.body.append(document.createElement('p'))",
         pytest.param("location = '/'; for (;;);", marks=pytest.mark.sweep),
         pytest.param("window.open('/spin')", marks=pytest.mark.sweep),
+        "big.innerHTML = '<p>Some words in a row of text</p>'.repeat(500); for (let i = 0; ; i++) { big.style.width = 300 + i % 200 + 'px'; big.offsetHeight }",
+        "for (;;) { for (const end = performance.now() + 0.05; performance.now() < end; ); big.append(document.createElement('p')) }",
     ],
-    ids=["in a promise", "on a request", "as it is read", "as it leaves", "in a popup"],
+    ids=[
+        "in a promise",
+        "on a request",
+        "as it is read",
+        "as it leaves",
+        "in a popup",
+        "forcing layouts",
+        "adding nodes",
+    ],
 )
 async def test_a_page_that_hangs_earns_no_retry(pool, script):
     pages = {
-        "/": f'<button onclick="{script}">Hang</button>',
+        "/": f'<button onclick="{script}">Hang</button><div id=big></div>',
         "/never": lambda _: server.closing.wait() and "",
         "/spin": "<p>Wait</p><script>setTimeout(() => { for (;;); }, 100)</script>",
     }

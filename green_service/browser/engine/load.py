@@ -5,6 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache
 from time import monotonic
+from typing import Any
 
 import psutil
 
@@ -17,6 +18,7 @@ from green_service.records.worker_messages import StepLoad
 _ANSWER_SECONDS = 0.5
 _SECONDS_PER_NODE = 0.0002
 """What parsing, painting and our own scripts may take, which the metrics do not tell apart."""
+_LAYOUT_METRICS = ("LayoutDuration", "RecalcStyleDuration")
 
 
 class LoadMeter:
@@ -33,7 +35,7 @@ class LoadMeter:
         tabs = self._tabs.attached
         meters = [self._meters.setdefault(tab, _TabMeter(tab)) for tab in tabs]
         browser_answer = fibers.spawn(fibers.wait, self._cdp.send("Browser.getVersion"))
-        questions = [browser_answer, *(meter.ask() for meter in meters)]
+        questions = [browser_answer, *(question for meter in meters for question in meter.ask())]
         fibers.wait(asyncio.wait(questions, timeout=_ANSWER_SECONDS))
 
         silent = [meter.tab for meter in meters if not meter.take_answer()]
@@ -55,47 +57,55 @@ class LoadMeter:
 
 
 class _TabMeter:
-    """Adds up the CPU time of a tab's scripts.
+    """Adds up the CPU time of a tab's scripts, by asking the tab two questions again and again.
 
-    Chromium interrupts a running script to answer `Performance.getMetrics`. It cannot interrupt
-    its own work, or a synchronous request, and the tab is then silent.
+    Chromium interrupts a running script to give its metrics, but counts nodes only between scripts.
+    So a tab that answers the first question alone is in the middle of a script. One that answers
+    neither is silent: it is doing Chromium's own work, or waiting for a synchronous request.
     """
 
     def __init__(self, tab: Tab) -> None:
         self.tab = tab
         self.script_seconds = 0.0
         self.nodes = 0.0
-        self._question: asyncio.Future[Json] | None = None
+        """The size of the page, for which it is allowed extra time."""
+        self._metrics_answer: asyncio.Future[Json] | None = None
+        self._count_answer: asyncio.Future[None] | None = None
         self._last_metrics: dict[str, float] = {}
 
-    def ask(self) -> "asyncio.Future[Json]":
-        if self._question is None:
-            self._question = fibers.spawn(self.tab.send, "Performance.getMetrics")
-        return self._question
+    def ask(self) -> "list[asyncio.Future[Any]]":
+        """Asks each question that is not still open, and returns the answers to wait for."""
+        if self._metrics_answer is None:
+            if self._count_answer is None or self._count_answer.done():
+                self._count_answer = fibers.spawn(self.tab.count_nodes)
+            self._metrics_answer = fibers.spawn(self.tab.send, "Performance.getMetrics")
+        return [answer for answer in (self._count_answer, self._metrics_answer) if answer]
 
     def take_answer(self) -> bool:
-        """Counts the answer, if it has come, and returns whether it has."""
-        if self._question is None or not self._question.done():
+        """Counts the metrics, if they have come, and returns whether they have."""
+        if self._metrics_answer is None or not self._metrics_answer.done():
+            # Chromium may be laying out what a script has just added.
+            self.nodes = max(self.tab.node_count, self._last_metrics.get("Nodes", 0))
             return False
-        question, self._question = self._question, None
+        answer, self._metrics_answer = self._metrics_answer, None
+        # Nodes count only once their script has ended, or an endless one would buy time with them.
+        self.nodes = self.tab.node_count
         with suppress(CdpError):  # The page is gone.
-            self._count({entry["name"]: entry["value"] for entry in question.result()["metrics"]})
+            self._add({entry["name"]: entry["value"] for entry in answer.result()["metrics"]})
         return True
 
-    def _count(self, metrics: dict[str, float]) -> None:
+    def _add(self, metrics: dict[str, float]) -> None:
         if not metrics:
             return
         last, self._last_metrics = self._last_metrics, metrics
-        self.nodes = metrics["Nodes"]
-        # A new document starts its counts again.
-        if last and metrics["TaskDuration"] >= last["TaskDuration"]:
-            self.script_seconds += _script_time(metrics) - _script_time(last)
-
-
-def _script_time(metrics: dict[str, float]) -> float:
-    # `ScriptDuration` alone would miss whatever runs after an `await` or in a promise's callback.
-    others = ("DevToolsCommandDuration", "LayoutDuration", "RecalcStyleDuration")
-    return metrics["TaskDuration"] - sum(metrics.get(name, 0) for name in others)
+        if not last or metrics["TaskDuration"] < last["TaskDuration"]:
+            return  # A new document starts its counts again.
+        spent = {name: value - last.get(name, 0) for name, value in metrics.items()}
+        # `ScriptDuration` would miss whatever runs after an `await` or in a promise's callback.
+        self.script_seconds += spent["TaskDuration"] - spent.get("DevToolsCommandDuration", 0)
+        # Layout in the middle of a script was forced by that script, and is charged to it.
+        if self._count_answer and self._count_answer.done():
+            self.script_seconds -= sum(spent.get(name, 0) for name in _LAYOUT_METRICS)
 
 
 @dataclass(frozen=True)

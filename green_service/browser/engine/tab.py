@@ -31,6 +31,8 @@ class Tab:
         self.crashed = False
         self.is_being_read = False
         """Whether the page is building a tree or a snapshot for us."""
+        self.node_count = 0
+        """The page's size, as of the last `count_nodes`."""
         self.popups_asked = 0
         self.pointer = (0.0, 0.0)
         self.screencast = Screencast(self.send)
@@ -60,6 +62,10 @@ class Tab:
         if frame and frame is not self.page.main_frame:
             return frame.evaluate(function, argument)
         return fibers.wait(self._evaluate(function, argument))
+
+    def count_nodes(self) -> None:
+        """Updates `node_count`. The page answers only when no script is running."""
+        self.node_count = self.send("Memory.getDOMCounters")["nodes"]
 
     def add_headers(self, headers: dict[str, str], origins: list[str]) -> None:
         """Playwright's own would go to every origin, and follow redirects to others."""

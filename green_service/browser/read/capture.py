@@ -31,6 +31,7 @@ _UNUSED_AX_KEYS = ("chromeRole", "ignoredReasons")
 def capture(tab: Tab, channels: Set[Channel], goal_object: list[Json], vault: Vault) -> View:
     page, geometry = tab.page, bool(channels & {"som", "raw"})
     send = partial(_send, tab)
+    tab.count_nodes()  # Marking is a script too, and the page's size says how long it may take.
     tab.frames = {}
     try:
         _mark(tab, page.main_frame, "", geometry)
