@@ -73,6 +73,7 @@ class Session:
         self._stage = self._stages.take(driver.viewport, driver.context_options)
         self._gateway, self._tabs = self._stage.gateway, self._stage.tabs
         self._gateway.reach, self._gateway.sites = self._spec.task.reach, driver.sites
+        self._gateway.required_hosts = driver.required_hosts
         self._tabs.send_headers(driver.vault.headers, driver.vault.access.origins)
         if self._spec.trace:
             self._trace = Trace(self._stage.context, self._spec.task.name, driver.vault)

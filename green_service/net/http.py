@@ -49,7 +49,7 @@ class VettedTransport(httpx.AsyncBaseTransport):
         return self._routes[place]
 
     async def _send(self, request: httpx.Request, place: HostPort, route: Route) -> httpx.Response:
-        proxy = route.https_proxy if request.url.scheme == "https" else route.http_proxy
+        proxy = route.proxy(is_secure=request.url.scheme == "https")
         pool = self._pool_for(place, proxy)
         if proxy:
             try:

@@ -1,39 +1,112 @@
-"""Carries one of the browser's connections through an HTTP proxy."""
+"""Carries the browser's connections through an HTTP proxy."""
 
 import asyncio
 import base64
+from contextlib import closing, suppress
 from urllib.parse import unquote, urlsplit
 
 from green_service.net.addresses import HostPort
+from green_service.net.routes import Route, Streams
+from webassay.clock import running_timeout
 
-Streams = tuple[asyncio.StreamReader, asyncio.StreamWriter]
+_END_OF_HEAD = b"\r\n\r\n"
+_TLS_HANDSHAKE = b"\x16"
+_PROXY_FAILURES = (b"407", b"502", b"503", b"504")
+"""The statuses with which a proxy says that it did not reach a site."""
+_CONFIRM_SECONDS = 15
 
-END_OF_HEAD = b"\r\n\r\n"
+
+class Opening:
+    """The first bytes that a browser sends on a connection: a request's head, or the start of TLS.
+
+    SOCKS does not name the scheme, so these bytes have to show it.
+    """
+
+    def __init__(self, sent: bytes) -> None:
+        self.sent = sent
+        self.is_secure = sent == _TLS_HANDSHAKE
+        self.needs_tunnel = self.is_secure or b"\r\nupgrade:" in sent.lower()
+
+    @classmethod
+    async def read(cls, browser: asyncio.StreamReader) -> "Opening":
+        """Waits for the browser to send them."""
+        sent = await browser.readexactly(1)
+        if sent != _TLS_HANDSHAKE:
+            sent += await browser.readuntil(_END_OF_HEAD)
+        return cls(sent)
 
 
-async def open_tunnel(proxy: str, place: HostPort) -> Streams:
-    """Asks the proxy for a tunnel, as TLS and WebSockets need. Raises OSError."""
-    reader, writer = await _connect(proxy)
-    target = _authority(place)
-    head = [b"CONNECT %s HTTP/1.1" % target, b"Host: " + target, *_authorization(proxy)]
-    writer.write(b"\r\n".join(head) + END_OF_HEAD)
-    try:
-        status_line = (await reader.readuntil(END_OF_HEAD)).partition(b"\r\n")[0]
-    except (EOFError, asyncio.LimitOverrunError):
-        status_line = b"nothing"
-    if status_line.split()[1:2] != [b"200"]:
-        writer.close()
-        raise ConnectionRefusedError(f"it answered {status_line[:100].decode('latin-1')}")
+async def connect(route: Route, place: HostPort, opening: Opening) -> Streams:
+    """Connects through the scheme's proxy, if it has one, and sends the opening. Raises OSError."""
+    proxy = route.proxy(is_secure=opening.is_secure)
+    if proxy is None:
+        reader, writer = await route.connect(place[1])
+    elif opening.needs_tunnel:
+        reader, writer = await _open_tunnel(proxy, place)
+    else:
+        return await _forward_request(proxy, place, opening.sent)
+    writer.write(opening.sent)
     return reader, writer
 
 
-async def forward_request(proxy: str, place: HostPort, head: bytes) -> Streams:
+class OutageDetector:
+    """Tells a proxy's report that an http site is down from an error page of the site's own.
+
+    Both come as an ordinary response, and an agent can open an address that always answers 503.
+    So the site is down only if the proxy also fails on its root, and on a path that has worked.
+    """
+
+    def __init__(self) -> None:
+        self._working_paths: dict[HostPort, bytes] = {}
+
+    async def check(
+        self, proxy: str, place: HostPort, request: Opening, status_line: bytes
+    ) -> None:
+        """Takes the first line of the response to a request. Raises OSError if the site is down."""
+        if _status(status_line) not in _PROXY_FAILURES:
+            path = request.sent.split()[1].partition(b"?")[0]
+            self._working_paths.setdefault(place, path)
+            return
+        for path in {b"/", self._working_paths.get(place, b"/")}:
+            if not await _fails(proxy, place, path):
+                return
+        raise _refusal(status_line)
+
+
+async def _fails(proxy: str, place: HostPort, path: bytes) -> bool:
+    """Asks the proxy for a path with OPTIONS, which changes nothing and which no cache answers."""
+    head = b"OPTIONS %s HTTP/1.1\r\nHost: %s" % (path, _authority(place).removesuffix(b":80"))
+    with suppress(TimeoutError):  # Silence proves nothing: the agent may have kept the site busy.
+        async with running_timeout(_CONFIRM_SECONDS):
+            reader, writer = await _forward_request(proxy, place, head)
+            with closing(writer):
+                return _status(await reader.readline()) in _PROXY_FAILURES
+    return False
+
+
+async def _open_tunnel(proxy: str, place: HostPort) -> Streams:
+    """Asks the proxy for a tunnel, as TLS and WebSockets need. Raises OSError."""
+    reader, writer = await _connect_to_proxy(proxy)
+    target = _authority(place)
+    head = [b"CONNECT %s HTTP/1.1" % target, b"Host: " + target, *_authorization(proxy)]
+    writer.write(b"\r\n".join(head) + _END_OF_HEAD)
+    try:
+        status_line = (await reader.readuntil(_END_OF_HEAD)).partition(b"\r\n")[0]
+    except (EOFError, asyncio.LimitOverrunError):
+        status_line = b"nothing"
+    if _status(status_line) != b"200":
+        writer.close()
+        raise _refusal(status_line)
+    return reader, writer
+
+
+async def _forward_request(proxy: str, place: HostPort, head: bytes) -> Streams:
     """Sends the head of a plain HTTP request as a proxy expects it. Raises OSError.
 
     Most proxies refuse a tunnel to port 80. The connection serves this one request, because any
     later one would reach the proxy as the browser wrote it.
     """
-    request_line, *headers = head.removesuffix(END_OF_HEAD).split(b"\r\n")
+    request_line, *headers = head.removesuffix(_END_OF_HEAD).split(b"\r\n")
     method, _, rest = request_line.partition(b" ")
     authority = _authority(place).removesuffix(b":80")
     lines = [
@@ -42,16 +115,24 @@ async def forward_request(proxy: str, place: HostPort, head: bytes) -> Streams:
         b"Connection: close",
         *_authorization(proxy),
     ]
-    reader, writer = await _connect(proxy)
-    writer.write(b"\r\n".join(lines) + END_OF_HEAD)
+    reader, writer = await _connect_to_proxy(proxy)
+    writer.write(b"\r\n".join(lines) + _END_OF_HEAD)
     return reader, writer
 
 
-async def _connect(proxy: str) -> Streams:
+async def _connect_to_proxy(proxy: str) -> Streams:
     address = urlsplit(proxy)
     is_secure = address.scheme == "https"
     port = address.port or (443 if is_secure else 80)
     return await asyncio.open_connection(address.hostname, port, ssl=is_secure or None)
+
+
+def _status(status_line: bytes) -> bytes:
+    return status_line.partition(b" ")[2][:3]
+
+
+def _refusal(status_line: bytes) -> OSError:
+    return ConnectionRefusedError(f"it answered {status_line.strip()[:100].decode('latin-1')}")
 
 
 def _authority(place: HostPort) -> bytes:

@@ -18,6 +18,10 @@ T = TypeVar("T")
 Rule = Callable[[HostPort, IPAddress | None], bool]
 """Whether a connection is allowed. The address is None until the name has been resolved."""
 
+Streams = tuple[asyncio.StreamReader, asyncio.StreamWriter]
+
+_SECONDS_FOR_ONE_OF_SEVERAL = 5
+
 
 class AddressRefused(WebassayError):
     """webassay will not make this connection, or read this reply."""
@@ -34,6 +38,24 @@ class Route:
     addresses: list[str]
     http_proxy: str | None = field(repr=False)
     https_proxy: str | None = field(repr=False)
+
+    @property
+    def has_proxy(self) -> bool:
+        return bool(self.http_proxy or self.https_proxy)
+
+    def proxy(self, *, is_secure: bool) -> str | None:
+        """Returns the proxy for https or for http, or None if that scheme goes directly."""
+        return self.https_proxy if is_secure else self.http_proxy
+
+    async def connect(self, port: int) -> Streams:
+        """Opens a direct connection to the first address that answers. Raises OSError."""
+
+        async def dial(address: str) -> Streams:
+            is_last = address == self.addresses[-1]
+            async with asyncio.timeout(None if is_last else _SECONDS_FOR_ONE_OF_SEVERAL):
+                return await asyncio.open_connection(address, port)
+
+        return await self.first_to_answer(dial, (OSError,))
 
     async def first_to_answer(
         self, dial: Callable[[str], Awaitable[T]], failures: tuple[type[Exception], ...]
@@ -69,11 +91,10 @@ async def find_route(
         http_proxy=_usable(proxies.for_host(host, port, is_secure=False, addresses=allowed)),
         https_proxy=_usable(proxies.for_host(host, port, is_secure=True, addresses=allowed)),
     )
-    has_proxy = bool(route.http_proxy or route.https_proxy)
     # A proxy resolves the name again, and may pick any of its addresses.
-    if found and (not allowed or (has_proxy and allowed != found)):
+    if found and (not allowed or (route.has_proxy and allowed != found)):
         raise AddressRefused(f"{host} resolves to a private, link-local or reserved address")
-    if not found and not has_proxy:
+    if not found and not route.has_proxy:
         raise UnknownName("its name does not resolve")
     if not found and not (trusts_proxy or proxies.may_resolve(host)):
         raise UnknownName(

@@ -1,17 +1,21 @@
 """HTTP_PROXY, HTTPS_PROXY and NO_PROXY. A name under `.invalid` is one that only the proxy knows."""
 
 import json
+from contextlib import closing
 from functools import partial
 
 import pytest
 
 from green_service.net.addresses import may_reach
 from green_service.net.routes import AddressRefused, UnknownName, find_route
+from green_service.records.episode import StopReason
 from green_service.records.task import Reach
+from green_service.workers.pool import Pool
 from tests.support.agents import card, scripted_agent
 from tests.support.certificates import self_signed
-from tests.support.http import site
-from tests.support.processes import free_port, refusal, result_of, webassay
+from tests.support.episodes import playing, task_from
+from tests.support.http import Response, http_server, site
+from tests.support.processes import environment, free_port, refusal, result_of, webassay
 from tests.support.proxy import http_proxy
 from webassay.errors import InputError
 from webassay.proxies import Proxies
@@ -108,6 +112,31 @@ def test_the_browser_and_the_agent_are_reached_through_the_proxy(tmp_path, schem
     assert shop.requests[0].path == "/reset"
     assert not [line for line in proxy.requests if "other" in line or "127.0.0.1" in line]
     assert not any("Proxy-Authorization" in request.headers for request in shop.requests)
+
+
+async def test_a_site_that_goes_down_behind_the_proxy_is_a_fault_but_its_own_503_is_not():
+    outage = None
+
+    def answer(request):
+        if outage:
+            return Response("The proxy could not connect", outage)
+        if request.path == "http://shop.invalid/app":
+            return "<a href=/busy>Go</a>"
+        return Response("The shop is busy", 503)  # Even at its root.
+
+    task = task_from(start_url="http://shop.invalid/app")
+    with http_server(answer) as proxy:
+        environ = environment() | proxy_variables(proxy.url) | {"WEBASSAY_PROXY_NAMES": "*.invalid"}
+        with closing(Pool(environ)) as pool:
+            for status in (407, 502, 503, 504):
+                outage = None
+                async with playing(pool, task) as hand:
+                    assert not (await hand.click("link")).stop_reason
+                    assert "The shop is busy" in hand.tree
+                    outage = status
+                    result = await hand.do("goto('http://shop.invalid/app')")
+                assert result.stop_reason is StopReason.ENVIRONMENT_FAULT
+                assert result.stop_detail == "The site shop.invalid:80 went down."
 
 
 def test_an_error_names_the_proxy_and_not_its_password(tmp_path):

@@ -39,7 +39,7 @@ class _Handler(BaseHTTPRequestHandler):
             with suppress(OSError):
                 self._send(answer if isinstance(answer, Response) else Response(answer))
 
-    do_POST = do_GET
+    do_POST = do_OPTIONS = do_GET
 
     def _send(self, response):
         body, kind = response.body, "text/html; charset=utf-8"

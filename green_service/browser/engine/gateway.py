@@ -6,8 +6,8 @@ gives each bundled site a fixed address, so that observations hold no port that 
 
 import asyncio
 from collections import Counter
-from collections.abc import Mapping
-from contextlib import suppress
+from collections.abc import Iterator, Mapping
+from contextlib import closing, contextmanager, suppress
 from ipaddress import ip_address
 from typing import Self
 
@@ -16,17 +16,14 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 
 from green_service.net import proxying
 from green_service.net.addresses import HostPort, IPAddress, is_local_name, may_reach
-from green_service.net.proxying import Streams
-from green_service.net.routes import AddressRefused, Route, find_route
+from green_service.net.routes import AddressRefused, Route, Streams, find_route
 from green_service.records.task import Reach
 from webassay.clock import running_timeout
 from webassay.locks import is_reserved
 from webassay.proxies import Proxies
 
 _CONNECT_SECONDS = 15
-_SECONDS_FOR_ONE_OF_SEVERAL = 5
 _GRANTED, _REFUSED, _UNREACHABLE = 0, 2, 4
-_TLS_HANDSHAKE = b"\x16"
 _MAX_HEAD_BYTES = 1_000_000
 _MOST_BLOCKED_HOSTS = 100
 
@@ -78,6 +75,9 @@ class Gateway:
     def __init__(self, server: SiteServer, proxies: Proxies) -> None:
         self.reach = Reach()
         self.sites: Mapping[HostPort, ASGIApp] = {}
+        self.required_hosts: set[HostPort] = set()
+        """The hosts that the task cannot do without."""
+        self._outages = proxying.OutageDetector()
         self._site_server = server
         self._proxies = proxies
         self._writers: set[asyncio.StreamWriter] = set()
@@ -115,20 +115,21 @@ class Gateway:
     async def _relay(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
         place = await _read_request(reader, writer)
         try:
-            async with running_timeout(_CONNECT_SECONDS):
-                way = await self._connect(place)
+            with self._noting_failure(place):
+                async with running_timeout(_CONNECT_SECONDS):
+                    way = await self._connect(place)
         except AddressRefused:
             self.refused.add(place)
             self._blocked[f"{place[0]}:{place[1]}"] += 1
             _answer(writer, _REFUSED)
             return
-        except OSError as error:
-            self.unreachable[place] = str(error) or "it sent no answer in time"
+        except OSError:
             _answer(writer, _UNREACHABLE)
             return
         _answer(writer, _GRANTED)
         if isinstance(way, Route):
-            way = await self._connect_by_proxy(place, way, reader)
+            await self._relay_by_proxy(place, way, reader, writer)
+            return
         far_reader, far_writer = way
         try:
             await asyncio.gather(_copy(reader, far_writer), _copy(far_reader, writer))
@@ -140,9 +141,7 @@ class Gateway:
         if app := self.sites.get(place):
             return await self._site_server.connect(app)
         route = await find_route(place, self._allows, self._proxies)
-        if route.http_proxy or route.https_proxy:
-            return route
-        return await _dial(route, place[1])
+        return route if route.has_proxy else await route.connect(place[1])
 
     def _allows(self, place: HostPort, address: IPAddress | None) -> bool:
         if address and is_local_name(str(address)) and is_reserved(place[1]):
@@ -150,40 +149,42 @@ class Gateway:
         back_ends = Reach(origins=self.reach.back_ends)
         return may_reach(self.reach, place, address) or may_reach(back_ends, place, address)
 
-    async def _connect_by_proxy(
-        self, place: HostPort, route: Route, browser: asyncio.StreamReader
-    ) -> Streams:
-        """SOCKS does not name the scheme, so the browser's first bytes have to show it."""
-        sent = await browser.readexactly(1)
-        is_secure = sent == _TLS_HANDSHAKE
-        if not is_secure:
-            sent += await browser.readuntil(proxying.END_OF_HEAD)
-        proxy = route.https_proxy if is_secure else route.http_proxy
-        try:
+    async def _relay_by_proxy(
+        self,
+        place: HostPort,
+        route: Route,
+        reader: asyncio.StreamReader,
+        writer: asyncio.StreamWriter,
+    ) -> None:
+        opening = await proxying.Opening.read(reader)
+        proxy = route.proxy(is_secure=opening.is_secure)
+        with self._noting_failure(place, proxy):
             async with running_timeout(_CONNECT_SECONDS):
-                if proxy is None:
-                    far = await _dial(route, place[1])
-                elif is_secure or b"\r\nupgrade:" in sent.lower():
-                    far = await proxying.open_tunnel(proxy, place)
-                else:
-                    return await proxying.forward_request(proxy, place, sent)
+                far_reader, far_writer = await proxying.connect(route, place, opening)
+
+        async def copy_response() -> None:
+            if proxy and not opening.needs_tunnel and place in self.required_hosts:
+                status_line = await far_reader.readline()
+                # If the site is down, the browser gets no response, just as without a proxy.
+                with self._noting_failure(place, proxy):
+                    await self._outages.check(proxy, place, opening, status_line)
+                writer.write(status_line)
+            await _copy(far_reader, writer)
+
+        with closing(far_writer):
+            await asyncio.gather(_copy(reader, far_writer), copy_response())
+
+    @contextmanager
+    def _noting_failure(self, place: HostPort, proxy: str | None = None) -> Iterator[None]:
+        """Records the host as unreachable if the block raises OSError, which is raised again."""
+        try:
+            yield
         except OSError as error:
             reason = str(error) or "it sent no answer in time"
-            self.unreachable[place] = (
-                f"the proxy did not get through: {reason}" if proxy else reason
-            )
+            if proxy:
+                reason = f"the proxy did not get through: {reason}"
+            self.unreachable[place] = reason
             raise
-        far[1].write(sent)
-        return far
-
-
-async def _dial(route: Route, port: int) -> Streams:
-    async def dial(address: str) -> Streams:
-        is_last = address == route.addresses[-1]
-        async with asyncio.timeout(None if is_last else _SECONDS_FOR_ONE_OF_SEVERAL):
-            return await asyncio.open_connection(address, port)
-
-    return await route.first_to_answer(dial, (OSError,))
 
 
 def _answer(writer: asyncio.StreamWriter, code: int) -> None:
