@@ -1,4 +1,8 @@
-"""One episode in one browser context. Each method blocks its own fiber only."""
+"""Plays one episode in one browser context.
+
+`Session.open` sets the task up. `Session.step` then acts, waits for the page to settle, asks the
+task how it stands, and reads the page. Each method blocks only its own fiber (see compat/fibers.py).
+"""
 
 import asyncio
 import logging
@@ -19,6 +23,7 @@ from green_service.browser.engine.chromium import Chromium
 from green_service.browser.engine.contexts import ContextLease, ContextPool
 from green_service.browser.engine.load import LoadMeter
 from green_service.browser.engine.tab import Tab
+from green_service.browser.engine.tabs import ERROR_PAGE
 from green_service.browser.engine.tracing import Trace
 from green_service.browser.read.capture import capture
 from green_service.net.addresses import describe
@@ -44,20 +49,24 @@ BROWSER_ERRORS = (Error, CdpError, ConnectionClosed)
 """What a page or a browser that goes away makes a call raise."""
 
 _READ_TRIES = 5
+_GATEWAY_ERROR = "ERR_SOCKS"
+"""How Chromium's error code begins when the gateway has turned a connection down."""
 ENDING_ACTIONS = {"finish": StopReason.AGENT_FINISHED, "report_infeasible": StopReason.INFEASIBLE}
 
 
 class DialogOpened(Exception):
-    pass
+    """A dialog blocks the page, so the work in hand must wait until the agent has answered it."""
 
 
 class Session:
-    def __init__(self, chromium: Chromium, stages: ContextPool, spec: EpisodeSpec) -> None:
+    """One episode's side in the worker: its context, its task's driver, and its chat."""
+
+    def __init__(self, chromium: Chromium, contexts: ContextPool, spec: EpisodeSpec) -> None:
         self._chromium = chromium
-        self._stages = stages
+        self._contexts = contexts
         self._spec = spec
         self._driver = driver_for(spec)
-        self._stage: ContextLease | None = None
+        self._lease: ContextLease | None = None
         self._trace: Trace | None = None
         self._meter: LoadMeter | None = None
         self._goal: list[Json] = []
@@ -65,161 +74,176 @@ class Session:
         self._view = View()
         self._steps = 0
         self._closed = False
-        self._progress = TaskStatus()
+        self._status = TaskStatus()
         self._interrupted: list[asyncio.Future[Any]] = []
+        """The work that a dialog has blocked. It goes on once the dialog is answered."""
 
     def open(self) -> StepResult:
+        """Sets the task up in a fresh context, and returns the first observation."""
         driver = self._driver
-        self._stage = self._stages.take(driver.viewport, driver.context_options)
-        self._gateway, self._tabs = self._stage.gateway, self._stage.tabs
-        self._gateway.reach, self._gateway.sites = self._spec.task.reach, driver.sites
+        self._lease = self._contexts.take(driver.viewport, driver.context_options)
+        self._tabs = self._lease.tabs
+        self._gateway = self._lease.gateway
+        self._gateway.reach = self._spec.task.reach
+        self._gateway.sites = driver.sites
         self._gateway.required_hosts = driver.required_hosts
         self._tabs.send_headers(driver.vault.headers, driver.vault.access.origins)
         if self._spec.trace:
-            self._trace = Trace(self._stage.context, self._spec.task.name, driver.vault)
+            self._trace = Trace(self._lease.context, self._spec.task.name, driver.vault)
         self._tabs.hides_dialogs = self._spec.published and not self._spec.drive
+
         tab = self._tabs.active
         self._goal = self._set_up(tab)
         self._start_metering()
         self._tabs.unattended = None
         self._say("user", self._goal_text)
-        with suppress(DialogOpened):
+        with suppress(DialogOpened):  # The agent is shown the dialog instead.
             self._unless_dialog(lambda: self._tabs.settle(tab, paints=0))
-            self._progress = self._read(self._driver.first_progress)
+            self._status = self._read(self._driver.first_progress)
             self._view = self._read(self._capture)
-        if not self._spec.drive:  # A driver would see the spare page.
-            self._stages.prepare(driver.viewport)
-        return self._scene(StepResult())
-
-    def _set_up(self, tab: Tab) -> list[Json]:
-        """The browser reports only that its gateway failed, so the gateway's reason is added."""
-        try:
-            return self._driver.set_up(tab)
-        except EnvironmentFault as fault:
-            if not (down := self._gateway.unreachable.keys() & self._driver.required_hosts):
-                raise
-            reason = self._gateway.unreachable[min(down)]
-            first_line = str(fault).partition("\n")[0]
-            raise EnvironmentFault(f"{first_line} ({reason})") from None
+        if not self._spec.drive:  # A CDP client would see the spare page.
+            self._contexts.prepare(driver.viewport)
+        return self._complete(StepResult())
 
     def step(self, action: Action | None) -> StepResult:
-        """Carries the action out, if there is one, and looks again."""
+        """Carries the action out, if there is one, and returns the next observation."""
         self._start_metering()
-        with suppress(DialogOpened, Error, CdpError):  # the answer comes after any news of a crash
-            self._unless_dialog(lambda: self._tabs.active.evaluate("() => 0"))
+        # If the page has crashed since the last step, the news arrives before this answer does.
+        with suppress(DialogOpened, Error, CdpError):
+            self._unless_dialog(lambda: self._tabs.active.ping())
         if self._tabs.crashed:
             raise EnvironmentFault("The page's process died while the agent was thinking.")
-        scene = StepResult(stop_reason=ENDING_ACTIONS.get(action.name) if action else None)
+
+        result = StepResult(stop_reason=ENDING_ACTIONS.get(action.name) if action else None)
         self._steps += 1
-        # Nobody could answer a dialog after the last step, and the page behind it must be graded.
-        if scene.stop_reason or self._steps == self._spec.max_steps:
-            self._tabs.unattended, self._driver.is_last_step = "dismiss", True
+        if result.stop_reason or self._steps == self._spec.max_steps:
+            self._driver.is_last_step = True
+            # Nobody could answer a dialog from now on, and the page behind it must be graded.
+            self._tabs.unattended = "dismiss"
         try:
-            with suppress(DialogOpened):
-                self._act(action, scene)
-                self._look(scene)
+            with suppress(DialogOpened):  # The agent is shown the dialog instead.
+                self._act(action, result)
+                self._observe(result)
         except EnvironmentFault as fault:
-            return self._cut_short(scene, StopReason.ENVIRONMENT_FAULT, str(fault))
+            return self._cut_short(result, StopReason.ENVIRONMENT_FAULT, str(fault))
         except (Error, CdpError):
             logger.debug("The page could not be read", exc_info=True)
             # A dead browser fails this call, and then the fault is not the page's.
-            fibers.wait(self._chromium.cdp.send("Browser.getVersion"))
+            self._chromium.ping()
             detail = "The page crashed, or could no longer be read."
-            return self._cut_short(scene, StopReason.PAGE_CRASHED, detail)
-        if scene.stop_reason or self._driver.is_last_step:
+            return self._cut_short(result, StopReason.PAGE_CRASHED, detail)
+        if result.stop_reason or self._driver.is_last_step:
             self._driver.wind_up()
-        return self._scene(scene)
+        return self._complete(result)
 
     def load(self) -> StepLoad:
-        """Says where the time of the call under way has gone. A set-up gets no extra time."""
+        """Returns where the time of the call under way has gone. A set-up gets no extra time."""
         if self._meter is None:
             return StepLoad(is_stalled=True)
         return self._meter.read()
 
-    def _start_metering(self) -> None:
-        self._meter = LoadMeter(self._tabs, self._chromium.cdp)
-
-    def _cut_short(self, scene: StepResult, reason: StopReason, detail: str) -> StepResult:
-        """What the action did to the site stays on record."""
-        scene.stop_reason, scene.stop_detail = reason, detail
-        with suppress(EnvironmentFault):  # The site itself may be what failed.
-            scene.probes |= self._driver.since_last_step()
-        return self._driver.vault.redactor.hide_in(scene)
-
-    def frame(self) -> bytes:
-        """Secrets are masked only in recorded screenshots, so a task with any gives no frame."""
-        tab = self._stage and not self._driver.vault.hides_something and self._stage.tabs.shown
-        return tab.screencast.frame() if tab else b""
+    def picture(self) -> bytes:
+        """Returns a live JPEG of the active page, or no bytes if there is none to show."""
+        # Secrets are masked only in recorded screenshots.
+        if self._lease is None or self._driver.vault.hides_something:
+            return b""
+        tab = self._lease.tabs.shown
+        return tab.screencast.picture() if tab else b""
 
     def trace(self) -> bytes:
+        """Ends the episode's Playwright trace, and returns its zip file."""
         if not self._trace:
             raise EnvironmentFault("The episode ended before its trace began.")
         return self._trace.take()
 
     def close(self) -> None:
-        """Also releases any call that is stuck in this context."""
+        """Cleans the task up and closes the context, which releases any call stuck in it."""
         self._closed = True
         try:
             self._driver.close()
         except Exception:  # Green would end the worker, and with it the other episodes.
             logger.exception("The clean-up of %s failed", self._spec.task.name)
-        if self._stage:
-            self._stage.close()
+        if self._lease:
+            self._lease.close()
 
-    def _act(self, action: Action | None, scene: StepResult) -> None:
+    def _set_up(self, tab: Tab) -> list[Json]:
+        """Has the driver open the task, and returns its goal."""
+        try:
+            return self._driver.set_up(tab)
+        except EnvironmentFault as fault:
+            down = self._gateway.required_host_down()
+            if down is None:
+                raise
+            # The browser reports only that its gateway failed, so the gateway's reason is added.
+            first_line = str(fault).partition("\n")[0]
+            raise EnvironmentFault(f"{first_line} ({self._gateway.unreachable[down]})") from None
+
+    def _start_metering(self) -> None:
+        self._meter = LoadMeter(self._tabs, self._chromium.cdp)
+
+    def _act(self, action: Action | None, result: StepResult) -> None:
+        """Carries the action out, notes in the result how that went, and lets the page settle."""
         self._gateway.refused.clear()
         self._gateway.unreachable.clear()
-        is_answer = action is not None and action.name in DIALOG_ACTIONS
-        if action and self._tabs.dialog and not is_answer and not scene.stop_reason:
-            scene.error, action = "A dialog opened first, so the action was not carried out.", None
-        if is_answer or self._tabs.unattended:
+        answers_dialog = action is not None and action.name in DIALOG_ACTIONS
+        if action and self._tabs.dialog and not answers_dialog and not result.stop_reason:
+            result.error = "A dialog opened first, so the action was not carried out."
+            action = None
+        if answers_dialog or self._tabs.unattended:
             self._answer_dialog(action)
+
         tab = self._read(lambda active: active)
-        deed = ActionExecutor(self._tabs, tab, self._driver, self._say)
-        try:
-            if action and not is_answer:
-                self._perform(action, deed)
-        except (ActionError, Error, CdpError, LookupError, ValueError) as error:
-            scene.error = clip(self._driver.vault.redactor.hide(_feedback(error)), 1000)
-        finally:
-            scene.target, scene.probes = deed.target, dict(deed.probes)
-        if action and action.name == "send_msg_to_user" and not scene.error:
-            scene.user_reply = self._user_answers(action.arguments["text"])
-        scene.error = deed.advice or scene.error
-        # A wheel event starts its scroll a frame later.
-        paints = 3 if action and action.name.startswith("scroll") else 1
+        if action and not answers_dialog:
+            self._perform(action, tab, result)
         if self._driver.keeps_stock_waits or self._spec.stock_waits:
             fibers.wait(asyncio.sleep(self._driver.stock_wait_seconds))
-        self._unless_dialog(lambda: self._tabs.settle(deed.tab, paints))
-        is_error_page = any(page.url.startswith("chrome-error:") for page in tab.page.context.pages)
-        if is_error_page and (
-            down := self._gateway.unreachable.keys() & self._driver.required_hosts
-        ):
-            raise EnvironmentFault("The site {}:{} went down.".format(*min(down)))
-        if self._gateway.refused and (is_error_page or "ERR_SOCKS" in scene.error):
+        # A wheel event starts its scroll a frame later.
+        paints = 3 if action and action.name.startswith("scroll") else 1
+        self._unless_dialog(lambda: self._tabs.settle(tab, paints))
+        self._check_connections(result)
+
+    def _perform(self, action: Action, tab: Tab, result: StepResult) -> None:
+        """Runs one action. If it fails, the reason becomes feedback for the agent."""
+        if action.name == "finish":
+            if text := action.arguments.get("text"):
+                self._say("assistant", text)
+            return
+        executor = ActionExecutor(self._tabs, tab, self._driver, self._say)
+        clipboard = self._chromium.clipboard
+        try:
+            with clipboard.held_by(self) if uses_clipboard(action) else nullcontext():
+                self._unless_dialog(lambda: executor.perform(action))
+        except (ActionError, Error, CdpError, LookupError, ValueError) as error:
+            result.error = clip(self._driver.vault.redactor.hide(_feedback(error)), 1000)
+        finally:  # Even an action that a dialog interrupts has touched its target.
+            result.target = executor.target
+            result.probes = dict(executor.probes)
+        if action.name == "send_msg_to_user" and not result.error:
+            result.user_reply = self._ask_scripted_user(action.arguments["text"])
+        result.error = executor.advice or result.error
+
+    def _check_connections(self, result: StepResult) -> None:
+        """Raises EnvironmentFault if the task's site went down, and explains a refused address."""
+        is_error_page = any(page.url.startswith(ERROR_PAGE) for page in self._tabs.pages)
+        down = self._gateway.required_host_down()
+        if is_error_page and down:
+            raise EnvironmentFault(f"The site {down[0]}:{down[1]} went down.")
+        if self._gateway.refused and (is_error_page or _GATEWAY_ERROR in result.error):
             reach = describe(self._spec.task.reach)
-            scene.error = f"That led to an address that was refused. This task allows {reach}."
+            result.error = f"That led to an address that was refused. This task allows {reach}."
 
     def _answer_dialog(self, action: Action | None) -> None:
+        """Accepts the dialog if the action says so, or dismisses it. Blocked work then ends."""
         accept = action is not None and action.name == "accept_dialog"
-        with suppress(Error):  # its page has closed
-            self._tabs.answer_dialog(
-                accept=accept, text=action.arguments.get("text") if action else None
-            )
+        text = action.arguments.get("text") if action else None
+        with suppress(Error):  # Its page has closed.
+            self._tabs.answer_dialog(accept=accept, text=text)
         interrupted, self._interrupted = self._interrupted, []
         if interrupted:
-            self._unless_dialog(lambda: fibers.wait(asyncio.wait(interrupted)))
+            self._unless_dialog(lambda: fibers.wait_all(interrupted))
 
-    def _perform(self, action: Action, deed: ActionExecutor) -> None:
-        if action.name != "finish":
-            with (
-                self._chromium.clipboard.held_by(self) if uses_clipboard(action) else nullcontext()
-            ):
-                self._unless_dialog(lambda: deed.perform(action))
-        elif text := action.arguments.get("text"):
-            self._say("assistant", text)
-
-    def _user_answers(self, message: str) -> UserReply | None:
+    def _ask_scripted_user(self, message: str) -> UserReply | None:
+        """Returns the reply of the task's scripted user, if it has one, and adds it to the chat."""
         task = self._spec.task
         if not (task.user or task.policies):
             return None
@@ -227,37 +251,39 @@ class Session:
         self._say("user", reply.text)
         return reply
 
-    def _look(self, scene: StepResult) -> None:
+    def _observe(self, result: StepResult) -> None:
+        """Asks the task how it stands, and then reads the page."""
         try:
-            progress = self._read(lambda tab: self._driver.progress(tab, self._chat))
+            status = self._read(lambda tab: self._driver.progress(tab, self._chat))
         except (DialogOpened, CdpError, EnvironmentFault):
             raise
-        except StopRun as reason:
-            scene.stop_reason, progress = StopReason.GRADER_FAILED, TaskStatus(detail=str(reason))
-            scene.stops_run = True
-        except EvaluatorFailed as failure:
-            scene.stop_reason, progress = StopReason.GRADER_FAILED, TaskStatus(detail=str(failure))
+        except (StopRun, EvaluatorFailed) as failure:
+            result.stop_reason = StopReason.GRADER_FAILED
+            result.stops_run = isinstance(failure, StopRun)
+            status = TaskStatus(detail=str(failure))
         except Exception as error:
             if self._closed:  # The page hung, and closing its context ended the wait.
                 raise
             logger.exception("The evaluator of %s failed", self._spec.task.name)
-            scene.stop_reason = StopReason.GRADER_FAILED
-            progress = TaskStatus(detail=f"The task's evaluator raised {type(error).__name__}.")
-        self._note(progress, scene)
+            result.stop_reason = StopReason.GRADER_FAILED
+            status = TaskStatus(detail=f"The task's evaluator raised {type(error).__name__}.")
+        self._record_status(status, result)
         self._view = self._read(self._capture)
 
-    def _note(self, progress: TaskStatus, scene: StepResult) -> None:
-        self._progress, scene.reward, scene.stop_detail = progress, progress.reward, progress.detail
-        if progress.message:
-            self._say("user", encodable(progress.message))
-        if progress.done:
-            scene.stop_reason = scene.stop_reason or StopReason.TASK_DONE
+    def _record_status(self, status: TaskStatus, result: StepResult) -> None:
+        self._status = status
+        result.reward = status.reward
+        result.stop_detail = status.detail
+        if status.message:
+            self._say("user", encodable(status.message))
+        if status.done:
+            result.stop_reason = result.stop_reason or StopReason.TASK_DONE
 
     def _capture(self, tab: Tab) -> View:
         return capture(tab, self._spec.channels, self._goal, self._driver.vault)
 
     def _read(self, reader: Callable[[Tab], T]) -> T:
-        """Reads the active page, again if it navigates or closes meanwhile."""
+        """Calls the reader on the active page, and again if that navigates or closes meanwhile."""
 
         def read() -> T:
             for _ in range(_READ_TRIES - 1):
@@ -266,14 +292,14 @@ class Session:
                 if self._tabs.crashed:
                     raise CdpError("The page crashed")
                 fibers.wait(asyncio.sleep(0.05))
-                with suppress(Error, CdpError):
+                with suppress(Error, CdpError):  # The next try shows whether that matters.
                     self._tabs.active.settle()
             return reader(self._tabs.active)
 
         return self._unless_dialog(read)
 
     def _unless_dialog(self, work: Callable[[], T]) -> T:
-        """An open dialog blocks all work on its page, so that work is left for later."""
+        """Returns the work's result, or raises DialogOpened as soon as a dialog blocks the page."""
         if self._tabs.dialog:
             raise DialogOpened
         doing = fibers.spawn(work)
@@ -297,18 +323,30 @@ class Session:
     def _say(self, role: str, message: str) -> None:
         self._chat.append({"role": role, "message": message})
 
-    def _scene(self, scene: StepResult) -> StepResult:
+    def _cut_short(self, result: StepResult, reason: StopReason, detail: str) -> StepResult:
+        """Ends the episode without reading the page. What happened to the site stays on record."""
+        result.stop_reason = reason
+        result.stop_detail = detail
+        with suppress(EnvironmentFault):  # The site itself may be what failed.
+            result.probes |= self._driver.since_last_step()
+        return self._driver.vault.redactor.hide_in(result)
+
+    def _complete(self, result: StepResult) -> StepResult:
+        """Adds the page, the chat and all that happened since the last step to a result."""
         # While a dialog is open, these are the previous step's.
-        scene.view, scene.metrics = self._view, self._progress.metrics
-        scene.probes = self._progress.probes | scene.probes | self._driver.since_last_step()
-        scene.blocked_requests = self._gateway.take_blocked()
-        scene.downloads = self._tabs.take_downloads()
+        result.view = self._view
+        result.metrics = self._status.metrics
+        result.probes = self._status.probes | result.probes | self._driver.since_last_step()
+        result.blocked_requests = self._gateway.take_blocked()
+        result.downloads = self._tabs.take_downloads()
         if dialog := self._tabs.dialog:
-            scene.dialog = Dialog(type=dialog.type, message=clip(dialog.message, 5000))
-        scene = self._driver.vault.redactor.hide_in(scene)
-        scene.goal, scene.goal_images = self._goal_text, self._driver.goal_images
-        scene.chat_messages = [ChatMessage.model_validate(said) for said in self._chat]
-        return scene
+            result.dialog = Dialog(type=dialog.type, message=clip(dialog.message, 5000))
+        result = self._driver.vault.redactor.hide_in(result)
+        # These come after the hiding, since the agent must get the goal and the chat as they are.
+        result.goal = self._goal_text
+        result.goal_images = self._driver.goal_images
+        result.chat_messages = [ChatMessage.model_validate(said) for said in self._chat]
+        return result
 
 
 def _feedback(error: Exception) -> str:

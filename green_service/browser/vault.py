@@ -1,4 +1,4 @@
-"""A task's secrets: put into what the agent types, and taken out of all that leaves the worker."""
+"""Puts a task's secrets into what the agent types, and hides them in all that leaves the worker."""
 
 import base64
 import json
@@ -50,6 +50,7 @@ class Vault:
 
     @property
     def hides_something(self) -> bool:
+        """Whether the episode has any secret, which a trace or a live picture could show."""
         return bool(self.redactor or self.headers or self.access.secrets)
 
     def reveal(self, text: str, url: str) -> str:
@@ -112,6 +113,7 @@ def _header_tokens(headers: dict[str, str]) -> list[str]:
 
 
 def _stored_values(storage_state: str | None) -> list[str]:
+    """Returns the values of a saved sign-in's cookies and local storage."""
     state = json.loads(Path(storage_state).read_bytes()) if storage_state else {}
     stored = [item for origin in state.get("origins", []) for item in origin["localStorage"]]
     return [item["value"] for item in state.get("cookies", []) + stored]

@@ -1,1 +1,1 @@
-"""Connections to addresses that a stranger may have chosen: resolved, vetted, then dialled."""
+"""Resolves, vets and connects to addresses that a stranger may have chosen."""

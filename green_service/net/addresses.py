@@ -1,4 +1,4 @@
-"""Which addresses may be opened."""
+"""Parses addresses, and decides which of them may be opened."""
 
 from functools import lru_cache
 from ipaddress import IPv4Address, IPv6Address, ip_address, ip_network
@@ -17,7 +17,7 @@ _METADATA = {ip_address("fd00:ec2::254"), ip_address("100.100.100.200")}
 
 @lru_cache(maxsize=256)
 def host_port(url: str) -> HostPort:
-    """The host and port of an http(s) address. Raises ValueError for anything else."""
+    """Returns the host and port of an http(s) address. Raises ValueError for anything else."""
     # Browsers read backslashes as slashes and drop control characters, where Python does neither.
     before_query = url.partition("?")[0].partition("#")[0]
     if "\\" in before_query or any(character < " " for character in url):
@@ -29,14 +29,22 @@ def host_port(url: str) -> HostPort:
 
 
 def origin(url: str) -> str:
-    """As a browser writes it."""
-    (host, port), scheme = host_port(url), urlsplit(url).scheme
-    host = f"[{host}]" if ":" in host else host
-    return f"{scheme}://{host}" if port == _PORTS[scheme] else f"{scheme}://{host}:{port}"
+    """Returns an address's origin as a browser writes it, without a default port."""
+    scheme = urlsplit(url).scheme
+    return f"{scheme}://{authority(host_port(url))}".removesuffix(f":{_PORTS[scheme]}")
+
+
+def authority(place: HostPort) -> str:
+    """Returns `host:port` as an address writes it, with an IPv6 host in brackets."""
+    host, port = place
+    return f"[{host}]:{port}" if ":" in host else f"{host}:{port}"
 
 
 def literal(host: str) -> IPAddress | None:
-    """The host as an IP address, if it is written as one."""
+    """Returns the host as an IP address, or None if it is a name.
+
+    An IPv6 address that wraps an IPv4 one gives the IPv4 one, so that the rules cannot be dodged.
+    """
     try:
         address = ip_address(host)
     except ValueError:
@@ -47,11 +55,12 @@ def literal(host: str) -> IPAddress | None:
 
 
 def is_forbidden(address: IPAddress) -> bool:
-    """Refused whatever a task or a caller says."""
+    """Whether the address is refused whatever a task or a caller says."""
     return address.is_link_local or address.is_multicast or address in _METADATA
 
 
 def is_local_name(host: str) -> bool:
+    """Whether the host's spelling alone shows that it is this machine."""
     address = literal(host)
     if address:
         return address.is_loopback or address.is_unspecified
@@ -75,4 +84,6 @@ def may_reach(reach: Reach, place: HostPort, address: IPAddress | None) -> bool:
 
 
 def describe(reach: Reach) -> str:
-    return " and ".join(["public sites"] * reach.public + reach.origins) or "no address"
+    """Returns a phrase that tells an agent which addresses its task allows."""
+    allowed = ["public sites", *reach.origins] if reach.public else reach.origins
+    return " and ".join(allowed) or "no address"

@@ -1,4 +1,4 @@
-"""HTTP clients whose every request takes a vetted route, whichever redirect led to it."""
+"""Makes HTTP clients whose every request is vetted, whichever redirect led to it."""
 
 import os
 import ssl
@@ -15,7 +15,10 @@ _LIMITS = httpx.Limits(keepalive_expiry=4)  # uvicorn closes an idle connection 
 
 
 class VettedTransport(httpx.AsyncBaseTransport):
-    """Sends each request directly or through the proxy. Raises Refused, or one of httpx's errors."""
+    """Sends each request that a rule allows, directly or through the proxy.
+
+    Raises AddressRefused, or one of httpx's errors.
+    """
 
     def __init__(self, allows: Rule, *, verify: bool = True, trusts_proxy: bool = False) -> None:
         self._allows = allows
@@ -70,7 +73,7 @@ class VettedTransport(httpx.AsyncBaseTransport):
         return await route.first_to_answer(send_to, (httpx.ConnectError, httpx.ConnectTimeout))
 
     def _pool_for(self, place: HostPort, proxy: str | None) -> httpx.AsyncHTTPTransport:
-        """Each host has its own, since a connection is verified for one name only."""
+        """Returns the host's own connections, since each is verified for one name only."""
         if (place, proxy) not in self._pools:
             self._pools[place, proxy] = httpx.AsyncHTTPTransport(
                 verify=ssl_context(verify=self._verify), proxy=proxy, limits=_LIMITS
@@ -85,7 +88,7 @@ def site_client(*, timeout: float | None, verify: bool = True) -> httpx.AsyncCli
 
 
 def is_not_forbidden(place: HostPort, address: IPAddress | None) -> bool:
-    """The rule that allows all but link-local and reserved addresses."""
+    """Allows all but link-local and reserved addresses. This is a `Rule`."""
     return address is None or not is_forbidden(address)
 
 
@@ -110,5 +113,5 @@ def why_unreachable(error: Exception) -> str:
 
 @cache
 def ssl_context(*, verify: bool = True) -> ssl.SSLContext:
-    """Loading the certificates is slow, so it is done once."""
+    """Returns the TLS settings, which are made once, since loading certificates is slow."""
     return httpx.create_ssl_context(verify=verify)

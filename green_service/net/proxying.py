@@ -5,7 +5,7 @@ import base64
 from contextlib import closing, suppress
 from urllib.parse import unquote, urlsplit
 
-from green_service.net.addresses import HostPort
+from green_service.net.addresses import HostPort, authority
 from green_service.net.routes import Route, Streams
 from webassay.clock import running_timeout
 
@@ -75,7 +75,7 @@ class OutageDetector:
 
 async def _fails(proxy: str, place: HostPort, path: bytes) -> bool:
     """Asks the proxy for a path with OPTIONS, which changes nothing and which no cache answers."""
-    head = b"OPTIONS %s HTTP/1.1\r\nHost: %s" % (path, _authority(place).removesuffix(b":80"))
+    head = b"OPTIONS %s HTTP/1.1\r\nHost: %s" % (path, _http_host(place))
     with suppress(TimeoutError):  # Silence proves nothing: the agent may have kept the site busy.
         async with running_timeout(_CONFIRM_SECONDS):
             reader, writer = await _forward_request(proxy, place, head)
@@ -87,7 +87,7 @@ async def _fails(proxy: str, place: HostPort, path: bytes) -> bool:
 async def _open_tunnel(proxy: str, place: HostPort) -> Streams:
     """Asks the proxy for a tunnel, as TLS and WebSockets need. Raises OSError."""
     reader, writer = await _connect_to_proxy(proxy)
-    target = _authority(place)
+    target = authority(place).encode()
     head = [b"CONNECT %s HTTP/1.1" % target, b"Host: " + target, *_authorization(proxy)]
     writer.write(b"\r\n".join(head) + _END_OF_HEAD)
     try:
@@ -108,9 +108,8 @@ async def _forward_request(proxy: str, place: HostPort, head: bytes) -> Streams:
     """
     request_line, *headers = head.removesuffix(_END_OF_HEAD).split(b"\r\n")
     method, _, rest = request_line.partition(b" ")
-    authority = _authority(place).removesuffix(b":80")
     lines = [
-        b"%s http://%s%s" % (method, authority, rest),
+        b"%s http://%s%s" % (method, _http_host(place), rest),
         *(header for header in headers if not header.lower().startswith(b"connection:")),
         b"Connection: close",
         *_authorization(proxy),
@@ -127,17 +126,16 @@ async def _connect_to_proxy(proxy: str) -> Streams:
     return await asyncio.open_connection(address.hostname, port, ssl=is_secure or None)
 
 
+def _http_host(place: HostPort) -> bytes:
+    return authority(place).removesuffix(":80").encode()
+
+
 def _status(status_line: bytes) -> bytes:
     return status_line.partition(b" ")[2][:3]
 
 
 def _refusal(status_line: bytes) -> OSError:
     return ConnectionRefusedError(f"it answered {status_line.strip()[:100].decode('latin-1')}")
-
-
-def _authority(place: HostPort) -> bytes:
-    host, port = place
-    return (f"[{host}]:{port}" if ":" in host else f"{host}:{port}").encode()
 
 
 def _authorization(proxy: str) -> list[bytes]:

@@ -64,7 +64,7 @@ class Route:
         if not self.addresses:
             raise UnknownName("its name does not resolve")
         for address in self.addresses[:-1]:
-            with suppress(*failures):
+            with suppress(*failures):  # Only the last address's failure is reported.
                 return await dial(address)
         return await dial(self.addresses[-1])
 
@@ -72,7 +72,7 @@ class Route:
 async def find_route(
     place: HostPort, allows: Rule, proxies: Proxies, *, trusts_proxy: bool = False
 ) -> Route:
-    """Resolves and vets a host. Raises Refused or UnknownName.
+    """Resolves and vets a host, and returns its route. Raises AddressRefused or UnknownName.
 
     A name that only the proxy can resolve cannot be vetted. It is used if the operator has allowed
     it, or with `trusts_proxy`, which is for an address that the operator gave.

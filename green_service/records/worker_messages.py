@@ -1,4 +1,4 @@
-"""What passes between the episode loop and a worker."""
+"""Defines the messages that pass between an episode's loop and its worker."""
 
 from typing import Any
 
@@ -25,10 +25,11 @@ class EpisodeSpec(BaseModel):
     episode_timeout: float
     max_steps: int | None = None
     stock_waits: bool = False
+    """Whether to sleep for BrowserGym's fixed time after each action."""
     published: bool = False
     """Whether BrowserGym's own rules for dialogs and slow motion apply."""
     drive: bool = False
-    """Whether an outside driver may connect. The episode then has a browser to itself."""
+    """Whether the agent may connect as a CDP client. The episode then has a browser to itself."""
     trace: bool = False
 
 
@@ -42,7 +43,7 @@ class StepLoad(BaseModel):
 
 
 class Action(BaseModel):
-    """A vetted action."""
+    """An agent's action that has been parsed and vetted, for a worker to carry out."""
 
     name: str
     arguments: dict[str, Any] = {}
@@ -50,7 +51,7 @@ class Action(BaseModel):
     """With `after`, the rest of a CLA action that takes several of BrowserGym's."""
     after: list["Action"] = []
     selector: str | None = None
-    """CSS. The element that it matches takes the place of `bid`."""
+    """A CSS selector. The element that it matches takes the place of `bid`."""
     relative: bool = False
     """Whether `x` and `y` are counted from where the pointer is."""
     triple: bool = False
@@ -58,7 +59,7 @@ class Action(BaseModel):
 
 
 class View(BaseModel):
-    """The browser's pages, uncut."""
+    """What was read from the browser's pages, before it is cut to fit a message."""
 
     url: str = ""
     open_pages_urls: list[str] = []
@@ -75,22 +76,27 @@ class View(BaseModel):
     """From 0 to 1 through the page's text, for when those elements have no row of their own."""
     screenshot: bytes | None = None
     som: bytes | None = None
+    """The screenshot with each element's box and id drawn on it (set of marks)."""
     raw: bytes | None = None
+    """BrowserGym's own observation objects, as JSON."""
 
 
 class StepResult(BaseModel):
-    """An episode after its set-up or an action."""
+    """How an episode stands after its set-up or an action."""
 
     goal: str = ""
     goal_images: list[bytes] = []
     chat_messages: list[ChatMessage] = []
     view: View = View()
     driven: bool = False
+    """Whether a CDP client has connected to the episode's browser."""
     navigations: list[str] = []
+    """The addresses that a driven browser went to since the previous step."""
     blocked_requests: dict[str, int] = {}
+    """How many connections were refused since the previous step, by `host:port`."""
     dialog: Dialog | None = None
     downloads: dict[str, bytes] = {}
-    """The files that arrived since the previous scene."""
+    """The files that arrived since the previous step."""
     user_reply: UserReply | None = None
     error: str = ""
     """Why the action failed, as feedback for the agent."""

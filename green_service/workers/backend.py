@@ -1,46 +1,33 @@
-"""Where workers run. Local processes and Ray's actors answer the same calls."""
+"""Defines what starts workers, and the backend that starts them on this machine."""
 
 from collections.abc import Mapping
-from typing import Any, Protocol
+from typing import Protocol
 
 from green_service.workers.browsers import find_browser
 from green_service.workers.process import WorkerProcess, usable_cores
+from green_service.workers.worker import Worker
 
 _MOST_LOCAL_CORES = 8
 """Beyond this, green's own process is the limit."""
 
 
-class Worker(Protocol):
-    alive: bool
-    lost: bool
-    """It died with its machine, and not of anything that happened in it."""
-    version: str
-    """Its browser's."""
-
-    async def ready(self) -> None:
-        """Raises EnvironmentFault if it cannot take an episode."""
-
-    async def call(self, method: str, *args: Any) -> Any:
-        """One of `calls.Host`'s. Raises EnvironmentFault if it fails or the worker dies."""
-
-    async def cpu_seconds(self) -> float:
-        """What its process has used so far. This is known even while the worker is blocked."""
-
-    def kill(self) -> None: ...
-
-
 class Backend(Protocol):
+    """Starts workers somewhere: on this machine, or on a Ray cluster."""
+
     @property
     def cores(self) -> int:
         """How many workers can be busy at once."""
 
     def start(self) -> Worker:
-        """Returns at once."""
+        """Starts a worker, and returns it without waiting for it to be ready."""
 
-    def close(self) -> None: ...
+    def close(self) -> None:
+        """Releases what the backend itself holds. Its workers are killed one by one."""
 
 
-class Local:
+class LocalBackend:
+    """Starts each worker as a process on this machine."""
+
     def __init__(self, environ: Mapping[str, str], *, headed: bool) -> None:
         self._environ = environ
         self._headed = headed
@@ -51,4 +38,4 @@ class Local:
         return WorkerProcess(browser, self._environ, headed=self._headed)
 
     def close(self) -> None:
-        pass
+        """Does nothing, since this backend holds nothing."""

@@ -26,6 +26,7 @@ _PLAYWRIGHT_BUILDS = (
 
 
 def find_browser(environ: Mapping[str, str], *, windowed: bool = False) -> str:
+    """Returns the path of the browser to use. Raises InputError if there is none."""
     path = environ.get("PATH")
     has_screen = sys.platform != "linux" or environ.get("DISPLAY") or environ.get("WAYLAND_DISPLAY")
     if windowed and not has_screen:
@@ -53,6 +54,7 @@ def find_browser(environ: Mapping[str, str], *, windowed: bool = False) -> str:
 
 
 def _playwright_builds(environ: Mapping[str, str]) -> Iterator[str]:
+    """Yields the browsers that Playwright has downloaded, the lightest and newest first."""
     home = Path(environ.get("HOME", "/"))
     cache = home / "Library/Caches" if sys.platform == "darwin" else home / ".cache"
     default = Path(environ.get("XDG_CACHE_HOME") or cache) / "ms-playwright"
@@ -62,13 +64,14 @@ def _playwright_builds(environ: Mapping[str, str]) -> Iterator[str]:
 
 
 def install_browser() -> None:
-    """Tries Playwright's build, and then Debian's. Their output goes to standard error."""
+    """Installs Playwright's Chromium, or else Debian's. The output goes to standard error."""
 
     def succeeds(*command: str) -> bool:
         print("$", *command, file=sys.stderr)
         return subprocess.run(command, stdout=sys.stderr, check=False).returncode == 0
 
-    is_root, has_apt = os.geteuid() == 0, shutil.which("apt-get")
+    is_root = os.geteuid() == 0
+    has_apt = shutil.which("apt-get")
     libraries = ["--with-deps"] if is_root and has_apt else []
     if succeeds(sys.executable, "-m", "playwright", "install", *libraries, "chromium"):
         return

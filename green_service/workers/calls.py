@@ -1,4 +1,4 @@
-"""The calls that green can make to a worker, as the worker answers them."""
+"""Answers, inside a worker, the calls that green makes to it."""
 
 import asyncio
 import logging
@@ -22,21 +22,24 @@ from green_service.records.worker_messages import (
     StepLoad,
     StepResult,
 )
-from green_service.workers.frames import frame, read_frame
+from green_service.workers.framing import encode_message, read_message
 from webassay.redaction import hide_known_secrets
 from webassay.text import clip
 
 logger = logging.getLogger(__name__)
 
 
-class Host:
-    """One browser and its episodes. Green calls the public methods by name."""
+class WorkerCalls:
+    """Holds a worker's browser and its episodes. Green calls the public methods by name.
+
+    Most of them pass the call to the method of the same name on the episode's Session or Relay.
+    """
 
     def __init__(
         self, executable: str, scratch: Path, on_exit: Callable[[], None], *, headed: bool
     ) -> None:
-        self._chromium = Chromium(executable, scratch, on_exit, headed=headed)
-        self._stages = ContextPool(self._chromium)
+        self._chromium = Chromium(executable, scratch, os.environ, on_exit, headed=headed)
+        self._contexts = ContextPool(self._chromium)
         self._sessions: dict[int, Session] = {}
         self.browser_version = self._chromium.version
 
@@ -45,18 +48,21 @@ class Host:
         fibers.wait(self._serve(connection))
 
     def ping(self) -> None:
-        fibers.wait(self._chromium.cdp.send("Browser.getVersion"))
+        self._chromium.ping()
 
-    def adopt(self, variables: dict[str, str]) -> None:
+    def set_variables(self, variables: dict[str, str]) -> None:
+        """Sets the environment variables that a task brings from green's machine."""
         os.environ.update(variables)
 
     def open(self, episode: int, spec: EpisodeSpec) -> StepResult:
+        """Starts a Session under the id that green chose, and returns its first observation."""
         kind = DrivenSession if spec.drive else Session
-        session = self._sessions[episode] = kind(self._chromium, self._stages, spec)
+        session = kind(self._chromium, self._contexts, spec)
+        self._sessions[episode] = session
         try:
             return session.open()
         finally:
-            if episode not in self._sessions:  # closed before it had a context to close
+            if episode not in self._sessions:  # It was closed before it had a context to close.
                 session.close()
 
     def step(self, episode: int, action: Action | None) -> StepResult:
@@ -72,17 +78,17 @@ class Host:
     def connect(self, episode: int) -> int:
         return self._driven(episode).connect()
 
-    def send(self, episode: int, link: int, message: str) -> None:
-        fibers.wait(self._driven(episode).links[link].send(message))
+    def send(self, episode: int, relay: int, message: str) -> None:
+        fibers.wait(self._driven(episode).relays[relay].send(message))
 
-    def receive(self, episode: int, link: int) -> list[str | None]:
-        return fibers.wait(self._driven(episode).links[link].receive())
+    def receive(self, episode: int, relay: int) -> list[str | None]:
+        return fibers.wait(self._driven(episode).relays[relay].receive())
 
-    def disconnect(self, episode: int, link: int) -> None:
-        fibers.wait(self._driven(episode).links[link].close())
+    def disconnect(self, episode: int, relay: int) -> None:
+        fibers.wait(self._driven(episode).relays[relay].close())
 
-    def frame(self, episode: int) -> bytes:
-        return self._session(episode).frame()
+    def picture(self, episode: int) -> bytes:
+        return self._session(episode).picture()
 
     def trace(self, episode: int) -> bytes:
         return self._session(episode).trace()
@@ -104,13 +110,13 @@ class Host:
 
         def answer(call_id: int, method: str, done: "asyncio.Future[Any]") -> None:
             if error := done.exception():
-                writer.write(frame((call_id, None, _report(method, error))))
+                writer.write(encode_message((call_id, None, _report(method, error))))
             else:
-                writer.write(frame((call_id, done.result(), None)))
+                writer.write(encode_message((call_id, done.result(), None)))
 
-        with suppress(EOFError, OSError):
+        with suppress(EOFError, OSError):  # Green has gone.
             while True:
-                call_id, method, args = await read_frame(reader)
+                call_id, method, args = await read_message(reader)
                 calling = fibers.spawn(getattr(self, method), *args)
                 calling.add_done_callback(partial(answer, call_id, method))
 

@@ -4,15 +4,18 @@ import asyncio
 from typing import Any
 
 from green_service.records.worker_messages import EnvironmentFault, StepLoad
-from green_service.workers.backend import Worker
+from green_service.workers.worker import Worker
 from webassay.clock import Stopwatch
 
 MOST_EXTENSION = 10
 """A call is given up after this many times its limit, even if no one has used the limit up."""
 
 _SHORTEST_CAP = 90
-"""A page that hangs as it navigates is not charged for the 30 s that its site may take."""
+"""The least that this cap can be. A page that hangs as it navigates is charged only after the
+30 s that its site may take, and must still use up its limit before the cap is reached."""
 _POLL_SECONDS = 0.5
+_BUSY_CPU_SECONDS = 0.015
+"""A worker that uses more than this between two polls is working."""
 
 
 class PageHung(Exception):
@@ -47,7 +50,7 @@ class Deadline:
             _abandon(answer)
 
     async def _supervise(self, answer: "asyncio.Future[Any]", watch: Stopwatch) -> None:
-        """Returns once the answer has come."""
+        """Polls the worker until the answer has come, and raises if a limit is used up first."""
         last_progress = 0.0
         cpu_seconds = await self._worker.cpu_seconds()
         question = self._ask_for_load()
@@ -56,7 +59,8 @@ class Deadline:
                 await asyncio.wait([answer], timeout=_POLL_SECONDS)
                 if answer.done():
                     return
-                earlier_cpu_seconds, cpu_seconds = cpu_seconds, await self._worker.cpu_seconds()
+                earlier_cpu_seconds = cpu_seconds
+                cpu_seconds = await self._worker.cpu_seconds()
                 if question.done():
                     load: StepLoad = question.result()
                     question = self._ask_for_load()
@@ -65,17 +69,17 @@ class Deadline:
                     is_progressing = not load.is_stalled
                 else:
                     # A worker that is flattening a large page answers nothing until it is done.
-                    is_progressing = cpu_seconds - earlier_cpu_seconds > 0.015
+                    is_progressing = cpu_seconds - earlier_cpu_seconds > _BUSY_CPU_SECONDS
                 if is_progressing:
                     last_progress = watch.seconds
-                self._check_patience(watch.seconds, last_progress)
+                self._check_limits(watch.seconds, last_progress)
         finally:
             _abandon(question)
 
     def _ask_for_load(self) -> "asyncio.Future[StepLoad]":
         return asyncio.ensure_future(self._worker.call("load", self._episode))
 
-    def _check_patience(self, elapsed: float, last_progress: float) -> None:
+    def _check_limits(self, elapsed: float, last_progress: float) -> None:
         if elapsed - last_progress >= self._stall_limit:
             raise EnvironmentFault(
                 f"The site, the browser or its worker did not answer in {self._stall_limit:g} s."

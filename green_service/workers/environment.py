@@ -1,4 +1,4 @@
-"""One episode's environment, as the loop sees it. Deadlines are kept here, outside the worker."""
+"""Gives green's side one episode's browser, as an object with `reset` and `step`."""
 
 import asyncio
 from collections.abc import Awaitable, Callable
@@ -7,8 +7,8 @@ from itertools import count
 
 from green_service.records.episode import StopReason
 from green_service.records.worker_messages import Action, EnvironmentFault, EpisodeSpec, StepResult
-from green_service.workers.backend import Worker
 from green_service.workers.deadlines import Deadline, PageHung
+from green_service.workers.worker import Worker
 from webassay.clock import running_timeout
 from webassay.errors import StopRun
 
@@ -19,84 +19,92 @@ _episode_ids = count()
 
 
 class Environment:
+    """One episode in a worker.
+
+    Deadlines are kept here, outside the worker. A fault or a hung page is not raised, but comes
+    back as a result's `stop_reason`.
+    """
+
     def __init__(self, worker: Worker, spec: EpisodeSpec, timeout: float) -> None:
         self._worker = worker
         self._spec = spec
         self._id = next(_episode_ids)
         self._deadline = Deadline(worker, self._id, timeout, spec.task.extra_timeout)
         self.was_driven = False
+        """Whether a CDP client has connected."""
 
     async def reset(self) -> StepResult:
+        """Sets the task up, and returns the first observation."""
         try:
-            scene: StepResult = await self._deadline.call("open", self._spec)
+            result: StepResult = await self._deadline.call("open", self._spec)
         except (EnvironmentFault, PageHung) as problem:
             # The agent has done nothing yet, so even a hung page is not its fault.
             return _faulted(f"The task could not be set up: {problem}")
-        return scene
+        return result
 
     async def step(self, action: Action | None) -> StepResult:
-        return self._marked(await self._within_deadline("step", action))
+        """Carries the action out, if there is one, and returns the next observation."""
+        return await self._observe("step", action)
 
     async def sample(self, *, thorough: bool = False) -> StepResult:
-        """Looks at a browser that an outside driver is using."""
-        return self._marked(await self._within_deadline("sample", thorough))
+        """Observes a browser that a CDP client is using, without changing its pages."""
+        return await self._observe("sample", thorough)
 
     async def relay(
         self, receive: Callable[[], Awaitable[str]], send: Callable[[str], Awaitable[None]]
     ) -> None:
-        """Carries a driver's DevTools messages both ways, until either side ends."""
+        """Carries a CDP client's messages both ways, until either side ends."""
 
         async def to_browser() -> None:
             while True:
-                await self._worker.call("send", self._id, link, await receive())
+                await self._worker.call("send", self._id, relay, await receive())
 
         async def from_browser() -> None:
             while True:
-                for message in await self._worker.call("receive", self._id, link):
+                for message in await self._worker.call("receive", self._id, relay):
                     if message is None:
                         return
                     await send(message)
 
-        with suppress(EnvironmentFault):
-            link, self.was_driven = await self._worker.call("connect", self._id), True
-            ways = [asyncio.ensure_future(way()) for way in (to_browser, from_browser)]
+        with suppress(EnvironmentFault):  # The episode's next step or sample reports a dead worker.
+            relay = await self._worker.call("connect", self._id)
+            self.was_driven = True
+            directions = [asyncio.create_task(to_browser()), asyncio.create_task(from_browser())]
             try:
-                await asyncio.wait(ways, return_when=asyncio.FIRST_COMPLETED)
+                await asyncio.wait(directions, return_when=asyncio.FIRST_COMPLETED)
             finally:
-                for way in ways:
-                    way.cancel()
-                await asyncio.gather(*ways, return_exceptions=True)
-                await self._worker.call("disconnect", self._id, link)
+                for direction in directions:
+                    direction.cancel()
+                await asyncio.gather(*directions, return_exceptions=True)
+                await self._worker.call("disconnect", self._id, relay)
 
-    def _marked(self, scene: StepResult) -> StepResult:
-        scene.driven = self.was_driven
-        # A driver can bring its own browser down, and that must earn it no second try.
-        has_crashed = not (self._worker.alive or self._worker.lost)
-        if self.was_driven and has_crashed and scene.stop_reason is StopReason.ENVIRONMENT_FAULT:
-            scene.stop_reason = StopReason.PAGE_CRASHED
-        return scene
-
-    async def _within_deadline(self, method: str, argument: object) -> StepResult:
+    async def _observe(self, method: str, argument: object) -> StepResult:
+        """Makes a call within the deadline, and turns its failure into the reason to stop."""
         try:
-            scene: StepResult = await self._deadline.call(method, argument)
+            result: StepResult = await self._deadline.call(method, argument)
         except PageHung as hung:
-            return StepResult(stop_reason=StopReason.PAGE_HUNG, stop_detail=str(hung))
+            result = StepResult(stop_reason=StopReason.PAGE_HUNG, stop_detail=str(hung))
         except EnvironmentFault as fault:
-            return _faulted(str(fault))
-        if scene.stops_run:
-            raise StopRun(scene.stop_detail)
-        return scene
+            result = _faulted(str(fault))
+        if result.stops_run:
+            raise StopRun(result.stop_detail)
+        result.driven = self.was_driven
+        # A CDP client can bring its own browser down, and that must earn it no second try.
+        has_crashed = not (self._worker.alive or self._worker.lost)
+        if self.was_driven and has_crashed and result.stop_reason is StopReason.ENVIRONMENT_FAULT:
+            result.stop_reason = StopReason.PAGE_CRASHED
+        return result
 
     async def frame(self) -> bytes:
-        """The page now, as a JPEG, for a watcher. Empty when there is none to be had."""
+        """Returns a live JPEG of the page for a watcher, or no bytes if there is none."""
         with suppress(TimeoutError, EnvironmentFault):
             async with asyncio.timeout(_FRAME_SECONDS):
-                picture: bytes = await self._worker.call("frame", self._id)
+                picture: bytes = await self._worker.call("picture", self._id)
                 return picture
         return b""
 
     async def trace(self) -> bytes:
-        """Playwright's trace.zip, which ends the tracing. Raises EnvironmentFault."""
+        """Ends the tracing, and returns Playwright's trace.zip. Raises EnvironmentFault."""
         try:
             async with running_timeout(_TRACE_SECONDS):
                 archive: bytes = await self._worker.call("trace", self._id)
@@ -105,7 +113,10 @@ class Environment:
         return archive
 
     async def close(self) -> None:
-        """It goes on even if the caller is canceled, so that no context is left open."""
+        """Closes the episode's context, or kills a worker that cannot.
+
+        This goes on even if the caller is canceled, so that no context is left open.
+        """
         await asyncio.shield(self._close())
 
     async def _close(self) -> None:

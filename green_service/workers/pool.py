@@ -4,57 +4,66 @@ import asyncio
 from collections.abc import AsyncIterator, Mapping
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
+from typing import Self
 
 from green_service.records.worker_messages import EnvironmentFault, EpisodeSpec
-from green_service.workers.backend import Backend, Local, Worker
+from green_service.workers.backend import Backend, LocalBackend
 from green_service.workers.cluster import Cluster
 from green_service.workers.environment import Environment
 from green_service.workers.turns import Turns
+from green_service.workers.worker import Worker
 from webassay.errors import InputError
 
-EPISODES_AT_ONCE = 32
+_MOST_EPISODES_AT_ONCE = 32
 """The most that one worker hosts."""
 _EPISODES_BEFORE_SPREADING = 2
 _EPISODES_WORTH_A_WORKER = 8
 """A shorter run is over before a second browser could help."""
-_EPISODES_IN_A_LIFE = 500
-# Playwright keeps a trace's raw files until its browser exits.
+_MOST_WEAR = 500
+"""A worker is replaced after this much wear. An ordinary episode counts as 1."""
 _WEAR_OF_A_TRACE = 10
-_MOST_BY_DEFAULT = 256
+"""Playwright keeps a trace's raw files until its browser exits."""
+_MOST_DEFAULT_CONCURRENCY = 256
 _MOST_FAILED_STARTS = 5
 IDLE_SECONDS = 120
 """A worker holds some 400 MB, so one that has had no episode for this long is ended."""
 
 
 @dataclass
-class _Member:
+class _PooledWorker:
+    """A worker, with the counts that decide when it gets an episode and when it is ended."""
+
     worker: Worker
     idle_seconds: float
-    hosting: int = 0
-    hosted: int = 0
+    open_episodes: int = 0
+    wear: int = 0
     kind: str | None = None
+    """The `Task.worker` of its episodes, if they need workers of their own."""
     idle_timer: asyncio.TimerHandle | None = None
 
     @property
     def retiring(self) -> bool:
-        return self.hosted >= _EPISODES_IN_A_LIFE
+        return self.wear >= _MOST_WEAR
 
-    def take(self, spec: EpisodeSpec) -> None:
+    def add_episode(self, spec: EpisodeSpec) -> None:
         self.kind = spec.task.worker
-        self.hosting += 1
+        self.open_episodes += 1
         self.restart_idle_timer()
-        self.hosted += _EPISODES_IN_A_LIFE if spec.drive else _WEAR_OF_A_TRACE if spec.trace else 1
+        if spec.drive:  # A CDP client can leave changes anywhere in the browser.
+            self.wear += _MOST_WEAR
+        else:
+            self.wear += _WEAR_OF_A_TRACE if spec.trace else 1
 
-    def leave(self) -> None:
-        self.hosting -= 1
-        if self.retiring and not self.hosting:
+    def remove_episode(self) -> None:
+        self.open_episodes -= 1
+        if self.retiring and not self.open_episodes:
             self.worker.kill()
         self.restart_idle_timer()
 
     def restart_idle_timer(self) -> None:
         if self.idle_timer:
             self.idle_timer.cancel()
-        if self.worker.alive and not self.hosting:
+        if self.worker.alive and not self.open_episodes:
             loop = asyncio.get_running_loop()
             self.idle_timer = loop.call_later(self.idle_seconds, self._end_idle_worker)
 
@@ -66,7 +75,11 @@ class _Member:
 
 
 class Pool:
-    """Starts no worker until it is first used. `ray` is a cluster's address, or `local`."""
+    """Gives each episode an Environment in one of its workers.
+
+    It starts no worker until it is first used. Use it in a `with` block, or call `close`. `ray` is
+    a cluster's address, or `local`.
+    """
 
     def __init__(
         self,
@@ -78,24 +91,32 @@ class Pool:
     ) -> None:
         if headed and ray:
             raise InputError("--headed opens windows on this machine, so it cannot go with --ray.")
-        self._backend: Backend = Cluster(ray, environ) if ray else Local(environ, headed=headed)
-        self._members: list[_Member] = []
+        self._backend: Backend = (
+            Cluster(ray, environ) if ray else LocalBackend(environ, headed=headed)
+        )
+        self._workers: list[_PooledWorker] = []
         self._idle_seconds = idle_seconds
         self.turns = Turns()
 
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
     @property
     def default_concurrency(self) -> int:
-        return min(2 * self._backend.cores, _MOST_BY_DEFAULT)
+        """How many episodes to play at once when the user has not said."""
+        return min(2 * self._backend.cores, _MOST_DEFAULT_CONCURRENCY)
 
     def warm_up(self) -> Worker:
         """Starts a worker, unless there is one, without waiting for it."""
-        idlest = min(self._open_members(), key=lambda member: member.hosting, default=None)
-        member = idlest or self._start()
-        member.restart_idle_timer()
-        return member.worker
+        pooled = _idlest(self._usable_workers()) or self._start()
+        pooled.restart_idle_timer()
+        return pooled.worker
 
     async def browser_version(self) -> str:
-        """Raises InputError when no browser can be started."""
+        """Returns the workers' browser version. Raises InputError if no browser can start."""
         worker = self.warm_up()
         try:
             await worker.ready()
@@ -105,68 +126,79 @@ class Pool:
 
     @asynccontextmanager
     async def environment(self, spec: EpisodeSpec, timeout: float) -> AsyncIterator[Environment]:
-        """Waits its turn, if the task's site is shared."""
-        turn = self.turns.holding(spec.task.all_shared)
-        async with turn, self._hosted(spec, timeout) as environment:
-            yield environment
+        """Yields a new episode's Environment, and closes it afterwards.
 
-    @asynccontextmanager
-    async def _hosted(self, spec: EpisodeSpec, timeout: float) -> AsyncIterator[Environment]:
-        member = await self._seated(spec)
-        environment = Environment(member.worker, spec, timeout)
-        try:
-            yield environment
-        finally:
+        If the task's site is shared, this first waits for its turn. `timeout` limits each step.
+        """
+        async with self.turns.holding(spec.task.all_shared):
+            pooled = await self._assign(spec)
+            environment = Environment(pooled.worker, spec, timeout)
             try:
-                await environment.close()
+                yield environment
             finally:
-                member.leave()
+                try:
+                    await environment.close()
+                finally:
+                    pooled.remove_episode()
 
     def close(self) -> None:
-        for member in self._members:
-            member.worker.kill()
+        """Kills every worker."""
+        for pooled in self._workers:
+            pooled.worker.kill()
         self._backend.close()
 
-    async def _seated(self, spec: EpisodeSpec) -> _Member:
-        """A worker that has died unnoticed, or was placed on a dying node, costs no attempt."""
+    async def _assign(self, spec: EpisodeSpec) -> _PooledWorker:
+        """Adds the episode to a worker, and returns that worker once it is ready.
+
+        A worker that has died unnoticed, or was placed on a dying node, is replaced here, so that
+        it costs the episode no attempt.
+        """
         failed_starts = 0
         while True:
-            (member := self._choose(spec)).take(spec)
-            had_started = bool(member.worker.version)
+            pooled = self._choose(spec)
+            pooled.add_episode(spec)
+            had_started = bool(pooled.worker.version)
             try:
-                await member.worker.ready()
-                return member
+                await pooled.worker.ready()
+                return pooled
             except BaseException as problem:
-                member.leave()
-                failed_starts += not had_started
-                may_go_on = had_started or (
-                    member.worker.lost and failed_starts < _MOST_FAILED_STARTS
-                )
-                if not (may_go_on and isinstance(problem, EnvironmentFault)):
+                pooled.remove_episode()
+                if not isinstance(problem, EnvironmentFault):
                     raise
-                member.worker.kill()
+                if not had_started:
+                    failed_starts += 1
+                    # Unless its node was lost, the next worker would fail to start as well.
+                    if not pooled.worker.lost or failed_starts >= _MOST_FAILED_STARTS:
+                        raise
+                pooled.worker.kill()
 
-    def _open_members(self) -> list[_Member]:
-        self._members = [member for member in self._members if member.worker.alive]
-        return [member for member in self._members if not member.retiring]
+    def _usable_workers(self) -> list[_PooledWorker]:
+        """Forgets the dead workers, and returns those that may take another episode."""
+        self._workers = [pooled for pooled in self._workers if pooled.worker.alive]
+        return [pooled for pooled in self._workers if not pooled.retiring]
 
-    def _choose(self, spec: EpisodeSpec) -> _Member:
-        members, kind = self._open_members(), spec.task.worker
-        if spec.drive or kind:
-            # A driver sees, and can leave changes in, all of a browser. So it gets one, once.
-            free = (
-                member
-                for member in members
-                if not member.hosted or not (spec.drive or member.hosting or member.kind != kind)
-            )
-            return next(free, None) or self._start()
-        members = [member for member in members if not member.kind]
-        is_long = sum(member.hosted for member in self._members) >= _EPISODES_WORTH_A_WORKER
-        spare_cores = is_long and len(members) < self._backend.cores
-        room = _EPISODES_BEFORE_SPREADING if spare_cores else EPISODES_AT_ONCE
-        idlest = min(members, key=lambda member: member.hosting, default=None)
-        return idlest if idlest and idlest.hosting < room else self._start()
+    def _choose(self, spec: EpisodeSpec) -> _PooledWorker:
+        """Returns the worker that should host the episode, which may be a new one."""
+        usable = self._usable_workers()
+        if spec.drive or spec.task.worker:
+            # A CDP client sees all of a browser, so it gets an unused one. A task whose evaluator
+            # blocks its worker may also have an idle one of its own kind.
+            for pooled in usable:
+                is_idle_and_alike = not pooled.open_episodes and pooled.kind == spec.task.worker
+                if not pooled.wear or (is_idle_and_alike and not spec.drive):
+                    return pooled
+            return self._start()
+        shared = [pooled for pooled in usable if not pooled.kind]
+        is_long_run = sum(pooled.wear for pooled in self._workers) >= _EPISODES_WORTH_A_WORKER
+        should_spread = is_long_run and len(shared) < self._backend.cores
+        room = _EPISODES_BEFORE_SPREADING if should_spread else _MOST_EPISODES_AT_ONCE
+        idlest = _idlest(shared)
+        return idlest if idlest and idlest.open_episodes < room else self._start()
 
-    def _start(self) -> _Member:
-        self._members.append(_Member(self._backend.start(), self._idle_seconds))
-        return self._members[-1]
+    def _start(self) -> _PooledWorker:
+        self._workers.append(_PooledWorker(self._backend.start(), self._idle_seconds))
+        return self._workers[-1]
+
+
+def _idlest(workers: list[_PooledWorker]) -> _PooledWorker | None:
+    return min(workers, key=lambda pooled: pooled.open_episodes, default=None)

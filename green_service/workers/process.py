@@ -1,4 +1,4 @@
-"""Green's handle to one worker process."""
+"""Starts a worker as a process on this machine, and makes calls to it."""
 
 import asyncio
 import os
@@ -16,7 +16,8 @@ from typing import Any
 import psutil
 
 from green_service.records.worker_messages import EnvironmentFault
-from green_service.workers.frames import GREETING, frame, read_frame
+from green_service.workers.framing import GREETING, encode_message, read_message
+from green_service.workers.worker import Worker
 from webassay.clock import running_timeout
 from webassay.processes import family, kill_trees
 
@@ -25,21 +26,26 @@ _START_SECONDS = 90
 _MAX_TEMP_PATH = 35
 
 
-class WorkerProcess:
-    """The process starts at once, so that its browser warms up while green does other things."""
+class WorkerProcess(Worker):
+    """A worker in a child process.
+
+    The process starts at once, so that its browser warms up while green does other things.
+    """
 
     def __init__(self, browser: str, environ: Mapping[str, str], *, headed: bool) -> None:
-        self.alive, self.lost = True, False
-        self.version = ""
+        super().__init__()
         temp = tempfile.gettempdir()
-        self.scratch = Path(
-            tempfile.mkdtemp("", "webassay-", temp if len(temp) <= _MAX_TEMP_PATH else "/tmp")
-        )
+        if len(temp) > _MAX_TEMP_PATH:
+            temp = "/tmp"
+        self.scratch = Path(tempfile.mkdtemp(prefix="webassay-", dir=temp))
         self._socket, theirs = socket.socketpair()
         with theirs:
-            entry = [sys.executable, "-P", "-m", "green_service.workers.host"]
+            command = [sys.executable, "-P", "-m", "green_service.workers.host"]
+            command += [str(theirs.fileno()), browser, str(self.scratch)]
+            if headed:
+                command.append("headed")
             self._process = subprocess.Popen(
-                [*entry, str(theirs.fileno()), browser, self.scratch, "headed" * headed],
+                command,
                 pass_fds=[theirs.fileno()],
                 stdin=subprocess.DEVNULL,
                 stdout=subprocess.DEVNULL,
@@ -49,31 +55,24 @@ class WorkerProcess:
         self._family = [psutil.Process(self._process.pid)]
         self._ids = count(GREETING + 1)
         self._waiting: dict[int, asyncio.Future[Any]] = {}
-        self._started = asyncio.Event()
-        self._problem = "The browser or its worker died."
         self._reading = asyncio.create_task(self._read())
 
-    async def ready(self) -> None:
-        await self._started.wait()
-        if not self.alive:
-            raise EnvironmentFault(self._problem)
-
     async def ended(self) -> None:
+        """Waits until the worker has died."""
         await asyncio.wait([self._reading])
 
     async def call(self, method: str, *args: Any) -> Any:
-        """Raises EnvironmentFault if it fails or the worker dies. The caller sets deadlines."""
         await self.ready()
         call_id = next(self._ids)
         self._waiting[call_id] = asyncio.get_running_loop().create_future()
         try:
-            self._writer.write(frame((call_id, method, args)))
+            self._writer.write(encode_message((call_id, method, args)))
             return await self._waiting[call_id]
         finally:
             del self._waiting[call_id]
 
     async def cpu_seconds(self) -> float:
-        with suppress(psutil.Error):
+        with suppress(psutil.Error):  # The process has ended.
             times = self._family[0].cpu_times()
             return float(times.user + times.system)
         return 0
@@ -88,22 +87,23 @@ class WorkerProcess:
         self._started.set()
         for answer in self._waiting.values():
             if not answer.done():
-                answer.set_exception(EnvironmentFault(self._problem))
+                answer.set_exception(EnvironmentFault(self._cause_of_death))
 
     async def _read(self) -> None:
+        """Reads the worker's greeting and then its answers, and kills it when they end."""
         reader, self._writer = await asyncio.open_connection(sock=self._socket, limit=2**20)
         try:
-            with suppress(EOFError, OSError):
+            with suppress(EOFError, OSError):  # The worker has died, or never started.
                 async with running_timeout(_START_SECONDS):
-                    _, self.version, problem = await read_frame(reader)
+                    _, self.version, problem = await read_message(reader)
                 if problem:
-                    self._problem = problem
+                    self._cause_of_death = problem
                     return
                 # Noted now, because a killed worker's children can no longer be found through it.
                 self._family = family(self._family[0])
                 self._started.set()
                 while True:
-                    self._deliver(*await read_frame(reader))
+                    self._deliver(*await read_message(reader))
         finally:
             self.kill()
             self._writer.close()
@@ -118,4 +118,5 @@ class WorkerProcess:
 
 
 def usable_cores() -> int:
+    """Returns how many cores this process may run on."""
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1

@@ -8,7 +8,7 @@ import subprocess
 import sys
 import threading
 import time
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import ExitStack, contextmanager
 
 import psutil
 import pytest
@@ -146,7 +146,7 @@ async def test_a_busy_machine_neither_hangs_a_sound_page_nor_excuses_a_hung_one(
 
 async def test_a_suspended_page_is_the_environments_fault():
     before = set(psutil.Process().children(recursive=True))
-    with closing(Pool(environment())) as pool:
+    with Pool(environment()) as pool:
         async with playing(pool, "miniwob.click-test", timeout=8) as hand:
             for process in set(psutil.Process().children(recursive=True)) - before:
                 if "--type=renderer" in " ".join(process.cmdline()):
@@ -156,7 +156,7 @@ async def test_a_suspended_page_is_the_environments_fault():
 
 async def test_an_idle_worker_is_ended_and_a_later_episode_gets_a_new_one():
     before = set(psutil.Process().children(recursive=True))
-    with closing(Pool(environment(), idle_seconds=1)) as pool:
+    with Pool(environment(), idle_seconds=1) as pool:
         async with playing(pool, "miniwob.click-test") as hand:
             await asyncio.sleep(2)  # An episode that waits for its agent is not idle.
             assert (await hand.click("button")).reward == 1

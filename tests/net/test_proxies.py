@@ -1,7 +1,6 @@
 """HTTP_PROXY, HTTPS_PROXY and NO_PROXY. A name under `.invalid` is one that only the proxy knows."""
 
 import json
-from contextlib import closing
 from functools import partial
 
 import pytest
@@ -127,7 +126,7 @@ async def test_a_site_that_goes_down_behind_the_proxy_is_a_fault_but_its_own_503
     task = task_from(start_url="http://shop.invalid/app")
     with http_server(answer) as proxy:
         environ = environment() | proxy_variables(proxy.url) | {"WEBASSAY_PROXY_NAMES": "*.invalid"}
-        with closing(Pool(environ)) as pool:
+        with Pool(environ) as pool:
             for status in (407, 502, 503, 504):
                 outage = None
                 async with playing(pool, task) as hand:

@@ -1,4 +1,4 @@
-"""Chromium has one clipboard for all its contexts. This gives each episode its own."""
+"""Gives each episode its own clipboard, though Chromium has one for all its contexts."""
 
 import asyncio
 from collections.abc import Callable, Iterator
@@ -25,30 +25,37 @@ _SWAP = """async (next) => {
   else await navigator.clipboard.writeText("");
   return held;
 }"""
+"""Puts new content on the clipboard, and returns what was there, by MIME type."""
 
 
 def uses_clipboard(action: Action) -> bool:
-    keys = (
-        part.arguments.get("key", part.arguments.get("key_comb", ""))
-        for part in (action, *action.after)
-    )
-    return any(key.rpartition("+")[2].lower() in _KEYS for key in keys)
+    """Whether the action presses a key that may copy, cut or paste."""
+    for part in (action, *action.after):
+        keys = part.arguments.get("key", part.arguments.get("key_comb", ""))
+        if keys.rpartition("+")[2].lower() in _KEYS:
+            return True
+    return False
 
 
 class Clipboard:
+    """Lends the browser's clipboard to one episode at a time, and keeps the others' content."""
+
     def __init__(self, new_context: Callable[[], BrowserContext]) -> None:
         self._new_context = new_context
         self._turn = asyncio.Lock()
         self._owner: Callable[[], object] = lambda: None
+        """A weak reference to the episode whose content is on the clipboard."""
         self._put_aside: WeakKeyDictionary[object, dict[str, str]] = WeakKeyDictionary()
 
     @contextmanager
     def held_by(self, episode: object) -> Iterator[None]:
+        """Waits for the episode's turn, and puts its content on the clipboard for the block."""
         has_turn = False
-        with suppress(TimeoutError):  # the holder's page has hung
+        with suppress(TimeoutError):  # The holder's page has hung.
             has_turn = fibers.wait(asyncio.wait_for(self._turn.acquire(), _TURN_SECONDS))
         try:
-            if (owner := self._owner()) is not episode:
+            owner = self._owner()
+            if owner is not episode:
                 content = self._page.evaluate(_SWAP, self._put_aside.pop(episode, {}))
                 if owner:
                     self._put_aside[owner] = content
@@ -60,7 +67,10 @@ class Clipboard:
 
     @cached_property
     def _page(self) -> Page:
-        """Only a page on a secure origin may read the clipboard. No agent can reach this one."""
+        """The page that reads and writes the clipboard. No agent can reach it.
+
+        Only a page on a secure origin, such as one under `.localhost`, may do so.
+        """
         context = self._new_context()
         context.grant_permissions(["clipboard-read", "clipboard-write"])
         context.route("**", lambda route: route.fulfill(body="", content_type="text/html"))

@@ -1,1 +1,1 @@
-"""Every use of a private name of Playwright or BrowserGym, and every patch to them."""
+"""Holds every patch to Playwright or BrowserGym, and every use of their private names."""

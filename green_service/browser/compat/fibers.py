@@ -1,4 +1,4 @@
-"""Many episodes on one thread. This is the only module that uses Playwright's private names.
+"""Runs many episodes on one thread, by way of Playwright's private names.
 
 Sync Playwright is an asyncio loop in one greenlet, and callers in others. So each episode's call
 can have a greenlet (a fiber) of its own, and any wait that goes through this module, or through
@@ -8,8 +8,8 @@ Playwright, lets the others run. `time.sleep` would stop them all.
 import asyncio
 import sys
 import traceback
-from collections.abc import Awaitable, Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Awaitable, Callable, Collection, Iterator
+from contextlib import contextmanager, suppress
 from inspect import FrameInfo
 from types import FrameType, SimpleNamespace
 from typing import Any, TypeVar
@@ -33,7 +33,8 @@ _SLOWED_CALLS = {
 _playwright: Playwright
 
 
-def start(on_driver_exit: Callable[[], None]) -> Playwright:
+def start(on_exit: Callable[[], None]) -> Playwright:
+    """Starts Playwright, and returns it. `on_exit` is called if its Node process dies."""
     global _playwright
     # Playwright reads the whole stack, with its source lines, five times in every call.
     cheap = {
@@ -43,14 +44,14 @@ def start(on_driver_exit: Callable[[], None]) -> Playwright:
     vars(_sync_base).update(cheap)
     vars(_connection).update(cheap)
     _playwright = sync_playwright().start()
-    # Without its driver, every waiting fiber would spin for ever.
+    # Without Playwright's Node process, every waiting fiber would spin for ever.
     lost = _playwright._impl_obj._connection._transport.on_error_future
-    lost.add_done_callback(lambda _: on_driver_exit())
+    lost.add_done_callback(lambda _: on_exit())
     return _playwright
 
 
 def _calling_frames() -> list[FrameInfo]:
-    """Enough of the stack for Playwright to name the call in its error messages."""
+    """Returns just enough of the stack for Playwright to name the call in its error messages."""
     frames: list[FrameInfo] = []
     frame: FrameType | None = sys._getframe(1)
     while frame and len(frames) < 3:
@@ -61,9 +62,10 @@ def _calling_frames() -> list[FrameInfo]:
 
 
 def spawn(function: Callable[..., T], *args: Any) -> "asyncio.Future[T]":
-    """Calls a blocking function in a new fiber."""
+    """Calls a blocking function in a new fiber, and returns the future of its result."""
     future: asyncio.Future[T] = _playwright._loop.create_future()
     # A fiber may be abandoned, as when a dialog interrupts it. Its error is then of no interest.
+    # Reading the error keeps asyncio from logging it.
     future.add_done_callback(lambda done: done.cancelled() or done.exception())
 
     def run() -> None:
@@ -81,13 +83,25 @@ def spawn(function: Callable[..., T], *args: Any) -> "asyncio.Future[T]":
 
 
 def wait(awaitable: Awaitable[T]) -> T:
-    """Blocks this fiber alone."""
+    """Blocks this fiber alone until the awaitable is done, and returns its result."""
 
     async def waiting() -> T:
         return await awaitable
 
     result: T = _playwright._sync(waiting())
     return result
+
+
+def wait_all(futures: "Collection[asyncio.Future[Any]]", seconds: float | None = None) -> None:
+    """Blocks this fiber until all the futures are done, or for `seconds` at most."""
+    if futures:
+        wait(asyncio.wait(futures, timeout=seconds))
+
+
+def wait_for_event(event: asyncio.Event, seconds: float) -> None:
+    """Blocks this fiber until the event is set, or for `seconds` at most."""
+    with suppress(TimeoutError):
+        wait(asyncio.wait_for(event.wait(), seconds))
 
 
 @contextmanager

@@ -1,6 +1,6 @@
-"""An outside driver's DevTools connections to a browser that holds one episode.
+"""Relays a CDP client's messages to and from a browser that holds one episode.
 
-To the driver, the episode's context is every context: whatever it opens there is behind the
+Every context that the client asks for is the episode's own. So whatever it opens is behind the
 episode's gateway and on its record, and nothing that it closes takes the evidence away.
 """
 
@@ -9,12 +9,11 @@ import json
 from collections.abc import Callable
 from contextlib import suppress
 
-from websockets.asyncio.client import ClientConnection, connect
 from websockets.exceptions import ConnectionClosed
 
-from green_service.browser.engine.cdp import Json
+from green_service.browser.engine.cdp import Json, open_socket
 
-_IN_A_CONTEXT = (
+_COMMANDS_FOR_A_CONTEXT = (
     "Target.createTarget",
     "Storage.getCookies",
     "Storage.setCookies",
@@ -24,29 +23,35 @@ _IN_A_CONTEXT = (
     "Browser.resetPermissions",
     "Browser.setPermission",
 )
-_USES_A_PAGE = ("Input.", "Page.navigate", "Page.bringToFront", "Page.reload")
+_COMMANDS_THAT_USE_A_PAGE = ("Input.", "Page.navigate", "Page.bringToFront", "Page.reload")
 _ATTACHED = '{"method":"Target.attachedToTarget"'
 _MAX_WAITING = 256
 
 
-class Link:
+class Relay:
+    """One connection of a CDP client. `on_use` is told the id of each page that the client uses."""
+
     def __init__(self, context_id: str, on_use: Callable[[str], object]) -> None:
         self._context_id = context_id
         self._on_use = on_use
         self._targets: dict[str, str] = {}
+        """The id of the page behind each of the client's sessions."""
         self._inbox: asyncio.Queue[str | None] = asyncio.Queue(_MAX_WAITING)
-        self.is_open, self.asked_to_close = True, False
+        self.is_open = True
+        self.asked_to_close = False
+        """Whether the client has asked to close the browser, which is not passed on."""
 
     async def open(self, url: str) -> None:
-        self._socket: ClientConnection = await connect(
-            url, max_size=None, compression=None, ping_interval=None, proxy=None
-        )
+        """Connects to the browser's DevTools address."""
+        self._socket = await open_socket(url)
         self._reading = asyncio.create_task(self._read())
 
     async def send(self, text: str) -> None:
+        """Passes a client's message to the browser, or answers it in the browser's place."""
         try:
             message: Json = json.loads(text)
-            method, params = message["method"], dict(message.get("params") or {})
+            method = message["method"]
+            params = dict(message.get("params") or {})
         except (ValueError, LookupError, TypeError):
             return await self._socket.send(text)  # The browser words the refusal.
         match method:
@@ -60,22 +65,23 @@ class Link:
                 return await self._inbox.put(None)
             case "Target.activateTarget":
                 self._on_use(str(params.get("targetId")))
-        if method in _IN_A_CONTEXT:
+        if method in _COMMANDS_FOR_A_CONTEXT:
             text = json.dumps(message | {"params": params | {"browserContextId": self._context_id}})
-        elif str(method).startswith(_USES_A_PAGE):
+        elif str(method).startswith(_COMMANDS_THAT_USE_A_PAGE):
             self._on_use(self._targets.get(str(message.get("sessionId")), ""))
         return await self._socket.send(text)
 
     async def receive(self) -> list[str | None]:
-        """At least one message. None means that the connection has ended."""
+        """Waits for messages to the client, and returns them. None means that it has ended."""
         first = await self._inbox.get()
         return [first, *(self._inbox.get_nowait() for _ in range(self._inbox.qsize()))]
 
     async def close(self) -> None:
+        """Cuts the connection, and wakes whoever waits in `receive`."""
         self.is_open = False
         self._reading.cancel()
         self._socket.transport.abort()
-        with suppress(asyncio.QueueFull):
+        with suppress(asyncio.QueueFull):  # Nobody is waiting in `receive` then.
             self._inbox.put_nowait(None)
 
     async def _answer(self, asked: Json, result: Json) -> None:

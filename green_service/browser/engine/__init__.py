@@ -1,1 +1,1 @@
-"""The browser itself: its process, contexts, tabs and network connections."""
+"""Runs the browser itself: its process, contexts, tabs and network connections."""

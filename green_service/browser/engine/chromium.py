@@ -1,10 +1,9 @@
-"""A worker's one warm browser."""
+"""Launches the one browser that a worker keeps for all of its episodes."""
 
-import os
 import re
 import subprocess
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from subprocess import DEVNULL, PIPE
@@ -14,10 +13,10 @@ import psutil
 from playwright.sync_api import BrowserContext, Error, ViewportSize
 
 from green_service.browser.act.clipboard import Clipboard
-from green_service.browser.compat import browsergym as gym
-from green_service.browser.compat import fibers
+from green_service.browser.compat import browsergym, fibers
 from green_service.browser.engine import cdp
-from green_service.browser.engine.gateway import Gateway, SiteServer
+from green_service.browser.engine.gateway import Gateway
+from green_service.browser.engine.site_server import SiteServer
 from green_service.records.worker_messages import EnvironmentFault
 from webassay.processes import kill_trees
 from webassay.proxies import Proxies
@@ -37,21 +36,32 @@ _SWITCHES = [
 ]
 # The browser runs other people's pages, so it does not inherit our keys.
 _INHERITED = ("PATH", "HOME", "TMPDIR", "DISPLAY", "WAYLAND_DISPLAY", "XAUTHORITY")
-_INHERITED_FAMILIES = ("XDG_", "FONTCONFIG_", "LD_", "DYLD_")
+_INHERITED_PREFIXES = ("XDG_", "FONTCONFIG_", "LD_", "DYLD_")
 
 
 class Chromium:
+    """A running browser, with the DevTools connection and clipboard that its episodes share."""
+
     def __init__(
-        self, executable: str, scratch: Path, on_exit: Callable[[], None], *, headed: bool
+        self,
+        executable: str,
+        scratch: Path,
+        environ: Mapping[str, str],
+        on_exit: Callable[[], None],
+        *,
+        headed: bool,
     ) -> None:
-        """Raises EnvironmentFault, with the cure, if the browser does not start."""
-        self.proxies = Proxies.from_environment(os.environ)
-        with _trial_start(executable):
+        """Launches the browser. Raises EnvironmentFault, with the cure, if it does not start.
+
+        `on_exit` is called when the browser or Playwright dies.
+        """
+        self._proxies = Proxies.from_environment(environ)
+        with _checking_that_it_runs(executable):
             playwright = fibers.start(on_exit)
-        gym.adopt(playwright)
-        self.sites = fibers.wait(SiteServer().start())
+        browsergym.use_playwright(playwright)
+        self._site_server = fibers.wait(SiteServer().start())
         # Chromium's own background calls go to a gateway that allows nothing.
-        closed_gateway = fibers.wait(Gateway(self.sites, self.proxies).start())
+        closed_gateway = self.new_gateway()
         try:
             self._browser = playwright.chromium.launch(
                 executable_path=executable,
@@ -61,8 +71,8 @@ class Chromium:
                 proxy={"server": closed_gateway.url},
                 env={
                     name: value
-                    for name, value in os.environ.items()
-                    if name in _INHERITED or name.startswith(_INHERITED_FAMILIES)
+                    for name, value in environ.items()
+                    if name in _INHERITED or name.startswith(_INHERITED_PREFIXES)
                 },
             )
         except Error as error:
@@ -72,16 +82,25 @@ class Chromium:
             raise _does_not_start(executable, reason) from None
         self.clipboard = Clipboard(self._browser.new_context)
         self.devtools_url = _devtools_url(executable, scratch)
-        self.cdp = fibers.wait(cdp.CdpConnection.open(self.devtools_url))
+        self.cdp = cdp.CdpConnection(fibers.wait(cdp.open_socket(self.devtools_url)))
         self.cdp.closed.add_done_callback(lambda _: on_exit())
 
     @property
     def version(self) -> str:
         return self._browser.version
 
+    def ping(self) -> None:
+        """Waits for the browser to answer. Raises CdpError if it is gone."""
+        fibers.wait(self.cdp.send("Browser.getVersion"))
+
+    def new_gateway(self) -> Gateway:
+        """Starts a gateway that allows nothing so far."""
+        return fibers.wait(Gateway(self._site_server, self._proxies).start())
+
     def new_context(
         self, gateway: Gateway, viewport: ViewportSize, **options: Any
     ) -> BrowserContext:
+        """Returns a fresh context, whose every connection goes through the gateway."""
         # Fixed unless the task chooses, so that a score does not depend on the host.
         options = {"locale": "en-US", "timezone_id": "UTC"} | options
         return self._browser.new_context(
@@ -90,25 +109,34 @@ class Chromium:
 
 
 @contextmanager
-def _trial_start(executable: str) -> Iterator[None]:
-    """Playwright waits for minutes on a program that exits at once, as on a missing library."""
+def _checking_that_it_runs(executable: str) -> Iterator[None]:
+    """Runs the browser with `--version` during the block, and raises if that has failed.
+
+    Playwright would wait for minutes on a program that exits at once, as on a missing library.
+    """
     try:
         trial = subprocess.Popen([executable, "--version"], stdout=DEVNULL, stderr=PIPE, text=True)
     except OSError as error:
         raise _does_not_start(executable, f"{error.strerror}.") from None
     with trial:
         yield
-        if status := trial.poll():
+        status = trial.poll()
+        if status is None:
+            kill_trees([psutil.Process(trial.pid)])
+        elif status != 0:
             printed = trial.communicate()[1].strip().partition("\n")[0]
             raise _does_not_start(executable, printed or f"it exits with status {status}.")
-        kill_trees([] if status == 0 else [psutil.Process(trial.pid)])
 
 
 def _devtools_url(executable: str, scratch: Path) -> str:
-    """Chromium writes its port into its profile, which Playwright makes in the scratch folder."""
+    """Waits for the browser's DevTools address, and returns it.
+
+    Chromium writes its port into its profile, which Playwright makes in the scratch folder.
+    """
     for _ in range(500):
         for file in scratch.glob("*/DevToolsActivePort"):
-            if len(lines := file.read_text().split()) == 2:
+            lines = file.read_text().split()  # The port and the path, once both are written.
+            if len(lines) == 2:
                 return f"ws://127.0.0.1:{lines[0]}{lines[1]}"
         time.sleep(0.01)
     raise _does_not_start(executable, "it opened no DevTools port, which a policy may forbid.")

@@ -1,4 +1,4 @@
-"""Fresh contexts, one of which is kept ready so that an episode does not wait for its own."""
+"""Makes the fresh browser context in which each episode is played."""
 
 import asyncio
 from dataclasses import dataclass
@@ -18,7 +18,10 @@ _SPARE_SECONDS = 10
 
 @dataclass(frozen=True)
 class ContextLease:
-    """A context with one blank page, behind a gateway that so far allows nothing."""
+    """One episode's context, with its tabs and gateway.
+
+    It starts with one blank page, and its gateway allows nothing until it is told to.
+    """
 
     context: BrowserContext
     gateway: Gateway
@@ -30,29 +33,36 @@ class ContextLease:
 
 
 class ContextPool:
+    """Hands out fresh contexts. One is built ahead, so that an episode need not wait for it."""
+
     def __init__(self, chromium: Chromium) -> None:
         self._chromium = chromium
-        self._spare: tuple[ViewportSize, asyncio.Future[ContextLease]] | None = None
+        self._spare: asyncio.Future[ContextLease] | None = None
+        self._spare_viewport: ViewportSize | None = None
 
     def take(self, viewport: ViewportSize, options: dict[str, Any]) -> ContextLease:
-        if self._spare and self._spare[0] == viewport and not any(options.values()):
-            (_, spare), self._spare = self._spare, None
-            # One whose page died as it was being made may never be ready.
-            is_ready, _ = fibers.wait(asyncio.wait([spare], timeout=_SPARE_SECONDS))
-            if is_ready and not spare.exception() and not spare.result().tabs.crashed:
+        """Returns the spare context if it suits, or else a new one."""
+        spare = self._spare
+        if spare and self._spare_viewport == viewport and not any(options.values()):
+            self._spare = None
+            # A spare whose page died as it was being made may never be ready.
+            fibers.wait_all([spare], _SPARE_SECONDS)
+            if spare.done() and not spare.exception() and not spare.result().tabs.crashed:
                 return spare.result()
-            fibers.spawn(lambda: fibers.wait(spare).close())
+            _discard(spare)
         return self._build(viewport, options)
 
     def prepare(self, viewport: ViewportSize) -> None:
-        """The next episode is most likely of the same kind as this one."""
-        if self._spare and self._spare[0] != viewport:
-            (_, unwanted), self._spare = self._spare, None
-            fibers.spawn(lambda: fibers.wait(unwanted).close())
-        self._spare = self._spare or (viewport, fibers.spawn(self._build, viewport, {}))
+        """Starts to build a spare context with this viewport, unless there is one."""
+        if self._spare and self._spare_viewport == viewport:
+            return
+        if self._spare:
+            _discard(self._spare)
+        self._spare = fibers.spawn(self._build, viewport, {})
+        self._spare_viewport = viewport
 
     def _build(self, viewport: ViewportSize, options: dict[str, Any]) -> ContextLease:
-        gateway = fibers.wait(Gateway(self._chromium.sites, self._chromium.proxies).start())
+        gateway = self._chromium.new_gateway()
         try:
             context = self._chromium.new_context(gateway, viewport, **options)
         except Exception:
@@ -61,5 +71,10 @@ class ContextPool:
         context.set_default_navigation_timeout(NAVIGATION_SECONDS * 1000)
         context.add_init_script(script("activity"))
         tabs = Tabs(context, self._chromium.cdp)
-        tabs.active.evaluate("() => 0")
+        tabs.active.ping()  # This opens the blank page, and waits until it runs.
         return ContextLease(context, gateway, tabs)
+
+
+def _discard(spare: "asyncio.Future[ContextLease]") -> None:
+    """Closes a spare context in the background, once it has been built."""
+    fibers.spawn(lambda: fibers.wait(spare).close())

@@ -1,4 +1,4 @@
-"""Every connection that an episode's browser makes passes through its gateway, a SOCKS5 proxy.
+"""The gateway: a SOCKS5 proxy that vets every connection that an episode's browser makes.
 
 Request interception cannot do this job: it misses redirects and WebSockets. The gateway also
 gives each bundled site a fixed address, so that observations hold no port that varies by run.
@@ -11,9 +11,9 @@ from contextlib import closing, contextmanager, suppress
 from ipaddress import ip_address
 from typing import Self
 
-import uvicorn
-from starlette.types import ASGIApp, Receive, Scope, Send
+from starlette.types import ASGIApp
 
+from green_service.browser.engine.site_server import SiteServer
 from green_service.net import proxying
 from green_service.net.addresses import HostPort, IPAddress, is_local_name, may_reach
 from green_service.net.routes import AddressRefused, Route, Streams, find_route
@@ -23,50 +23,10 @@ from webassay.locks import is_reserved
 from webassay.proxies import Proxies
 
 _CONNECT_SECONDS = 15
-_GRANTED, _REFUSED, _UNREACHABLE = 0, 2, 4
+_GRANTED, _REFUSED, _UNREACHABLE = 0, 2, 4  # The reply codes of SOCKS5.
+_IPV4, _DOMAIN_NAME = 1, 3  # Two of its three address types.
 _MAX_HEAD_BYTES = 1_000_000
 _MOST_BLOCKED_HOSTS = 100
-
-
-class SiteServer:
-    """Serves all episodes' sites on one loopback port, to their gateways' connections only."""
-
-    def __init__(self) -> None:
-        self._apps_by_client_port: dict[int, ASGIApp] = {}
-        self._port = 0
-
-    async def start(self) -> Self:
-        config = uvicorn.Config(
-            self,
-            port=0,
-            lifespan="off",
-            ws="none",
-            log_config=None,
-            access_log=False,
-            proxy_headers=False,
-            timeout_keep_alive=3600,
-        )
-        config.load()
-        server = uvicorn.Server(config)
-        server.lifespan = config.lifespan_class(config)
-        await server.startup()
-        self._port = server.servers[0].sockets[0].getsockname()[1]
-        return self
-
-    async def connect(self, app: ASGIApp) -> Streams:
-        reader, writer = await asyncio.open_connection("127.0.0.1", self._port)
-        self._apps_by_client_port[writer.get_extra_info("sockname")[1]] = app
-        return reader, writer
-
-    def forget(self, writer: asyncio.StreamWriter) -> None:
-        if writer.get_extra_info("peername") == ("127.0.0.1", self._port):
-            self._apps_by_client_port.pop(writer.get_extra_info("sockname")[1], None)
-
-    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        if app := self._apps_by_client_port.get(scope["client"][1]):
-            return await app(scope, receive, send)
-        await send({"type": "http.response.start", "status": 403})
-        return await send({"type": "http.response.body"})
 
 
 class Gateway:
@@ -84,9 +44,10 @@ class Gateway:
         self._blocked: Counter[str] = Counter()
         self.refused: set[HostPort] = set()
         self.unreachable: dict[HostPort, str] = {}
-        """Each with the reason."""
+        """The hosts that could not be connected to, each with the reason."""
 
     async def start(self) -> Self:
+        """Starts to listen on a loopback port, which `url` then names."""
         self._server = await asyncio.start_server(
             self._serve, "127.0.0.1", 0, limit=_MAX_HEAD_BYTES
         )
@@ -94,6 +55,7 @@ class Gateway:
         return self
 
     def close(self) -> None:
+        """Stops listening, and cuts every open connection."""
         self._server.close()
         for writer in self._writers:
             writer.transport.abort()
@@ -103,16 +65,19 @@ class Gateway:
         blocked, self._blocked = self._blocked, Counter()
         return dict(blocked.most_common(_MOST_BLOCKED_HOSTS))
 
+    def required_host_down(self) -> HostPort | None:
+        """Returns a host that the task needs and that could not be reached, if there is one."""
+        return min(self.unreachable.keys() & self.required_hosts, default=None)
+
     async def _serve(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
         self._writers.add(writer)
-        try:
-            with suppress(OSError, EOFError, ValueError, asyncio.LimitOverrunError):
-                await self._relay(reader, writer)
-        finally:
-            self._writers.discard(writer)
-            writer.close()
+        # Either side may hang up, and the browser then shows its own error page.
+        with closing(writer), suppress(OSError, EOFError, ValueError, asyncio.LimitOverrunError):
+            await self._relay(reader, writer)
+        self._writers.discard(writer)
 
     async def _relay(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
+        """Reads where the browser wants to go, connects there, and copies bytes both ways."""
         place = await _read_request(reader, writer)
         try:
             with self._noting_failure(place):
@@ -144,6 +109,7 @@ class Gateway:
         return route if route.has_proxy else await route.connect(place[1])
 
     def _allows(self, place: HostPort, address: IPAddress | None) -> bool:
+        # No page may open a port that webassay has reserved, such as the console's.
         if address and is_local_name(str(address)) and is_reserved(place[1]):
             return False
         back_ends = Reach(origins=self.reach.back_ends)
@@ -156,6 +122,7 @@ class Gateway:
         reader: asyncio.StreamReader,
         writer: asyncio.StreamWriter,
     ) -> None:
+        """Does the rest of `_relay` for a host that may lie behind the operator's proxy."""
         opening = await proxying.Opening.read(reader)
         proxy = route.proxy(is_secure=opening.is_secure)
         with self._noting_failure(place, proxy):
@@ -192,23 +159,21 @@ def _answer(writer: asyncio.StreamWriter, code: int) -> None:
 
 
 async def _read_request(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> HostPort:
-    """The handshake of RFC 1928, without authentication."""
+    """Does the handshake of RFC 1928, without authentication, and returns the destination."""
     _, method_count = await reader.readexactly(2)
     await reader.readexactly(method_count)
     writer.write(bytes([5, 0]))
     *_, address_type = await reader.readexactly(4)
-    if address_type == 3:
-        host = (await reader.readexactly((await reader.readexactly(1))[0])).decode("ascii")
+    if address_type == _DOMAIN_NAME:
+        [length] = await reader.readexactly(1)
+        host = (await reader.readexactly(length)).decode("ascii")
     else:
-        host = str(ip_address(await reader.readexactly(4 if address_type == 1 else 16)))
+        host = str(ip_address(await reader.readexactly(4 if address_type == _IPV4 else 16)))
     return host.lower(), int.from_bytes(await reader.readexactly(2))
 
 
 async def _copy(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
-    try:
-        with suppress(OSError):
-            while chunk := await reader.read(256 * 1024):
-                writer.write(chunk)
-                await writer.drain()
-    finally:
-        writer.close()
+    with closing(writer), suppress(OSError):  # A broken connection ends like a closed one.
+        while chunk := await reader.read(256 * 1024):
+            writer.write(chunk)
+            await writer.drain()

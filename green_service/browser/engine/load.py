@@ -22,7 +22,10 @@ _LAYOUT_METRICS = ("LayoutDuration", "RecalcStyleDuration")
 
 
 class LoadMeter:
-    """Follows one step. Green asks for a reading every so often, for as long as the step lasts."""
+    """Measures how much of one step's time the page's scripts have used.
+
+    Green asks for a reading every so often, for as long as the step lasts.
+    """
 
     def __init__(self, tabs: Tabs, cdp: CdpConnection) -> None:
         self._tabs = tabs
@@ -32,14 +35,16 @@ class LoadMeter:
         self._silent_seconds = 0.0
 
     def read(self) -> StepLoad:
-        tabs = self._tabs.attached
-        meters = [self._meters.setdefault(tab, _TabMeter(tab)) for tab in tabs]
+        """Takes a new sample of the tabs and processes, and returns the step's total so far."""
+        meters = [self._meters.setdefault(tab, _TabMeter(tab)) for tab in self._tabs.attached]
         browser_answer = fibers.spawn(fibers.wait, self._cdp.send("Browser.getVersion"))
-        questions = [browser_answer, *(question for meter in meters for question in meter.ask())]
-        fibers.wait(asyncio.wait(questions, timeout=_ANSWER_SECONDS))
+        answers = [answer for meter in meters for answer in meter.ask()]
+        fibers.wait_all([browser_answer, *answers], _ANSWER_SECONDS)
 
         silent = [meter.tab for meter in meters if not meter.take_answer()]
-        earlier, self._processes = self._processes, _processes_now()
+        earlier = self._processes
+        # All the slow episodes of a worker share one look in each quarter of a second.
+        self._processes = _look_at_processes(quarter_second=int(monotonic() * 4))
         is_stalled = self._processes.any_stopped or not browser_answer.done()
         # A page is also silent while it serves our reading, or waits for its next document.
         is_blocked = self._tabs.is_attaching or any(
@@ -95,7 +100,7 @@ class _TabMeter:
         return True
 
     def _add(self, metrics: dict[str, float]) -> None:
-        if not metrics:
+        if not metrics:  # It has not started counting yet.
             return
         last, self._last_metrics = self._last_metrics, metrics
         if not last or metrics["TaskDuration"] < last["TaskDuration"]:
@@ -110,7 +115,7 @@ class _TabMeter:
 
 @dataclass(frozen=True)
 class _Processes:
-    """The state of this worker's driver and browser processes at one moment."""
+    """The state of this worker's Playwright and browser processes at one moment."""
 
     time: float
     cpu_seconds: dict[int, float]
@@ -127,16 +132,12 @@ class _Processes:
         return min(elapsed, max(used))
 
 
-def _processes_now() -> _Processes:
-    """All the slow episodes of a worker share one look in each quarter of a second."""
-    return _processes_in(int(monotonic() * 4))
-
-
 @lru_cache(maxsize=1)
-def _processes_in(quarter_second: int) -> _Processes:
-    cpu_seconds, statuses = {}, set()
+def _look_at_processes(quarter_second: int) -> _Processes:
+    cpu_seconds = {}
+    statuses = set()
     for process in psutil.Process().children(recursive=True):
-        with suppress(psutil.Error):
+        with suppress(psutil.Error):  # The process has ended.
             times = process.cpu_times()
             cpu_seconds[process.pid] = times.user + times.system
             statuses.add(process.status())

@@ -1,4 +1,4 @@
-"""A site that a worker serves to one episode. Its code may be anyone's, and may be faulty."""
+"""Runs a Site for one episode, and keeps the faults of its code from spreading to others."""
 
 import asyncio
 import json
@@ -41,7 +41,7 @@ class ServedSite:
             return _JSON.validate_json(encodable(text))
 
     def close(self) -> None:
-        """A failure is only logged, since the episode has been played by now."""
+        """Closes the site. A failure is only logged, since the episode has been played by now."""
         with suppress(EnvironmentFault), self._reporting("close"):
             self._site.close()
 

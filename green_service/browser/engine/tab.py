@@ -1,4 +1,4 @@
-"""One page, with a direct CDP session that knows when the page has come to rest."""
+"""Talks to one page over DevTools, and waits for it to settle after an action."""
 
 import asyncio
 import json
@@ -20,27 +20,31 @@ REQUEST_MS = 3000
 """The longest wait for requests that an action started, and for a new page's resources."""
 NAVIGATION_SECONDS = 30
 _MAX_NAVIGATIONS = 4
+_POPUPS = ("newTab", "newWindow")
 _SETTLED = "(times) => window[Symbol.for('webassay.activity')]?.settled(...times)"
 
 
 class Tab:
+    """A Playwright page, with a DevTools session that follows its navigations and crashes."""
+
     def __init__(self, page: Page, cdp: CdpConnection) -> None:
         self.page = page
         self.frames: dict[str, Frame] = {"": page.main_frame}
-        """By the prefix of their elements' ids, as of the last marking."""
+        """The frames as of the last reading, by the prefix of their elements' ids."""
         self.crashed = False
         self.is_being_read = False
         """Whether the page is building a tree or a snapshot for us."""
         self.node_count = 0
         """The page's size, as of the last `count_nodes`."""
-        self.popups_asked = 0
+        self.asked_for_popup = False
         self.pointer = (0.0, 0.0)
+        """Where the last action left the mouse, in screenshot pixels."""
         self.screencast = Screencast(self.send)
         self._headers: dict[str, str] = {}
         self._cdp = cdp
         self.navigating = False
         self._navigation_began = 0.0
-        self._loading: set[str] = set()
+        self._loading_frames: set[str] = set()
         self._changed = asyncio.Event()
         # Detaching resets the viewport to 800x600 on Playwright 1.44, so the session stays open.
         about = page.context.new_cdp_session(page).send("Target.getTargetInfo")
@@ -52,33 +56,46 @@ class Tab:
 
     @property
     def awaits_its_site(self) -> bool:
-        """Whether it is navigating, for no longer yet than a site may take to answer."""
+        """Whether it is navigating, and the site has not yet run out of time to answer."""
         return self.navigating and monotonic() - self._navigation_began < NAVIGATION_SECONDS
 
     def send(self, method: str, params: Json | None = None) -> Json:
+        """Sends a DevTools command to the page, and returns its result."""
         return fibers.wait(self._cdp.send(method, params, self._session))
 
     def evaluate(self, function: str, argument: Any = None, frame: Frame | None = None) -> Any:
+        """Calls a JavaScript function in the page, or in one of its frames, for its result."""
         if frame and frame is not self.page.main_frame:
             return frame.evaluate(function, argument)
         return fibers.wait(self._evaluate(function, argument))
+
+    def ping(self) -> None:
+        """Waits until the page is free to run a script."""
+        self.evaluate("() => 0")
 
     def count_nodes(self) -> None:
         """Updates `node_count`. The page answers only when no script is running."""
         self.node_count = self.send("Memory.getDOMCounters")["nodes"]
 
     def add_headers(self, headers: dict[str, str], origins: list[str]) -> None:
-        """Playwright's own would go to every origin, and follow redirects to others."""
+        """Adds the headers to each of the page's requests to these origins.
+
+        Playwright's own extra headers would go to every origin, and follow redirects to others.
+        """
         self._headers = headers
-        self.send("Fetch.enable", {"patterns": [{"urlPattern": f"{own}/*"} for own in origins]})
+        self.send(
+            "Fetch.enable", {"patterns": [{"urlPattern": f"{origin}/*"} for origin in origins]}
+        )
 
     def settle(self, paints: int = 1) -> None:
-        """Waits until the page has done what the last action set going."""
+        """Waits until the page has done what the last action set going.
+
+        `paints` is how many frames the page must draw first.
+        """
         times = [SETTLE_MS, REQUEST_MS, paints]
         inner = [fibers.spawn(frame.evaluate, _SETTLED, times) for frame in self.page.frames[1:]]
-        fibers.wait(self._settle(paints))
-        if inner:
-            fibers.wait(asyncio.wait(inner, timeout=REQUEST_MS / 1000))
+        fibers.wait(self._settle(times))
+        fibers.wait_all(inner, REQUEST_MS / 1000)
 
     async def _evaluate(self, function: str, argument: Any) -> Any:
         call = {
@@ -91,32 +108,34 @@ class Tab:
             raise CdpError(problem.get("exception", {}).get("description", problem["text"]))
         return answer["result"].get("value")
 
-    async def _settle(self, paints: int) -> None:
+    async def _settle(self, times: list[int]) -> None:
         for _ in range(_MAX_NAVIGATIONS):
-            await self._loaded()
-            with suppress(TimeoutError):
-                try:
+            await self._wait_for_load()
+            try:
+                with suppress(TimeoutError):  # A page that stays busy is read as it is.
                     async with running_timeout(REQUEST_MS / 1000 + 1):
-                        await self._evaluate(_SETTLED, [SETTLE_MS, REQUEST_MS, paints])
-                except CdpError:  # a new document replaced the one that was asked
-                    continue
-            if not (self.navigating or self._loading):
+                        await self._evaluate(_SETTLED, times)
+            except CdpError:  # A new document replaced the one that was asked.
+                continue
+            if not (self.navigating or self._loading_frames):
                 return
-        await self._loaded()
+        await self._wait_for_load()
 
-    async def _loaded(self) -> None:
-        if not await self._until(lambda: not self.navigating, NAVIGATION_SECONDS):
+    async def _wait_for_load(self) -> None:
+        """Waits for a navigation and its frames, and stops one that takes too long."""
+        if not await self._wait_until(lambda: not self.navigating, NAVIGATION_SECONDS):
             await self._cdp.send("Page.stopLoading", None, self._session)
-        await self._until(lambda: not self._loading, REQUEST_MS / 1000)
+        await self._wait_until(lambda: not self._loading_frames, REQUEST_MS / 1000)
         self.navigating = False
-        self._loading.clear()
+        self._loading_frames.clear()
 
-    async def _until(self, holds: Callable[[], bool], seconds: float) -> bool:
+    async def _wait_until(self, condition: Callable[[], bool], seconds: float) -> bool:
+        """Waits for the condition, or for the page to go. Returns False if time ran out."""
         with suppress(TimeoutError):
             async with running_timeout(seconds):
-                while not (holds() or self.crashed or self.page.is_closed()):
+                while not (condition() or self.crashed or self.page.is_closed()):
                     self._changed.clear()
-                    with suppress(TimeoutError):  # a closing page sends no event of its own
+                    with suppress(TimeoutError):  # A closing page sends no event of its own.
                         await asyncio.wait_for(self._changed.wait(), 0.1)
                 return True
         return False
@@ -125,22 +144,21 @@ class Tab:
         frame = params.get("frameId") or params.get("frame", {}).get("id")
         is_main = frame == self.main_frame_id
         match method:
-            case "Page.frameRequestedNavigation" if params["disposition"] in (
-                "newTab",
-                "newWindow",
-            ):
-                self.popups_asked += 1
+            case "Page.frameRequestedNavigation" if params["disposition"] in _POPUPS:
+                self.asked_for_popup = True
             case "Page.windowOpen":
-                self.popups_asked += 1
+                self.asked_for_popup = True
             case "Page.frameStartedLoading":
-                self._loading.add(frame)
+                self._loading_frames.add(frame)
                 if is_main:
-                    self.navigating, self._navigation_began = True, monotonic()
+                    self.navigating = True
+                    self._navigation_began = monotonic()
             case "Page.frameNavigated" | "Page.navigatedWithinDocument" if is_main:
                 self.navigating = False
             case "Page.frameStoppedLoading" | "Page.frameDetached":
-                self._loading.discard(frame)
-                self.navigating &= not is_main
+                self._loading_frames.discard(frame)
+                if is_main:
+                    self.navigating = False
             case "Fetch.requestPaused":
                 headers = params["request"]["headers"] | self._headers
                 listed = [{"name": name, "value": value} for name, value in headers.items()]

@@ -1,4 +1,4 @@
-"""An episode's pages: which one is active, and the dialogs and downloads that they raise."""
+"""Keeps track of an episode's pages, and of the dialogs and downloads that they raise."""
 
 import asyncio
 from contextlib import suppress
@@ -11,12 +11,16 @@ from green_service.browser.compat import fibers
 from green_service.browser.engine.cdp import CdpConnection, CdpError
 from green_service.browser.engine.tab import REQUEST_MS, Tab
 
+ERROR_PAGE = "chrome-error:"
+"""How the address of the page that Chromium shows for a failed request begins."""
 MAX_TABS = 20
 MAX_DOWNLOADS = 50
 MAX_DOWNLOAD_BYTES = 50_000_000
 
 
 class Tabs:
+    """The pages of one context, of which one is active."""
+
     def __init__(self, context: BrowserContext, cdp: CdpConnection) -> None:
         self._context = context
         self._cdp = cdp
@@ -24,6 +28,7 @@ class Tabs:
         self._origins: list[str] = []
         self._tabs: dict[Page, Tab] = {}
         self._recent: list[Page] = []
+        """The pages, with the one most recently opened or focused last."""
         self._page_opened = asyncio.Event()
         self._saving: list[asyncio.Future[tuple[str, bytes]]] = []
         self._download_count = 0
@@ -32,6 +37,7 @@ class Tabs:
         self.dialog_opened = asyncio.Event()
         self.dialogs_seen = 0
         self.driven = False
+        """Whether a CDP client has connected."""
         self.hides_dialogs = False
         """Whether dialogs are answered as Playwright answers them under BrowserGym."""
         self.unattended: Literal["accept", "dismiss"] | None = "accept"
@@ -41,7 +47,7 @@ class Tabs:
 
     @property
     def active(self) -> Tab:
-        """The page most recently opened or focused that is still open."""
+        """The open page that was most recently opened or focused. With none, one is opened."""
         self._recent = [page for page in self._recent if not page.is_closed()]
         page = self._recent[-1] if self._recent else self._context.new_page()
         return self._tab_of(page)
@@ -52,6 +58,7 @@ class Tabs:
 
     @property
     def attached(self) -> list[Tab]:
+        """The open pages that have a DevTools session so far."""
         return [tab for page, tab in self._tabs.items() if not page.is_closed()]
 
     @property
@@ -61,7 +68,7 @@ class Tabs:
 
     @property
     def shown(self) -> Tab | None:
-        """As `active`, but for a watcher, who must not open or attach to a page."""
+        """The active page for a watcher. Unlike `active`, this never opens or attaches to one."""
         return self._tabs.get(self._recent[-1]) if self._recent else None
 
     @property
@@ -69,47 +76,57 @@ class Tabs:
         return any(tab.crashed for tab in self._tabs.values())
 
     def send_headers(self, headers: dict[str, str], origins: list[str]) -> None:
-        tab, self._headers, self._origins = self.active, headers, origins
+        """Makes every page send the headers with its requests to these origins."""
+        tab = self.active  # First, since attaching to a page would add the headers as well.
+        self._headers = headers
+        self._origins = origins
         self._add_headers(tab)
 
     def activate(self, page: Page) -> None:
+        """Makes the page the active one."""
         self._recent = [*(other for other in self._recent if other is not page), page]
 
     def focus(self, target_id: str) -> None:
-        """Makes active the page that an outside driver has just used."""
+        """Makes the page with this DevTools id the active one."""
         for page in self.pages:
             if self._tab_of(page).main_frame_id == target_id:
                 self.activate(page)
 
     def settle(self, acted_on: Tab, paints: int) -> None:
         """Waits for the page that was acted on, and then for any page that took its place."""
-        with suppress(CdpError, Error):  # it may close itself at any moment
+        with suppress(CdpError, Error):  # It may close itself at any moment.
             acted_on.settle(paints)
-        if acted_on.popups_asked and not self._page_opened.is_set():
-            with suppress(TimeoutError):
-                fibers.wait(asyncio.wait_for(self._page_opened.wait(), REQUEST_MS / 1000))
-        acted_on.popups_asked = 0
+        if acted_on.asked_for_popup and not self._page_opened.is_set():
+            fibers.wait_for_event(self._page_opened, REQUEST_MS / 1000)
+        acted_on.asked_for_popup = False
         self._page_opened.clear()
-        with suppress(CdpError, Error):
-            if (tab := self.active) is not acted_on:
+        with suppress(CdpError, Error):  # A new page may close too, or be slow to load.
+            tab = self.active
+            if tab is not acted_on:
                 tab.page.wait_for_load_state("domcontentloaded", timeout=REQUEST_MS)
                 tab.settle()
 
     def answer_dialog(self, *, accept: bool, text: str | None = None) -> None:
-        if dialog := self.forget_dialog():
-            dialog.accept(text or dialog.default_value) if accept else dialog.dismiss()
+        """Accepts or dismisses the open dialog, if there is one."""
+        dialog = self.forget_dialog()
+        if dialog and accept:
+            dialog.accept(text or dialog.default_value)
+        elif dialog:
+            dialog.dismiss()
 
     def forget_dialog(self) -> Dialog | None:
-        dialog, self.dialog = self.dialog, None
+        """Stops treating the dialog as open, without answering it, and returns it."""
+        dialog = self.dialog
+        self.dialog = None
         self.dialog_opened.clear()
         return dialog
 
     def take_downloads(self) -> dict[str, bytes]:
-        """The downloads that have finished. A slow one shows at a later step."""
-        if not self._saving:
-            return {}
-        done, pending = fibers.wait(asyncio.wait(self._saving, timeout=REQUEST_MS / 1000))
-        self._saving = list(pending)
+        """Returns the files that have arrived, by name. A slow one shows at a later step."""
+        saving = list(self._saving)
+        fibers.wait_all(saving, REQUEST_MS / 1000)
+        done = [saved for saved in saving if saved.done()]
+        self._saving = [saved for saved in self._saving if saved not in done]
         return dict(saved.result() for saved in done if not saved.exception())
 
     def _tab_of(self, page: Page) -> Tab:
@@ -120,15 +137,17 @@ class Tabs:
             finally:
                 self._attaching -= 1
             self._tabs = {known: t for known, t in self._tabs.items() if not known.is_closed()}
-            if self._tabs.setdefault(page, tab) is tab:
+            if page not in self._tabs:  # Another fiber may have attached to it meanwhile.
+                self._tabs[page] = tab
                 self._add_headers(tab)
         return self._tabs[page]
 
     def _add_headers(self, tab: Tab) -> None:
-        if self._headers and (origins := self._origins):
-            tab.add_headers(self._headers, origins)
+        if self._headers and self._origins:
+            tab.add_headers(self._headers, self._origins)
             # A popup's first request has left by now, without them.
-            if tab.page.url.startswith(("chrome-error:", *(f"{own}/" for own in origins))):
+            prefixes = [f"{origin}/" for origin in self._origins]
+            if tab.page.url.startswith((ERROR_PAGE, *prefixes)):
                 tab.page.reload(wait_until="domcontentloaded")
 
     def _on_page(self, page: Page) -> None:
@@ -149,9 +168,8 @@ class Tabs:
         if self.hides_dialogs:
             fibers.spawn(dialog.accept if dialog.type == "beforeunload" else dialog.dismiss)
             return
-        if (
-            self.driven and not self.unattended
-        ):  # The driver answers it, and may have done the last.
+        if self.driven and not self.unattended:
+            # The CDP client answers dialogs itself, so it has answered the last one.
             self.forget_dialog()
         if self.unattended or self.dialog:  # The agent can answer only one at a time.
             fibers.spawn(dialog.accept if self.unattended == "accept" else dialog.dismiss)
@@ -165,17 +183,15 @@ class Tabs:
         if self._download_count > MAX_DOWNLOADS:
             fibers.spawn(download.cancel)
         else:
-            self._saving.append(fibers.spawn(_saved, download))
-        if not download.page.url:  # a popup that led to a file, which a real browser closes
+            self._saving.append(fibers.spawn(_read_download, download))
+        if not download.page.url:  # A popup led to a file. A real browser closes such a popup.
             download.page.close()
             self._page_opened.set()
 
 
-def _saved(download: Download) -> tuple[str, bytes]:
+def _read_download(download: Download) -> tuple[str, bytes]:
+    name = download.suggested_filename
     file = Path(download.path())
     if file.stat().st_size > MAX_DOWNLOAD_BYTES:
-        return (
-            f"{download.suggested_filename} [cut: over {MAX_DOWNLOAD_BYTES} bytes, not kept]",
-            b"",
-        )
-    return download.suggested_filename, file.read_bytes()
+        return f"{name} [cut: over {MAX_DOWNLOAD_BYTES} bytes, not kept]", b""
+    return name, file.read_bytes()

@@ -1,4 +1,4 @@
-"""An episode's Playwright trace. Nothing that goes wrong here reaches the episode."""
+"""Records an episode's Playwright trace."""
 
 import tempfile
 from pathlib import Path
@@ -12,6 +12,8 @@ MAX_TRACE_BYTES = 50_000_000
 
 
 class Trace:
+    """A trace that starts at once. If it cannot, the episode goes on, and `take` says why."""
+
     def __init__(self, context: BrowserContext, title: str, vault: Vault) -> None:
         self._context = context
         self._problem = ""
@@ -24,7 +26,10 @@ class Trace:
             self._problem = error.message
 
     def take(self) -> bytes:
-        """Raises EnvironmentFault, or Playwright's error, if there is none to give."""
+        """Ends the trace, and returns its zip file.
+
+        Raises EnvironmentFault, or Playwright's error, if there is none to give.
+        """
         if self._problem:
             raise EnvironmentFault(self._problem)
         with tempfile.TemporaryDirectory() as scratch:

@@ -1,4 +1,4 @@
-"""The pictures in a task's goal."""
+"""Fetches the pictures in a task's goal, and shrinks them to fit in a message."""
 
 import base64
 import io
@@ -9,17 +9,19 @@ from playwright.sync_api import BrowserContext
 from green_service.browser.engine.cdp import Json
 
 _ROOM_BYTES = 3_000_000
-"""For all of them, in a step message."""
+"""The most that all of a goal's pictures may take up in a step message."""
 
 
 def pictures_in(goal: list[Json], context: BrowserContext) -> list[bytes]:
-    """Each as a PNG of its full size."""
+    """Returns each picture of the goal as a PNG of its full size."""
     sources = [part["image_url"] for part in goal if part["type"] == "image_url"]
     urls = [source["url"] if isinstance(source, dict) else source for source in sources]
     return [_png(Image.open(io.BytesIO(_content(url, context)))) for url in urls]
 
 
 def fitted(pictures: list[bytes]) -> list[bytes]:
+    """Returns the pictures, each halved as often as it takes to fit its share of the room."""
+
     def fit(png: bytes) -> bytes:
         while len(png) > _ROOM_BYTES // len(pictures):
             png = _png(Image.open(io.BytesIO(png)).reduce(2))

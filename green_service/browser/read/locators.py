@@ -29,7 +29,10 @@ _EXPRESSION = """() => {
 
 
 def read_locator(page: Page, locator: str) -> str | None:
-    """None when the page has no such element."""
+    """Returns the text that a locator reads, or None if the page has no such element.
+
+    A locator is an XPath, a JavaScript expression or a helper's call. An empty one reads the HTML.
+    """
     if not locator:
         text = page.content()
     elif locator.startswith("//"):
@@ -42,12 +45,14 @@ def read_locator(page: Page, locator: str) -> str | None:
 
 
 def read_elsewhere(names: list[str], context: BrowserContext) -> dict[str, JsonValue]:
-    """The `locator:` probes that name an address, each read in a tab that the agent never sees."""
+    """Reads the `locator:` probes that name an address, in a tab that the agent never sees."""
     by_url: dict[str, dict[str, str]] = defaultdict(dict)
     for name in names:
         kind, _, argument = name.partition(":")
-        if kind == "locator" and (where := json.loads(argument))[0] != "last":
-            by_url[where[0]][name] = where[1]
+        if kind == "locator":
+            url, locator = json.loads(argument)
+            if url != "last":  # That stands for the page that the agent is on.
+                by_url[url][name] = locator
     values: dict[str, JsonValue] = {}
     for url, locators in by_url.items():
         # A page that cannot be read leaves its checks undecided.
@@ -60,6 +65,6 @@ def read_elsewhere(names: list[str], context: BrowserContext) -> dict[str, JsonV
 
 
 def come_to_rest(page: Page) -> None:
-    """A page that polls is never idle, so the wait has a limit."""
+    """Waits for the page's network to go idle, up to a limit, since a page may poll for ever."""
     with suppress(TimedOut):
         page.wait_for_load_state("networkidle", timeout=REQUEST_MS)

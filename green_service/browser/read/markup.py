@@ -1,6 +1,6 @@
-"""BrowserGym's indented and pruned HTML, written straight from the parser's events.
+"""Writes BrowserGym's indented and pruned HTML straight from the parser's events.
 
-Its own goes through Beautiful Soup twice, and prunes in time that grows with the square of the
+BrowserGym goes through Beautiful Soup twice, and prunes in time that grows with the square of the
 page. A test holds the two to the same text.
 """
 
@@ -10,34 +10,13 @@ from html import escape
 
 from lxml import etree
 
-_VOID = frozenset(
-    [
-        "area",
-        "base",
-        "basefont",
-        "bgsound",
-        "br",
-        "col",
-        "command",
-        "embed",
-        "frame",
-        "hr",
-        "image",
-        "img",
-        "input",
-        "isindex",
-        "keygen",
-        "link",
-        "menuitem",
-        "meta",
-        "nextid",
-        "param",
-        "source",
-        "spacer",
-        "track",
-        "wbr",
-    ]
-)
+_VOID = {
+    *("area", "base", "br", "col", "embed", "hr", "img", "input", "link", "meta", "source"),
+    *("track", "wbr"),
+    # These are obsolete, but Beautiful Soup knows them.
+    *("basefont", "bgsound", "command", "frame", "image", "isindex", "keygen", "menuitem"),
+    *("nextid", "param", "spacer"),
+}
 _VERBATIM = ("pre", "textarea")
 _UNESCAPED = ("script", "style")
 _DROPPED = ("style", "link", "script", "br")
@@ -50,15 +29,17 @@ _WORD_LISTS = {
     ("iframe", "sandbox"),
     ("output", "for"),
 }
+"""The attributes of these tags are lists of words, whose spacing is tidied."""
 _CHARSET = re.compile(r"((?:^|;)\s*charset=)[^;]*")
 
 
 def indented(html: str) -> str:
+    """Returns the HTML with one tag or text on each line, as Beautiful Soup's `prettify` does."""
     return _printed(html, _Printer())
 
 
 def pruned(html: str) -> str:
-    """Without scripts, styles, comments, and the wrappers that have nothing but an id."""
+    """Returns the HTML indented, less scripts, styles, comments and wrappers with only an id."""
     return _printed(re.sub("<!--.*?-->", "", html.replace("\n", " ")), _Pruner())
 
 
@@ -69,17 +50,21 @@ def _printed(html: str, printer: "_Printer") -> str:
 
 
 class _Printer:
+    """Writes indented HTML. lxml's parser calls the public methods as it reads."""
+
     def __init__(self) -> None:
         self._out: list[str] = []
         self._open: list[str] = []
         self._text: list[str] = []
         self._verbatim_depth: int | None = None
+        """The depth of the outermost open element whose spacing must be kept."""
         self._is_empty = False
+        """Whether nothing has been written since the last start tag."""
 
     def start(self, tag: str, attributes: Mapping[str, str]) -> None:
         self._flush()
         is_first_verbatim = tag in _VERBATIM and self._verbatim_depth is None
-        self._write(f"<{tag}{_attributes(tag, attributes)}>", newline=not is_first_verbatim)
+        self._write(f"<{tag}{_attributes(tag, attributes)}>", end="" if is_first_verbatim else "\n")
         if is_first_verbatim:
             self._verbatim_depth = len(self._open)
         self._open.append(tag)
@@ -109,21 +94,28 @@ class _Printer:
         return "".join(self._out)
 
     def _flush(self) -> None:
-        if self._text:
-            text, self._text, self._is_empty = "".join(self._text), [], False
-            text = (
-                text if self._open and self._open[-1] in _UNESCAPED else escape(text, quote=False)
-            )
-            if text := text.strip() if self._verbatim_depth is None else text:
-                self._write(text)
-
-    def _write(self, piece: str, *, newline: bool = True) -> None:
+        """Writes the text that has gathered since the last tag."""
+        if not self._text:
+            return
+        text = "".join(self._text)
+        self._text.clear()
+        self._is_empty = False
+        if not (self._open and self._open[-1] in _UNESCAPED):
+            text = escape(text, quote=False)
         if self._verbatim_depth is None:
-            piece = " " * len(self._open) + piece + "\n" * newline
+            text = text.strip()
+        if text:
+            self._write(text)
+
+    def _write(self, piece: str, end: str = "\n") -> None:
+        if self._verbatim_depth is None:
+            piece = " " * len(self._open) + piece + end
         self._out.append(piece)
 
 
 class _Pruner(_Printer):
+    """Writes indented HTML, and leaves out what `pruned` does not keep."""
+
     def __init__(self) -> None:
         super().__init__()
         self._kept: list[bool] = []
@@ -131,17 +123,18 @@ class _Pruner(_Printer):
 
     def start(self, tag: str, attributes: Mapping[str, str]) -> None:
         self._flush()
-        self._dropped_depth += bool(self._dropped_depth) or tag in _DROPPED
-        is_wrapper = tag in ("html", "body") or (
-            tag in _MERE_WRAPPERS and list(attributes) == ["bid"]
-        )
+        if self._dropped_depth or tag in _DROPPED:
+            self._dropped_depth += 1
+        has_only_an_id = list(attributes) == ["bid"]
+        is_wrapper = tag in ("html", "body") or (tag in _MERE_WRAPPERS and has_only_an_id)
         self._kept.append(not (self._dropped_depth or is_wrapper))
         if self._kept[-1]:
             super().start(tag, attributes)
 
     def end(self, tag: str) -> None:
         self._flush()
-        self._dropped_depth -= bool(self._dropped_depth)
+        if self._dropped_depth:
+            self._dropped_depth -= 1
         if self._kept.pop():
             super().end(tag)
 
@@ -151,17 +144,15 @@ class _Pruner(_Printer):
 
 
 def _attributes(tag: str, attributes: Mapping[str, str]) -> str:
+    """Returns a tag's attributes as Beautiful Soup writes them."""
+    is_content_type = tag == "meta" and attributes.get("http-equiv", "").lower() == "content-type"
     written = ""
     for name, value in sorted(attributes.items()):
         if name in ("class", "accesskey", "dropzone") or (tag, name) in _WORD_LISTS:
             value = " ".join(value.split())
         elif tag == "meta" and name == "charset":
             value = "utf-8"
-        elif (
-            tag == "meta"
-            and name == "content"
-            and attributes.get("http-equiv", "").lower() == "content-type"
-        ):
+        elif name == "content" and is_content_type:
             value = _CHARSET.sub(r"\1utf-8", value)
         value = escape(value, quote=False)
         quote = "'" if '"' in value and "'" not in value else '"'

@@ -7,7 +7,7 @@
   const { setTimeout, requestAnimationFrame } = window;
   const now = performance.now.bind(performance);
   const timers = new Map(); // id -> when it is next due
-  const frames = new Set();
+  const frames = new Set(); // ids of the animation frames that are still to run
   const requests = new Set(); // each is { started }
   let lastMovement = -Infinity;
 
@@ -20,32 +20,43 @@
       const id = native.call(window, function (...args) {
         if (name === "setInterval") timers.set(id, now() + period);
         else timers.delete(id);
-        return typeof handler === "function" ? handler.apply(this, args) : (0, eval)(`${handler}`);
+        if (typeof handler === "function") return handler.apply(this, args);
+        return (0, eval)(`${handler}`); // This form of eval runs the text in the global scope.
       }, delay, ...rest);
       timers.set(id, now() + period);
       return id;
     });
   }
   for (const name of ["clearTimeout", "clearInterval"]) {
-    wrap(window, name, (native, _, [id]) => (timers.delete(Number(id)), native.call(window, id)));
+    wrap(window, name, (native, _, [id]) => {
+      timers.delete(Number(id));
+      return native.call(window, id);
+    });
   }
   wrap(window, "requestAnimationFrame", (native, _, [handler]) => {
-    const id = native.call(window, (time) => (frames.delete(id), handler(time)));
+    const id = native.call(window, (time) => {
+      frames.delete(id);
+      return handler(time);
+    });
     frames.add(id);
     return id;
   });
-  wrap(window, "cancelAnimationFrame", (native, _, [id]) => (frames.delete(id), native.call(window, id)));
+  wrap(window, "cancelAnimationFrame", (native, _, [id]) => {
+    frames.delete(id);
+    return native.call(window, id);
+  });
 
-  const begin = () => {
+  // Notes that a request has begun, and returns the function that notes its end.
+  const beginRequest = () => {
     const request = { started: now() };
     requests.add(request);
     return () => requests.delete(request);
   };
-  const tracked = (native, self, args) => Reflect.apply(native, self, args).finally(begin());
+  const tracked = (native, self, args) => Reflect.apply(native, self, args).finally(beginRequest());
   wrap(window, "fetch", tracked);
   for (const body of ["json", "text", "blob", "arrayBuffer"]) wrap(Response.prototype, body, tracked);
   wrap(XMLHttpRequest.prototype, "send", (native, request, args) => {
-    const end = begin();
+    const end = beginRequest();
     request.addEventListener("loadend", end, { once: true });
     try {
       return Reflect.apply(native, request, args);
@@ -56,6 +67,7 @@
   });
   addEventListener("scroll", () => (lastMovement = now()), { capture: true, passive: true });
 
+  // The elements that listen for clicks, which facts.js cannot find out in any other way.
   const clickable = new WeakSet();
   wrap(EventTarget.prototype, "addEventListener", (native, target, args) => {
     if (target && ["click", "mousedown", "mouseup"].includes(args[0])) clickable.add(target);
@@ -63,7 +75,7 @@
   });
 
   const pause = (ms) => new Promise((resolve) => setTimeout.call(window, resolve, ms));
-  // A hidden frame never paints, hence the timer.
+  // Resolves after the next paint. A hidden frame never paints, hence the timer.
   const painted = () => new Promise((resolve) => {
     requestAnimationFrame.call(window, () => setTimeout.call(window, resolve));
     setTimeout.call(window, resolve, 100);
@@ -71,6 +83,8 @@
   const animating = (animation) =>
     animation.playState === "running" && animation.effect?.getComputedTiming().endTime < Infinity;
 
+  // Resolves once the page has been quiet twice in a row, or after `requestMs` at most. Quiet means
+  // that no request is open, and that no timer or movement is due within `windowMs` of the start.
   async function settled(windowMs, requestMs, paints) {
     const start = now();
     let deadline = start + windowMs;

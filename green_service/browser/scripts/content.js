@@ -1,6 +1,6 @@
-// A frame's "text", "fields" or "html", for checks.
+// Returns a frame's visible "text", the values of its "fields", or its "html", for checks to read.
 (kind) => {
-  const roots = [document];
+  const roots = [document]; // The loop also visits each shadow root that it adds.
   for (const root of roots) {
     for (const { shadowRoot } of root.querySelectorAll("*")) if (shadowRoot) roots.push(shadowRoot);
   }

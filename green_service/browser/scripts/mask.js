@@ -5,7 +5,7 @@
   const plain = (text) => `${text}`.replace(/\s/g, "").toUpperCase();
   const wanted = secrets.map(plain);
   const holds = (text) => wanted.some((secret) => plain(text).includes(secret));
-  const roots = [document];
+  const roots = [document]; // The loop also visits each shadow root that it adds.
   for (const root of roots) {
     for (const element of root.querySelectorAll("*")) {
       if (element.shadowRoot) roots.push(element.shadowRoot);

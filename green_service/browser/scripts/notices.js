@@ -1,4 +1,5 @@
-// Where a page would announce an error. An issue that is merely titled "Server error" is not there.
+// Returns the text of the places where a page would announce an error: its HTTP status, main heading
+// and alerts, or all of a short page. A list that merely mentions "Server error" is thus left out.
 () => {
   const status = performance.getEntriesByType("navigation")[0]?.responseStatus;
   const text = document.body?.innerText ?? "";

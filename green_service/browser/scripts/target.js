@@ -10,22 +10,30 @@
     }
     return null;
   };
+  // Picks an element from the document, and then from each shadow root that the pick leads to.
   const deepest = (pick) => {
     let element = pick(document);
-    for (let inner; element?.shadowRoot && (inner = pick(element.shadowRoot)) && inner !== element; ) {
+    while (element?.shadowRoot) {
+      const inner = pick(element.shadowRoot);
+      if (!inner || inner === element) break;
       element = inner;
     }
     return element;
   };
   const at = (x, y) => deepest((root) => root.elementFromPoint(x, y));
-  const element = bid || selector ? find(document) : point ? at(...point) : deepest((root) => root.activeElement);
+  let element;
+  if (bid || selector) element = find(document);
+  else if (point) element = at(...point);
+  else element = deepest((root) => root.activeElement);
   if (!element) return null;
 
   const { x, y, width, height } = element.getBoundingClientRect();
   const above = at(x + width / 2, y + height / 2);
   const isButton = ["submit", "button", "reset"].includes(element.type);
   const text = element.innerText || element.getAttribute("aria-label") || (isButton && element.value);
+  // Returns the ids of a node and of its ancestors, innermost first.
   const lineage = (node) => (node ? [node.getAttribute?.("bid"), ...lineage(node.parentNode ?? node.host)] : []);
+  // Returns everything that a person might call a control: its labels, text, title and so on.
   const names = (node) => {
     const isField = node.matches("input, select, textarea") && !["submit", "button", "reset"].includes(node.type);
     const labels = [...(node.labels ?? [])].map((label) => label.innerText);

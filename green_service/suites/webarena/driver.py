@@ -3,16 +3,14 @@
 import os
 import re
 import warnings
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Sequence
 from functools import cache
 from importlib import import_module
 from pathlib import Path
 from typing import Any
 
-from playwright.sync_api import Error, Page
-
 from green_service.browser.compat import fibers
+from green_service.browser.compat.closing import delayed_closing
 from green_service.browser.drivers import TaskStatus
 from green_service.browser.engine.cdp import Json
 from green_service.browser.engine.tab import Tab
@@ -48,7 +46,7 @@ class ArenaDriver(RegisteredDriver):
                 vars(import_module(helpers))[_ASK_JUDGE] = self._ask_judge
             if self.setup.benchmark == "visualwebarena":
                 _load_captioner_on_first_use()
-        with _unhurried_logins(tab.page, self.task.slow_mo):
+        with delayed_closing(tab.page, self.task.slow_mo):
             goal = super().set_up(tab)
         self._answers_file = Path(self.task.config_file)
         self._answers = self._answers_file.read_bytes()
@@ -91,32 +89,6 @@ class ArenaDriver(RegisteredDriver):
 
 def _as_attachment(local_path: re.Match[str]) -> str:
     return f"attachment: {goal_image_name(int(local_path[1]) - 1)!r}"
-
-
-@contextmanager
-def _unhurried_logins(page: Page, slow_motion_ms: float) -> Iterator[None]:
-    """A login closes its tab right after the last click, and counts on slow motion to get through."""
-
-    def delay_closing(opened: Page) -> None:
-        close = opened.close
-
-        def close_later() -> None:
-            with suppress(Error):
-                opened.wait_for_timeout(slow_motion_ms)
-                opened.wait_for_load_state()
-            close()
-
-        vars(opened)["close"] = close_later
-        delayed.append(opened)
-
-    delayed: list[Page] = []
-    page.context.on("page", delay_closing)
-    try:
-        yield
-    finally:
-        page.context.remove_listener("page", delay_closing)
-        for opened in delayed:
-            del vars(opened)["close"]
 
 
 @cache

@@ -1,20 +1,20 @@
-"""Workers as Ray actors. Only this package imports Ray, and only once it is asked for."""
+"""Runs workers on a Ray cluster. Only this package imports Ray, and only once it is asked for."""
 
 import logging
 import os
 import secrets
 import socket
-import tempfile
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
 from importlib.util import find_spec
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from time import monotonic
 from urllib.parse import urlsplit
 
-from green_service.workers.backend import Worker
 from green_service.workers.forwarding import forwarded
 from green_service.workers.process import usable_cores
+from green_service.workers.worker import Worker
 from webassay.errors import InputError
 from webassay.text import clip
 
@@ -32,50 +32,55 @@ _OBJECT_STORE_BYTES = 300_000_000
 
 
 class Cluster:
-    """Raises InputError unless it can connect."""
+    """The backend that starts each worker as a Ray actor.
+
+    It connects to Ray at once, or starts one for `local`, and raises InputError if it cannot.
+    """
 
     def __init__(self, address: str, environ: Mapping[str, str]) -> None:
         if not find_spec("ray"):
             raise InputError("--ray needs Ray. In a clone, install it with: pip install '.[ray]'")
         self._environ = dict(environ)
-        self._given = self._environ if address == LOCAL else forwarded(environ)
-        self._held = ExitStack()
+        self._worker_variables = self._environ if address == LOCAL else forwarded(environ)
+        self._cleanup = ExitStack()
         if address == LOCAL:
-            home = Path(
-                self._held.enter_context(tempfile.TemporaryDirectory("", "ray-", "/tmp", True))
-            )
-            _start_local(home)
+            # Ray puts Unix sockets here, so the path must be short.
+            home = TemporaryDirectory(prefix="ray-", dir="/tmp", ignore_cleanup_errors=True)
+            _start_local(Path(self._cleanup.enter_context(home)))
         else:
             _join(address)
         import ray
 
-        self._held.callback(ray.shutdown)
-        self._counted = (-_RECOUNT_SECONDS, 0)
+        self._cleanup.callback(ray.shutdown)
+        self._cores = 0
+        self._next_count = 0.0
 
     @property
     def cores(self) -> int:
-        """Nodes come and go."""
+        """The cluster's CPUs, counted again every few seconds, since nodes come and go."""
         import ray
 
-        if monotonic() - self._counted[0] >= _RECOUNT_SECONDS:
-            self._counted = monotonic(), int(ray.cluster_resources().get("CPU", 0))
-        return max(self._counted[1], 1)
+        if monotonic() >= self._next_count:
+            self._cores = int(ray.cluster_resources().get("CPU", 0))
+            self._next_count = monotonic() + _RECOUNT_SECONDS
+        return max(self._cores, 1)
 
     def start(self) -> Worker:
         from green_service.workers.cluster.handle import RayWorker
 
-        return RayWorker(self._given, self._environ)
+        return RayWorker(self._worker_variables, self._environ)
 
     def close(self) -> None:
-        self._held.close()
+        self._cleanup.close()
 
 
 def write_quiet_home(home: Path) -> None:
-    """Without this file in its home, Ray asks the clouds' metadata services where it runs."""
+    """Writes the file without which Ray asks the clouds' metadata services where it runs."""
     (home / "ray_bootstrap_config.yaml").write_text("{}")
 
 
 def _start_local(home: Path) -> None:
+    """Starts a Ray of our own on loopback, which makes no outside calls."""
     write_quiet_home(home)
     # Any process on this machine could otherwise run code through Ray's ports.
     os.environ.update(NO_OUTSIDE_CALLS, RAY_AUTH_MODE="token", RAY_AUTH_TOKEN=secrets.token_hex())
@@ -92,6 +97,7 @@ def _start_local(home: Path) -> None:
 
 @contextmanager
 def _at_home(home: Path) -> Iterator[None]:
+    """Sets HOME for the block, so that the processes that Ray starts inherit it."""
     own = os.environ.get("HOME", "/")
     os.environ["HOME"] = str(home)
     try:
@@ -101,7 +107,10 @@ def _at_home(home: Path) -> Iterator[None]:
 
 
 def _join(address: str) -> None:
-    """Ray itself would go on trying a dead address for minutes."""
+    """Connects to a running cluster.
+
+    The address is tried first, since Ray itself would go on trying a dead one for minutes.
+    """
     if address != "auto":
         try:
             place = urlsplit(address if "://" in address else f"//{address}")
@@ -116,7 +125,8 @@ def _join(address: str) -> None:
                 "Start its head, or check the address."
             ) from None
     os.environ.setdefault("RAY_USAGE_STATS_ENABLED", "0")
-    for _ in range(_CLIENT_RETRIES * address.startswith("ray://")):
+    retries = _CLIENT_RETRIES if address.startswith("ray://") else 0
+    for _ in range(retries):
         with suppress(InputError):  # Its server now and then fails to start a client's session.
             return _init(address)
     return _init(address)
@@ -127,6 +137,6 @@ def _init(address: str, **options: object) -> None:
 
     try:
         ray.init(address, logging_level=logging.ERROR, log_to_driver=False, **options)  # type: ignore[arg-type]
-    except Exception as error:  # It has no error tree.
+    except Exception as error:  # Ray's errors have no common base class.
         said = clip("".join(str(error).strip().splitlines()[-1:]), 500)  # The rest is a traceback.
         raise InputError(f"Ray ({address}) cannot be used: {said} See docs/ray.md.") from None

@@ -1,4 +1,4 @@
-"""The actor. It keeps one ordinary worker process on its node, and passes calls on to it."""
+"""Runs on a Ray node, where it keeps one ordinary worker process and passes calls on to it."""
 
 import os
 import shutil
@@ -16,8 +16,12 @@ Answer = tuple[Any, str | None]
 
 
 class WorkerActor:
+    """The Ray actor. It returns a failure as an Answer, and raises only if its worker is dead."""
+
     async def start(self, greens_version: str, variables: dict[str, str]) -> Answer:
-        if (own := version("webassay")) != greens_version:
+        """Starts the worker process, and answers with its browser's version."""
+        own = version("webassay")
+        if own != greens_version:
             return None, f"A node has webassay {own}, and green has {greens_version}."
         environ = {k: v for k, v in (os.environ | variables).items() if not k.startswith("RAY_")}
         try:
@@ -28,18 +32,21 @@ class WorkerActor:
         return self._worker.version, None
 
     async def until_dead(self) -> None:
+        """Waits until the worker process has died."""
         await self._worker.ended()
 
     async def cpu_seconds(self) -> float:
         return await self._worker.cpu_seconds()
 
-    async def open(self, episode: int, spec: EpisodeSpec, parcel: TaskFiles) -> Answer:
-        parcel.unpack(spec.task, self._worker.scratch / f"files-{episode}")
-        if parcel.variables:
-            await self.call("adopt", parcel.variables)
+    async def open(self, episode: int, spec: EpisodeSpec, files: TaskFiles) -> Answer:
+        """Copies a task's files and variables to this node, and then opens its episode."""
+        files.unpack(spec.task, self._worker.scratch / f"files-{episode}")
+        if files.variables:
+            await self.call("set_variables", files.variables)
         return await self.call("open", episode, spec)
 
     async def call(self, method: str, *args: Any) -> Answer:
+        """Passes a call on to the worker process."""
         try:
             return await self._worker.call(method, *args), None
         except EnvironmentFault as fault:

@@ -1,8 +1,6 @@
-// Removes BrowserGym's temporary attributes, and reads the few facts that its extractors do not.
+// Reads the few facts about a frame that BrowserGym's extractors do not: its title, its focus, where
+// its viewport is, and the clickable elements that the tree may leave out.
 () => {
-  const unmark = BROWSERGYM_SCRIPT;
-  unmark();
-
   let focused = document.activeElement;
   while (focused?.shadowRoot?.activeElement) focused = focused.shadowRoot.activeElement;
 
@@ -14,8 +12,9 @@
     .filter((element) => element.getBoundingClientRect().height < innerHeight);
   const caret = document.caretRangeFromPoint(...points[0]);
   const walker = document.createTreeWalker(document, NodeFilter.SHOW_TEXT);
-  let before = null, total = 0;
-  for (let node; (node = walker.nextNode()); ) {
+  let before = null;
+  let total = 0;
+  for (let node = walker.nextNode(); node; node = walker.nextNode()) {
     if (node === caret?.startContainer) before = total + caret.startOffset;
     if (!["script", "style"].includes(node.parentNode.localName)) total += node.length;
   }
@@ -27,18 +26,20 @@
   const brief = (text) => `${text ?? ""}`.replace(/\s+/g, " ").trim().slice(0, 60);
   const controls = [];
   for (const element of document.querySelectorAll("body :is(div, span, p, i, b, img, svg, a:not([href]))[bid]")) {
-    if (!(element.onclick || listening?.has(element) || (hasPointer(element) && !hasPointer(element.parentElement)))) continue;
+    const looksClickable = () => hasPointer(element) && !hasPointer(element.parentElement);
+    if (!(element.onclick || listening?.has(element) || looksClickable())) continue;
     const { top, width, height } = element.getBoundingClientRect();
     if (!width || !height || Math.abs(top) > 3 * innerHeight || element.closest("[aria-hidden=true]")) continue;
     const text = brief(element.innerText);
+    // The nearest ancestor with more text tells like controls apart, such as each row's delete icon.
     let around = element.parentElement;
     while (around.parentElement && brief(around.textContent).length <= text.length + 8) around = around.parentElement;
     const name = text || brief(element.title || element.getAttribute("class"));
-    if (controls.push([element.getAttribute("bid"), name, brief(around.innerText)]) >= 200) break;
+    controls.push([element.getAttribute("bid"), name, brief(around.innerText)]);
+    if (controls.length >= 200) break;
   }
   return {
     controls,
-    marked: "browsergym_elem_counter" in window,
     title: document.title,
     focused: focused?.getAttribute("bid") ?? "",
     middle: middle.map((element) => element.getAttribute("bid")).filter(Boolean),

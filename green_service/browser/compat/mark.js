@@ -1,4 +1,5 @@
-// Gives every element its id, with BrowserGym's own script, which replaces the placeholder below.
+// Gives every element its id, with BrowserGym's own script.
+// compat/browsergym.py puts that script in place of the name in capitals.
 async ({ prefix, geometry }) => {
   const mark = BROWSERGYM_SCRIPT;
 
