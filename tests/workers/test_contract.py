@@ -91,8 +91,8 @@ async def test_a_task_brings_its_files_secrets_and_site(pool, nodes, tmp_path):
 
 async def test_a_hung_page_meets_its_deadline_and_spares_the_others(pool):
     async with playing(pool, "miniwob.click-test") as calm:
-        async with playing(pool, page_task("<button onclick='for(;;);'>Go</button>")) as hung:
-            hung.env._timeout = 1
+        endless = page_task("<button onclick='for(;;);'>Go</button>")
+        async with playing(pool, endless, timeout=8) as hung:
             assert (await hung.click("button")).stop_reason is StopReason.PAGE_HUNG
         assert (await calm.click("button")).reward == 1
 
