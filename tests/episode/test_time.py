@@ -8,7 +8,7 @@ import subprocess
 import sys
 import threading
 import time
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import ExitStack, contextmanager
 
 import psutil
 import pytest
@@ -84,12 +84,22 @@ def test_a_suspended_green_does_not_blame_an_agent_that_answered(tmp_path):
         "new MutationObserver(() => { for (;;); }).observe(document.body, {attributes: true, subtree: true}); document.body.append(document.createElement('p'))",
         pytest.param("location = '/'; for (;;);", marks=pytest.mark.sweep),
         pytest.param("window.open('/spin')", marks=pytest.mark.sweep),
+        "big.innerHTML = '<p>Some words in a row of text</p>'.repeat(500); for (let i = 0; ; i++) { big.style.width = 300 + i % 200 + 'px'; big.offsetHeight }",
+        "for (;;) { for (const end = performance.now() + 0.05; performance.now() < end; ); big.append(document.createElement('p')) }",
     ],
-    ids=["in a promise", "on a request", "as it is read", "as it leaves", "in a popup"],
+    ids=[
+        "in a promise",
+        "on a request",
+        "as it is read",
+        "as it leaves",
+        "in a popup",
+        "forcing layouts",
+        "adding nodes",
+    ],
 )
 async def test_a_page_that_hangs_earns_no_retry(pool, script):
     pages = {
-        "/": f'<button onclick="{script}">Hang</button>',
+        "/": f'<button onclick="{script}">Hang</button><div id=big></div>',
         "/never": lambda _: server.closing.wait() and "",
         "/spin": "<p>Wait</p><script>setTimeout(() => { for (;;); }, 100)</script>",
     }
@@ -136,7 +146,7 @@ async def test_a_busy_machine_neither_hangs_a_sound_page_nor_excuses_a_hung_one(
 
 async def test_a_suspended_page_is_the_environments_fault():
     before = set(psutil.Process().children(recursive=True))
-    with closing(Pool(environment())) as pool:
+    with Pool(environment()) as pool:
         async with playing(pool, "miniwob.click-test", timeout=8) as hand:
             for process in set(psutil.Process().children(recursive=True)) - before:
                 if "--type=renderer" in " ".join(process.cmdline()):
@@ -146,7 +156,7 @@ async def test_a_suspended_page_is_the_environments_fault():
 
 async def test_an_idle_worker_is_ended_and_a_later_episode_gets_a_new_one():
     before = set(psutil.Process().children(recursive=True))
-    with closing(Pool(environment(), idle_seconds=1)) as pool:
+    with Pool(environment(), idle_seconds=1) as pool:
         async with playing(pool, "miniwob.click-test") as hand:
             await asyncio.sleep(2)  # An episode that waits for its agent is not idle.
             assert (await hand.click("button")).reward == 1

@@ -1,4 +1,4 @@
-"""Every connection that an episode's browser makes passes through its gateway, a SOCKS5 proxy.
+"""The gateway: a SOCKS5 proxy that vets every connection that an episode's browser makes.
 
 Request interception cannot do this job: it misses redirects and WebSockets. The gateway also
 gives each bundled site a fixed address, so that observations hold no port that varies by run.
@@ -6,58 +6,27 @@ gives each bundled site a fixed address, so that observations hold no port that 
 
 import asyncio
 from collections import Counter
-from collections.abc import Mapping
-from contextlib import suppress
+from collections.abc import Iterator, Mapping
+from contextlib import closing, contextmanager, suppress
 from ipaddress import ip_address
 from typing import Self
 
-from starlette.types import ASGIApp, Receive, Scope, Send
+from starlette.types import ASGIApp
 
+from green_service.browser.engine.site_server import SiteServer
 from green_service.net import proxying
 from green_service.net.addresses import HostPort, IPAddress, is_local_name, may_reach
-from green_service.net.proxying import Streams
-from green_service.net.routes import AddressRefused, Route, find_route
+from green_service.net.routes import AddressRefused, Route, Streams, find_route
 from green_service.records.task import Reach
 from webassay.clock import running_timeout
 from webassay.locks import is_reserved
 from webassay.proxies import Proxies
-from webassay.serving.asgi import new_server, start_in_loop
 
 _CONNECT_SECONDS = 15
-_SECONDS_FOR_ONE_OF_SEVERAL = 5
-_GRANTED, _REFUSED, _UNREACHABLE = 0, 2, 4
-_TLS_HANDSHAKE = b"\x16"
+_GRANTED, _REFUSED, _UNREACHABLE = 0, 2, 4  # The reply codes of SOCKS5.
+_IPV4, _DOMAIN_NAME = 1, 3  # Two of its three address types.
 _MAX_HEAD_BYTES = 1_000_000
 _MOST_BLOCKED_HOSTS = 100
-
-
-class SiteServer:
-    """Serves all episodes' sites on one loopback port, to their gateways' connections only."""
-
-    def __init__(self) -> None:
-        self._apps_by_client_port: dict[int, ASGIApp] = {}
-        self._port = 0
-
-    async def start(self) -> Self:
-        server = new_server(self, port=0, proxy_headers=False, timeout_keep_alive=3600)
-        await start_in_loop(server)
-        self._port = server.servers[0].sockets[0].getsockname()[1]
-        return self
-
-    async def connect(self, app: ASGIApp) -> Streams:
-        reader, writer = await asyncio.open_connection("127.0.0.1", self._port)
-        self._apps_by_client_port[writer.get_extra_info("sockname")[1]] = app
-        return reader, writer
-
-    def forget(self, writer: asyncio.StreamWriter) -> None:
-        if writer.get_extra_info("peername") == ("127.0.0.1", self._port):
-            self._apps_by_client_port.pop(writer.get_extra_info("sockname")[1], None)
-
-    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        if app := self._apps_by_client_port.get(scope["client"][1]):
-            return await app(scope, receive, send)
-        await send({"type": "http.response.start", "status": 403})
-        return await send({"type": "http.response.body"})
 
 
 class Gateway:
@@ -66,15 +35,19 @@ class Gateway:
     def __init__(self, server: SiteServer, proxies: Proxies) -> None:
         self.reach = Reach()
         self.sites: Mapping[HostPort, ASGIApp] = {}
+        self.required_hosts: set[HostPort] = set()
+        """The hosts that the task cannot do without."""
+        self._outages = proxying.OutageDetector()
         self._site_server = server
         self._proxies = proxies
         self._writers: set[asyncio.StreamWriter] = set()
         self._blocked: Counter[str] = Counter()
         self.refused: set[HostPort] = set()
         self.unreachable: dict[HostPort, str] = {}
-        """Each with the reason."""
+        """The hosts that could not be connected to, each with the reason."""
 
     async def start(self) -> Self:
+        """Starts to listen on a loopback port, which `url` then names."""
         self._server = await asyncio.start_server(
             self._serve, "127.0.0.1", 0, limit=_MAX_HEAD_BYTES
         )
@@ -82,6 +55,7 @@ class Gateway:
         return self
 
     def close(self) -> None:
+        """Stops listening, and cuts every open connection."""
         self._server.close()
         for writer in self._writers:
             writer.transport.abort()
@@ -91,32 +65,36 @@ class Gateway:
         blocked, self._blocked = self._blocked, Counter()
         return dict(blocked.most_common(_MOST_BLOCKED_HOSTS))
 
+    def required_host_down(self) -> HostPort | None:
+        """Returns a host that the task needs and that could not be reached, if there is one."""
+        return min(self.unreachable.keys() & self.required_hosts, default=None)
+
     async def _serve(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
         self._writers.add(writer)
-        try:
-            with suppress(OSError, EOFError, ValueError, asyncio.LimitOverrunError):
-                await self._relay(reader, writer)
-        finally:
-            self._writers.discard(writer)
-            writer.close()
+        # Either side may hang up, and the browser then shows its own error page.
+        with closing(writer), suppress(OSError, EOFError, ValueError, asyncio.LimitOverrunError):
+            await self._relay(reader, writer)
+        self._writers.discard(writer)
 
     async def _relay(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
+        """Reads where the browser wants to go, connects there, and copies bytes both ways."""
         place = await _read_request(reader, writer)
         try:
-            async with running_timeout(_CONNECT_SECONDS):
-                way = await self._connect(place)
+            with self._noting_failure(place):
+                async with running_timeout(_CONNECT_SECONDS):
+                    way = await self._connect(place)
         except AddressRefused:
             self.refused.add(place)
             self._blocked[f"{place[0]}:{place[1]}"] += 1
             _answer(writer, _REFUSED)
             return
-        except OSError as error:
-            self.unreachable[place] = str(error) or "it sent no answer in time"
+        except OSError:
             _answer(writer, _UNREACHABLE)
             return
         _answer(writer, _GRANTED)
         if isinstance(way, Route):
-            way = await self._connect_by_proxy(place, way, reader)
+            await self._relay_by_proxy(place, way, reader, writer)
+            return
         far_reader, far_writer = way
         try:
             await asyncio.gather(_copy(reader, far_writer), _copy(far_reader, writer))
@@ -128,50 +106,52 @@ class Gateway:
         if app := self.sites.get(place):
             return await self._site_server.connect(app)
         route = await find_route(place, self._allows, self._proxies)
-        if route.http_proxy or route.https_proxy:
-            return route
-        return await _dial(route, place[1])
+        return route if route.has_proxy else await route.connect(place[1])
 
     def _allows(self, place: HostPort, address: IPAddress | None) -> bool:
+        # No page may open a port that webassay has reserved, such as the console's.
         if address and is_local_name(str(address)) and is_reserved(place[1]):
             return False
         back_ends = Reach(origins=self.reach.back_ends)
         return may_reach(self.reach, place, address) or may_reach(back_ends, place, address)
 
-    async def _connect_by_proxy(
-        self, place: HostPort, route: Route, browser: asyncio.StreamReader
-    ) -> Streams:
-        """SOCKS does not name the scheme, so the browser's first bytes have to show it."""
-        sent = await browser.readexactly(1)
-        is_secure = sent == _TLS_HANDSHAKE
-        if not is_secure:
-            sent += await browser.readuntil(proxying.END_OF_HEAD)
-        proxy = route.https_proxy if is_secure else route.http_proxy
-        try:
+    async def _relay_by_proxy(
+        self,
+        place: HostPort,
+        route: Route,
+        reader: asyncio.StreamReader,
+        writer: asyncio.StreamWriter,
+    ) -> None:
+        """Does the rest of `_relay` for a host that may lie behind the operator's proxy."""
+        opening = await proxying.Opening.read(reader)
+        proxy = route.proxy(is_secure=opening.is_secure)
+        with self._noting_failure(place, proxy):
             async with running_timeout(_CONNECT_SECONDS):
-                if proxy is None:
-                    far = await _dial(route, place[1])
-                elif is_secure or b"\r\nupgrade:" in sent.lower():
-                    far = await proxying.open_tunnel(proxy, place)
-                else:
-                    return await proxying.forward_request(proxy, place, sent)
+                far_reader, far_writer = await proxying.connect(route, place, opening)
+
+        async def copy_response() -> None:
+            if proxy and not opening.needs_tunnel and place in self.required_hosts:
+                status_line = await far_reader.readline()
+                # If the site is down, the browser gets no response, just as without a proxy.
+                with self._noting_failure(place, proxy):
+                    await self._outages.check(proxy, place, opening, status_line)
+                writer.write(status_line)
+            await _copy(far_reader, writer)
+
+        with closing(far_writer):
+            await asyncio.gather(_copy(reader, far_writer), copy_response())
+
+    @contextmanager
+    def _noting_failure(self, place: HostPort, proxy: str | None = None) -> Iterator[None]:
+        """Records the host as unreachable if the block raises OSError, which is raised again."""
+        try:
+            yield
         except OSError as error:
             reason = str(error) or "it sent no answer in time"
-            self.unreachable[place] = (
-                f"the proxy did not get through: {reason}" if proxy else reason
-            )
+            if proxy:
+                reason = f"the proxy did not get through: {reason}"
+            self.unreachable[place] = reason
             raise
-        far[1].write(sent)
-        return far
-
-
-async def _dial(route: Route, port: int) -> Streams:
-    async def dial(address: str) -> Streams:
-        is_last = address == route.addresses[-1]
-        async with asyncio.timeout(None if is_last else _SECONDS_FOR_ONE_OF_SEVERAL):
-            return await asyncio.open_connection(address, port)
-
-    return await route.first_to_answer(dial, (OSError,))
 
 
 def _answer(writer: asyncio.StreamWriter, code: int) -> None:
@@ -179,23 +159,21 @@ def _answer(writer: asyncio.StreamWriter, code: int) -> None:
 
 
 async def _read_request(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> HostPort:
-    """The handshake of RFC 1928, without authentication."""
+    """Does the handshake of RFC 1928, without authentication, and returns the destination."""
     _, method_count = await reader.readexactly(2)
     await reader.readexactly(method_count)
     writer.write(bytes([5, 0]))
     *_, address_type = await reader.readexactly(4)
-    if address_type == 3:
-        host = (await reader.readexactly((await reader.readexactly(1))[0])).decode("ascii")
+    if address_type == _DOMAIN_NAME:
+        [length] = await reader.readexactly(1)
+        host = (await reader.readexactly(length)).decode("ascii")
     else:
-        host = str(ip_address(await reader.readexactly(4 if address_type == 1 else 16)))
+        host = str(ip_address(await reader.readexactly(4 if address_type == _IPV4 else 16)))
     return host.lower(), int.from_bytes(await reader.readexactly(2))
 
 
 async def _copy(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
-    try:
-        with suppress(OSError):
-            while chunk := await reader.read(256 * 1024):
-                writer.write(chunk)
-                await writer.drain()
-    finally:
-        writer.close()
+    with closing(writer), suppress(OSError):  # A broken connection ends like a closed one.
+        while chunk := await reader.read(256 * 1024):
+            writer.write(chunk)
+            await writer.drain()
