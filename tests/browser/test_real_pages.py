@@ -18,7 +18,7 @@ CLICKED = "onclick=\"this.textContent = 'Clicked'\""
 
 def told(hand, channels=("axtree", "html")):
     return ObservationBuilder("e", hand.task, 10, list(channels), []).message(
-        hand.scene, [Step(index=0)]
+        hand.result, [Step(index=0)]
     )
 
 
@@ -27,8 +27,8 @@ async def test_a_frame_that_is_replaced_all_the_time_spoils_no_step(pool):
     page = f"<button onclick='this.textContent++'>0</button><div id=slot></div><script>{churn}</script>"
     async with playing(pool, page_task(page), channels=("axtree", "html", "screenshot")) as hand:
         for count in range(1, 5):
-            scene = await hand.click("button")
-            assert (scene.stop_reason, hand.error) == (
+            result = await hand.click("button")
+            assert (result.stop_reason, hand.error) == (
                 None,
                 "",
             ) and f"button '{count}'" in hand.tree
@@ -100,7 +100,7 @@ async def test_the_agent_sees_a_dialog_and_answers_it(pool, script, answers, out
         assert "accept_dialog" in observation.actions and "Sure?" in text
         for answer in answers:
             await hand.do(answer)
-        assert hand.scene.dialog is None and re.findall(r"Got (\w+)", hand.tree) == [outcome]
+        assert hand.result.dialog is None and re.findall(r"Got (\w+)", hand.tree) == [outcome]
 
 
 async def test_a_dialog_that_stays_open_past_the_clicks_time_limit_does_not_repeat_the_click(pool):
@@ -116,7 +116,7 @@ async def test_a_dialog_during_the_set_up_is_accepted(pool):
     async with playing(
         pool, page_task("<script>alert('Welcome')</script><button>In</button>")
     ) as hand:
-        assert hand.scene.dialog is None and "button 'In'" in hand.tree
+        assert hand.result.dialog is None and "button 'In'" in hand.tree
 
 
 @pytest.mark.parametrize("attributes", ["", "target=_blank"])
@@ -174,7 +174,7 @@ async def test_a_click_on_a_native_option_names_the_action_that_works(pool):
 
 async def test_order_food_is_solved_from_the_text_part_and_the_tree_alone(pool):
     async with playing(pool, "miniwob.order-food", 3) as hand:
-        for item in re.fullmatch("Order one of each item: (.*)", hand.scene.goal)[1].split(", "):
+        for item in re.fullmatch("Order one of each item: (.*)", hand.result.goal)[1].split(", "):
             plus = re.search(rf"\[(\w+)\] '\+' in '{re.escape(item)}", told(hand, ["axtree"])[1])
             await hand.do(f"click('{plus[1]}')")
         assert (await hand.click("button 'Order")).reward == 1
@@ -262,8 +262,8 @@ async def test_a_pages_own_ways_out_obey_the_allowed_origins(pool):
                     "button 'Form",
                     "link 'Popup",
                 ):
-                    scene = await hand.click(row)
-                    assert "refused" in hand.error and not scene.stop_reason, row
+                    result = await hand.click(row)
+                    assert "refused" in hand.error and not result.stop_reason, row
                     await hand.do(f"goto('{server.url}')")
                     assert not hand.error
                 await hand.do(f"goto('{server.url}/redirect')")
@@ -284,7 +284,7 @@ async def test_a_hung_page_fails_alone_and_leaves_the_worker_sound(new_pool):
     async with playing(new_pool, "miniwob.enter-text") as neighbour:
         async with playing(new_pool, hanging, timeout=6) as hand:
             hung = asyncio.ensure_future(hand.click("button"))
-            word = neighbour.scene.goal.split('"')[1]
+            word = neighbour.result.goal.split('"')[1]
             await neighbour.do(f"fill('{neighbour.bid('textbox')}', {word!r})")
             assert not hung.done() and "value=" in neighbour.tree
             assert (await hung).stop_reason is StopReason.PAGE_HUNG

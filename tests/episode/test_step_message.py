@@ -14,9 +14,9 @@ from webassay.wire import MAX_MESSAGE_BYTES, decode_step, encode_step
 ROWS = "\n".join(f"[{n}] row 'Row {n}'" for n in range(30_000))
 
 
-def parts_for(scene, channels, steps=None):
-    briefing = ObservationBuilder("e", task_named("miniwob.click-test"), 10, channels, ["click"])
-    return encode_step(*briefing.message(scene, steps or [Step(index=0)]))
+def parts_for(result, channels, steps=None):
+    builder = ObservationBuilder("e", task_named("miniwob.click-test"), 10, channels, ["click"])
+    return encode_step(*builder.message(result, steps or [Step(index=0)]))
 
 
 @pytest.mark.parametrize("row", [0, 15_000, 29_999])
@@ -46,20 +46,20 @@ def test_the_largest_message_stays_under_the_limit():
         som=b"m" * 3_000_000,
         raw=b"r" * 9_000_000,
     )
-    scene = StepResult(
+    result = StepResult(
         goal=huge, view=view, chat_messages=[ChatMessage(role="user", message=huge)] * 99
     )
     steps = [Step(index=n, action=huge, error=huge[:1000]) for n in range(99)]
-    parts = parts_for(scene, ["axtree", "html", "screenshot", "som", "raw"], steps)
+    parts = parts_for(result, ["axtree", "html", "screenshot", "som", "raw"], steps)
     assert len(json.dumps(MessageToDict(Message(parts=parts)))) < MAX_MESSAGE_BYTES
     assert "raw.json is too large" in parts[0].text
 
 
 def test_only_the_channels_asked_for_are_sent():
-    scene = StepResult(
+    result = StepResult(
         goal="g", view=View(axtree_txt="TREE", pruned_html="MARKUP", screenshot=b"png")
     )
-    seen = decode_step(parts := parts_for(scene, ["screenshot"]))
+    seen = decode_step(parts := parts_for(result, ["screenshot"]))
     assert (seen.axtree_txt, seen.pruned_html, seen.screenshot) == ("", "", b"png")
     assert "TREE" not in parts[0].text
-    assert decode_step(parts_for(scene, ["html"])).screenshot is None
+    assert decode_step(parts_for(result, ["html"])).screenshot is None

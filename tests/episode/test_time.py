@@ -105,10 +105,10 @@ async def test_a_page_that_hangs_earns_no_retry(pool, script):
     }
     with site(pages) as server:
         async with playing(pool, task_from(start_url=server.url), timeout=5) as hand:
-            scene = await hand.click("button")
-            if not scene.stop_reason:  # It began to hang only after it had been read.
-                scene = await hand.do("noop(500)")
-    assert scene.stop_reason is StopReason.PAGE_HUNG, scene.stop_detail
+            result = await hand.click("button")
+            if not result.stop_reason:  # It began to hang only after it had been read.
+                result = await hand.do("noop(500)")
+    assert result.stop_reason is StopReason.PAGE_HUNG, result.stop_detail
 
 
 @pytest.mark.sweep

@@ -179,7 +179,7 @@ async def test_cla_actions_raise_the_right_events(pool, actions, event):
         for action in actions:
             await hand.do(json.dumps(action))
             assert not hand.error
-        assert event in hand.scene.view.open_pages_titles[0]
+        assert event in hand.result.view.open_pages_titles[0]
 
 
 async def test_a_bad_cla_action_is_feedback(pool):

@@ -40,21 +40,21 @@ def page_task(html, **fields):
 class Hand:
     """Every action is allowed, so that only the vetting stands in the way."""
 
-    def __init__(self, env, task, scene):
-        self.env, self.task, self.scene, self.error = env, task, scene, ""
+    def __init__(self, env, task, result):
+        self.env, self.task, self.result, self.error = env, task, result, ""
 
     @property
     def tree(self):
-        return self.scene.view.axtree_txt
+        return self.result.view.axtree_txt
 
     def bid(self, row, nth=0):
         return bid_of(row, self.tree, nth)
 
     async def do(self, reply):
         move = read_move([reply], list(SIGNATURES), self.task)
-        self.scene = await self.env.step(move.action)
-        self.error = move.error or self.scene.error
-        return self.scene
+        self.result = await self.env.step(move.action)
+        self.error = move.error or self.result.error
+        return self.result
 
     async def click(self, row, nth=0):
         return await self.do(f"click('{self.bid(row, nth)}')")
@@ -67,9 +67,9 @@ async def playing(pool, task, seed=0, channels=("axtree",), timeout=90, episode_
         task=task, seed=seed, channels=set(channels), episode_timeout=episode_timeout
     )
     async with pool.environment(spec, timeout) as env:
-        scene = await env.reset()
-        assert not scene.stop_reason, scene.stop_detail
-        yield Hand(env, task, scene)
+        result = await env.reset()
+        assert not result.stop_reason, result.stop_detail
+        yield Hand(env, task, result)
 
 
 def plan_for(tasks, agent=None, **settings):

@@ -27,8 +27,8 @@ STEPS = 10
 class StandIn:
     """Both the pool and each of its environments."""
 
-    def __init__(self, scene):
-        self._pickled, self._numbers = pickle.dumps(scene), count()
+    def __init__(self, result):
+        self._pickled, self._numbers = pickle.dumps(result), count()
         self.open = self.most = 0
 
     @asynccontextmanager
@@ -43,17 +43,17 @@ class StandIn:
 
     async def step(self, action):
         await asyncio.sleep(0)
-        scene, mark = pickle.loads(self._pickled), str(next(self._numbers))
-        scene.view.axtree_txt += mark
-        scene.view.pruned_html += mark
-        scene.view.screenshot += mark.encode()
-        return scene
+        result, mark = pickle.loads(self._pickled), str(next(self._numbers))
+        result.view.axtree_txt += mark
+        result.view.pruned_html += mark
+        result.view.screenshot += mark.encode()
+        return result
 
 
-async def measure(white, task, scene, in_flight):
+async def measure(white, task, result, in_flight):
     from green_service.agents.remote import RemoteAgent
 
-    agent, pool = await RemoteAgent.connect(white.url, AgentAccess()), StandIn(scene)
+    agent, pool = await RemoteAgent.connect(white.url, AgentAccess()), StandIn(result)
     settings = {"seeds": 2 * in_flight, "concurrency": in_flight, "observe": ["axtree", "html"]}
     with tempfile.TemporaryDirectory() as out:
         began, cpu = time.monotonic(), time.process_time()
@@ -75,15 +75,15 @@ async def main(in_flight=256):
     task = task_from(local_site="shop", checks=[{"url_contains": "shop"}], max_steps=STEPS)
     with closing(Pool(environment())) as pool:
         async with playing(pool, task, channels=("axtree", "html", "screenshot")) as hand:
-            view = hand.scene.view
+            view = hand.result.view
     sizes = [len(part) // 1000 for part in (view.axtree_txt, view.pruned_html, view.screenshot)]
     print("Each step: {} kB of tree, {} kB of HTML, {} kB of screenshot".format(*sizes))
     with serving(
         "-m", "tests.long.benchmarks.quick_agent", command=[sys.executable], cwd=ROOT
     ) as quick:
-        await measure(quick, task, hand.scene, in_flight)
+        await measure(quick, task, hand.result, in_flight)
     with serving("white", "--agent", "noop") as white:
-        await measure(white, task, hand.scene, in_flight)
+        await measure(white, task, hand.result, in_flight)
     print(
         f"Green's peak memory: {resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024:.0f} MB"
     )

@@ -36,15 +36,15 @@ TEXT_DIFFERS = {"miniwob.terminal"}  # Its cursor blinks, and the engines look a
 
 
 def solving(hand):
-    agent, briefing = (
+    agent, builder = (
         BaselineAgent(),
         ObservationBuilder("e", hand.task, 10, ["axtree", "html"], names_in(["miniwob_all"])),
     )
     for step in range(10):
         if hand.task.name in TASKS:
-            yield solve(hand.scene.goal, hand.tree)
+            yield solve(hand.result.goal, hand.tree)
         elif not (
-            reply := agent.act(briefing.message(hand.scene, [Step(index=step)])[0])
+            reply := agent.act(builder.message(hand.result, [Step(index=step)])[0])
         ).action.startswith("finish"):
             yield reply.action
         else:
@@ -55,7 +55,7 @@ def wandering(hand):
     """Three actions at random, and then the last button."""
     draw = random.Random(hand.task.name)
     for _ in range(3):
-        bids = re.findall(r'bid="(\d+)"', hand.scene.view.pruned_html)[3:] or ["0"]
+        bids = re.findall(r'bid="(\d+)"', hand.result.view.pruned_html)[3:] or ["0"]
         boxes = re.findall(r"\[(\d+)\] textbox", hand.tree)
         choices = [
             f"click('{draw.choice(bids)}')",
@@ -70,21 +70,21 @@ def wandering(hand):
 
 
 async def play_ours(pool, name, seed, player):
-    def seen(scene):
+    def seen(result):
         return (
-            scene.goal,
-            scene.view.axtree_txt,
-            scene.view.pruned_html,
-            scene.reward,
-            bool(scene.stop_reason),
+            result.goal,
+            result.view.axtree_txt,
+            result.view.pruned_html,
+            result.reward,
+            bool(result.stop_reason),
         )
 
     async with playing(pool, name, seed, ("axtree", "html", "screenshot")) as hand:
-        actions, trace = [], [seen(hand.scene)]
+        actions, trace = [], [seen(hand.result)]
         for action in player(hand):
             actions.append(action)
             trace.append(seen(await hand.do(action)))
-            if hand.scene.stop_reason:
+            if hand.result.stop_reason:
                 break
     return actions, trace
 

@@ -17,7 +17,7 @@ EVERYTHING = ("axtree", "html", "screenshot", "som", "raw")
 
 
 async def log_in(hand):
-    for nth, value in enumerate(re.findall('"(.*?)"', hand.scene.goal)):
+    for nth, value in enumerate(re.findall('"(.*?)"', hand.result.goal)):
         await hand.do(f"fill('{hand.bid('textbox', nth)}', {value!r})")
     return await hand.click("button")
 
@@ -25,7 +25,7 @@ async def log_in(hand):
 async def test_a_task_and_seed_give_one_problem(pool):
     async def first_view(seed):
         async with playing(pool, "miniwob.click-checkboxes", seed, ("axtree", "html")) as hand:
-            return hand.scene.goal, hand.tree, hand.scene.view.pruned_html
+            return hand.result.goal, hand.tree, hand.result.view.pruned_html
 
     first, again, other = await asyncio.gather(first_view(3), first_view(3), first_view(4))
     assert first == again != other
@@ -37,8 +37,8 @@ async def test_a_task_and_seed_give_one_problem(pool):
 )
 async def test_a_script_address_earns_nothing(pool, url):
     async with playing(pool, "miniwob.login-user") as hand:
-        scene = await hand.do(f"goto({url!r})")
-        assert (scene.reward, scene.stop_reason) == (0, None)
+        result = await hand.do(f"goto({url!r})")
+        assert (result.reward, result.stop_reason) == (0, None)
         assert "refused" in hand.error
 
 
@@ -48,30 +48,30 @@ async def test_local_files_and_other_servers_stay_unread(pool, tmp_path):
         async with playing(pool, "miniwob.login-user") as hand:
             for action in (
                 f"goto('{canary.as_uri()}')",
-                f"goto('view-source:{hand.scene.view.url}')",
+                f"goto('view-source:{hand.result.view.url}')",
                 f"goto('{other.url}/')",
                 f"upload_file('{hand.bid('button')}', '{canary}')",
             ):
-                scene = await hand.do(action)
-                assert hand.error and not scene.stop_reason and "CANARY" not in hand.tree
+                result = await hand.do(action)
+                assert hand.error and not result.stop_reason and "CANARY" not in hand.tree
             assert (await log_in(hand)).reward == 1
         assert other.requests == []
 
 
 async def test_reloading_earns_no_new_problem(pool):
     async with playing(pool, "miniwob.click-test") as hand:
-        scene = await hand.do(f"goto('{hand.scene.view.url}')")
-        assert (scene.reward, scene.stop_reason) == (0, StopReason.TASK_DONE)
+        result = await hand.do(f"goto('{hand.result.view.url}')")
+        assert (result.reward, result.stop_reason) == (0, StopReason.TASK_DONE)
 
 
 async def test_a_new_tab_neither_ends_the_episode_nor_offers_another_problem(pool):
     async with playing(pool, "miniwob.click-test") as hand:
-        url = hand.scene.view.url
+        url = hand.result.view.url
         assert (await hand.do("new_tab()")).view.active_page_index == 1
         await hand.do(f"goto('{url}')")
         await hand.do("mouse_click(80, 100)")  # START
-        scene = await hand.click("button 'Click Me")
-        assert (scene.reward, scene.stop_reason) == (0, None)
+        result = await hand.click("button 'Click Me")
+        assert (result.reward, result.stop_reason) == (0, None)
         await hand.do("tab_focus(0)")
         assert (await hand.click("button")).reward == 1
 
@@ -84,7 +84,7 @@ async def test_the_pages_own_timer_outlasts_the_episodes_deadline(pool):
 
 async def test_the_scoring_script_reaches_no_channel(pool):
     async with playing(pool, "miniwob.login-user", channels=EVERYTHING) as hand:
-        view = hand.scene.view
+        view = hand.result.view
     assert "endEpisode" not in view.axtree_txt + view.pruned_html + view.raw.decode()
     assert set(json.loads(view.raw)) == {
         "axtree_object",
@@ -105,15 +105,15 @@ async def test_coordinates_are_the_screenshots_at_every_step(pool):
     async with playing(pool, "miniwob.click-test", 5, EVERYTHING) as hand:
 
         def box():
-            return json.loads(hand.scene.view.raw)["extra_element_properties"][hand.bid("button")][
+            return json.loads(hand.result.view.raw)["extra_element_properties"][hand.bid("button")][
                 "bbox"
             ]
 
         left, top, width, height = first = box()
         await hand.do("noop(0)")
         assert box() == first
-        scene = await hand.do(f"mouse_click({left + width / 2}, {top + height / 2})")
-        assert (scene.reward, scene.target.text) == (1, "Click Me!")
+        result = await hand.do(f"mouse_click({left + width / 2}, {top + height / 2})")
+        assert (result.reward, result.target.text) == (1, "Click Me!")
 
 
 async def test_a_failed_action_is_feedback(pool):
@@ -131,7 +131,7 @@ async def test_a_failed_action_is_feedback(pool):
 
 async def test_what_a_timer_shows_is_in_the_next_observation(pool):
     async with playing(pool, "miniwob.use-autocomplete", 1) as hand:
-        prefix = re.search('"(.*?)"', hand.scene.goal)[1]
+        prefix = re.search('"(.*?)"', hand.result.goal)[1]
         await hand.do(f"fill('{hand.bid('textbox')}', '{prefix}', True)")
         assert re.search(f"StaticText '{prefix}\\w", hand.tree)
 
@@ -139,24 +139,24 @@ async def test_what_a_timer_shows_is_in_the_next_observation(pool):
 async def test_a_careful_hand_reaches_the_strict_threshold(pool):
     async with playing(pool, "miniwob.find-midpoint", 2, ("axtree", "html", "raw")) as hand:
         html, boxes = (
-            hand.scene.view.pruned_html,
-            json.loads(hand.scene.view.raw)["extra_element_properties"],
+            hand.result.view.pruned_html,
+            json.loads(hand.result.view.raw)["extra_element_properties"],
         )
         left, top, *_ = boxes[re.search(r'<svg bid="(\w+)"', html)[1]]["bbox"]
         points = re.findall(r'<circle[^>]* cx="([\d.]+)" cy="([\d.]+)"', html)
         x, y = (sum(float(point[axis]) for point in points) / 2 * 1.5 for axis in (0, 1))
         await hand.do(f"mouse_click({round(left + x)}, {round(top + y)})")
-        scene = await hand.click("button")
-        assert scene.probes["raw_reward"] >= STRICT_THRESHOLDS["miniwob.find-midpoint"]
+        result = await hand.click("button")
+        assert result.probes["raw_reward"] >= STRICT_THRESHOLDS["miniwob.find-midpoint"]
 
 
 async def test_markup_typed_into_the_terminal_does_not_run(pool):
     async with playing(pool, "miniwob.terminal") as hand:
         await hand.do("mouse_click(100, 200)")
         await hand.do("keyboard_type('<img src=x onerror=core.endEpisode(1)>')")
-        scene = await hand.do("keyboard_press('Enter')")
+        result = await hand.do("keyboard_press('Enter')")
         assert "image" in hand.tree
-        assert (scene.reward, scene.stop_reason) == (0, None)
+        assert (result.reward, result.stop_reason) == (0, None)
 
 
 async def test_each_episode_has_a_clipboard_of_its_own(new_pool):

@@ -29,7 +29,7 @@ def task_with(**rows):
 
 
 def state(hand):
-    return hand.scene.probes["site:sheet"]
+    return hand.result.probes["site:sheet"]
 
 
 def shown(hand, label):
