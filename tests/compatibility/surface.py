@@ -7,7 +7,6 @@ the surface is free to move.
 import hashlib
 import inspect
 import json
-import shutil
 from collections import defaultdict
 from importlib import import_module
 from pathlib import Path
@@ -259,8 +258,11 @@ def a2a_server(*command):
 def console_routes(out):
     """What each page, download and form of the console answers, over the stored runs."""
     judged, stopped = (stored.restore(name, out) for name in ("judged", "stopped"))
-    (judged / "blobs/00").mkdir(exist_ok=True)
-    shutil.copyfile(stored.ROOT / "docs/images/report.png", judged / "blobs/00/00.png")
+    picture = (stored.ROOT / "docs/images/report.png").read_bytes()
+    name = hashlib.sha256(picture).hexdigest()[:32]  # A blob is served only under its own hash.
+    blob = f"blobs/{name[:2]}/{name}.png"
+    (judged / blob).parent.mkdir(exist_ok=True)
+    (judged / blob).write_bytes(picture)
     pages = ["/", "/login", "/new", "/new?like={a}", "/new/tasks?q=click-test", "/queue", "/live"]
     pages += ["/compare?run={a}&run={a}", "/compare/{a}/{a}/download", "/runs/{a}"]
     pages += [f"/static/{name}.{kind}" for name in ("console", "report") for kind in ("css", "js")]
@@ -288,7 +290,8 @@ def console_routes(out):
         httpx.Client(base_url=console.url, timeout=90) as client,
     ):
         for page in pages:
-            found[f"GET {page}"] = _answer(client.get(page.format(**ids)))
+            url = page.format(**ids).replace("blobs/00/00.png", blob)
+            found[f"GET {page}"] = _answer(client.get(url))
         for page, form in forms:
             name = f"POST {page} {form.get('do', '')}".strip()
             found[name] = _answer(client.post(page.format(**ids), data=form))
