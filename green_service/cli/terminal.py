@@ -20,7 +20,7 @@ import typer
 from green_service.cli import display
 from green_service.cli.results import show_result
 from green_service.records.judgement import Judgement
-from green_service.records.plan import INTERRUPTED, PlannedEpisode, RunState
+from green_service.records.plan import PlannedEpisode, RunState
 from green_service.records.result import EpisodeResult, Result
 from green_service.records.verdict import Outcome
 from green_service.runs.host import RunHost, RunObserver
@@ -171,7 +171,7 @@ class _TerminalObserver(RunObserver):
     def _begin(self, run: Run, total: int) -> None:
         """From here on there is work to keep, so a signal stops the run in good order."""
         for number in (signal.SIGINT, signal.SIGTERM):
-            asyncio.get_running_loop().add_signal_handler(number, run.stop, INTERRUPTED)
+            asyncio.get_running_loop().add_signal_handler(number, run.interrupt)
         self._bar = self._shown.enter_context(closing(display.ProgressBar(total)))
 
 

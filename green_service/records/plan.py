@@ -3,7 +3,7 @@
 from datetime import datetime
 from enum import StrEnum
 from functools import cached_property
-from typing import Self
+from typing import Any, Self
 
 from pydantic import BaseModel, Field, JsonValue, model_validator
 
@@ -104,3 +104,13 @@ class Status(BaseModel):
     """Wall time, summed over the first start and every resume."""
     was_damaged: bool = Field(False, exclude_if=lambda value: not value)
     """It has replaced a damaged status, so `seconds` may lack the time before that."""
+    was_interrupted: bool = Field(False, exclude_if=lambda value: not value)
+    """Its process was signalled or killed, so nothing in the run itself made it stop."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _migrate(cls, fields: Any) -> Any:
+        # Release 0.1.0 recorded an interruption only in these words.
+        if isinstance(fields, dict) and fields.get("reason") == "It was interrupted.":
+            return {"was_interrupted": True} | fields
+        return fields

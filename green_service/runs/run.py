@@ -179,6 +179,10 @@ class Run:
         """Abandons the episodes or the verdicts in flight. A resume takes them up again."""
         self._slots.stop(reason, state)
 
+    def interrupt(self) -> None:
+        """Stops the run because the process has been told to end."""
+        self._slots.interrupt()
+
     def mark_finished(self, seconds: float) -> None:
         """Records that the run is over, when no scheduler has played it."""
         self._status = Status(state=RunState.FINISHED, seconds=seconds)

@@ -80,6 +80,7 @@ class Scheduler:
                 task.cancel()
             self._status.state = self._slots.end_state
             self._status.reason = self._slots.stop_reason
+            self._status.was_interrupted = self._slots.was_interrupted
             self._save_status()
         return self._status
 

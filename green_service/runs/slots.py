@@ -15,6 +15,7 @@ class Slots:
     def __init__(self) -> None:
         self.stop_reason = ""
         self.end_state = RunState.FINISHED
+        self.was_interrupted = False
         self._tasks: list[asyncio.Task[None]] = []
 
     async def run(self, count: int, work: Callable[[], Awaitable[None]]) -> None:
@@ -25,7 +26,7 @@ class Slots:
         try:
             endings = await asyncio.gather(*self._tasks, return_exceptions=True)
         except asyncio.CancelledError:
-            self.stop(INTERRUPTED)
+            self.interrupt()
             raise
         for ending in endings:
             if isinstance(ending, Exception):
@@ -43,6 +44,12 @@ class Slots:
         for task in self._tasks:
             if not task.cancelling():  # A second cancellation would cut its teardown short.
                 task.cancel()
+
+    def interrupt(self) -> None:
+        """Cancels the work because the process has been told to end."""
+        if not self.stop_reason:
+            self.was_interrupted = True
+        self.stop(INTERRUPTED)
 
     async def _guard(self, work: Callable[[], Awaitable[None]]) -> None:
         try:

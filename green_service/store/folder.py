@@ -67,7 +67,9 @@ def current_status(run: Path) -> Status:
     """For a reader. A writer that was killed could not record that it had stopped."""
     is_live, status = is_locked(run / ".lock"), read_record(run / "status.json", Status) or Status()
     if status.state is RunState.RUNNING and not is_live:
-        return Status(state=RunState.STOPPED, reason=INTERRUPTED, seconds=status.seconds)
+        return Status(
+            state=RunState.STOPPED, reason=INTERRUPTED, seconds=status.seconds, was_interrupted=True
+        )
     return status
 
 
