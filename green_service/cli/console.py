@@ -25,10 +25,10 @@ def console(
     config: opt.AgentsFile = None,
 ) -> None:
     """Start, watch and study runs in a browser."""
-    from green_service.console.context import Offered
-    from green_service.console.guard import Admission
+    from green_service.console.context import CommandAgents
+    from green_service.console.guard import AccessRules
     from green_service.console.serving import serve_console
 
     commands = AgentSettings.from_values(read_command_agents(config)).agents
-    admission = Admission(host, token, tuple(allow_host or ()))
-    serve_console(admission, port, out, parallel, os.environ, Offered(config, commands))
+    access = AccessRules(host, token, tuple(allow_host or ()))
+    serve_console(access, port, out, parallel, os.environ, CommandAgents(config, commands))

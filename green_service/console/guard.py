@@ -1,4 +1,4 @@
-"""Who may use the console: no other site's page, and beyond loopback only a holder of the token."""
+"""Refuses requests from other sites' pages and, if a token is set, from callers without it."""
 
 import hashlib
 import hmac
@@ -19,14 +19,18 @@ _MAX_ANONYMOUS_BYTES = 10_000
 
 
 def _is_loopback(host: str) -> bool:
-    return address.is_loopback if (address := literal(host)) else host == "localhost"
+    address = literal(host)
+    return address.is_loopback if address else host == "localhost"
 
 
 @dataclass(frozen=True)
-class Admission:
+class AccessRules:
+    """Says which host names the console answers to, and which token it asks for."""
+
     host: str = "127.0.0.1"
     token: str | None = field(default=None, repr=False)
     names: tuple[str, ...] = ()
+    """Other names that it is reached by, such as a proxy's."""
 
     def __post_init__(self) -> None:
         if not self.token and (self.names or not _is_loopback(self.host)):
@@ -36,7 +40,10 @@ class Admission:
             )
 
     def answers_to(self, host: str) -> bool:
-        """Any other name may be another site's, made to resolve to this machine."""
+        """Returns whether a host name is the console's own.
+
+        Any other name may be another site's, made to resolve to this machine.
+        """
         if _is_loopback(host) or host in map(str.lower, self.names):
             return True
         own = (self.host.lower(), socket.gethostname().lower())
@@ -44,13 +51,15 @@ class Admission:
 
     @property
     def cookie(self) -> str:
-        """Not the token itself, since a browser sends cookies to every port of a host."""
+        """A signed-in browser's cookie. It is not the token, as cookies go to all of a host's ports."""
         return hmac.new((self.token or "").encode(), b"console", hashlib.sha256).hexdigest()
 
     def is_token(self, given: str) -> bool:
+        """Returns whether this is the console's token."""
         return hmac.compare_digest(given.strip().encode(), (self.token or "").encode())
 
     def admits(self, request: Request) -> bool:
+        """Returns whether a request has the token or the cookie, or needs neither."""
         scheme, _, given = request.headers.get("authorization", "").partition(" ")
         return (
             not self.token
@@ -60,14 +69,17 @@ class Admission:
 
 
 class ConsoleGuard:
-    def __init__(self, app: ASGIApp, admission: Admission, *, may_be_framed: bool) -> None:
+    """ASGI middleware that applies the access rules and size limits, and adds security headers."""
+
+    def __init__(self, app: ASGIApp, access: AccessRules, *, may_be_framed: bool) -> None:
         self._app = app
-        self._admission = admission
+        self._access = access
         self._headers = [
             (b"x-content-type-options", b"nosniff"),
             (b"referrer-policy", b"same-origin"),
-            *([] if may_be_framed else [(b"x-frame-options", b"DENY")]),
         ]
+        if not may_be_framed:
+            self._headers.append((b"x-frame-options", b"DENY"))
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         async def with_headers(message: Message) -> None:
@@ -75,20 +87,21 @@ class ConsoleGuard:
                 message["headers"] = [*message["headers"], *self._headers]
             await send(message)
 
-        await (self._refusal(Request(scope)) or self._app)(scope, receive, with_headers)
+        app = self._refusal(Request(scope)) or self._app
+        await app(scope, receive, with_headers)
 
     def _refusal(self, request: Request) -> Response | None:
         headers = request.headers
-        host, is_get = headers.get("host", "").lower(), request.method == "GET"
-        if not self._admission.answers_to(_name_in(host)):
+        host = headers.get("host", "").lower()
+        is_get = request.method == "GET"
+        if not self._access.answers_to(_host_name(host)):
             return PlainTextResponse("That Host is not the console's. See --allow-host.", 403)
-        is_own = headers.get("origin", f"http://{host}") in (f"http://{host}", f"https://{host}")
-        is_own &= headers.get("sec-fetch-site", "none") in ("same-origin", "none") or (
-            is_get and headers.get("sec-fetch-mode") == "navigate"
-        )
-        if not is_own:
+        has_own_origin = headers.get("origin") in (None, f"http://{host}", f"https://{host}")
+        is_from_own_page = headers.get("sec-fetch-site") in (None, "same-origin", "none")
+        follows_a_link = is_get and headers.get("sec-fetch-mode") == "navigate"
+        if not (has_own_origin and (is_from_own_page or follows_a_link)):
             return PlainTextResponse("The console takes no requests from other sites.", 403)
-        is_admitted = self._admission.admits(request)
+        is_admitted = self._access.admits(request)
         if not (is_admitted or request.scope["path"] == "/login"):
             if is_get and "text/html" in headers.get("accept", ""):
                 return RedirectResponse("/login", 303)
@@ -101,9 +114,12 @@ class ConsoleGuard:
         return None
 
 
-def _name_in(host: str) -> str:
+def _host_name(host: str) -> str:
+    """Returns the name in a Host header, or nothing if it holds more than a name and a port."""
     try:
         address = urlsplit(f"//{host}")
     except ValueError:
         return ""
-    return address.hostname or "" if address.netloc == host and "@" not in host else ""
+    if address.netloc != host or "@" in host:
+        return ""
+    return address.hostname or ""

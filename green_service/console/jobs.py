@@ -1,23 +1,25 @@
-"""The queue. A job is one `webassay` command, and the queue is on disk before any page shows it."""
+"""The job queue. It runs each job as a `webassay` command, and stores every change at once."""
 
 import logging
-import shlex
 import subprocess
 import sys
 import threading
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Literal, Self
+from typing import Any, Literal, NamedTuple, Self
 from uuid import uuid4
 
 import psutil
 from filelock import FileLock, Timeout
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, Field, model_validator
 
-from green_service.console.keys import KEYS, TypedKeys, job_environment, shown, typed_for
+from green_service.console import keys
+from green_service.console.job_request import CONSOLE_FOLDER, JobRequest
+from green_service.console.listing import modified_at
+from green_service.console.migration import request_from_arguments
 from green_service.records.judgement import JudgingStatus
-from green_service.records.plan import INTERRUPTED
+from green_service.records.plan import RunState
 from green_service.store.files import read_record, write_atomically
 from green_service.store.folder import current_status
 from webassay.errors import InputError
@@ -29,10 +31,12 @@ _STOP_SECONDS = 20
 
 
 class Job(BaseModel):
+    """A request in the queue, and how far it has come. A job that ends well is removed."""
+
     id: str = Field(default_factory=lambda: uuid4().hex[:12])
     title: str
     run_id: str
-    arguments: list[str]
+    request: JobRequest
     form: list[tuple[str, str]] = []
     """What was typed for a new run, less its secrets, so that it can be corrected."""
     secrets: list[str] = []
@@ -41,40 +45,55 @@ class Job(BaseModel):
     """Where the key of each variable goes. A typed key is used for no other address."""
     state: Literal["queued", "running", "stopping", "failed"] = "queued"
     process: tuple[int, float] | None = None
-    """Its id and its start time, which together name it after a restart too."""
+    """The process's id and start time, which together identify it after a restart too."""
     problem: str = ""
+    """Why it failed."""
 
-    @property
-    def command(self) -> str:
-        return shlex.join(["webassay", *self.arguments])
+    @model_validator(mode="before")
+    @classmethod
+    def _migrate(cls, fields: Any) -> Any:
+        if isinstance(fields, dict) and "arguments" in fields:
+            return fields | {"request": request_from_arguments(fields["arguments"])}
+        return fields
 
     @property
     def is_judging(self) -> bool:
-        return self.arguments[0] == "judge"
+        return self.request.action == "judge"
 
 
-class _Stored(BaseModel):
+class _StoredQueue(BaseModel):
     paused: bool = False
     jobs: list[Job] = []
 
 
+class _Child(NamedTuple):
+    """A job's process that this console started."""
+
+    process: subprocess.Popen[bytes]
+    earlier_result: float
+    """When the run's result had last been written, as the process started."""
+
+
 class JobQueue:
+    """The jobs of one results folder. While it is entered, a thread starts them and follows them."""
+
     def __init__(self, out: Path, parallel: int, environ: Mapping[str, str]) -> None:
-        self.home = out / ".console"
+        self.home = out / CONSOLE_FOLDER
         self.environ = environ
-        self._out, self._parallel = out, parallel
-        self._owner = FileLock(self.home / "lock")
-        self._turn = threading.RLock()
+        self._out = out
+        self._parallel = parallel
+        self._folder_lock = FileLock(self.home / "lock")
+        self._thread_lock = threading.RLock()
         self._closing = threading.Event()
-        self._ticker = threading.Thread(target=self._keep_going, daemon=True)
-        self._children: dict[str, subprocess.Popen[bytes]] = {}
-        self._secrets: dict[str, TypedKeys] = {}
-        self._stored = _Stored()
+        self._ticker = threading.Thread(target=self._tick_until_closed, daemon=True)
+        self._children: dict[str, _Child] = {}
+        self._typed_keys: dict[str, keys.TypedKeys] = {}
+        self._stored = _StoredQueue()
 
     def __enter__(self) -> Self:
         try:
             self.home.mkdir(parents=True, exist_ok=True)
-            self._owner.acquire(timeout=0)
+            self._folder_lock.acquire(timeout=0)
         except Timeout:
             raise InputError(f"Another console serves {self._out}. Use that one.") from None
         except OSError as error:
@@ -82,23 +101,24 @@ class JobQueue:
                 f"Cannot write to {self._out}: {error.strerror}. Choose another --out."
             ) from None
         file = self.home / "queue.json"
-        if not (stored := read_record(file, _Stored)) and file.exists():
+        if stored := read_record(file, _StoredQueue):
+            self._stored = stored
+        elif file.exists():
             raise InputError(f"{file} cannot be read. Mend it, or remove it to empty the queue.")
-        self._stored = stored or self._stored
         self._ticker.start()
         return self
 
     def __exit__(self, *_: object) -> None:
-        """What is playing stops in good order, and goes on when the console next starts."""
+        """Stops the running jobs in good order. They go on when the console next starts."""
         self._closing.set()
         self._ticker.join()
-        processes = [process for job in self.jobs if (process := _process_of(job))]
+        processes = [process for process in map(_live_process, self.jobs) if process]
         for process in processes:
-            with suppress(psutil.Error):
-                process.terminate()
-        for process in psutil.wait_procs(processes, _STOP_SECONDS)[1]:
+            _terminate(process)
+        _ended, still_alive = psutil.wait_procs(processes, _STOP_SECONDS)
+        for process in still_alive:
             process.kill()
-        self._owner.release()
+        self._folder_lock.release()
 
     @property
     def jobs(self) -> list[Job]:
@@ -108,62 +128,71 @@ class JobQueue:
     def paused(self) -> bool:
         return self._stored.paused
 
-    def due_for(self, run_id: str) -> list[Job]:
+    def pending_for(self, run_id: str) -> list[Job]:
+        """Returns the run's jobs that are waiting or running."""
         return [job for job in self.jobs if job.run_id == run_id and job.state != "failed"]
 
     def has_key(self, run_id: str, variable: str, address: str) -> bool:
-        """Whether a key was typed for this run and address since the console started."""
-        with self._turn:
-            return bool(typed_for(self._secrets.get(run_id, {}), variable, address))
+        """Returns whether a key was typed for this run and address since the console started."""
+        with self._thread_lock:
+            return bool(keys.typed_for(self._typed_keys.get(run_id, {}), variable, address))
 
     def add(self, job: Job, secrets: Mapping[str, str], replaces: str = "") -> None:
-        """It takes the place of the job that it `replaces`, and of its run's failed tries."""
+        """Queues a job, in the place of the one that it `replaces`, and removes its failed tries."""
         with self._changing() as stored:
             if len(stored.jobs) >= MAX_JOBS:
                 raise InputError(f"The queue holds {MAX_JOBS} jobs, its limit. Remove some.")
-            if any(due.arguments == job.arguments for due in self.due_for(job.run_id)):
+            if any(other.request == job.request for other in self.pending_for(job.run_id)):
                 raise InputError("That is in the queue already.")
             edited = next((other for other in stored.jobs if other.id == replaces), None)
             if edited and edited.process:
                 raise InputError("The job that you edited has started. Stop it in the queue first.")
             job.secrets = sorted(secrets)
-            job.addresses = {name: shown(address) for name, address in job.addresses.items()}
-            typed = self._secrets.setdefault(job.run_id, {})
+            job.addresses = {
+                name: keys.displayed(address) for name, address in job.addresses.items()
+            }
+            typed = self._typed_keys.setdefault(job.run_id, {})
             for variable, key in secrets.items():
                 typed[variable, job.addresses[variable]] = key
-            stored.jobs.insert(stored.jobs.index(edited) if edited else len(stored.jobs), job)
+            place = stored.jobs.index(edited) if edited else len(stored.jobs)
+            stored.jobs.insert(place, job)
             for other in self.jobs:
                 is_retried = (other.run_id, other.is_judging) == (job.run_id, job.is_judging)
                 if other is edited or (is_retried and other.state == "failed"):
-                    self._forget(other)
+                    self._remove(other)
 
     def pause(self, paused: bool) -> None:
+        """Stops or resumes the starting of jobs. Those that are running go on."""
         with self._changing() as stored:
             stored.paused = paused
 
     def move(self, job_id: str, by: int) -> None:
+        """Moves a waiting job past this many other waiting jobs. A negative number moves it up."""
         with self._changing() as stored:
             jobs = stored.jobs
             places = [place for place, job in enumerate(jobs) if job.state == "queued"]
-            for here, place in enumerate(places):
+            for rank, place in enumerate(places):
                 if jobs[place].id == job_id:
-                    jobs.insert(places[min(max(here + by, 0), len(places) - 1)], jobs.pop(place))
+                    new_rank = min(max(rank + by, 0), len(places) - 1)
+                    jobs.insert(places[new_rank], jobs.pop(place))
                     break
 
     def drop(self, job_id: str) -> None:
-        """Stops it, if it has started."""
+        """Removes a job. One that is running is stopped first."""
         with self._changing():
-            for job in (job for job in self.jobs if job.id == job_id):
-                if process := _process_of(job):
-                    job.state = "stopping"
-                    with suppress(psutil.Error):
-                        process.terminate()
-                else:
-                    self._forget(job)
+            job = next((job for job in self.jobs if job.id == job_id), None)
+            if not job:
+                return
+            if process := _live_process(job):
+                job.state = "stopping"
+                _terminate(process)
+            else:
+                self._remove(job)
 
     @contextmanager
-    def _changing(self) -> Iterator[_Stored]:
-        with self._turn:
+    def _changing(self) -> Iterator[_StoredQueue]:
+        """Locks the queue for a change, and then stores it if it did change."""
+        with self._thread_lock:
             before = self._stored.model_dump_json()
             try:
                 yield self._stored
@@ -171,12 +200,12 @@ class JobQueue:
                 if self._stored.model_dump_json() != before:
                     write_atomically(self.home / "queue.json", self._stored, durable=True)
 
-    def _keep_going(self) -> None:
+    def _tick_until_closed(self) -> None:
         while not self._closing.wait(_TICK_SECONDS):
             try:
                 with self._changing():
                     for job in self.jobs:
-                        if job.process and not _process_of(job):
+                        if job.process and not _live_process(job):
                             self._conclude(job, began=job.process[1])
                     for job in self.jobs:
                         if self._may_start(job):
@@ -191,72 +220,94 @@ class JobQueue:
         begun = [other for other in self.jobs if other.process]
         return (
             sum(other.is_judging == job.is_judging for other in begun) < self._parallel
-            and self.due_for(job.run_id)[0] is job
+            and self.pending_for(job.run_id)[0] is job
             and not is_locked(self._out / job.run_id / ".lock")
         )
 
     def _start(self, job: Job) -> None:
-        typed = self._secrets.get(job.run_id, {})
-        environ = job_environment(self.environ, job.arguments, job.addresses, typed)
         if lost := [name for name in job.secrets if not self._can_supply(job, name)]:
             job.state = "failed"
             job.problem = (
                 f"Typed secrets are never stored. Type it again, or set {lost[0]} and "
-                f"{KEYS[lost[0]].address_variable}."
+                f"{keys.KEYS[lost[0]].address_variable}."
             )
             return
-        named = ["--run-id", job.run_id] if job.arguments[0] == "run" else []
+        typed = self._typed_keys.get(job.run_id, {})
+        arguments = job.request.arguments(self._out, job.run_id)
+        if job.request.action == "run":
+            # The command that is shown leaves the id out, so that a copy of it starts another run.
+            arguments += ["--run-id", job.run_id]
+        earlier_result = modified_at(self._out / job.run_id / "result.json")
         with self._log(job).open("wb") as log:
-            child = self._children[job.id] = subprocess.Popen(
-                [sys.executable, "-P", "-m", "green_service", *job.arguments, *named],
+            process = subprocess.Popen(
+                [sys.executable, "-P", "-m", "green_service", *arguments],
                 stdin=subprocess.DEVNULL,
                 stdout=subprocess.DEVNULL,
                 stderr=log,
-                env=environ,
+                env=keys.job_environment(self.environ, job.request.settings, job.addresses, typed),
                 start_new_session=True,  # Ctrl+C is for the console, which then stops its jobs
             )
-        job.state, job.process = "running", (child.pid, psutil.Process(child.pid).create_time())
+        self._children[job.id] = _Child(process, earlier_result)
+        job.state = "running"
+        job.process = (process.pid, psutil.Process(process.pid).create_time())
 
     def _can_supply(self, job: Job, variable: str) -> bool:
-        """Whether the key that was typed for a job is still in memory, or is in the environment."""
-        key = KEYS[variable]
-        if not (address := job.addresses.get(variable)):  # An earlier release queued the job.
+        """Returns whether a key that was typed for a job is in memory or in the environment."""
+        key = keys.KEYS[variable]
+        address = job.addresses.get(variable)
+        if not address:  # An earlier release queued the job.
             return bool(key.value(self.environ))
         if self.has_key(job.run_id, variable, address):
             return True
         return bool(key.value(self.environ)) and key.may_go_to(address, self.environ)
 
     def _conclude(self, job: Job, began: float) -> None:
-        child, job.process = self._children.pop(job.id, None), None
-        status = child.wait() if child else None
-        if status == 0 or job.state == "stopping":
-            self._forget(job)
-        elif status == 1 and self._log(job).read_bytes().count(b"\nFinish it with"):
-            self._forget(job)  # It stopped resumably, and its run's page says why.
-        elif child:
-            said = self._log(job).read_text(errors="replace").splitlines()
+        """Removes, fails or queues again a job whose process has ended."""
+        job.process = None
+        child = self._children.pop(job.id, None)
+        exit_code = child.process.wait() if child else None
+        if exit_code == 0 or job.state == "stopping":
+            self._remove(job)
+        elif not child:
+            self._recover(job, began)
+        elif exit_code == 1 and self._stopped_resumably(job, child):
+            self._remove(job)  # Its run's page says why.
+        elif child.process.returncode < 0:
             job.state = "failed"
-            job.problem = "".join(said[-1:])[:2000] if child.returncode > 0 else "It was killed."
+            job.problem = "It was killed."
         else:
-            self._take_up(job, began)
+            job.state = "failed"
+            lines = self._log(job).read_text(errors="replace").splitlines()
+            job.problem = lines[-1][:2000] if lines else ""
 
-    def _take_up(self, job: Job, began: float) -> None:
-        """An earlier console started it. Nothing that it finished is played again."""
-        run, job.state = self._out / job.run_id, "queued"
-        record = run / ("judging.json" if job.is_judging else "status.json")
+    def _stopped_resumably(self, job: Job, child: _Child) -> bool:
+        """Returns whether the command stored a result, and left its run unfinished.
+
+        A command that was refused, or that crashed, stores no result.
+        """
+        run = self._out / job.run_id
+        has_new_result = modified_at(run / "result.json") != child.earlier_result
+        return has_new_result and current_status(run).state is not RunState.FINISHED
+
+    def _recover(self, job: Job, began: float) -> None:
+        """Queues what is left of a job that an earlier console started, or else removes it."""
+        run = self._out / job.run_id
+        job.state = "queued"
         if job.is_judging:
-            ended = read_record(record, JudgingStatus)
-            if ended and ended.state == "finished" and record.stat().st_mtime > began:
-                self._forget(job)
-        elif record.exists() and record.stat().st_mtime > began:
-            if job.arguments[0] != "resume":  # One that is may carry higher limits.
-                job.arguments = ["resume", str(run)]
-            if current_status(run).reason not in ("", INTERRUPTED):
-                self._forget(job)  # It stopped for its own reason.
-        elif job.arguments[0] == "run" and (run / "plan.json").exists():
-            job.arguments = ["resume", str(run)]
+            judging = read_record(run / "judging.json", JudgingStatus)
+            has_begun = modified_at(run / "judging.json") > began
+            if has_begun and judging and judging.state == "finished":
+                self._remove(job)
+        elif modified_at(run / "status.json") > began:
+            if job.request.action != "resume":  # A resume is kept, as it may carry higher limits.
+                job.request = _resume_of(job)
+            status = current_status(run)
+            if status.reason and not status.was_interrupted:
+                self._remove(job)  # It stopped for a reason of its own, such as a limit.
+        elif job.request.action == "run" and (run / "plan.json").exists():
+            job.request = _resume_of(job)
 
-    def _forget(self, job: Job) -> None:
+    def _remove(self, job: Job) -> None:
         self._stored.jobs = [other for other in self.jobs if other is not job]
         self._log(job).unlink(missing_ok=True)
 
@@ -264,10 +315,32 @@ class JobQueue:
         return self.home / f"{job.id}.log"
 
 
-def _process_of(job: Job) -> psutil.Process | None:
-    if job.process:
-        with suppress(psutil.Error):
-            process = psutil.Process(job.process[0])
-            is_same = abs(process.create_time() - job.process[1]) < 2
-            return process if is_same and process.status() != psutil.STATUS_ZOMBIE else None
-    return None
+def _resume_of(job: Job) -> JobRequest:
+    """Returns the request that finishes a job which has begun to play."""
+    resume = JobRequest(action="resume", agents_file=job.request.agents_file)
+    if not job.addresses:
+        # Release 0.1.0 did not note where it had sent each key, so a bare resume would be refused.
+        # The addresses that the user typed for the job are given again.
+        for name in keys.ADDRESS_SETTINGS.values():
+            address = job.request.settings.get(name)
+            if isinstance(address, str) and "://" in address:
+                resume.settings[name] = address
+    return resume
+
+
+def _live_process(job: Job) -> psutil.Process | None:
+    """Returns the job's process if it is still running."""
+    if not job.process:
+        return None
+    pid, started = job.process
+    try:
+        process = psutil.Process(pid)
+        is_same = abs(process.create_time() - started) < 2  # The system reuses ids.
+        return process if is_same and process.status() != psutil.STATUS_ZOMBIE else None
+    except psutil.Error:
+        return None
+
+
+def _terminate(process: psutil.Process) -> None:
+    with suppress(psutil.Error):  # It may have just ended by itself.
+        process.terminate()

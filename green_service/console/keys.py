@@ -1,21 +1,23 @@
-"""Which address each of a job's keys would go to, and the environment that keeps it to that."""
+"""Works out where each of a job's keys would go, and keeps each key to its own address."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping
 
 from green_service.agents.keys import AGENT_TOKEN, JUDGE_KEY, MODEL_KEY
 from green_service.records.plan import Plan
 from webassay.models.addresses import NO_KEY, same_endpoint, storable, usual_endpoint
 
 KEYS = {key.fallback_variable or key.variable: key for key in (MODEL_KEY, JUDGE_KEY, AGENT_TOKEN)}
-"""By the variable that stands for each in forms and in the stored queue."""
+"""The keys, by the variable that stands for each in forms and in the stored queue."""
 MODEL, JUDGE, AGENT = KEYS
+ADDRESS_SETTINGS = {MODEL: "base_url", JUDGE: "judge_base_url", AGENT: "agent"}
+"""The setting that names the address of each key."""
 
 TypedKeys = dict[tuple[str, str], str]
 """The keys that were typed for one run, by their variable and the address they were typed for."""
 
 
 def stored_addresses(plan: Plan, environ: Mapping[str, str]) -> dict[str, str]:
-    """Returns the address to which playing a stored run on would send each key."""
+    """Returns the address to which resuming a stored run would send each key."""
     addresses = {}
     bundled = plan.agent.bundled or {}
     if plan.agent.url:
@@ -34,7 +36,7 @@ def judge_address(plan: Plan, environ: Mapping[str, str]) -> str:
     return stored_addresses(plan, environ).get(JUDGE) or usual_endpoint(environ)
 
 
-def shown(address: str) -> str:
+def displayed(address: str) -> str:
     """Returns an address as a page or the stored queue may hold it."""
     try:
         return storable(address)
@@ -48,7 +50,7 @@ def refusal(variable: str, address: str, environ: Mapping[str, str]) -> str | No
     if key.may_go_to(address, environ):
         return None
     return (
-        f"The run's folder names {shown(address)}, and the console's {key.variable_in(environ)} "
+        f"The run's folder names {displayed(address)}, and the console's {key.variable_in(environ)} "
         "was not given for that address. Type the key for it, or any word if it needs none."
     )
 
@@ -63,7 +65,7 @@ def typed_for(typed: TypedKeys, variable: str, address: str) -> str | None:
 
 def job_environment(
     environ: Mapping[str, str],
-    arguments: Sequence[str],
+    settings: Collection[str],
     addresses: Mapping[str, str],
     typed: TypedKeys,
 ) -> dict[str, str]:
@@ -78,15 +80,15 @@ def job_environment(
         if value := typed_for(typed, variable, address):
             changed[key.variable] = value
             changed[key.address_variable] = key.restored(address, environ)
-        elif key.address_flag in arguments and _is_for_another(variable, address, changed):
-            # The command would take its flag as leave to send this key there.
+        elif ADDRESS_SETTINGS[variable] in settings and _is_for_another(variable, address, changed):
+            # The command would take the setting as permission to send this key there.
             # An empty model key would fall back on OPENAI_API_KEY, which the judge may need.
             changed[key.variable] = NO_KEY if key.fallback_variable else ""
     return changed
 
 
 def _is_for_another(variable: str, address: str, environ: Mapping[str, str]) -> bool:
-    """Whether the environment pairs this key with an address, and it is a different one."""
+    """Returns whether the environment pairs this key with an address, and it is a different one."""
     key = KEYS[variable]
     names = [key.address_variable]
     if variable == MODEL:

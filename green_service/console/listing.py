@@ -1,4 +1,4 @@
-"""The runs in a results folder, each at a glance."""
+"""Lists the runs in a results folder, with a cached summary of each."""
 
 import os
 from contextlib import suppress
@@ -27,7 +27,9 @@ _REST_FACTOR = 50
 
 
 @dataclass(frozen=True)
-class Listed:
+class RunSummary:
+    """What the list of runs shows of one run."""
+
     id: str
     status: Status
     progress: Progress | None
@@ -45,8 +47,13 @@ class Listed:
         return self.state == RunState.RUNNING
 
     @property
+    def playing(self) -> list[int]:
+        """The indexes of the episodes that are being played."""
+        return self.progress.playing if self.progress and self.is_playing else []
+
+    @property
     def rate(self) -> float:
-        """While it plays, of the episodes that have ended. Afterwards, of all."""
+        """The percentage passed: of the ended episodes while the run plays, and then of all."""
         if not self.progress:
             return 0
         among = self.progress.ended if self.is_playing else self.progress.total
@@ -54,35 +61,38 @@ class Listed:
 
 
 class RunList:
-    def __init__(self, out: Path, only: str | None) -> None:
+    """Summarises the runs in `out`, or only the one that `only_run` names."""
+
+    def __init__(self, out: Path, only_run: str | None) -> None:
         self._out = out
-        self._only = only
-        self._known: dict[str, tuple[list[int], Listed]] = {}
+        self._only_run = only_run
+        self._cache: dict[str, tuple[list[float], RunSummary]] = {}
         self._next_inspection: dict[str, float] = {}
 
     def path_of(self, run_id: str) -> Path | None:
-        """Only of a real folder directly inside the results folder."""
+        """Returns a run's folder, if it is a real folder directly inside the results folder."""
         path = self._folder_named(run_id)
         return path if path and os.path.isfile(path / "plan.json") else None  # noqa: PTH113
 
-    def all(self) -> list[Listed]:
-        """Every run, from its small files alone."""
-        names = [self._only] if self._only else [path.name for path in self._out.glob("*")]
+    def all(self) -> list[RunSummary]:
+        """Returns a summary of every run, from its small files alone."""
+        names = [self._only_run] if self._only_run else [path.name for path in self._out.glob("*")]
         paths = map(self._folder_named, names)
-        return [self._glance(path) for path in paths if path and holds_a_run(path)]
+        return [self._summary(path) for path in paths if path and holds_a_run(path)]
 
-    def look_at(self, path: Path) -> Listed:
-        """One run, inspected for damage."""
-        return self._inspected(self._glance(path))
+    def inspect(self, path: Path) -> RunSummary:
+        """Returns the summary of one run, inspected for damage."""
+        return self._inspect_if_due(self._summary(path))
 
-    def inspected(self, runs: list[Listed]) -> list[Listed]:
-        """The same runs, of which as many as time allows have been inspected for damage.
+    def inspect_some(self, runs: list[RunSummary]) -> list[RunSummary]:
+        """Returns the same runs, after inspecting as many for damage as time allows.
 
         The list refreshes itself, and each request starts with those that have waited longest.
         """
-        deadline, by_id = monotonic() + _INSPECTION_SECONDS, {run.id: run for run in runs}
+        deadline = monotonic() + _INSPECTION_SECONDS
+        by_id = {run.id: run for run in runs}
         for run in sorted(runs, key=lambda run: self._next_inspection.get(run.id, 0)):
-            by_id[run.id] = self._inspected(run)
+            by_id[run.id] = self._inspect_if_due(run)
             if monotonic() > deadline:
                 break
         return list(by_id.values())
@@ -90,63 +100,70 @@ class RunList:
     def _folder_named(self, run_id: str) -> Path | None:
         path = self._out / run_id
         is_plain = path.name == run_id and not run_id.startswith(".")
-        with suppress(OSError, ValueError):
+        with suppress(OSError, ValueError):  # No folder can have a name that raises these.
             run_id.encode()  # No address can hold a name that is not UTF-8.
-            if is_plain and self._only in (None, run_id) and not path.is_symlink():
+            if is_plain and self._only_run in (None, run_id) and not path.is_symlink():
                 return path
         return None
 
-    def _glance(self, path: Path) -> Listed:
+    def _summary(self, path: Path) -> RunSummary:
         stamp = _stamp(path)
-        known_stamp, listed = self._known.get(path.name, ([], None))
+        cached_stamp, summary = self._cache.get(path.name, ([], None))
         # A killed run changes no file, and one that is about to start has not taken its lock.
-        if not listed or stamp != known_stamp or listed.is_playing:
-            listed = Listed(path.name, current_status(path), None, _note(path / NOTE))
+        if not summary or stamp != cached_stamp or summary.is_playing:
+            summary = RunSummary(path.name, current_status(path), None, _read_note(path / NOTE))
             if not (path / "plan.json").is_file():
-                listed = replace(listed, has_plan=False)
+                summary = replace(summary, has_plan=False)
             elif problem_with(path / "progress.json", Progress):
-                listed = _from_the_record(path, listed)
+                summary = _rebuilt(path, summary)
             else:
-                listed = replace(listed, progress=read_record(path / "progress.json", Progress))
-            self._known[path.name] = stamp, listed
+                summary = replace(summary, progress=read_record(path / "progress.json", Progress))
+            self._cache[path.name] = stamp, summary
             self._next_inspection.pop(path.name, None)
-        return listed
+        return summary
 
-    def _inspected(self, run: Listed) -> Listed:
+    def _inspect_if_due(self, run: RunSummary) -> RunSummary:
         if not run.progress or run.is_playing or run.progress.total > MAX_INSPECTED_EPISODES:
             return run
-        began, path = monotonic(), self._out / run.id
+        began = monotonic()
+        path = self._out / run.id
         if began >= self._next_inspection.get(run.id, 0):
             stamp = _stamp(path)
-            run = _from_the_record(path, run)
-            self._known[run.id] = stamp, run
+            run = _rebuilt(path, run)
+            self._cache[run.id] = stamp, run
             self._next_inspection[run.id] = monotonic() + _REST_FACTOR * (monotonic() - began)
         return run
 
 
-def _stamp(path: Path) -> list[int]:
-    return [_written(f"{path}/{name}") for name in _WATCHED]
+def _stamp(path: Path) -> list[float]:
+    # The paths are joined as text, which is faster over a thousand runs.
+    return [modified_at(f"{path}/{name}") for name in _WATCHED]
 
 
-def _written(path: str) -> int:
-    with suppress(OSError):
-        return os.lstat(path).st_mtime_ns
-    return 0
+def modified_at(path: Path | str) -> float:
+    """Returns when a file was last written, or 0 if there is none."""
+    try:
+        return os.lstat(path).st_mtime
+    except OSError:
+        return 0
 
 
-def _from_the_record(path: Path, run: Listed) -> Listed:
-    """The run with the state and progress that its episodes' own files give."""
+def _rebuilt(path: Path, run: RunSummary) -> RunSummary:
+    """Returns the summary with the state and progress that its episodes' own files give."""
     try:
         folder = RunFolder.open(path)
     except InputError:
         return replace(run, progress=None)
     status = folder.current_status()
     result = build_result(folder, status)
-    status.state, status.reason = result.state, result.reason
+    status.state = result.state
+    status.reason = result.reason
     return replace(run, status=status, progress=Progress.of_result(folder.plan, result))
 
 
-def _note(path: Path) -> str:
-    with suppress(OSError):
+def _read_note(path: Path) -> str:
+    try:
+        # A link in a stranger's run could point at any file of this machine.
         return "" if path.is_symlink() else path.read_text("utf-8", "replace")[:MAX_NOTE]
-    return ""
+    except OSError:
+        return ""

@@ -12,8 +12,8 @@ import uvicorn
 from starlette.applications import Starlette
 from starlette.routing import BaseRoute
 
-from green_service.console.context import ConsoleState, Offered, on_refusal
-from green_service.console.guard import Admission, ConsoleGuard
+from green_service.console.context import CommandAgents, ConsoleState, refusal_page
+from green_service.console.guard import AccessRules, ConsoleGuard
 from green_service.console.jobs import JobQueue
 from green_service.console.views import live, routes
 from webassay.errors import InputError
@@ -23,16 +23,18 @@ from webassay.sockets import listen, url_of
 
 
 def serve_console(
-    admission: Admission,
+    access: AccessRules,
     port: int,
     out: Path,
     parallel: int,
     environ: Mapping[str, str],
-    offered: Offered,
+    command_agents: CommandAgents,
 ) -> None:
+    """Serves the console and runs its queue, until the process is told to stop."""
     out = out.absolute()  # Jobs name it, and the next console may start in another folder.
-    with _listening(admission.host, port) as listener, JobQueue(out, parallel, environ) as queue:
-        server = _server(ConsoleState(out, admission, environ, queue, offered=offered), routes())
+    with _listening(access.host, port) as listener, JobQueue(out, parallel, environ) as queue:
+        console = ConsoleState(out, access, environ, queue, command_agents=command_agents)
+        server = _server(console, routes())
         print(f"The console for {out} is at {url_of(listener)}", flush=True)
         # uvicorn raises the signal again after its own shutdown, and the queue's has yet to run.
         signal.signal(signal.SIGTERM, signal.default_int_handler)
@@ -44,9 +46,8 @@ def serve_console(
 def watching(run: Path) -> Iterator[str]:
     """Yields the address of a page that shows the run and can change nothing."""
     with _listening("127.0.0.1", 0) as listener:
-        server = _server(
-            ConsoleState(run.parent, Admission(), {}, only=run.name), live.watch_routes()
-        )
+        console = ConsoleState(run.parent, AccessRules(), {}, only_run=run.name)
+        server = _server(console, live.watch_routes())
         thread = threading.Thread(target=server.run, args=[[listener]], daemon=True)
         url = url_of(listener)
         thread.start()
@@ -58,12 +59,13 @@ def watching(run: Path) -> Iterator[str]:
 
 
 def open_in_browser(url: str) -> None:
-    """In a thread, since some browsers do not return until they are closed."""
+    """Opens a page from a thread, since some browsers do not return until they are closed."""
     threading.Thread(target=webbrowser.open, args=[url], daemon=True).start()
 
 
 @contextmanager
 def _listening(host: str, port: int) -> Iterator[socket.socket]:
+    """Listens on a port, and marks it as one that pages under test must not reach."""
     with ExitStack() as stack:
         listener = stack.enter_context(listen(host, port))
         try:
@@ -73,10 +75,10 @@ def _listening(host: str, port: int) -> Iterator[socket.socket]:
         yield listener
 
 
-def _server(desk: ConsoleState, served: list[BaseRoute]) -> uvicorn.Server:
-    app = Starlette(routes=served, exception_handlers={404: on_refusal, InputError: on_refusal})
-    app.state.desk = desk
-    guarded = ConsoleGuard(app, desk.admission, may_be_framed=desk.only is not None)
+def _server(console: ConsoleState, served: list[BaseRoute]) -> uvicorn.Server:
+    app = Starlette(routes=served, exception_handlers={404: refusal_page, InputError: refusal_page})
+    app.state.console = console
+    guarded = ConsoleGuard(app, console.access, may_be_framed=console.only_run is not None)
     return uvicorn.Server(
         uvicorn.Config(
             guarded,

@@ -56,13 +56,15 @@ class AgentSettings(SettingsGroup, coerce_numbers_to_str=True):
         _agent("Endpoint", "The model's OpenAI-compatible endpoint.", "OPENAI_BASE_URL"),
     ] = None
     temperature: Annotated[
-        float | None, _agent("Temperature", "It is sent to the model only if given.")
+        Annotated[float, Field(ge=0, allow_inf_nan=False)] | None,
+        _agent("Temperature", "It is sent to the model only if given."),
     ] = None
     reasoning_effort: Annotated[str | None, _agent("Reasoning effort", "Such as low or high.")] = (
         None
     )
     max_output_tokens: Annotated[
-        int | None, _agent("Most output tokens", "The longest answer that the model may give.")
+        Annotated[int, Field(ge=1)] | None,
+        _agent("Most output tokens", "The longest answer that the model may give."),
     ] = None
     agents: dict[_AgentName, CommandAgentSettings] = {}
     """The command agents, by name. They have no flag and no variable: only a file names them."""

@@ -24,6 +24,7 @@ from green_service.records.settings import (
 )
 from webassay.actions import SUBSETS
 from webassay.errors import did_you_mean
+from webassay.models.defaults import Role, default_model
 from webassay.protocol import Channel
 from webassay.text import clip
 
@@ -139,7 +140,12 @@ class Config(SettingsGroup):
     ] = None
     model_name: Annotated[
         Annotated[str, Field(max_length=200)] | None,
-        Setting(Section.AGENT, "Model", "The bundled agent's model, and the result's label."),
+        Setting(
+            Section.AGENT,
+            "Model",
+            "The bundled agent's model, and the result's label.",
+            f"{default_model(Role.AGENT)}, for the bundled agent",
+        ),
     ] = None
     shard_index: Annotated[
         Whole, Field(ge=0), _choosing("Shard", "Which shard to play, counted from 0.")

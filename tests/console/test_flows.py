@@ -77,7 +77,7 @@ async def test_mistakes_show_beside_their_fields_and_keep_what_was_typed(page, c
     await page.locator("#found").get_by_role("button", name="miniwob.click-test-2").press("Enter")
     await page.get_by_label("Seeds").fill("3,7")
     await expect(page.locator("#command")).to_contain_text(
-        "webassay run miniwob.click-test-2 --agent baseline --seed 3 --seed 7"
+        "webassay run miniwob.click-test-2 --agent baseline --seeds 3,7"
     )
     await expect(page.locator("#count")).to_have_text("2 episodes")
 
@@ -124,8 +124,8 @@ async def test_a_run_is_started_watched_stopped_and_resumed(page, console, agent
     await expect(page.locator(".feed")).to_contain_text(MARKUP)
     await expect(page.locator(".findings")).to_contain_text("Step 1: Never press Save.")
     for _ in range(3):  # The page moves while the agent is silent, and so does its picture.
-        shown = await page.locator("#glass img[src]").get_attribute("src")
-        await expect(page.locator("#glass img")).not_to_have_attribute("src", shown)
+        shown = await page.locator("#live-picture img[src]").get_attribute("src")
+        await expect(page.locator("#live-picture img")).not_to_have_attribute("src", shown)
 
     await open_run(page, console)
     await button(page, "Stop").click()

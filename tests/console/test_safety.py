@@ -5,7 +5,7 @@ import httpx
 import pytest
 from playwright.async_api import expect
 
-from green_service.console.guard import Admission
+from green_service.console.guard import AccessRules
 from tests.support.episodes import page_task, playing
 from tests.support.processes import ROOT, refusal, serving
 
@@ -80,7 +80,7 @@ async def test_a_page_under_test_cannot_reach_the_console_even_if_its_task_allow
 
 def test_beyond_loopback_it_needs_a_token():
     assert "needs a token" in refusal("console", "--host", "0.0.0.0", "--port", 0)
-    public = Admission("0.0.0.0", "token", ("Console.example",))
+    public = AccessRules("0.0.0.0", "token", ("Console.example",))
     hosts = ("192.0.2.1", "console.example", "localhost", "rebound.example")
     assert [public.answers_to(host) for host in hosts] == [True, True, True, False]
 

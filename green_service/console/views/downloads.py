@@ -1,4 +1,4 @@
-"""Files to take away. Each is made outside the run's folder, and removed once it is sent."""
+"""Serves the downloads. Each is made outside the run's folder, and removed once it is sent."""
 
 import json
 import re
@@ -29,13 +29,13 @@ from green_service.store.folder import RunFolder
 from webassay.errors import InputError
 
 
-def _transcripts(folder: RunFolder, episodes: list[PlannedEpisode], into: Path) -> None:
+def _write_judgements(folder: RunFolder, episodes: list[PlannedEpisode], into: Path) -> None:
     found: list[dict[str, Any]] = []
     for planned in episodes:
         for attempt in folder.attempts(planned):
             for judgement in attempt.judgements:
                 turns = None
-                with suppress(OSError, ValueError):
+                with suppress(OSError, ValueError):  # If it is lost, the rest still counts.
                     turns = json.loads(folder.read_blob(judgement.transcript or ""))
                 about = planned.model_dump() | {"attempt": attempt.number}
                 found.append(about | judgement.model_dump(mode="json") | {"transcript": turns})
@@ -46,19 +46,20 @@ def _export(name: str, folder: RunFolder, into: Path) -> None:
     export_run(folder, name, into / FORMATS[name].default_name)
 
 
-_OF_A_RUN: dict[str, Callable[[RunFolder, Path], object]] = {
+_RUN_DOWNLOADS: dict[str, Callable[[RunFolder, Path], object]] = {
     "report": lambda folder, into: write_report(folder, into / "report.html"),
     "report-zh": lambda folder, into: write_report(folder, into / "report-zh.html", "zh"),
     "episodes": lambda folder, into: write_sessions(folder, into / "episode.html"),
-    "judgements": lambda folder, into: _transcripts(folder, folder.plan.episodes, into),
+    "judgements": lambda folder, into: _write_judgements(folder, folder.plan.episodes, into),
 } | {name: partial(_export, name) for name in FORMATS}
 
 
-def _sent(name: str, write: Callable[[Path], object]) -> Response:
-    """One file as it is, and anything more as a zip."""
+def _download(name: str, write: Callable[[Path], object]) -> Response:
+    """Sends what `write` puts into a folder: one file as it is, and anything more as a zip."""
     try:
         scratch = TemporaryDirectory()
-        (into := Path(scratch.name, "files")).mkdir()
+        into = Path(scratch.name, "files")
+        into.mkdir()
         write(into)
         made = list(into.iterdir())
         file = made[0]
@@ -72,30 +73,36 @@ def _sent(name: str, write: Callable[[Path], object]) -> Response:
     return FileResponse(file, filename=filename, background=BackgroundTask(scratch.cleanup))
 
 
-def of_run(visit: RequestContext) -> Response:
-    if (what := visit.request.path_params["what"]) not in _OF_A_RUN:
+def download_run(context: RequestContext) -> Response:
+    """Sends a report or an export of a run."""
+    what = context.request.path_params["what"]
+    if what not in _RUN_DOWNLOADS:
         raise HTTPException(404, "There is no such download.")
-    return _sent(f"{visit.folder.path.name}-{what}", partial(_OF_A_RUN[what], visit.folder))
+    return _download(
+        f"{context.folder.path.name}-{what}", partial(_RUN_DOWNLOADS[what], context.folder)
+    )
 
 
-def of_episode(visit: RequestContext) -> Response:
-    folder, planned = visit.folder, visit.planned
+def download_episode(context: RequestContext) -> Response:
+    """Sends an episode's page, or its judge's transcripts."""
+    folder, planned = context.folder, context.planned
     name = folder.episode_path(planned).name
-    if visit.request.path_params["what"] == "judgements":
-        return _sent(f"{name}-judgements", partial(_transcripts, folder, [planned]))
+    if context.request.path_params["what"] == "judgements":
+        return _download(f"{name}-judgements", partial(_write_judgements, folder, [planned]))
     page = session_page(folder, planned, Pages())
-    return _sent(name, lambda into: (into / "episode.html").write_text(page, "utf-8"))
+    return _download(name, lambda into: (into / "episode.html").write_text(page, "utf-8"))
 
 
-def of_comparison(visit: RequestContext) -> Response:
-    a, b = (visit.desk.folder(visit.request.path_params[side]) for side in "ab")
-    return _sent(
+def download_comparison(context: RequestContext) -> Response:
+    """Sends the comparison of two runs."""
+    a, b = (context.console.run_folder(context.request.path_params[side]) for side in "ab")
+    return _download(
         "comparison", lambda into: write_comparison(compare_runs(a, b), a, b, into / "c.html")
     )
 
 
 ROUTES = [
-    route("/runs/{run}/download/{what}", of_run),
-    route("/runs/{run}/episodes/{index:int}/download/{what}", of_episode),
-    route("/compare/{a}/{b}/download", of_comparison),
+    route("/runs/{run}/download/{what}", download_run),
+    route("/runs/{run}/episodes/{index:int}/download/{what}", download_episode),
+    route("/compare/{a}/{b}/download", download_comparison),
 ]

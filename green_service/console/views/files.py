@@ -1,30 +1,33 @@
-"""Styles, scripts and screenshots."""
-
-from contextlib import suppress
+"""Serves the styles, the scripts and the screenshots."""
 
 from starlette.exceptions import HTTPException
 from starlette.responses import Response
 
 from green_service.console.context import RequestContext, route
 
-_STATIC = {
-    f"{name}.{suffix}": kind
-    for name in ("report", "console")
-    for suffix, kind in (("css", "text/css"), ("js", "text/javascript"))
+_MEDIA_TYPES = {
+    "report.css": "text/css",
+    "console.css": "text/css",
+    "report.js": "text/javascript",
+    "console.js": "text/javascript",
 }
 
 
-def static(visit: RequestContext) -> Response:
-    if (name := visit.request.path_params["name"]) not in _STATIC:
+def static(context: RequestContext) -> Response:
+    """Sends a style sheet or a script."""
+    name = context.request.path_params["name"]
+    if name not in _MEDIA_TYPES:
         raise HTTPException(404)
-    return Response(visit.desk.pages.static(name), media_type=_STATIC[name])
+    return Response(context.console.pages.static(name), media_type=_MEDIA_TYPES[name])
 
 
-def screenshot(visit: RequestContext) -> Response:
-    with suppress(OSError):
-        picture = visit.folder.read_blob(f"blobs/{visit.request.path_params['blob']}.png")
-        return Response(picture, 200, {"Cache-Control": "private, max-age=86400"}, "image/png")
-    raise HTTPException(404, "That screenshot is not on record.")
+def screenshot(context: RequestContext) -> Response:
+    """Sends a recorded screenshot."""
+    try:
+        picture = context.folder.read_blob(f"blobs/{context.request.path_params['blob']}.png")
+    except OSError:
+        raise HTTPException(404, "That screenshot is not on record.") from None
+    return Response(picture, 200, {"Cache-Control": "private, max-age=86400"}, "image/png")
 
 
 ROUTES = [route("/static/{name}", static), route("/runs/{run}/blobs/{blob:path}.png", screenshot)]

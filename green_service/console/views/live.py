@@ -9,7 +9,7 @@ from starlette.responses import Response
 from starlette.routing import BaseRoute
 
 from green_service.console.context import RequestContext, route
-from green_service.console.listing import Listed
+from green_service.console.listing import RunSummary
 from green_service.console.views import files
 from green_service.grading.policies import broken_so_far
 from green_service.records.episode import Step, StopReason
@@ -24,54 +24,73 @@ MAX_TILES = 24
 
 @dataclass(frozen=True)
 class RunningEpisode:
+    """An episode that is being played, with its steps so far."""
+
     run_id: str
     planned: PlannedEpisode
     steps: list[Step]
 
 
 def _steps(folder: RunFolder, planned: PlannedEpisode) -> list[Step]:
-    return attempts[-1].steps() if (attempts := folder.attempts(planned)) else []
+    attempts = folder.attempts(planned)
+    return attempts[-1].steps() if attempts else []
 
 
-def in_flight(folder: RunFolder, run: Listed) -> list[RunningEpisode]:
-    indexes = set(run.progress.playing[:MAX_TILES] if run.progress and run.is_playing else ())
-    return [
-        RunningEpisode(run.id, e, _steps(folder, e))
-        for e in folder.plan.episodes
-        if e.index in indexes
-    ]
+def running_episodes(folder: RunFolder, run: RunSummary) -> list[RunningEpisode]:
+    """Returns the episodes of a run that are being played, up to MAX_TILES."""
+    indexes = set(run.playing[:MAX_TILES])
+    episodes = [planned for planned in folder.plan.episodes if planned.index in indexes]
+    return [RunningEpisode(run.id, planned, _steps(folder, planned)) for planned in episodes]
 
 
-def grid(visit: RequestContext) -> Response:
-    runs = [run for run in visit.desk.listing.all() if run.is_playing]
-    return visit.page("live.html", runs=[(r, in_flight(visit.desk.folder(r.id), r)) for r in runs])
+def grid(context: RequestContext) -> Response:
+    """Shows a tile for each episode that is being played, in every run."""
+    console = context.console
+    playing = [run for run in console.listing.all() if run.is_playing]
+    runs = [(run, running_episodes(console.run_folder(run.id), run)) for run in playing]
+    return context.page("live.html", runs=runs)
 
 
-def close_up(visit: RequestContext) -> Response:
-    folder, planned = visit.folder, visit.planned
-    attempts, steps, result, broken = folder.attempts(planned), [], None, []
-    if attempts:
+def close_up(context: RequestContext) -> Response:
+    """Shows one episode's browser, its steps and the policies that it has broken so far."""
+    folder, planned = context.folder, context.planned
+    steps = []
+    result = None
+    broken = []
+    if attempts := folder.attempts(planned):
         attempt = attempts[-1]
-        so_far = end_of(attempt, steps := attempt.steps(), StopReason.NOT_PLAYED)
+        steps = attempt.steps()
         if attempt.end and not attempt.end.retried:
             result = episode_result(folder.plan, planned, attempts)
             broken = result.violations or []
         else:
+            so_far = end_of(attempt, steps, StopReason.NOT_PLAYED)
             broken = broken_so_far(folder.episode(planned, attempt, so_far))
-    return visit.page(
-        "watch.html", run=visit.run, planned=planned, steps=steps, result=result, broken=broken
+    return context.page(
+        "live_episode.html",
+        run=context.run,
+        planned=planned,
+        steps=steps,
+        result=result,
+        broken=broken,
     )
 
 
-def frame(visit: RequestContext) -> Response:
-    """The page now, or else as last recorded. Nothing, if it is what the caller has `seen`."""
-    folder, kind = visit.folder, "image/jpeg"
-    if not (picture := asyncio.run(frame_of(folder.path, visit.planned.index))):
-        shots = [step.screenshot for step in _steps(folder, visit.planned) if step.screenshot]
-        with suppress(OSError, IndexError):
-            picture, kind = folder.read_blob(shots[-1]), "image/png"
+def frame(context: RequestContext) -> Response:
+    """Sends a picture of the episode's page as it is now, or else as it was last recorded.
+
+    It sends nothing if that is the picture which the caller has `seen`.
+    """
+    folder = context.folder
+    picture = asyncio.run(frame_of(folder.path, context.planned.index))
+    kind = "image/jpeg"
+    if not picture:
+        kind = "image/png"
+        shots = [step.screenshot for step in _steps(folder, context.planned) if step.screenshot]
+        with suppress(OSError, IndexError):  # With no screenshot either, nothing is sent.
+            picture = folder.read_blob(shots[-1])
     tag = hashlib.sha256(picture).hexdigest()[:16]
-    if not picture or tag == visit.query.get("seen"):
+    if not picture or tag == context.query.get("seen"):
         return Response(status_code=204)
     return Response(picture, 200, {"X-Frame": tag, "Cache-Control": "no-store"}, kind)
 
@@ -85,4 +104,5 @@ ROUTES = [
 
 
 def watch_routes() -> list[BaseRoute]:
+    """Returns the routes of the live view alone, which can change nothing."""
     return [route("/", grid), *ROUTES]

@@ -6,15 +6,16 @@ from green_service.console.context import RequestContext, route
 from green_service.console.jobs import MAX_JOBS
 
 
-def queue(visit: RequestContext) -> Response:
-    runs = sorted(visit.desk.listing.all(), key=lambda run: run.id, reverse=True)
-    jobs = visit.queue.jobs
-    ours = {job.run_id for job in jobs if job.process}
-    return visit.page(
+def queue_page(context: RequestContext) -> Response:
+    """Shows the jobs, the runs that were started elsewhere, and the latest runs."""
+    runs = sorted(context.console.listing.all(), key=lambda run: run.id, reverse=True)
+    jobs = context.queue.jobs
+    started_here = {job.run_id for job in jobs if job.process}
+    return context.page(
         "queue.html",
         jobs=jobs,
         runs={run.id: run for run in runs},
-        others=[run for run in runs if run.is_playing and run.id not in ours],
+        others=[run for run in runs if run.is_playing and run.id not in started_here],
         latest=[run for run in runs if run.progress and not run.is_playing][:5],
     )
 
@@ -22,12 +23,12 @@ def queue(visit: RequestContext) -> Response:
 ROUTES = [
     route(
         "/queue",
-        queue,
-        up=lambda visit: visit.queue.move(visit.typed("job"), -1),
-        down=lambda visit: visit.queue.move(visit.typed("job"), 1),
-        first=lambda visit: visit.queue.move(visit.typed("job"), -MAX_JOBS),
-        drop=lambda visit: visit.queue.drop(visit.typed("job")),
-        pause=lambda visit: visit.queue.pause(True),
-        go=lambda visit: visit.queue.pause(False),
+        queue_page,
+        up=lambda context: context.queue.move(context.value("job"), -1),
+        down=lambda context: context.queue.move(context.value("job"), 1),
+        first=lambda context: context.queue.move(context.value("job"), -MAX_JOBS),
+        drop=lambda context: context.queue.drop(context.value("job")),
+        pause=lambda context: context.queue.pause(True),
+        go=lambda context: context.queue.pause(False),
     )
 ]

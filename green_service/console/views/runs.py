@@ -1,6 +1,7 @@
 """The list of runs, and the comparison of two."""
 
 from collections.abc import Callable
+from math import ceil
 from typing import Any
 from urllib.parse import urlencode
 
@@ -8,12 +9,12 @@ from starlette.responses import Response
 
 from green_service.analysis.compare import compare_runs
 from green_service.console.context import RequestContext, route
-from green_service.console.listing import Listed
+from green_service.console.listing import RunSummary
 from green_service.reports.writing import side_by_side
 from webassay.errors import InputError
 
-_PAGE = 50
-_ORDERS: dict[str, Callable[[Listed], Any]] = {
+_PAGE_SIZE = 50
+_SORT_KEYS: dict[str, Callable[[RunSummary], Any]] = {
     "started": lambda run: run.progress.created.timestamp() if run.progress else 0,
     "agent": lambda run: run.progress.agent.lower() if run.progress else "",
     "tasks": lambda run: run.progress.tasks.lower() if run.progress else "",
@@ -24,27 +25,29 @@ _ORDERS: dict[str, Callable[[Listed], Any]] = {
 }
 
 
-def _words(run: Listed) -> str:
+def _has_words(run: RunSummary, search: str) -> bool:
     about = [run.progress.agent, run.progress.model, run.progress.tasks] if run.progress else []
-    return " ".join([run.id, run.note, *about]).lower()
+    text = " ".join([run.id, run.note, *about]).lower()
+    return all(word in text for word in search.lower().split())
 
 
-def runs(visit: RequestContext) -> Response:
-    query, everything = visit.query, visit.desk.listing.all()
-    wanted = query.get("q", "").lower().split()
-    found = [
-        run
-        for run in everything
-        if query.get("state") in (None, "", run.state) and all(w in _words(run) for w in wanted)
-    ]
+def runs_page(context: RequestContext) -> Response:
+    """Shows one page of the runs, filtered and sorted as the query asks."""
+    query = context.query
+    everything = context.console.listing.all()
+    found = [run for run in everything if _has_words(run, query.get("q", ""))]
+    if state := query.get("state"):
+        found = [run for run in found if run.state == state]
     sort = query.get("sort") or "-started"
-    found.sort(key=_ORDERS.get(sort.lstrip("-"), _ORDERS["started"]), reverse=sort[0] == "-")
-    pages = max(1, -(-len(found) // _PAGE))
+    found.sort(key=_SORT_KEYS.get(sort.lstrip("-"), _SORT_KEYS["started"]), reverse=sort[0] == "-")
+    pages = max(1, ceil(len(found) / _PAGE_SIZE))
     asked = query.get("page", "")[:9]
     page = min(max(int(asked), 1), pages) if asked.isdecimal() else 1
-    return visit.page(
+    return context.page(
         "runs.html",
-        runs=visit.desk.listing.inspected(found[(page - 1) * _PAGE : page * _PAGE]),
+        runs=context.console.listing.inspect_some(
+            found[(page - 1) * _PAGE_SIZE : page * _PAGE_SIZE]
+        ),
         found=len(found),
         total=len(everything),
         page=page,
@@ -54,12 +57,14 @@ def runs(visit: RequestContext) -> Response:
     )
 
 
-def compare(visit: RequestContext) -> Response:
-    if len(ids := visit.query.getlist("run")) != 2:
+def compare(context: RequestContext) -> Response:
+    """Shows the comparison of two runs."""
+    ids = context.query.getlist("run")
+    if len(ids) != 2:
         raise InputError("Tick two runs in the list, and then press Compare.")
-    a, b = map(visit.desk.folder, ids)
+    a, b = map(context.console.run_folder, ids)
     values: dict[str, Any] = side_by_side(compare_runs(a, b), a, b)
-    return visit.page("comparison.html", ids=ids, **values)
+    return context.page("comparison.html", ids=ids, **values)
 
 
-ROUTES = [route("/", runs), route("/compare", compare)]
+ROUTES = [route("/", runs_page), route("/compare", compare)]
