@@ -61,7 +61,9 @@ def current_status(run: Path) -> Status:
     is_live = is_locked(run / ".lock")
     status = read_record(run / "status.json", Status) or Status()
     if status.state is RunState.RUNNING and not is_live:
-        return Status(state=RunState.STOPPED, reason=INTERRUPTED, seconds=status.seconds)
+        return Status(
+            state=RunState.STOPPED, reason=INTERRUPTED, seconds=status.seconds, was_interrupted=True
+        )
     return status
 
 
