@@ -28,7 +28,7 @@ def report(
 ) -> None:
     """Write a run's HTML report, with a step viewer for each episode."""
     from green_service.cli import display
-    from green_service.reports.writing import write_report, write_sessions
+    from green_service.reports.writing import write_episode_pages, write_report
     from green_service.store.damage import damage_warnings
     from green_service.store.folder import RunFolder
     from green_service.store.results import build_result
@@ -47,5 +47,5 @@ def report(
     if files:
         display.note(f"Its episodes are in {files}. Keep the two together.")
     if export_sessions:
-        display.note(f"Each episode has a page in {write_sessions(folder, output, locale)}")
+        display.note(f"Each episode has a page in {write_episode_pages(folder, output, locale)}")
     display.say(str(output))

@@ -122,7 +122,7 @@ def write_gallery(folder: RunFolder, output: Path, locale: str = "en") -> None:
         write_atomically(output, page.encode())
 
 
-def write_sessions(folder: RunFolder, report: Path, locale: str = "en") -> Path:
+def write_episode_pages(folder: RunFolder, report: Path, locale: str = "en") -> Path:
     """Writes a page for each episode, for `--sessions`, and returns their folder."""
     pages = Pages(locale)
     with _writing_page(report):

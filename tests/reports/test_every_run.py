@@ -18,7 +18,7 @@ from green_service.records.episode import StopReason
 from green_service.records.verdict import Outcome
 from green_service.reports.exports import FORMATS, export_run
 from green_service.reports.pages import LOCALES
-from green_service.reports.writing import write_comparison, write_report, write_sessions
+from green_service.reports.writing import write_comparison, write_episode_pages, write_report
 from green_service.store.folder import RunFolder
 from green_service.store.results import build_result
 from green_service.suites.browsergym import BrowserGymSuite
@@ -54,7 +54,9 @@ def render_files(folder, into):
         for layout in ("file", "folder"):
             write_report(folder, page := into / f"{locale}-{layout}.html", locale, layout)
             assert page.read_text().count("data-opens>") == result.max_score
-        assert len(list(write_sessions(folder, page, locale).glob("*.html"))) == result.max_score
+        assert (
+            len(list(write_episode_pages(folder, page, locale).glob("*.html"))) == result.max_score
+        )
     exported = {
         name: export_run(folder, name, into / chosen.default_name)[0]
         for name, chosen in FORMATS.items()

@@ -22,8 +22,8 @@ from green_service.reports.pages import Pages
 from green_service.reports.writing import (
     episode_page,
     write_comparison,
+    write_episode_pages,
     write_report,
-    write_sessions,
 )
 from green_service.store.folder import RunFolder
 from webassay.errors import InputError
@@ -49,7 +49,7 @@ def _export(name: str, folder: RunFolder, into: Path) -> None:
 _RUN_DOWNLOADS: dict[str, Callable[[RunFolder, Path], object]] = {
     "report": lambda folder, into: write_report(folder, into / "report.html"),
     "report-zh": lambda folder, into: write_report(folder, into / "report-zh.html", "zh"),
-    "episodes": lambda folder, into: write_sessions(folder, into / "episode.html"),
+    "episodes": lambda folder, into: write_episode_pages(folder, into / "episode.html"),
     "judgements": lambda folder, into: _write_judgements(folder, folder.plan.episodes, into),
 } | {name: partial(_export, name) for name in FORMATS}
 

@@ -32,7 +32,7 @@ def episode_page(context: RequestContext) -> Response:
             links[name] = f"{home}/episodes/{episodes[neighbour].index}"
     view = EpisodeView(context.folder, context.planned, ServedPictures())
     judge_fields = prepare_judge_form(context)
-    return context.page("episode_page.html", session=view, links=links, judge_fields=judge_fields)
+    return context.page("episode_page.html", view=view, links=links, judge_fields=judge_fields)
 
 
 def override(context: RequestContext) -> None:
