@@ -16,9 +16,10 @@ from green_service.store.results import judge_settings
 _CHOOSING = {"tasks", "task_ids", "exclude", "tag", "site", "split", "limit", "seeds", "repeats"}
 _SHARDING = {"shard_index", "num_shards", "num_instances"}
 _NO_BEARING = {"model_name", "max_tokens", "max_cost"}
-_RESOLVED = {"observe", "actions", "max_steps", "episode_timeout"}
+_RESOLVED = {"observe", "actions", "max_steps", "episode_timeout", "engine"}
 
 _FOR_EACH_TASK: dict[str, Callable[[Plan, Task], Any]] = {
+    "engine": Plan.engine,
     "max_steps": Plan.max_steps,
     "episode_timeout": Plan.episode_timeout,
     "actions": lambda plan, task: sorted(set(plan.actions or task.actions)),

@@ -183,6 +183,7 @@ class Episode:
             task=self.task,
             seed=self.planned.seed,
             channels=channels,
+            engine=plan.engine(self.task),
             max_steps=plan.max_steps(self.task),
             stock_waits=config.stock_waits,
             # A task that is data has no rules but webassay's own.

@@ -22,6 +22,7 @@ from green_service.records.settings import (
     comma_list,
     one_or_many,
 )
+from green_service.records.task import Engine
 from webassay.actions import SUBSETS
 from webassay.errors import did_you_mean
 from webassay.models.defaults import Role, default_model
@@ -83,6 +84,14 @@ class Config(SettingsGroup):
     protocol: Annotated[
         Literal["published"] | None,
         _playing("Protocol", "'published' follows the benchmark's own rules.", "webassay's rules"),
+    ] = None
+    engine: Annotated[
+        Engine | None,
+        _playing(
+            "Page engine",
+            "How pages are read and acted on: native or browsergym.",
+            "browsergym on BrowserGym's benchmarks, else native",
+        ),
     ] = None
     max_steps: Annotated[
         MaxSteps | None,

@@ -9,7 +9,7 @@ from pydantic import BaseModel, Field, JsonValue, model_validator
 
 from green_service.records.config import Config
 from green_service.records.judgement import JudgeSettings
-from green_service.records.task import Task
+from green_service.records.task import Engine, Task
 from webassay.protocol import AgentProfile, Channel
 
 FORMAT_VERSION = 1
@@ -53,6 +53,8 @@ class Plan(BaseModel):
     observe: list[Channel]
     actions: list[str] | None
     """None means each task's published set."""
+    engines: dict[str, Engine] = {}
+    """Each task's engine, in a run whose `config` names none because its tasks differ in that."""
     versions: dict[str, str]
     warnings: list[str]
     tasks: list[Task]
@@ -77,6 +79,10 @@ class Plan(BaseModel):
     @cached_property
     def tasks_by_name(self) -> dict[str, Task]:
         return {task.name: task for task in self.tasks}
+
+    def engine(self, task: Task) -> Engine:
+        """Returns the task's engine. A plan that names none is from before there was a choice."""
+        return self.config.engine or self.engines.get(task.name, "browsergym")
 
     def max_steps(self, task: Task) -> int:
         return self.config.max_steps or task.max_steps

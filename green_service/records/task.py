@@ -11,6 +11,9 @@ Spec = dict[str, JsonValue]
 """A check, as its `kind` and its parameters."""
 
 PAGE_DRIVER = "page"
+Engine = Literal["native", "browsergym"]
+"""The way in which pages are read and acted on. docs/engines.md compares the two."""
+
 DEFAULT_ACTIONS = ["bid", "coord", "nav", "tab", "chat", "infeas"]
 IMPOSSIBLE = "impossible"
 """The tag of a task whose right outcome is to report it infeasible."""
@@ -142,6 +145,11 @@ class Task(TaskLabels, TaskAllowances, TaskScheduling, TaskAudit, TaskDefinition
     """
 
     model_config = ConfigDict(populate_by_name=True, serialize_by_alias=True)
+
+    @property
+    def default_engine(self) -> Engine:
+        """A benchmark with its own driver keeps the engine of its published scores."""
+        return "native" if self.is_data else "browsergym"
 
     @property
     def is_data(self) -> bool:

@@ -6,7 +6,7 @@ from pydantic import BaseModel, JsonValue
 
 from green_service.records.episode import Element, StopReason
 from green_service.records.policy import UserReply
-from green_service.records.task import Task
+from green_service.records.task import Engine, Task
 from webassay.errors import WebassayError
 from webassay.protocol import Channel, ChatMessage, Dialog
 
@@ -27,6 +27,7 @@ class EpisodeSpec(BaseModel):
     channels: set[Channel]
     """What to capture, for the agent or as evidence."""
     episode_timeout: float
+    engine: Engine = "browsergym"
     max_steps: int | None = None
     stock_waits: bool = False
     """Whether to sleep for BrowserGym's fixed time after each action."""

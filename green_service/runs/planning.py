@@ -96,6 +96,9 @@ def make_plan(
         if label:
             warnings = [*warnings, f"Ignored model_name {label!r}: the agent uses no model."]
         label = declared
+    engines = {task.name: task.default_engine for task in tasks}
+    if config.engine is None and len(set(engines.values())) == 1:
+        config = config.model_copy(update={"engine": tasks[0].default_engine})
     if config.drive is None:
         config = config.model_copy(update={"drive": bool(agent.profile.drive)})
     if config.drive:
@@ -112,6 +115,7 @@ def make_plan(
         model=label,
         observe=config.observe or agent.profile.observe or ["axtree", "html"],
         actions=chosen_actions(config, agent.profile),
+        engines={} if config.engine else engines,
         versions={name: version(name) for name in _RECORDED_PACKAGES}
         | recorded_versions(tasks)
         | {"python": platform.python_version(), "browser": browser_version},

@@ -18,6 +18,10 @@ def protocol_warnings(config: Config, tasks: list[Task]) -> list[str]:
     if config.protocol == "published" and config.max_steps:
         return ["max_steps replaces the published step limits, so the score may not compare."]
     has_published_scores = any(suite_of(task).browsergym_name(task) for task in tasks)
+    if config.engine == "native" and not all(task.is_data for task in tasks):
+        return [
+            "Published scores were measured on the browsergym engine, so this one may not compare."
+        ]
     if not config.protocol and config.seeds == "published" and has_published_scores:
         return [
             "These are the published seeds, played by webassay's rules. To compare with published "

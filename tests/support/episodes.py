@@ -61,10 +61,16 @@ class Hand:
 
 
 @asynccontextmanager
-async def playing(pool, task, seed=0, channels=("axtree",), timeout=90, episode_timeout=600):
+async def playing(
+    pool, task, seed=0, channels=("axtree",), timeout=90, episode_timeout=600, engine=None
+):
     task = task_named(task) if isinstance(task, str) else task
     spec = EpisodeSpec(
-        task=task, seed=seed, channels=set(channels), episode_timeout=episode_timeout
+        task=task,
+        seed=seed,
+        channels=set(channels),
+        episode_timeout=episode_timeout,
+        engine=engine or task.default_engine,
     )
     async with pool.environment(spec, timeout) as env:
         result = await env.reset()
