@@ -90,14 +90,9 @@ class Vault:
         if not shown:
             return
         lines = [line for text in shown for line in text.splitlines() if line.strip()]
-        expression = f"({script('mask')})({json.dumps(lines)})"
-        frames = [tab.send("Page.getFrameTree")["frameTree"]]
-        for frame in frames:
-            frames += frame.get("childFrames", [])
+        for frame_id in tab.frame_ids():
             with suppress(CdpError):  # The frame went away.
-                where = {"frameId": frame["frame"]["id"], "worldName": "webassay"}
-                world = tab.send("Page.createIsolatedWorld", where)["executionContextId"]
-                tab.send("Runtime.evaluate", {"expression": expression, "contextId": world})
+                tab.evaluate_isolated(script("mask"), lines, frame_id)
 
 
 def _text_holders(axtree: Json) -> Iterator[Json]:

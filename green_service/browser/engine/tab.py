@@ -69,6 +69,27 @@ class Tab:
             return frame.evaluate(function, argument)
         return fibers.wait(self._evaluate(function, argument))
 
+    def frame_ids(self) -> list[str]:
+        """Returns the DevTools id of each of the page's frames, starting with the main one."""
+        trees = [self.send("Page.getFrameTree")["frameTree"]]
+        for tree in trees:  # The loop also visits the trees that it adds.
+            trees += tree.get("childFrames", [])
+        return [tree["frame"]["id"] for tree in trees]
+
+    def isolated_world(self, frame_id: str) -> int:
+        """Returns the id of our own JavaScript context in a frame's present document.
+
+        It shares the DOM with the page, but no globals or prototypes. So the page cannot see what
+        runs there, and cannot break it by redefining a built-in.
+        """
+        where = {"frameId": frame_id, "worldName": "webassay"}
+        return int(self.send("Page.createIsolatedWorld", where)["executionContextId"])
+
+    def evaluate_isolated(self, function: str, argument: Any = None, frame_id: str = "") -> Any:
+        """Calls a JavaScript function in a frame's isolated world, by default the main frame's."""
+        world = self.isolated_world(frame_id or self.main_frame_id)
+        return fibers.wait(self._evaluate(function, argument, world))
+
     def ping(self) -> None:
         """Waits until the page is free to run a script."""
         self.evaluate("() => 0")
@@ -97,12 +118,14 @@ class Tab:
         fibers.wait(self._settle(times))
         fibers.wait_all(inner, REQUEST_MS / 1000)
 
-    async def _evaluate(self, function: str, argument: Any) -> Any:
-        call = {
+    async def _evaluate(self, function: str, argument: Any, world: int | None = None) -> Any:
+        call: Json = {
             "expression": f"({function}\n)({json.dumps(argument)})",
             "awaitPromise": True,
             "returnByValue": True,
         }
+        if world is not None:
+            call["contextId"] = world
         answer = await self._cdp.send("Runtime.evaluate", call, self._session)
         if problem := answer.get("exceptionDetails"):
             raise CdpError(problem.get("exception", {}).get("description", problem["text"]))
