@@ -5,39 +5,9 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, Field, FiniteFloat
 
+from green_service.actions.keys import read_combination, read_key
 from green_service.records.worker_messages import Action
 from webassay.errors import ActionError, validating
-
-_PLAIN_KEYS = "Enter Tab Backspace Delete Insert Escape Space Home End PageUp PageDown CapsLock"
-_SHORT_KEYS = {
-    "esc": "Escape",
-    "return": "Enter",
-    "del": "Delete",
-    "pgup": "PageUp",
-    "pgdn": "PageDown",
-}
-_MODIFIERS = {
-    "Control": ("ctrl", "control"),
-    "Shift": ("shift",),
-    "Alt": ("alt", "option"),
-    "Meta": ("win", "command", "cmd", "meta"),
-}
-
-
-def _key_names() -> dict[str, str]:
-    """Returns Playwright's name for each key, by CLA's name in lower case."""
-    keys = {key.lower(): key for key in _PLAIN_KEYS.split()} | _SHORT_KEYS
-    keys |= {f"f{number}": f"F{number}" for number in range(1, 25)}
-    keys |= {f"num{digit}": str(digit) for digit in range(10)}
-    for direction in ("up", "down", "left", "right"):
-        keys[direction] = keys[f"arrow{direction}"] = f"Arrow{direction.title()}"
-    for key, names in _MODIFIERS.items():
-        for side in ("", "left", "right"):
-            keys |= {name + side: key + side.title() for name in names}
-    return keys
-
-
-_KEYS = _key_names()
 
 
 class _Point(BaseModel):
@@ -84,7 +54,7 @@ def _action(name: str, **arguments: Any) -> Action:
 
 
 def _keys(names: Sequence[str]) -> list[str]:
-    return [_KEYS.get(name.lower(), name) for name in names]
+    return [read_key(name) for name in names]
 
 
 def translate(fields: dict[str, Any], allowed: Sequence[str]) -> Action:
@@ -134,7 +104,7 @@ def _main_action(cla: _ClaAction, allowed: Sequence[str]) -> Action:
                 action.after = [_action("keyboard_press", key="Enter")]
             return action
         case "press" if cla.keys:
-            return _action("keyboard_press", key="+".join(_keys(cla.keys)))
+            return _action("keyboard_press", key=read_combination("+".join(cla.keys)))
         case "keydown" | "keyup" if cla.keys:
             name = "keyboard_down" if cla.type == "keydown" else "keyboard_up"
             action, *rest = (_action(name, key=key) for key in _keys(cla.keys))

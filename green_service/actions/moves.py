@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from green_service.actions import cla
+from green_service.actions import cla, keys
 from green_service.net import addresses
-from green_service.records.task import Task
+from green_service.records.task import Engine, Task
 from green_service.records.worker_messages import Action
 from webassay.actions import SIGNATURES, bind
 from webassay.calls import Call
@@ -42,12 +42,18 @@ class Move:
 
 
 def read_move(
-    parts: Sequence[str], allowed: Sequence[str], task: Task, *, may_leave: bool = False
+    parts: Sequence[str],
+    allowed: Sequence[str],
+    task: Task,
+    *,
+    may_leave: bool = False,
+    engine: Engine = "native",
 ) -> Move:
     """Reads and vets the move in a reply's parts.
 
     With `may_leave`, the browser may try any web address. Its gateway refuses those that the task
     does not allow, and the benchmark's own evaluator then sees that the agent left its sites.
+    The `browsergym` engine takes the names of keys as they are written, as BrowserGym does.
     """
     reply = _read_parts(parts)
     move = Move(
@@ -61,6 +67,8 @@ def read_move(
         return replace(move, error=clip(reply.problem, 1000))
     try:
         action = _vetted_call(reply.call, allowed, task)
+        if engine == "native":
+            _respell_keys(action)
         if "url" in action.arguments:
             _check_address(action.arguments["url"], task, may_leave=may_leave)
     except ActionError as error:
@@ -124,6 +132,14 @@ def _vetted_arguments(name: str, arguments: dict[str, Any], task: Task) -> dict[
     if "file" in arguments:
         _check_upload(arguments["file"], task)
     return arguments
+
+
+def _respell_keys(action: Action) -> None:
+    """Gives keys the browser's names, so that policies too see `ENTER` as Enter."""
+    is_held = action.name in ("keyboard_down", "keyboard_up")
+    read = keys.read_key if is_held else keys.read_combination
+    for parameter in action.arguments.keys() & {"key", "key_comb"}:
+        action.arguments[parameter] = read(action.arguments[parameter])
 
 
 def _check_address(url: str, task: Task, *, may_leave: bool) -> None:

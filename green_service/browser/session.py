@@ -15,7 +15,6 @@ from websockets.exceptions import ConnectionClosed
 
 from green_service.actions.scripted_user import user_reply
 from green_service.browser.act.clipboard import uses_clipboard
-from green_service.browser.act.executor import ActionExecutor
 from green_service.browser.compat import fibers
 from green_service.browser.drivers import EvaluatorFailed, TaskStatus, driver_for
 from green_service.browser.engine.cdp import CdpError, Json
@@ -25,7 +24,9 @@ from green_service.browser.engine.load import LoadMeter
 from green_service.browser.engine.tab import Tab
 from green_service.browser.engine.tabs import ERROR_PAGE
 from green_service.browser.engine.tracing import Trace
+from green_service.browser.native import NativeEngine
 from green_service.browser.read.capture import capture
+from green_service.browser.stock import StockEngine
 from green_service.net.addresses import describe
 from green_service.records.episode import StopReason
 from green_service.records.policy import ScriptedUser, UserReply
@@ -67,6 +68,7 @@ class Session:
         self._contexts = contexts
         self._spec = spec
         self._driver = driver_for(spec)
+        self._engine = NativeEngine() if spec.engine == "native" else StockEngine()
         self._lease: ContextLease | None = None
         self._trace: Trace | None = None
         self._meter: LoadMeter | None = None
@@ -210,7 +212,7 @@ class Session:
             if text := action.arguments.get("text"):
                 self._say("assistant", text)
             return
-        executor = ActionExecutor(self._tabs, tab, self._driver, self._say)
+        executor = self._engine.executor(self._tabs, tab, self._driver, self._say)
         clipboard = self._chromium.clipboard
         try:
             with clipboard.held_by(self) if uses_clipboard(action) else nullcontext():
@@ -282,7 +284,7 @@ class Session:
             result.stop_reason = result.stop_reason or StopReason.TASK_DONE
 
     def _capture(self, tab: Tab) -> View:
-        return capture(tab, self._spec.channels, self._goal, self._driver.vault)
+        return capture(self._engine, tab, self._spec.channels, self._goal, self._driver.vault)
 
     def _read(self, reader: Callable[[Tab], T]) -> T:
         """Calls the reader on the active page, and again if that navigates or closes meanwhile."""

@@ -118,7 +118,13 @@ class Episode:
     async def step(self, reply: Sequence[str], agent_seconds: float = 0) -> None:
         """Reads the agent's reply to `message`, and carries out the action in it."""
         observation, text = self.message
-        move = read_move(reply, observation.actions, self.task, may_leave=self.spec.published)
+        move = read_move(
+            reply,
+            observation.actions,
+            self.task,
+            may_leave=self.spec.published,
+            engine=self.spec.engine,
+        )
         await self.perform(move, text, agent_seconds)
 
     async def perform(self, move: Move, sent: str, agent_seconds: float) -> None:

@@ -63,6 +63,7 @@ class ObservationBuilder:
             axtree_txt=window(view.axtree_txt, view, "[{}] ") if sees_tree else "",
             pruned_html=window(view.pruned_html, view, 'bid="{}"') if sees_html else "",
             focused_element_bid=clip(view.focused_element_bid, _NAME_CAP),
+            viewport=view.viewport,
             last_action=clip(last.action, _CHAT_CAP),
             last_action_error=error,
             actions=[*DIALOG_ACTIONS, "finish"] if result.dialog else self.actions,

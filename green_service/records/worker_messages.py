@@ -8,7 +8,7 @@ from green_service.records.episode import Element, StopReason
 from green_service.records.policy import UserReply
 from green_service.records.task import Engine, Task
 from webassay.errors import WebassayError
-from webassay.protocol import Channel, ChatMessage, Dialog
+from webassay.protocol import Channel, ChatMessage, Dialog, Viewport
 
 
 class EnvironmentFault(WebassayError):
@@ -75,6 +75,7 @@ class View(BaseModel):
     pruned_html: str = ""
     unlisted_controls: list[str] = []
     """A line for each clickable element that has no row in the tree."""
+    viewport: Viewport | None = None
     viewport_bids: list[str] = []
     """Elements in the middle of the viewport, so that a cut can keep that part of the page."""
     viewport_position: float = 0

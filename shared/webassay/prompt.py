@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from webassay.actions import SIGNATURES
 from webassay.policies import format_policy_context
-from webassay.protocol import Observation, goal_image_name
+from webassay.protocol import Observation, Viewport, goal_image_name
 from webassay.text import clip
 
 _HISTORY_STEPS = 50
@@ -94,6 +94,7 @@ def describe_page(observation: Observation) -> dict[str, str]:
     dialog = observation.dialog
     return {
         "Open tabs": "\n".join(tab_lines),
+        "Viewport": _describe_viewport(observation.viewport) if observation.viewport else "",
         "Accessibility tree": observation.axtree_txt,
         "HTML": observation.pruned_html,
         "Focused element": observation.focused_element_bid,
@@ -101,6 +102,13 @@ def describe_page(observation: Observation) -> dict[str, str]:
         "Downloads": "\n".join(observation.downloads),
         "Attachments": "\n".join(observation.attachments),
     }
+
+
+def _describe_viewport(viewport: Viewport) -> str:
+    return (
+        f"{viewport.width}x{viewport.height} pixels, scrolled to x={viewport.scroll_x}, "
+        f"y={viewport.scroll_y} on a page of {viewport.page_width}x{viewport.page_height}."
+    )
 
 
 def describe_history(history: Sequence[tuple[str, str]]) -> str:

@@ -46,6 +46,17 @@ class Dialog(BaseModel):
     message: str
 
 
+class Viewport(BaseModel):
+    """The part of the page that is on screen, in the screenshot's pixels."""
+
+    width: int
+    height: int
+    scroll_x: int
+    scroll_y: int
+    page_width: int
+    page_height: int
+
+
 class Observation(BaseModel):
     """Everything that an agent is told at one step."""
 
@@ -70,6 +81,8 @@ class Observation(BaseModel):
     pruned_html: str = ""
     """The page without scripts and styles. An element's id is its `bid` attribute."""
     focused_element_bid: str = ""
+    viewport: Viewport | None = Field(default=None, exclude_if=_is_none)
+    """Only on the native engine."""
     last_action: str = ""
     last_action_error: str = ""
     actions: list[str] = []

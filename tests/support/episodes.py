@@ -40,8 +40,9 @@ def page_task(html, **fields):
 class Hand:
     """Every action is allowed, so that only the vetting stands in the way."""
 
-    def __init__(self, env, task, result):
+    def __init__(self, env, task, result, engine):
         self.env, self.task, self.result, self.error = env, task, result, ""
+        self.engine = engine
 
     @property
     def tree(self):
@@ -51,7 +52,7 @@ class Hand:
         return bid_of(row, self.tree, nth)
 
     async def do(self, reply):
-        move = read_move([reply], list(SIGNATURES), self.task)
+        move = read_move([reply], list(SIGNATURES), self.task, engine=self.engine)
         self.result = await self.env.step(move.action)
         self.error = move.error or self.result.error
         return self.result
@@ -75,7 +76,7 @@ async def playing(
     async with pool.environment(spec, timeout) as env:
         result = await env.reset()
         assert not result.stop_reason, result.stop_detail
-        yield Hand(env, task, result)
+        yield Hand(env, task, result, spec.engine)
 
 
 def plan_for(tasks, agent=None, **settings):

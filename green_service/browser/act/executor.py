@@ -1,169 +1,94 @@
-"""Carries out an action with BrowserGym's function for it."""
+"""Does what both engines do to carry out an action, and keeps the record of what it touched."""
 
-import re
+from abc import ABC, abstractmethod
 from collections.abc import Callable
-from contextlib import suppress
-from dataclasses import dataclass, field
 from typing import Any
 
-from playwright.sync_api import Error, Frame
 from pydantic import JsonValue
 
 from green_service.browser.compat import browsergym
-from green_service.browser.compat.patient_locator import PatientLocator
 from green_service.browser.drivers import Driver
-from green_service.browser.engine.cdp import Json
 from green_service.browser.engine.tab import Tab
 from green_service.browser.engine.tabs import MAX_TABS, Tabs
-from green_service.browser.scripts import script
 from green_service.records.episode import Element
 from green_service.records.worker_messages import Action
 from webassay.errors import ActionError
 
-_BIDS = "elements => elements.map(element => element.getAttribute('bid'))"
-_TYPED_ARGUMENT = {"fill": "value", "keyboard_type": "text", "keyboard_insert_text": "text"}
-_DROP_DOWN_ADVICE = (
+Say = Callable[[str, str], None]
+"""Adds a role's message to the chat."""
+
+DROP_DOWN_ADVICE = (
     "A drop-down's options cannot be clicked. Use select_option('{}', 'the option') if it is "
     "allowed. Otherwise open the list, type the option, and press Enter."
 )
 
 
-@dataclass
-class ActionExecutor:
+class ActionExecutor(ABC):
     """Carries out one action on the active page, and records what it touched."""
 
-    tabs: Tabs
-    tab: Tab
-    driver: Driver
-    say: Callable[[str, str], None]
-    target: Element | None = None
-    """The first element that the action touched."""
-    probes: dict[str, JsonValue] = field(default_factory=dict)
-    advice: str = ""
-    """Feedback for an action that cannot do what it seems meant to, with or without an error."""
+    def __init__(self, tabs: Tabs, tab: Tab, driver: Driver, say: Say) -> None:
+        self.tabs = tabs
+        self.tab = tab
+        self.driver = driver
+        self.say = say
+        self.target: Element | None = None
+        """The first element that the action touched."""
+        self.probes: dict[str, JsonValue] = {}
+        self.advice = ""
+        """Feedback for an action that cannot do what it seems meant to, with or without an error."""
 
     def perform(self, action: Action) -> None:
         """Carries out the action, with the parts that come before and after it."""
         try:
             for part in action.before:
-                self._call(part.name, part.arguments)
-            self._perform_main(action)
+                self._perform_part(part)
+            self._perform_main(action, self._arguments_of(action))
         finally:  # These release what was held, so they run whatever happened.
             for part in action.after:
                 # A key that was meant for the target must not go to some other element.
                 if self.target or part.name != "keyboard_press":
-                    self._call(part.name, part.arguments)
+                    self._perform_part(part)
 
-    def _perform_main(self, action: Action) -> None:
+    @abstractmethod
+    def _perform_main(self, action: Action, arguments: dict[str, Any]) -> None:
+        """Carries out the action itself, and records its target."""
+
+    @abstractmethod
+    def _perform_part(self, part: Action) -> None:
+        """Carries out one of the key presses or mouse moves that go with the action."""
+
+    @abstractmethod
+    def _bid_matching(self, selector: str) -> str | None:
+        """Returns the id of the first element that matches a CSS selector.
+
+        It takes CSS alone: XPath and Playwright's selectors could search a page's scripts.
+        """
+
+    def _arguments_of(self, action: Action) -> dict[str, Any]:
+        """Returns the arguments, with a selector, a relative point and file names resolved."""
         if action.name == "new_tab" and len(self.tabs.pages) >= MAX_TABS:
             raise ActionError(f"At most {MAX_TABS} tabs can be open. Close one first.")
         arguments = dict(action.arguments)
         if action.selector:
             arguments["bid"] = self._bid_matching(action.selector)
-            if "button" in arguments:  # BrowserGym's default, an empty list, would lift held keys.
-                arguments["modifiers"] = None
+            if arguments["bid"] is None:
+                raise ActionError(f"No element matches the selector {action.selector!r}.")
         if action.relative:
             arguments["x"] += self.tab.pointer[0]
             arguments["y"] += self.tab.pointer[1]
-
-        frame = self.tab.frames.get(_frame_id(arguments.get("bid", "")))
-        if "x" in arguments:
-            self._aim({"point": self._on_page(arguments["x"], arguments["y"])})
-        elif "from_x" in arguments:
-            self._aim({"point": self._on_page(arguments["from_x"], arguments["from_y"])})
-        elif action.name.startswith("keyboard_"):
-            frame = self._aim_at_focus()
-
-        if typed := _TYPED_ARGUMENT.get(action.name):
-            url = frame.url if frame else ""
-            arguments[typed] = self.driver.vault.reveal(arguments[typed], url)
         if arguments.get("file") is not None:
             arguments["file"] = self._paths_of(arguments["file"])
-        if action.triple:  # BrowserGym has no function for this.
-            self.tab.pointer = arguments["x"], arguments["y"]
-            x, y = self._on_page(*self.tab.pointer)
-            self.tab.page.mouse.click(x, y, button=arguments["button"], click_count=3)
-        else:
-            self._call(action.name, arguments)
-
-    def _on_page(self, x: float, y: float) -> tuple[float, float]:
-        """Converts a point from screenshot pixels to page pixels."""
-        scale = browsergym.scale_factor(self.tab.page)
-        return x / scale, y / scale
+        return arguments
 
     def _paths_of(self, names: str | list[str]) -> list[str]:
         """Returns where the files with these names lie, of those that the task lets be uploaded."""
         paths = self.driver.spec.task.attachments | self.driver.uploads
         return [paths[names]] if isinstance(names, str) else [paths[name] for name in names]
 
-    def _call(self, name: str, arguments: dict[str, Any]) -> None:
-        if "x" in arguments:
-            self.tab.pointer = arguments["x"], arguments["y"]
-        page = browsergym.perform(name, arguments, self.tab.page, self._locate, self.say)
-        if page is not self.tab.page:
-            self.tabs.activate(page)
+    @property
+    def _scale(self) -> float:
+        return browsergym.scale_factor(self.tab.page)
 
-    def _find(self, where: Json, frame_id: str = "") -> Any:
-        """Describes the element with a `bid`, `selector` or `point`, or else the focused one."""
-        return self.tab.evaluate(script("target"), where, self.tab.frames.get(frame_id))
-
-    def _aim(self, where: Json, frame_id: str = "") -> Any:
-        """Finds an element. The first that an action touches is recorded as its target."""
-        found = self._find(where, frame_id)
-        if found and self.target is None:
-            self._record_target(found, frame_id)
-        return found
-
-    def _record_target(self, found: Json, frame_id: str) -> None:
-        """Keeps the element, and whether it matches each selector that the task's checks name."""
-        if found["dropDown"]:
-            self.advice = _DROP_DOWN_ADVICE.format(found["dropDown"])
-        self.target = Element.model_validate(found["element"])
-        scale = browsergym.scale_factor(self.tab.page)
-        box = [round(edge * scale, 1) for edge in found["element"]["box"]]
-        # Inside a frame the box is relative to that frame, and so of no use on a screenshot.
-        self.target.box = None if frame_id else box
-        for selector in self.driver.target_selectors:
-            with suppress(Error):  # A bad selector leaves its check undecided.
-                bids = set(self.tab.frames[frame_id].locator(selector).evaluate_all(_BIDS))
-                self.probes[f"target:{selector}"] = not bids.isdisjoint(found["lineage"])
-                if self.target.submits is not None:
-                    is_submitter = not bids.isdisjoint(found["submitterLineage"])
-                    self.probes[f"submitter:{selector}"] = is_submitter
-
-    def _aim_at_focus(self) -> Frame | None:
-        """Aims at the focused element, and returns the frame that holds it, if that is known."""
-        frame_id = ""
-        found = self._find({})
-        while found and found["element"]["tag"] in ("iframe", "frame"):
-            inner = found["element"]["bid"]
-            # An inner frame's id extends its parent's. A page could forge one that leads in a circle.
-            if len(inner) <= len(frame_id) or inner not in self.tab.frames:
-                return None
-            frame_id = inner
-            found = self._find({}, frame_id)
-        self._aim({}, frame_id)
-        return self.tab.frames.get(frame_id)
-
-    def _bid_matching(self, selector: str) -> str:
-        # CSS alone: XPath and Playwright's selectors could search the text of a page's scripts.
-        found = self._find({"selector": selector})
-        if not (found and found["lineage"]):
-            raise ActionError(f"No element matches the selector {selector!r}.")
-        return str(found["lineage"][0])
-
-    def _locate(self, bid: str) -> PatientLocator:
-        frame_id = _frame_id(bid)
-        frame = self.tab.frames.get(frame_id)
-        found = self._aim({"bid": bid}, frame_id) if frame else None
-        if not (frame and found):
-            raise ActionError(f'Could not find element with bid "{bid}"')
-        return PatientLocator(frame.get_by_test_id(bid), found, self.tabs, self.tab)
-
-
-def _frame_id(bid: str) -> str:
-    """Returns the id of the frame that holds an element. The main frame's is empty.
-
-    An element's id is its frame's id and then a number, or letters if it is a frame itself.
-    """
-    return re.sub(r"(\d+|[a-z][A-Z]*)$", "", bid)
+    def _on_page(self, x: float, y: float) -> tuple[float, float]:
+        """Converts a point from screenshot pixels to page pixels."""
+        return x / self._scale, y / self._scale

@@ -1,6 +1,6 @@
 """Calls BrowserGym's actions and extractors without its environment class."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from functools import partial
 from importlib.resources import files
 from types import FunctionType, SimpleNamespace
@@ -18,6 +18,7 @@ from green_service.browser.read import markup
 from green_service.browser.scripts import script
 
 Send = Callable[[str, Json], Json]
+UNPRINTED_PROPERTIES = frozenset(obs.IGNORED_AXTREE_PROPERTIES)
 
 
 def _wrap_script(name: str) -> str:
@@ -93,10 +94,18 @@ def element_properties(dom: Json, page: Page) -> Any:
     return observation.extract_dom_extra_properties(dom, scale_factor(page))
 
 
-def axtree_text(axtree: Json) -> str:
-    """Returns an accessibility tree as the indented rows that an agent reads."""
-    # Newer Chromium adds InlineTextBox rows, which only repeat their parent's text.
-    return str(obs.flatten_axtree_to_str(axtree, ignored_roles=["LineBreak", "InlineTextBox"]))
+def axtree_text(axtree: Json, also_showing: Collection[str] = ()) -> str:
+    """Returns an accessibility tree as the indented rows that an agent reads.
+
+    `also_showing` names properties that BrowserGym would leave out.
+    """
+    text = obs.flatten_axtree_to_str(
+        axtree,
+        # Newer Chromium adds InlineTextBox rows, which only repeat their parent's text.
+        ignored_roles=["LineBreak", "InlineTextBox"],
+        ignored_properties=UNPRINTED_PROPERTIES.difference(also_showing),
+    )
+    return str(text)
 
 
 def html_text(dom: Json) -> str:

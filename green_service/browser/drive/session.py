@@ -7,8 +7,8 @@ from playwright.sync_api import Error, Frame, Page
 from green_service.browser.compat import fibers
 from green_service.browser.drive.relay import Relay
 from green_service.browser.engine.cdp import CdpError
-from green_service.browser.read.capture import capture_untouched
 from green_service.browser.session import ENDING_ACTIONS, DialogOpened, Session
+from green_service.browser.stock.reading import read_unmarked
 from green_service.records.episode import StopReason
 from green_service.records.worker_messages import Action, EnvironmentFault, StepResult
 from webassay.text import clip
@@ -79,7 +79,7 @@ class DrivenSession(Session):
                 ask = self._driver.progress if thorough else self._driver.glance
                 self._record_status(self._read(lambda tab: ask(tab, self._chat)), result)
                 self._view = self._read(
-                    lambda tab: capture_untouched(tab, self._spec.channels, self._driver.vault)
+                    lambda tab: read_unmarked(tab, self._spec.channels, self._driver.vault)
                 )
         return self._complete(result)
 

@@ -21,6 +21,13 @@ class CdpError(Exception):
     """A DevTools command failed, or its page or browser is gone."""
 
 
+def result_of(answer: Json) -> Json:
+    """Returns what a script returned, from the answer to running it. Raises CdpError if it threw."""
+    if problem := answer.get("exceptionDetails"):
+        raise CdpError(problem.get("exception", {}).get("description", problem["text"]))
+    return dict(answer["result"])
+
+
 async def open_socket(url: str) -> ClientConnection:
     """Opens a WebSocket to the browser's DevTools port, with no limit on a message's size."""
     return await connect(url, max_size=None, compression=None, ping_interval=None, proxy=None)

@@ -17,10 +17,14 @@ from green_service.browser.compat import browsergym, fibers
 from green_service.browser.engine import cdp
 from green_service.browser.engine.gateway import Gateway
 from green_service.browser.engine.site_server import SiteServer
+from green_service.browser.scripts import script
 from green_service.records.worker_messages import EnvironmentFault
 from webassay.processes import kill_trees
 from webassay.proxies import Proxies
 from webassay.text import clip
+
+PATH_ENGINE = "webassay_path"
+"""The kind of selector by which Playwright is led to an element that has no id in the page."""
 
 _SWITCHES = [
     # Pages cannot reach this port: all their connections go through a gateway.
@@ -59,6 +63,7 @@ class Chromium:
         with _checking_that_it_runs(executable):
             playwright = fibers.start(on_exit)
         browsergym.use_playwright(playwright)
+        playwright.selectors.register(PATH_ENGINE, script("native/by_path"), content_script=True)
         self._site_server = fibers.wait(SiteServer().start())
         # Chromium's own background calls go to a gateway that allows nothing.
         closed_gateway = self.new_gateway()

@@ -2,15 +2,15 @@
 
 import asyncio
 import json
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, suppress
 from time import monotonic
 from typing import Any
 
 from playwright.sync_api import Frame, Page
 
 from green_service.browser.compat import fibers
-from green_service.browser.engine.cdp import CdpConnection, CdpError, Json
+from green_service.browser.engine.cdp import CdpConnection, CdpError, Json, result_of
 from green_service.browser.read.screencast import Screencast
 from webassay.clock import running_timeout
 
@@ -36,6 +36,8 @@ class Tab:
         """Whether the page is building a tree or a snapshot for us."""
         self.node_count = 0
         """The page's size, as of the last `count_nodes`."""
+        self.document_count = 0
+        """How many documents the main frame has loaded."""
         self.asked_for_popup = False
         self.pointer = (0.0, 0.0)
         """Where the last action left the mouse, in screenshot pixels."""
@@ -62,6 +64,31 @@ class Tab:
     def send(self, method: str, params: Json | None = None) -> Json:
         """Sends a DevTools command to the page, and returns its result."""
         return fibers.wait(self._cdp.send(method, params, self._session))
+
+    def send_each(self, method: str, each: Iterable[Json]) -> list[Json | None]:
+        """Sends a command once for each set of parameters, without waiting in between.
+
+        A command that fails gives None, as one about an element that has just gone does.
+        """
+
+        async def send_one(params: Json) -> Json | None:
+            with suppress(CdpError):
+                return await self._cdp.send(method, params, self._session)
+            return None
+
+        async def send_all() -> list[Json | None]:
+            return await asyncio.gather(*map(send_one, each))
+
+        return fibers.wait(send_all())
+
+    @contextmanager
+    def being_read(self) -> Iterator[None]:
+        """Marks the block as our own reading, whose time is not charged to the page."""
+        self.is_being_read = True
+        try:
+            yield
+        finally:
+            self.is_being_read = False
 
     def evaluate(self, function: str, argument: Any = None, frame: Frame | None = None) -> Any:
         """Calls a JavaScript function in the page, or in one of its frames, for its result."""
@@ -127,9 +154,7 @@ class Tab:
         if world is not None:
             call["contextId"] = world
         answer = await self._cdp.send("Runtime.evaluate", call, self._session)
-        if problem := answer.get("exceptionDetails"):
-            raise CdpError(problem.get("exception", {}).get("description", problem["text"]))
-        return answer["result"].get("value")
+        return result_of(answer).get("value")
 
     async def _settle(self, times: list[int]) -> None:
         for _ in range(_MAX_NAVIGATIONS):
@@ -176,7 +201,10 @@ class Tab:
                 if is_main:
                     self.navigating = True
                     self._navigation_began = monotonic()
-            case "Page.frameNavigated" | "Page.navigatedWithinDocument" if is_main:
+            case "Page.frameNavigated" if is_main:
+                self.navigating = False
+                self.document_count += 1
+            case "Page.navigatedWithinDocument" if is_main:
                 self.navigating = False
             case "Page.frameStoppedLoading" | "Page.frameDetached":
                 self._loading_frames.discard(frame)

@@ -40,7 +40,7 @@ def indented(html: str) -> str:
 
 def pruned(html: str) -> str:
     """Returns the HTML indented, less scripts, styles, comments and wrappers with only an id."""
-    return _printed(re.sub("<!--.*?-->", "", html.replace("\n", " ")), _Pruner())
+    return _printed(re.sub("<!--.*?-->", "", html.replace("\n", " ")), Pruner())
 
 
 def _printed(html: str, printer: "_Printer") -> str:
@@ -113,7 +113,7 @@ class _Printer:
         self._out.append(piece)
 
 
-class _Pruner(_Printer):
+class Pruner(_Printer):
     """Writes indented HTML, and leaves out what `pruned` does not keep."""
 
     def __init__(self) -> None:

@@ -27,6 +27,7 @@ from playwright.sync_api import TimeoutError as TimedOut
 from pydantic import JsonValue
 
 from green_service.browser.compat import fibers
+from green_service.browser.engine.cdp import CdpError
 from green_service.browser.engine.tab import REQUEST_MS, Tab
 from green_service.browser.scripts import script
 from green_service.grading.check import LiveEpisode, Probe
@@ -38,9 +39,9 @@ logger = logging.getLogger(__name__)
 
 _PROBE_TRIES = 3
 _PROBE_TIMEOUT_MS = 1000
+_TEXT_TIMEOUT_MS = 5000
 _PLAYWRIGHT_TIMEOUT_MS = 30_000
-_FIRST_TEXT = """([first]) => !first ? null
-  : first.matches('input, textarea, select') ? first.value : (first.innerText ?? first.textContent).trim()"""
+_FIELDS = "input, textarea, select"
 
 
 def read_probes(names: list[str], tab: Tab) -> dict[str, JsonValue]:
@@ -53,10 +54,10 @@ def read_probes(names: list[str], tab: Tab) -> dict[str, JsonValue]:
         elif kind == "cookies":
             values[name] = _cookies(tab)
         elif kind == "notices":
-            values[name] = encodable(tab.page.evaluate(script("notices")))
+            values[name] = encodable(tab.evaluate_isolated(script("notices")))
         elif kind == "selector":
             try:
-                text = tab.page.locator(argument).evaluate_all(_FIRST_TEXT)
+                text = _first_text(tab.page, argument)
                 values[name] = text and encodable(text)
             except Error as error:
                 # Playwright has one error class for a bad selector and for a page that is changing.
@@ -124,12 +125,24 @@ def _read_one(probe: Probe, page: Page, sites: Mapping[str, Site]) -> dict[str, 
     return {}
 
 
+def _first_text(page: Page, selector: str) -> str | None:
+    """Returns the value or the text of the first match, by calls that the page cannot break."""
+    first = page.locator(selector).first
+    if not first.count():
+        return None
+    if first.and_(page.locator(_FIELDS)).count():
+        return first.input_value(timeout=_TEXT_TIMEOUT_MS)
+    if first.and_(page.locator("svg, svg *, math, math *")).count():  # These have no inner text.
+        return (first.text_content(timeout=_TEXT_TIMEOUT_MS) or "").strip()
+    return first.inner_text(timeout=_TEXT_TIMEOUT_MS).strip()
+
+
 def _content(tab: Tab, kind: str) -> str:
-    parts = [tab.evaluate(script("content"), kind)]
-    for frame in tab.page.frames[1:]:
-        if frame.url:
-            with suppress(Error):  # The frame has gone meanwhile.
-                parts.append(frame.evaluate(script("content"), kind))
+    main_frame, *inner_frames = tab.frame_ids()
+    parts = [tab.evaluate_isolated(script("content"), kind, main_frame)]
+    for frame_id in inner_frames:
+        with suppress(CdpError):  # The frame has gone meanwhile.
+            parts.append(tab.evaluate_isolated(script("content"), kind, frame_id))
     return "\n".join(parts)
 
 

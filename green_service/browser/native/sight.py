@@ -1,0 +1,123 @@
+"""Works out what a person can see of an element, and where a click on it would have to land."""
+
+from collections.abc import Sequence
+from itertools import islice
+
+from green_service.browser.native.boxes import Box, Point
+from green_service.browser.native.nodes import DOCUMENT, Node
+from green_service.browser.native.page import LivePage
+
+_SMALLEST_SIDE = 3
+"""Pages hide a control from sight, and keep it for screen readers, by making it smaller than this."""
+_WIDGET_DEPTH = 3
+"""How many levels above a hidden field the widget that stands for it may begin."""
+
+
+def visible_box(node: Node, screen: Box) -> Box | None:
+    """Returns the part of the node that was on screen, and not cut off by a panel round it."""
+    box = node.box
+    box = box.overlap(screen) if box else None
+    position = node.style.position if node.style else "static"
+    for ancestor in node.ancestors():
+        if box is None:
+            break
+        style = ancestor.style
+        if ancestor.tag == DOCUMENT:
+            position = "static"  # Nothing escapes from its frame.
+        if style is None or position == "fixed" or ancestor.tag in ("html", "body"):
+            continue
+        if position == "absolute" and style.position == "static":
+            continue  # It is placed, and so cut off, by an ancestor further up.
+        position = style.position
+        if style.overflow != "visible" and (panel := ancestor.box):
+            box = box.overlap(panel)
+    return box
+
+
+def is_concealed(node: Node) -> bool:
+    """Returns whether the page keeps the element out of sight, to draw something in its place."""
+    box = node.box
+    if box is None or node.style is None or min(box.width, box.height) < _SMALLEST_SIDE:
+        return True
+    is_transparent = node.style.opacity == "0" or node.style.visibility != "visible"
+    return is_transparent or node.style.pointer_events == "none"
+
+
+def surfaces(node: Node) -> list[Node]:
+    """Returns what a person could click to operate the element, starting with the best."""
+    if not is_concealed(node):
+        return [node, *node.labels]
+    if node.is_field:
+        widget = [] if node.labels else [part for part in _widget(node) if not is_concealed(part)]
+        return [node, *node.labels, *widget[:1]]
+    if node.box is None or node.box.area == 0:  # Only its children take up room.
+        return [node, *islice((inner for inner in node.descendants() if inner.box), 5)]
+    return [node]
+
+
+def reaches(hit: Node, target: Node) -> bool:
+    """Returns whether a click that lands on `hit` is a click on the target."""
+    if hit.is_within(target):
+        return True
+    for label in target.labels:
+        if hit.is_within(label):  # A link in a label takes the click for itself.
+            return control_between(hit, label) is None
+    if target.is_field:
+        return _stands_in_for(hit, target)
+    # An icon or a caption can let clicks through to the element that it is part of.
+    lets_through = target.style is not None and target.style.pointer_events == "none"
+    return lets_through and not target.is_control and target.is_within(hit)
+
+
+def control_between(hit: Node, outer: Node | None) -> Node | None:
+    """Returns the innermost control that holds `hit` and lies inside `outer`."""
+    for node in hit.lineage():
+        if node is outer or node.tag == DOCUMENT:
+            break
+        if node.is_control:
+            return node
+    return None
+
+
+def covered_among(page: LivePage, nodes: Sequence[Node]) -> set[Node]:
+    """Returns those of the nodes that are on screen, but wholly under something else."""
+    spots: dict[Node, list[Point]] = {}
+    for node in nodes:
+        shown = next((surface for surface in surfaces(node) if not is_concealed(surface)), None)
+        if shown and (box := visible_box(shown, page.screen)):
+            spots[node] = box.spots()
+    # The centre settles it for nearly all. A few more spots are tried for the rest.
+    for attempt in (0, 3, 4, 15, 20):
+        if not spots:
+            break
+        keys = page.keys_at([points[attempt] for points in spots.values()])
+        for node, key in zip(list(spots), keys, strict=True):
+            hit = page.snapshot.by_key.get(key or 0)
+            # An ancestor shows through the gaps of a link that wraps, or of a round button.
+            if hit is None or reaches(hit, node) or node.is_within(hit):
+                del spots[node]
+    return set(spots)
+
+
+def _widget(field: Node) -> list[Node]:
+    """Returns the few elements round a field that may be drawn as part of it, innermost first."""
+    parts = []
+    for ancestor in field.ancestors():
+        if len(parts) == _WIDGET_DEPTH or ancestor.tag in ("body", "html", "form"):
+            break
+        if ancestor.box:
+            parts.append(ancestor)
+    return parts
+
+
+def _stands_in_for(hit: Node, field: Node) -> bool:
+    """Returns whether `hit` is what a widget draws over its own field, as a code editor does."""
+    widget = next((part for part in _widget(field) if hit.is_within(part)), None)
+    if widget is None or control_between(hit, widget):
+        return False
+    lineage = hit.lineage()
+    drawn = lineage[: lineage.index(widget)]
+    if any(node.style and node.style.position == "fixed" for node in drawn):
+        return False  # That is an overlay, which only happens to be the field's neighbour.
+    is_decoration = any(node.is_aria_hidden for node in drawn)
+    return is_decoration or field.role == "combobox" or (is_concealed(field) and not field.labels)

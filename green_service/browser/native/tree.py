@@ -1,0 +1,196 @@
+"""Builds the accessibility tree of a snapshot, with an id for all that a person can operate."""
+
+import re
+from dataclasses import dataclass, field
+
+from green_service.browser.compat import browsergym
+from green_service.browser.engine.cdp import Json
+from green_service.browser.native import sight
+from green_service.browser.native.listing import list_nodes
+from green_service.browser.native.nodes import CONTROL_ROLES, DOCUMENT, TEXT, Node
+from green_service.browser.native.page import LivePage
+from green_service.browser.native.panels import scroll_directions
+from green_service.browser.native.roles import GENERIC, Meaning, meanings
+
+EXTRA_STATES = ("editable", "readonly")
+"""States that BrowserGym's rows leave out, and ours show."""
+
+_MAX_DEPTH = 150
+"""Deeper rows are listed at this depth, since BrowserGym prints a tree by recursion."""
+_MAX_COVER_TESTS = 400
+_LONGEST_CAPTION = 100
+_NO_WORDS = re.compile(r"[\s\u200b\ufeff\ue000-\uf8ff]*")
+"""White space, and the private characters that icon fonts draw."""
+
+
+@dataclass(eq=False, slots=True)
+class Row:
+    """One line of the tree."""
+
+    node: Node
+    meaning: Meaning
+    bid: str
+    depth: int
+    is_operable: bool = False
+    is_in_control: bool = False
+    children: list["Row"] = field(default_factory=list)
+
+
+def build_rows(page: LivePage, focused: Node | None) -> list[Row]:
+    """Returns the rows of the page's latest snapshot in order. The first is the root."""
+    listing = list_nodes(page)
+    meaning_of = meanings(page, listing, focused)
+    for panel, directions in scroll_directions(page, listing.nodes).items():
+        # The root's scrolling is a frame's.
+        scrolled = panel.parent if panel.tag == "html" and panel.parent else panel
+        if scrolled in meaning_of and scrolled is not page.snapshot.root:
+            meaning_of[scrolled].states["scrollable"] = " ".join(directions)
+
+    root = Row(page.snapshot.root, meaning_of[page.snapshot.root], "", 0)
+    rows = [root]
+    holders: dict[Node | None, Row] = {root.node: root}
+    """The nearest row at or above each node."""
+    for node in listing.nodes[1:]:
+        # A modal dialog is listed without its ancestors.
+        holder = holders.get(node.parent) or next(
+            holders[n] for n in node.ancestors() if n in holders
+        )
+        if node in meaning_of:
+            row = _element_row(node, meaning_of[node], holder)
+        else:
+            row = _text_row(node, holder, is_unannounced=node in listing.unannounced)
+        if row:
+            holder.children.append(row)
+            rows.append(row)
+        holders[node] = row if row and row.depth < _MAX_DEPTH else holder
+
+    on_screen = [row for row in rows if row.is_operable and _is_near_screen(row.node, page)]
+    covered = sight.covered_among(page, [row.node for row in on_screen[:_MAX_COVER_TESTS]])
+    for row in on_screen:
+        if row.node in covered:
+            row.meaning.states["covered"] = True
+    return rows
+
+
+def as_axtree(rows: list[Row]) -> Json:
+    """Returns the rows in the form of Chromium's own tree, with BrowserGym's ids."""
+    nodes = []
+    for row in rows:
+        meaning = row.meaning
+        node = {
+            "nodeId": str(row.node.key),
+            "backendDOMNodeId": row.node.key,
+            "ignored": False,
+            "role": {"value": meaning.role},
+            "name": {"value": meaning.name},
+            "properties": [{"name": n, "value": {"value": v}} for n, v in meaning.states.items()],
+            "childIds": [str(child.node.key) for child in row.children],
+        }
+        if meaning.value is not None:
+            node["value"] = {"value": meaning.value}
+        if row.bid:
+            node["browsergym_id"] = row.bid
+        nodes.append(node)
+    return {"nodes": nodes}
+
+
+def _element_row(node: Node, meaning: Meaning, holder: Row) -> Row | None:
+    """Returns an element's row, unless it is invisible or a mere wrapper."""
+    if node.style and node.style.visibility != "visible" and not node.labels:
+        return None
+    states = meaning.states
+    is_control = node.is_control or meaning.role in CONTROL_ROLES
+    if states:
+        _keep_telling_states(node, meaning)
+    if node.is_editor:
+        states.setdefault("editable", "richtext")
+    if _names_a_switch(node):
+        return None
+    is_clickable = not is_control and not node.labelled and (node.has_handler or _is_tab_stop(node))
+    if is_clickable:
+        states["clickable"] = True
+        if meaning.role == GENERIC or not node.children:
+            meaning.name = meaning.name or _caption(node)
+    if meaning.role == GENERIC and not _prints_a_state(meaning):
+        return None
+    row = Row(node, meaning, node.bid, holder.depth + 1, is_operable=is_control or is_clickable)
+    row.is_in_control = is_control or (holder.is_in_control and node.tag != DOCUMENT)
+    return row
+
+
+def _keep_telling_states(node: Node, meaning: Meaning) -> None:
+    """Drops `editable` and `readonly` wherever the role already says as much."""
+    states = meaning.states
+    if not states.get("readonly") or not node.is_field:
+        states.pop("readonly", None)
+    is_typing_box = meaning.role == "combobox" and "readonly" not in states
+    if not (node.is_editor or is_typing_box):
+        states.pop("editable", None)
+    if node.is_editor and not str(meaning.value).strip():
+        meaning.value = None  # An empty editor holds a line break.
+
+
+def _prints_a_state(meaning: Meaning) -> bool:
+    return any(
+        value and (name in EXTRA_STATES or name not in browsergym.UNPRINTED_PROPERTIES)
+        for name, value in meaning.states.items()
+    )
+
+
+def _names_a_switch(node: Node) -> bool:
+    """Returns whether it is the label of a checkbox or a radio button, whose row has its text."""
+    control = node.labelled
+    if control is None or control.input_type not in ("checkbox", "radio"):
+        return False
+    return not any(name.startswith(("aria-label", "aria-hidden")) for name in control.attributes)
+
+
+def _is_tab_stop(node: Node) -> bool:
+    return node.attributes.get("tabindex", "").isdigit()
+
+
+def _caption(node: Node) -> str:
+    """Returns a name for something clickable that has none: its one text, or a hint of its use."""
+    texts = (n for n in node.descendants() if n.tag == TEXT and n.bounds and n.text.strip())
+    first, second = next(texts, None), next(texts, None)
+    if second:
+        return ""  # The texts get rows of their own.
+    if first:
+        return first.shown_text if len(first.text.strip()) <= _LONGEST_CAPTION else ""
+    hints = ("aria-label", "title", "alt", "data-testid", "id", "class")
+    hint = next((node.attributes[name] for name in hints if node.attributes.get(name)), "")
+    return " ".join(hint.split()[:4])
+
+
+def _text_row(node: Node, holder: Row, *, is_unannounced: bool) -> Row | None:
+    """Returns the row of a text, unless it is blank, invisible or already part of another row."""
+    if _NO_WORDS.fullmatch(node.text) or (node.style and node.style.visibility != "visible"):
+        return None
+    # The text belongs to the innermost element round it that has a box.
+    owner = next((outer for outer in node.ancestors() if outer.bounds), holder.node)
+    for outer in node.ancestors():
+        if outer is holder.node:
+            break
+        if outer.labelled and _names_a_switch(outer):
+            return None
+    text = node.shown_text
+    if node.tag == "::marker":
+        is_bullet = owner.tag != "summary"
+        return Row(node, Meaning("ListMarker", text), "", holder.depth + 1) if is_bullet else None
+    if is_unannounced and holder.children and _continues(holder.children[-1].node, node):
+        holder.children[-1].meaning.name += text  # An editor colours each word separately.
+        return None
+    if text.strip() in holder.meaning.name:
+        return None
+    # A page can handle the clicks on any text from further up, so each text can be named.
+    needs_id = owner is not holder.node and not holder.is_in_control and owner.tag != "body"
+    return Row(node, Meaning("StaticText", text), owner.bid if needs_id else "", holder.depth + 1)
+
+
+def _continues(earlier: Node, text: Node) -> bool:
+    return earlier.tag == TEXT and earlier.block is text.block
+
+
+def _is_near_screen(node: Node, page: LivePage) -> bool:
+    box = node.box
+    return box is None or box.overlap(page.screen) is not None
