@@ -122,7 +122,7 @@ async def test_an_assessment_over_a2a_appears_live(page, console, held_agent):
 async def test_watching_changes_nothing_that_an_agent_sees(pool):
     async def played(watched):
         async with playing(pool, "miniwob.login-user", channels=["axtree", "screenshot"]) as hand:
-            seen = [hand.scene.view]
+            seen = [hand.result.view]
             for row in ("button", None):
                 frame = await hand.env.frame() if watched else b"\xff\xd8"
                 assert frame.startswith(b"\xff\xd8")

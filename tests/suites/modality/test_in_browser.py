@@ -1,4 +1,3 @@
-import asyncio
 import re
 
 import pytest
@@ -6,6 +5,7 @@ import pytest
 from green_service.agents.scripted import FOLLOWERS, ScriptedAgent
 from green_service.analysis.audit import Audit
 from green_service.records.config import Config
+from green_service.runs.host import RunHost
 from green_service.tasks.catalogue import drawn
 from tests.support.episodes import playing, scored, task_named
 
@@ -29,7 +29,7 @@ def question(kind, tier="easy"):
 
 
 async def audited(pool, tasks, out):
-    return await Audit(Config(screenshots=False), tasks).run(pool, out, lambda _: asyncio.sleep(0))
+    return await Audit(Config(screenshots=False), tasks).run(RunHost(pool, {}), out)
 
 
 @pytest.mark.parametrize("kind", IN_THE_TREE | IN_THE_HTML)
