@@ -5,13 +5,19 @@ TASKS ?=
 PYTHON ?= $(shell for python in python3 python3.12 python3.11; do \
 	$$python -c 'import sys; sys.exit(not (3, 11) <= sys.version_info < (3, 13))' 2>/dev/null \
 	&& echo $$python && break; done)
-INSTALL := $(BIN)/python -m pip install --quiet --constraint deploy/constraints.txt --editable
+# This ends by putting the current Playwright in place. With no arguments, it does only that.
+PIP_INSTALL := sh deploy/pip_install.sh $(BIN)/python
+INSTALL := $(PIP_INSTALL) --constraint deploy/constraints.txt --editable
+# A wheel's users get BrowserGym's Playwright. This folder holds it, for the tests.
+OLD_PLAYWRIGHT := $(VENV)/old-playwright
+OLD_PLAYWRIGHT_TESTS := tests/browser tests/episode/test_driving.py tests/long/parity \
+	tests/reports/test_trace.py tests/suites/test_published.py tests/workers
 # Many tests wait on other processes, so three workers keep two cores busy.
 PYTEST := $(BIN)/pytest --numprocesses 3 --dist loadfile --no-loadscope-reorder
 # The tests start hundreds of Python processes, and uv compiles nothing ahead.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo serve install install-dev build test test-sweeps lint test-green test-llm test-clients soak parity bench bench-memory bench-report bench-scale settings-tables constraints
+.PHONY: demo serve install install-dev build test test-sweeps test-old-playwright lint test-green test-llm test-clients soak parity bench bench-memory bench-report bench-scale settings-tables constraints
 
 demo: install
 	set -f; $(BIN)/webassay run $(TASKS)
@@ -20,6 +26,7 @@ serve: install
 	$(BIN)/webassay console
 
 install: $(VENV)/.installed
+	$(PIP_INSTALL)
 	$(BIN)/webassay doctor --install-browser
 
 install-dev: $(VENV)/.installed-dev install
@@ -32,6 +39,10 @@ test: lint install-dev
 
 test-sweeps: install-dev
 	$(PYTEST) -m sweep
+
+test-old-playwright: install-dev $(OLD_PLAYWRIGHT)/.installed
+	PYTHONPATH="$(abspath $(OLD_PLAYWRIGHT))" TEST_PLAYWRIGHT=1.44 \
+		$(PYTEST) -m 'not sweep' $(OLD_PLAYWRIGHT_TESTS)
 
 lint: $(VENV)/.installed-dev
 	$(BIN)/ruff check .
@@ -82,13 +93,20 @@ $(BIN)/python:
 		"(for example: uv python install 3.12), or name it: make PYTHON=/path/to/python"; exit 1; }
 	$(PYTHON) -m venv $(VENV) || { rm -rf $(BIN)/python; exit 1; }
 
-$(VENV)/.installed: pyproject.toml deploy/constraints.txt | $(BIN)/python
+$(VENV)/.installed: pyproject.toml deploy/constraints.txt deploy/overrides.txt | $(BIN)/python
 	$(INSTALL) '.[sheets]'
 	@touch $@
 
 # uv is several times faster. pip remains for an index that only pip's settings name.
-$(VENV)/.installed-dev: pyproject.toml deploy/constraints.txt | $(BIN)/python
+$(VENV)/.installed-dev: pyproject.toml deploy/constraints.txt deploy/overrides.txt | $(BIN)/python
 	$(BIN)/python -m pip install --quiet --constraint deploy/constraints.txt uv
 	$(BIN)/uv pip install --quiet --python $(BIN)/python --constraint deploy/constraints.txt \
 		--editable '.[dev]' || $(INSTALL) '.[dev]'
+	$(PIP_INSTALL)
 	@touch $@ $(VENV)/.installed
+
+$(OLD_PLAYWRIGHT)/.installed: deploy/constraints.txt | $(VENV)/.installed-dev
+	rm -rf $(OLD_PLAYWRIGHT)
+	$(BIN)/python -m pip install --quiet --constraint deploy/constraints.txt --no-deps \
+		--target $(OLD_PLAYWRIGHT) playwright greenlet pyee
+	@touch $@

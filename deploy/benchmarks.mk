@@ -19,7 +19,7 @@ install-bm-webarena install-bm-webarenalite: install-bm-%: install
 install-bm-webarena-verified: install
 	@$(BIN)/python -c 'import sys; sys.exit(sys.version_info < (3, 12))' || { echo \
 		"WebArena-Verified needs Python 3.12: make $@ VENV=.venv-verified PYTHON=python3.12"; exit 1; }
-	$(BIN)/python -m pip install --quiet --editable '.[webarena-verified]'
+	$(PIP_INSTALL) --editable '.[webarena-verified]'
 	$(PUNKT)
 	$(START_SITES) webarena
 

@@ -24,7 +24,7 @@ jobs:
         with:
           init-shell: none
       - run: apt-get update && apt-get install --yes --no-install-recommends chromium-headless-shell
-      - run: make test test-sweeps
+      - run: make test test-sweeps test-old-playwright
 
   images:
     runs-on: ubuntu-24.04

@@ -19,9 +19,10 @@ _SYSTEM = (
     "/Applications/Chromium.app/Contents/MacOS/Chromium",
 )
 _PLAYWRIGHT_BUILDS = (
-    "chromium_headless_shell-*/*/headless_shell",
     "chromium_headless_shell-*/*/chrome-headless-shell",
+    "chromium_headless_shell-*/*/headless_shell",
     "chromium-*/chrome-linux*/chrome",
+    "chromium-*/chrome-mac*/Google Chrome for Testing.app/Contents/MacOS/Google Chrome for Testing",
     "chromium-*/chrome-mac*/Chromium.app/Contents/MacOS/Chromium",
 )
 

@@ -87,6 +87,10 @@ def test_an_image_is_pinned_unprivileged_and_built_from_the_context(role):
     assert ("chromium" in scripts) == (role == "green")
     context = re.findall(r"^!(.+)", (ROOT / ".dockerignore").read_text(), re.MULTILINE)
     copied = [source for word, rest in steps if word == "COPY" for source in rest.split()[:-1]]
+    if role == "green":
+        assert scripts.index("overrides.txt") > scripts.index("constraints.txt")
+    else:
+        context.remove("deploy/overrides.txt")
     assert sorted(copied) == sorted(context)
     assert all((ROOT / source).exists() for source in copied)
 

@@ -35,6 +35,8 @@ def environment(**more):
         if name == "WEBASSAY_BROWSER" or not name.startswith(_NOT_INHERITED)
     }
     kept["XDG_STATE_HOME"] = _STATE.name
+    if "PYTHONPATH" in more and "PYTHONPATH" in kept:  # It may choose the Playwright under test.
+        more["PYTHONPATH"] = f"{kept['PYTHONPATH']}{os.pathsep}{more['PYTHONPATH']}"
     return kept | {name: str(value) for name, value in more.items()}
 
 

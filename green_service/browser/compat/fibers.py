@@ -3,6 +3,8 @@
 Sync Playwright is an asyncio loop in one greenlet, and callers in others. So each episode's call
 can have a greenlet (a fiber) of its own, and any wait that goes through this module, or through
 Playwright, lets the others run. `time.sleep` would stop them all.
+
+It serves both Playwright 1.44, which BrowserGym pins, and the current release.
 """
 
 import asyncio
@@ -10,12 +12,14 @@ import sys
 import traceback
 from collections.abc import Awaitable, Callable, Collection, Iterator
 from contextlib import contextmanager, suppress
+from importlib import import_module
+from importlib.util import find_spec
 from inspect import FrameInfo
 from types import FrameType, SimpleNamespace
 from typing import Any, TypeVar
 
 from greenlet import greenlet
-from playwright._impl import _connection, _sync_base
+from playwright._impl import _sync_base
 from playwright.sync_api import Playwright, sync_playwright
 
 T = TypeVar("T")
@@ -30,24 +34,35 @@ _SLOWED_CALLS = {
 }
 """The calls after which Playwright's own `slow_mo` pauses."""
 
+_IS_OLD = find_spec("playwright._impl._connection") is not None
+"""Whether this is a Playwright from before its Python client was rewritten, as 1.44 is."""
+_channels = import_module(f"playwright._impl.{'_connection' if _IS_OLD else 'channel_owner'}")
+
 _playwright: Playwright
 
 
 def start(on_exit: Callable[[], None]) -> Playwright:
     """Starts Playwright, and returns it. `on_exit` is called if its Node process dies."""
     global _playwright
-    # Playwright reads the whole stack, with its source lines, five times in every call.
+    if _IS_OLD:
+        _read_stacks_cheaply()
+    manager: Any = sync_playwright()
+    _playwright = manager.start()
+    client = manager._connection if _IS_OLD else manager._client
+    # Without Playwright's Node process, no waiting fiber would ever get its answer.
+    lost = client._transport.on_error_future
+    lost.add_done_callback(lambda _: on_exit())
+    return _playwright
+
+
+def _read_stacks_cheaply() -> None:
+    """Keeps Playwright from reading the whole stack, with its source, five times in every call."""
     cheap = {
         "inspect": SimpleNamespace(stack=_calling_frames, FrameInfo=FrameInfo),
         "traceback": SimpleNamespace(**{**vars(traceback), "extract_stack": list}),
     }
     vars(_sync_base).update(cheap)
-    vars(_connection).update(cheap)
-    _playwright = sync_playwright().start()
-    # Without Playwright's Node process, every waiting fiber would spin for ever.
-    lost = _playwright._impl_obj._connection._transport.on_error_future
-    lost.add_done_callback(lambda _: on_exit())
-    return _playwright
+    vars(_channels).update(cheap)
 
 
 def _calling_frames() -> list[FrameInfo]:
@@ -110,17 +125,20 @@ def slow_motion(seconds: float) -> Iterator[None]:
 
     It slows every fiber, so it is for a worker that hosts one episode.
     """
-    send = _connection.Channel.send
+    name = "send" if _IS_OLD else "_call"
+    send = getattr(_channels.Channel, name)
 
-    async def send_and_pause(channel: _connection.Channel, method: str, *args: Any) -> Any:
-        result = await send(channel, method, *args)
-        if method in _SLOWED_CALLS:
-            await asyncio.sleep(seconds)
+    async def pause_after(call: Awaitable[T]) -> T:
+        result = await call
+        await asyncio.sleep(seconds)
         return result
 
-    channel_class: Any = _connection.Channel
-    channel_class.send = send_and_pause
+    def send_and_pause(channel: object, method: str, *args: Any, **options: Any) -> Any:
+        call = send(channel, method, *args, **options)
+        return pause_after(call) if method in _SLOWED_CALLS else call
+
+    setattr(_channels.Channel, name, send_and_pause)
     try:
         yield
     finally:
-        channel_class.send = send
+        setattr(_channels.Channel, name, send)

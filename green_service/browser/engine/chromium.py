@@ -22,6 +22,16 @@ from webassay.processes import kill_trees
 from webassay.proxies import Proxies
 from webassay.text import clip
 
+_DISABLED_FEATURES = [
+    # These would change what a page shows, or where an address leads.
+    *("OverlayScrollbars", "ExtendedOverlayScrollbars", "IsolateSandboxedIframes", "PaintHolding"),
+    *("HttpsUpgrades", "HttpsFirstBalancedModeAutoEnable", "Translate"),
+    # This aborts some cross-origin redirects while we add a task's headers to its requests.
+    "AvoidCorsURLLoaderRestartOnRedirect",
+    # These call out by themselves.
+    *("MediaRouter", "OptimizationHints", "NetworkTimeServiceQuerying"),
+    *("AimEnabled", "PreconnectToSearch"),
+]
 _SWITCHES = [
     # Pages cannot reach this port: all their connections go through a gateway.
     "--remote-debugging-port=0",
@@ -31,8 +41,7 @@ _SWITCHES = [
     # BrowserGym's extractors see only the frames that share the page's process.
     "--disable-site-isolation-trials",
     # This replaces Playwright's own list, as BrowserGym's switch does.
-    "--disable-features=OverlayScrollbars,ExtendedOverlayScrollbars,IsolateSandboxedIframes,"
-    "HttpsUpgrades,PaintHolding,Translate,MediaRouter",
+    f"--disable-features={','.join(_DISABLED_FEATURES)}",
 ]
 # The browser runs other people's pages, so it does not inherit our keys.
 _INHERITED = ("PATH", "HOME", "TMPDIR", "DISPLAY", "WAYLAND_DISPLAY", "XAUTHORITY")

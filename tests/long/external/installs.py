@@ -33,12 +33,15 @@ def installed(extra):
         more += [torch]
     folder = ROOT / ".cache" / f"bm-{extra}"
     folder.parent.mkdir(exist_ok=True)
-    stamp, wanted = folder / "requirements.toml", (ROOT / "pyproject.toml").read_text()
+    stamp, overrides = folder / "requirements.toml", ROOT / "deploy/overrides.txt"
+    wanted = (ROOT / "pyproject.toml").read_text() + overrides.read_text()
     with FileLock(f"{folder}.lock"):
         if not stamp.exists():
             uv("venv", "--clear", "--python", python, folder)
         if not stamp.exists() or stamp.read_text() != wanted:
             uv("pip", "install", "--python", folder / "bin/python", "-e", f"{ROOT}[{extra}]", *more)
+            if extra != "workarena":  # It refuses any Playwright but BrowserGym's.
+                uv("pip", "install", "--python", folder / "bin/python", "--no-deps", "-r", overrides)
             stamp.write_text(wanted)
     return folder
 
