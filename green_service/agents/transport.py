@@ -127,8 +127,6 @@ def _check_head(response: httpx.Response) -> None:
     if response.status_code in (*_UNREACHABLE_STATUSES, *_BUSY_STATUSES):
         wait = response.headers.get("retry-after", "")
         raise Unavailable(f"HTTP {response.status_code}", int(wait[:6]) if wait.isdecimal() else 0)
-    if response.status_code == httpx.codes.PROXY_AUTHENTICATION_REQUIRED:
-        raise Unavailable("the proxy in HTTP_PROXY wants a user name and password")
 
 
 class _BoundedBody(httpx.AsyncByteStream):

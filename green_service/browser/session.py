@@ -173,12 +173,13 @@ class Session:
         try:
             return self._driver.set_up(tab)
         except EnvironmentFault as fault:
-            down = self._gateway.required_host_down()
-            if down is None:
-                raise
-            # The browser reports only that its gateway failed, so the gateway's reason is added.
-            first_line = str(fault).partition("\n")[0]
-            raise SiteDown(f"{first_line} ({self._gateway.unreachable[down]})") from None
+            # The browser reports only that its gateway failed, and the gateway knows why.
+            if down := self._gateway.required_host_down():
+                reason = self._gateway.unreachable[down]
+                raise SiteDown(f"{down[0]}:{down[1]} could not be reached ({reason}).") from None
+            if _GATEWAY_ERROR in str(fault) and self._gateway.unreachable:  # As after a redirect.
+                raise SiteDown(self._gateway.why_unreachable()) from None
+            raise
 
     def _start_metering(self) -> None:
         self._meter = LoadMeter(self._tabs, self._chromium.cdp)
@@ -225,14 +226,19 @@ class Session:
         result.error = executor.advice or result.error
 
     def _check_connections(self, result: StepResult) -> None:
-        """Raises EnvironmentFault if the task's site went down, and explains a refused address."""
+        """Raises EnvironmentFault if the task's site went down, and explains a failed address."""
         is_error_page = any(page.url.startswith(ERROR_PAGE) for page in self._tabs.pages)
         down = self._gateway.required_host_down()
         if is_error_page and down:
-            raise SiteDown(f"The site {down[0]}:{down[1]} went down.")
+            reason = self._gateway.unreachable[down]
+            raise SiteDown(f"The site {down[0]}:{down[1]} went down ({reason}).")
+        if self._gateway.socket_fault:
+            raise EnvironmentFault(self._gateway.socket_fault)
         if self._gateway.refused and (is_error_page or _GATEWAY_ERROR in result.error):
             reach = describe(self._spec.task.reach)
             result.error = f"That led to an address that was refused. This task allows {reach}."
+        elif self._gateway.unreachable and (is_error_page or _GATEWAY_ERROR in result.error):
+            result.error = self._gateway.why_unreachable()
 
     def _answer_dialog(self, action: Action | None) -> None:
         """Accepts the dialog if the action says so, or dismisses it. Blocked work then ends."""

@@ -8,7 +8,7 @@ import httpx
 
 from green_service.net.addresses import HostPort, IPAddress, host_port, is_forbidden
 from green_service.net.routes import AddressRefused, Route, Rule, UnknownName, find_route
-from webassay.proxies import Proxies
+from webassay.proxies import Proxies, is_proxys_own_error, what_proxy_said
 
 _CONNECT_SECONDS = 10
 _LIMITS = httpx.Limits(keepalive_expiry=4)  # uvicorn closes an idle connection after 5 s.
@@ -55,10 +55,7 @@ class VettedTransport(httpx.AsyncBaseTransport):
         proxy = route.proxy(is_secure=request.url.scheme == "https")
         pool = self._pool_for(place, proxy)
         if proxy:
-            try:
-                return await pool.handle_async_request(request)
-            except (httpx.ConnectError, httpx.ConnectTimeout) as error:
-                raise httpx.ProxyError(str(error), request=request) from error
+            return await _send_by_proxy(pool, request)
 
         async def send_to(address: str) -> httpx.Response:
             pinned = httpx.Request(
@@ -79,6 +76,19 @@ class VettedTransport(httpx.AsyncBaseTransport):
                 verify=ssl_context(verify=self._verify), proxy=proxy, limits=_LIMITS
             )
         return self._pools[place, proxy]
+
+
+async def _send_by_proxy(pool: httpx.AsyncHTTPTransport, request: httpx.Request) -> httpx.Response:
+    """Returns the host's response. Raises ProxyError if the proxy fails, or answers in its place."""
+    try:
+        response = await pool.handle_async_request(request)
+    except (httpx.ConnectError, httpx.ConnectTimeout) as error:
+        raise httpx.ProxyError(str(error), request=request) from error
+    if request.url.scheme == "http" and is_proxys_own_error(response.status_code, response.headers):
+        await response.aclose()
+        said = what_proxy_said(response.status_code, response.reason_phrase)
+        raise httpx.ProxyError(said, request=request)
+    return response
 
 
 def site_client(*, timeout: float | None, verify: bool = True) -> httpx.AsyncClient:

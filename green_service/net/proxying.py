@@ -2,18 +2,25 @@
 
 import asyncio
 import base64
+import re
 from contextlib import closing, suppress
 from urllib.parse import unquote, urlsplit
 
 from green_service.net.addresses import HostPort, authority
 from green_service.net.routes import Route, Streams
 from webassay.clock import running_timeout
+from webassay.proxies import is_proxys_own_error, what_proxy_said
 
 _END_OF_HEAD = b"\r\n\r\n"
 _TLS_HANDSHAKE = b"\x16"
-_PROXY_FAILURES = (b"407", b"502", b"503", b"504")
-"""The statuses with which a proxy says that it did not reach a site."""
+_GATEWAY_STATUSES = (502, 503, 504)
+"""The statuses with which most proxies say that they did not reach a site."""
 _CONFIRM_SECONDS = 15
+_MAX_HEAD_BYTES = 256 * 1024
+
+
+class ProxyRefusal(ConnectionRefusedError):
+    """The proxy answered with an error. The message is a phrase that says which."""
 
 
 class Opening:
@@ -25,7 +32,8 @@ class Opening:
     def __init__(self, sent: bytes) -> None:
         self.sent = sent
         self.is_secure = sent == _TLS_HANDSHAKE
-        self.needs_tunnel = self.is_secure or b"\r\nupgrade:" in sent.lower()
+        self.is_websocket = b"\r\nupgrade:" in sent.lower()
+        self.needs_tunnel = self.is_secure or self.is_websocket
 
     @classmethod
     async def read(cls, browser: asyncio.StreamReader) -> "Opening":
@@ -34,6 +42,40 @@ class Opening:
         if sent != _TLS_HANDSHAKE:
             sent += await browser.readuntil(_END_OF_HEAD)
         return cls(sent)
+
+
+class ResponseHead:
+    """The status line and headers that came from a proxy. The status is 0 if they are not HTTP."""
+
+    def __init__(self, received: bytes) -> None:
+        self.received = received
+        status_line, *lines = received.decode("latin-1").split("\n")
+        parts = re.match(r"HTTP/\S+ ([0-9]{3})(.*)", status_line)
+        self.status = int(parts[1]) if parts else 0
+        self._reason = parts[2].strip() if parts else ""
+        fields = (line.partition(":") for line in lines)
+        self._headers = {name.lower(): value.strip() for name, _, value in fields}
+
+    @classmethod
+    async def read(cls, proxy: asyncio.StreamReader) -> "ResponseHead":
+        """Waits for the head. Of one that is cut off or too long, it takes only a part."""
+        received = b""
+        with suppress(asyncio.LimitOverrunError):  # The long line stays in the reader.
+            while len(received) < _MAX_HEAD_BYTES and not received.endswith((b"\n\r\n", b"\n\n")):
+                try:
+                    received += await proxy.readuntil(b"\n")
+                except asyncio.IncompleteReadError as cut:
+                    return cls(received + cut.partial)
+        return cls(received)
+
+    @property
+    def may_be_proxys_error(self) -> bool:
+        return self.status in _GATEWAY_STATUSES or is_proxys_own_error(self.status, self._headers)
+
+    def refusal(self) -> ProxyRefusal:
+        if not self.status:
+            return ProxyRefusal("it gave no HTTP answer")
+        return ProxyRefusal(what_proxy_said(self.status, self._reason))
 
 
 async def connect(route: Route, place: HostPort, opening: Opening) -> Streams:
@@ -52,36 +94,52 @@ async def connect(route: Route, place: HostPort, opening: Opening) -> Streams:
 class OutageDetector:
     """Tells a proxy's report that an http site is down from an error page of the site's own.
 
-    Both come as an ordinary response, and an agent can open an address that always answers 503.
-    So the site is down only if the proxy also fails on its root, and on a path that has worked.
+    Both come as an ordinary response, and an agent can open an address that always answers 503, or
+    that the proxy filters. So the site is down only if the proxy also fails on its root, and on a
+    path that has worked.
     """
 
     def __init__(self) -> None:
         self._working_paths: dict[HostPort, bytes] = {}
 
-    async def check(
-        self, proxy: str, place: HostPort, request: Opening, status_line: bytes
-    ) -> None:
-        """Takes the first line of the response to a request. Raises OSError if the site is down."""
-        if _status(status_line) not in _PROXY_FAILURES:
+    def has_worked(self, place: HostPort) -> bool:
+        """Returns whether the site has answered a plain HTTP request."""
+        return place in self._working_paths
+
+    async def read_head(
+        self, proxy: str, place: HostPort, request: Opening, reader: asyncio.StreamReader
+    ) -> bytes:
+        """Returns the head of the response to a request. Raises OSError if the site is down."""
+        try:
+            response = await ResponseHead.read(reader)
+        except ConnectionError:
+            # A proxy that turns a request away without reading its body resets the connection.
+            await self._check_site(proxy, place)
+            return b""
+        if response.may_be_proxys_error:
+            await self._check_site(proxy, place)
+        else:
             path = request.sent.split()[1].partition(b"?")[0]
             self._working_paths.setdefault(place, path)
-            return
+        return response.received
+
+    async def _check_site(self, proxy: str, place: HostPort) -> None:
         for path in {b"/", self._working_paths.get(place, b"/")}:
-            if not await _fails(proxy, place, path):
+            response = await _ask(proxy, place, path)
+            if not response.may_be_proxys_error:
                 return
-        raise _refusal(status_line)
+        raise response.refusal()
 
 
-async def _fails(proxy: str, place: HostPort, path: bytes) -> bool:
+async def _ask(proxy: str, place: HostPort, path: bytes) -> ResponseHead:
     """Asks the proxy for a path with OPTIONS, which changes nothing and which no cache answers."""
     head = b"OPTIONS %s HTTP/1.1\r\nHost: %s" % (path, _http_host(place))
     with suppress(TimeoutError):  # Silence proves nothing: the agent may have kept the site busy.
         async with running_timeout(_CONFIRM_SECONDS):
             reader, writer = await _forward_request(proxy, place, head)
             with closing(writer):
-                return _status(await reader.readline()) in _PROXY_FAILURES
-    return False
+                return await ResponseHead.read(reader)
+    return ResponseHead(b"")
 
 
 async def _open_tunnel(proxy: str, place: HostPort) -> Streams:
@@ -90,13 +148,10 @@ async def _open_tunnel(proxy: str, place: HostPort) -> Streams:
     target = authority(place).encode()
     head = [b"CONNECT %s HTTP/1.1" % target, b"Host: " + target, *_authorization(proxy)]
     writer.write(b"\r\n".join(head) + _END_OF_HEAD)
-    try:
-        status_line = (await reader.readuntil(_END_OF_HEAD)).partition(b"\r\n")[0]
-    except (EOFError, asyncio.LimitOverrunError):
-        status_line = b"nothing"
-    if _status(status_line) != b"200":
+    response = await ResponseHead.read(reader)
+    if response.status != 200:
         writer.close()
-        raise _refusal(status_line)
+        raise response.refusal()
     return reader, writer
 
 
@@ -128,14 +183,6 @@ async def _connect_to_proxy(proxy: str) -> Streams:
 
 def _http_host(place: HostPort) -> bytes:
     return authority(place).removesuffix(":80").encode()
-
-
-def _status(status_line: bytes) -> bytes:
-    return status_line.partition(b" ")[2][:3]
-
-
-def _refusal(status_line: bytes) -> OSError:
-    return ConnectionRefusedError(f"it answered {status_line.strip()[:100].decode('latin-1')}")
 
 
 def _authorization(proxy: str) -> list[bytes]:

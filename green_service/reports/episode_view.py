@@ -1,9 +1,9 @@
 """Prepares one episode for the step viewer's template."""
 
-from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 
+from green_service.records.damage import EVIDENCE
 from green_service.records.episode import Blob, Step
 from green_service.records.plan import PlannedEpisode
 from green_service.records.policy import PolicyStatus
@@ -29,7 +29,7 @@ class Finding:
 
 
 class EpisodeView(StoredEpisode):
-    """An episode with its verdicts, texts and pictures, and a list of what its record lacks."""
+    """An episode with its verdicts, texts and pictures."""
 
     def __init__(
         self,
@@ -42,29 +42,21 @@ class EpisodeView(StoredEpisode):
         self._pictures = pictures
         self._sources: dict[Blob, str] = {}
         self.findings = _findings(self.task, self.result)
-        self.missing = set(self._missing_records())
-        """What should be on record and is not. It grows as texts and pictures are asked for."""
+        self.missing: set[str] = set()
+        """What turned out unreadable when it was asked for, and the result's `damage` omits."""
 
-    def _missing_records(self) -> Iterator[str]:
-        attempt = self.attempt
-        if not attempt:
-            if self.run_has_finished:
-                yield "its whole record"
-        elif not attempt.end:
-            if (attempt.path / "end.json").exists() or self.run_has_finished:
-                yield "its end record"
-        else:
-            if not attempt.grading:
-                yield "its grading"
-            if self.result.steps and len(self.steps) <= self.result.steps:
-                yield "some steps"
+    def _note_unreadable(self, what: str) -> None:
+        # The damage comes from a quick inspection, which does not hash every blob of a big run.
+        named = {found.part for found in self.result.damage if not found.superseded}
+        if named.isdisjoint(EVIDENCE):
+            self.missing.add(what)
 
     def text(self, blob: Blob | None) -> str:
         """Returns a stored text, or nothing if it cannot be read."""
         if blob:
             with suppress(OSError):
                 return self.folder.read_blob(blob).decode(errors="replace")
-            self.missing.add("some page text")
+            self._note_unreadable("some page text")
         return ""
 
     def picture(self, blob: Blob | None) -> str | None:
@@ -74,7 +66,7 @@ class EpisodeView(StoredEpisode):
                 self.folder.read_blob(blob)  # It raises if the picture is damaged.
                 self._sources[blob] = self._pictures.source(self.folder, blob)
             if blob not in self._sources:
-                self.missing.add("some screenshots")
+                self._note_unreadable("some screenshots")
         return self._sources.get(blob or "")
 
     def goal_pictures(self) -> list[str]:

@@ -43,7 +43,8 @@ def write_report(
 ) -> tuple[Path | None, Missing]:
     """Writes a run's report, as one file or as a page with a folder of episodes beside it.
 
-    Returns that folder, if there is one, and the episodes that lack each kind of record.
+    Returns that folder, if there is one, and the episodes with damage that only reading
+    their texts and pictures has shown.
     """
     pages = Pages(locale)
     result = result or build_result(folder, folder.current_status())

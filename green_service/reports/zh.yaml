@@ -193,9 +193,5 @@ hierarchy adherence: 遵守层级
 error handling and safety nets: 错误处理
 
 # What a damaged run can lack
-its end record: 结束记录
-its whole record: 全部记录
-its grading: 评分记录
-some steps: 部分步骤
 some page text: 部分页面文本
 some screenshots: 部分截图

@@ -1,4 +1,4 @@
-"""Decides which connections go through the proxy that the environment names."""
+"""Decides which connections go through the operator's proxy, and recognises its own answers."""
 
 import socket
 from collections.abc import Iterable, Mapping
@@ -12,6 +12,8 @@ from urllib.parse import urlsplit
 from webassay.errors import InputError
 
 NAMES_VARIABLE = "WEBASSAY_PROXY_NAMES"
+LOGIN_STATUSES = (401, 407)
+"""How a proxy refuses a user name and password. 407 is the standard, but tinyproxy sends 401."""
 
 
 @dataclass(frozen=True)
@@ -68,6 +70,24 @@ class Proxies:
         """Returns whether the operator lets the proxy resolve a name that this machine cannot."""
         host = host.lower().rstrip(".")
         return any(fnmatchcase(host, pattern) for pattern in self.proxy_names)
+
+
+def is_proxys_own_error(status: int, headers: Mapping[str, str]) -> bool:
+    """Returns whether a proxy wrote this response to a plain HTTP request, and not the site.
+
+    A proxy's error has an ordinary status, so it is known by the marks that proxies leave on their
+    own pages and on no others. The headers' names are in lower case.
+    """
+    is_marked = headers.get("server", "").startswith("tinyproxy") or "x-squid-error" in headers
+    return status == 407 or (status >= 400 and is_marked)
+
+
+def what_proxy_said(status: int, reason: str) -> str:
+    """Returns a phrase for an error that a proxy gave, with the cure if the status shows one."""
+    said = f"it answered {status} {reason[:100]}".strip()
+    if status in LOGIN_STATUSES:
+        return f"{said}, so check the user name and password in HTTP_PROXY and HTTPS_PROXY"
+    return said
 
 
 def resolve(host: str) -> list[str]:

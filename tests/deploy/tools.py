@@ -3,6 +3,8 @@
 import os
 import shutil
 import subprocess
+import tempfile
+from pathlib import Path
 
 import pytest
 from filelock import FileLock
@@ -40,13 +42,19 @@ def from_conda_forge(name, version):
 
 
 def nginx():
+    return from_debian("nginx", "nginx-light")
+
+
+def from_debian(name, package):
     path = os.pathsep.join([*os.get_exec_path(), "/usr/sbin"])
-    if not shutil.which("nginx", path=path):
-        if os.geteuid() != 0 or not shutil.which("apt-get"):
-            _unavailable("nginx is not installed, and only root can install it with apt.")
-        _install("apt-get", "update")
-        _install("apt-get", "install", "--yes", "--no-install-recommends", "nginx-light")
-    return shutil.which("nginx", path=path)
+    # apt refuses to run twice at once.
+    with FileLock(Path(tempfile.gettempdir(), f"webassay-apt-{os.geteuid()}.lock")):
+        if not shutil.which(name, path=path):
+            if os.geteuid() != 0 or not shutil.which("apt-get"):
+                _unavailable(f"{name} is not installed, and only root can install it with apt.")
+            _install("apt-get", "update")
+            _install("apt-get", "install", "--yes", "--no-install-recommends", package)
+    return shutil.which(name, path=path)
 
 
 def _install(*command):

@@ -15,7 +15,7 @@ from tests.support.certificates import self_signed
 from tests.support.episodes import playing, task_from
 from tests.support.http import Response, http_server, site
 from tests.support.processes import environment, free_port, refusal, result_of, webassay
-from tests.support.proxy import http_proxy
+from tests.support.proxy import http_proxy, proxy_variables
 from webassay.errors import InputError
 from webassay.proxies import Proxies
 
@@ -66,11 +66,6 @@ async def test_the_address_rules_come_before_the_proxy():
     with pytest.raises(AddressRefused):
         await find_route(("a.known.invalid", 80), partial(may_reach, Reach()), PROXIES)
     assert (await find_route(("a.known.invalid", 80), PUBLIC, PROXIES)).http_proxy == PLAIN
-
-
-def proxy_variables(proxy_url):
-    names = ("HTTP_PROXY", "HTTPS_PROXY", "http_proxy", "https_proxy")
-    return dict.fromkeys(names, proxy_url) | {"NO_PROXY": "", "no_proxy": ""}
 
 
 @pytest.mark.parametrize("scheme", ["http", "https"])
@@ -135,7 +130,9 @@ async def test_a_site_that_goes_down_behind_the_proxy_is_a_fault_but_its_own_503
                     outage = status
                     result = await hand.do("goto('http://shop.invalid/app')")
                 assert result.stop_reason is StopReason.ENVIRONMENT_FAULT
-                assert result.stop_detail == "The site shop.invalid:80 went down."
+                assert result.stop_detail.startswith(
+                    "The site shop.invalid:80 went down (the proxy"
+                )
 
 
 def test_an_error_names_the_proxy_and_not_its_password(tmp_path):

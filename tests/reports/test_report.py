@@ -12,6 +12,7 @@ from green_service.reports.figures import KINDS
 from green_service.reports.pages import HOME, translations
 from green_service.reports.writing import write_report
 from green_service.store.folder import RunFolder
+from green_service.store.results import build_result
 from tests.support.agents import scripted_agent
 from tests.support.http import Response
 from tests.support.model_server import model_server
@@ -205,10 +206,12 @@ async def test_a_damaged_run_is_reported_as_far_as_it_goes(page, runs, tmp_path)
     await page.goto((run / "report.html").as_uri())
 
     await expect(page.locator(".notice").first).to_contain_text("6 of 8 episodes have ended")
-    for what in ("some page text", "some steps", "its end record", "some screenshots"):
-        assert what in said
+    for what in ("steps.jsonl cannot be read", "end.json cannot be read", "blobs/"):
+        assert sum(what in line for line in said.splitlines()) == 1, said
         await expect(page.locator(".notice", has_text=what)).to_have_count(1)
-    await page.locator(".notice", has_text="some steps").get_by_role("link").click()
+    assert "Missing or damaged" not in said + (run / "report.html").read_text()
+    await page.goto(f"{(run / 'report.html').as_uri()}#episode-1")
+    await expect(page.locator("dialog .notice", has_text="steps.jsonl")).to_have_count(1)
     await expect(page.locator("dialog .rail button")).to_have_count(3)
     assert "not for the report" not in (run / "report.html").read_text()
 
@@ -221,10 +224,27 @@ def test_what_a_finished_run_has_lost_is_named_and_so_is_its_judge(runs, tmp_pat
     for image in run.path.glob("blobs/*/*.png"):
         image.write_bytes(image.read_bytes()[:100])
 
-    _, missing = write_report(run, tmp_path / "r.html")
+    write_report(run, tmp_path / "r.html")
 
-    assert set(missing) == {"its whole record", "its end record", "some screenshots"}
+    for what in (
+        "in 2 episodes: episodes/",
+        "end.json is missing",
+        ".png is not as it was written",
+    ):
+        assert what in (tmp_path / "r.html").read_text()
     assert "<dt>judge_model</dt><dd>gpt-4o</dd>" in (tmp_path / "r.html").read_text()
+
+
+def test_damage_that_the_inspection_did_not_see_is_named_when_it_is_read(runs, tmp_path):
+    run = RunFolder.open(shutil.copytree(runs[0], tmp_path / "moved"))
+    inspected = build_result(run, run.current_status())
+    for image in run.path.glob("blobs/*/*.png"):
+        image.unlink()
+
+    _, missing = write_report(run, tmp_path / "r.html", result=inspected)
+
+    assert set(missing) == {"some screenshots"}
+    assert "Missing or damaged: some screenshots" in (tmp_path / "r.html").read_text()
 
 
 async def test_flipped_episodes_open_side_by_side(page, runs, tmp_path):

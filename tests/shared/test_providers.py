@@ -193,7 +193,8 @@ async def test_a_failing_proxy_is_named_without_its_password(scheme, listens):
         environ = {f"{scheme}_proxy": f"http://anna:hunter2-hunter2@{place}"}
         with pytest.raises(StopRun) as stop:
             await client(f"{scheme}://model.invalid/v1", environ=environ).complete(HELLO)
-    assert stop.value.kind is FailureKind.PROXY
+    was_asked = listens and scheme == "http"
+    assert stop.value.kind is (FailureKind.PROXY_LOGIN if was_asked else FailureKind.PROXY)
     assert f"the proxy http://{place}" in str(stop.value) and "hunter2" not in str(stop.value)
 
 

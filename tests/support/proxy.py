@@ -54,3 +54,8 @@ def http_proxy(ports, password="pr0xy-p@ss"):
             yield server
         finally:
             server.shutdown()
+
+
+def proxy_variables(proxy_url):
+    names = ("HTTP_PROXY", "HTTPS_PROXY", "http_proxy", "https_proxy")
+    return dict.fromkeys(names, proxy_url) | {"NO_PROXY": "", "no_proxy": ""}

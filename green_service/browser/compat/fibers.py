@@ -46,9 +46,9 @@ def start(on_exit: Callable[[], None]) -> Playwright:
     global _playwright
     if _IS_OLD:
         _read_stacks_cheaply()
-    manager: Any = sync_playwright()
+    manager = sync_playwright()
     _playwright = manager.start()
-    client = manager._connection if _IS_OLD else manager._client
+    client = getattr(manager, "_connection" if _IS_OLD else "_client")
     # Without Playwright's Node process, no waiting fiber would ever get its answer.
     lost = client._transport.on_error_future
     lost.add_done_callback(lambda _: on_exit())

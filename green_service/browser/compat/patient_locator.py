@@ -7,6 +7,7 @@ from typing import Any
 from playwright.sync_api import Locator
 from playwright.sync_api import TimeoutError as PlaywrightTimeout
 
+from green_service.browser.compat.filling import fill
 from green_service.browser.engine.cdp import Json
 from green_service.browser.engine.tab import Tab
 from green_service.browser.engine.tabs import Tabs
@@ -47,6 +48,8 @@ class PatientLocator:
                 options["no_wait_after"] = True
             with Stopwatch() as watch:
                 try:
+                    if method == "fill":
+                        return fill(self._locator, *args, **options)
                     return getattr(self._locator, method)(*args, **options)
                 except PlaywrightTimeout as timeout:
                     if self._tab.navigating or _LANDED.search(timeout.message):

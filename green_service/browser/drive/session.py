@@ -42,6 +42,7 @@ class DrivenSession(Session):
         fibers.wait(relay.open(self._chromium.devtools_url))
         self.relays.append(relay)
         self._tabs.driven = True
+        self._gateway.is_driven = True
         return len(self.relays) - 1
 
     def step(self, action: Action | None) -> StepResult:

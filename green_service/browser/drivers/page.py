@@ -8,6 +8,7 @@ from playwright.sync_api import Error, Request, ViewportSize
 from pydantic import JsonValue
 
 from green_service.browser.compat import fibers
+from green_service.browser.compat.filling import fill
 from green_service.browser.drivers import Driver, TaskStatus
 from green_service.browser.engine.cdp import Json
 from green_service.browser.engine.served_site import ServedSite, metrics_in
@@ -24,6 +25,7 @@ from green_service.records.access import ResetRequest
 from green_service.records.task import Task
 from green_service.records.worker_messages import EnvironmentFault, EpisodeSpec, SiteDown
 from green_service.sites import Site, site_url
+from webassay.proxies import is_proxys_own_error, what_proxy_said
 from webassay.text import clip
 
 _STEP_MS = 10_000
@@ -139,6 +141,9 @@ class PageDriver(Driver):
                 response = page.goto(step.url, wait_until="domcontentloaded")
                 if response and response.status in (502, 503, 504):
                     raise SiteDown(f"{step.url} answered HTTP {response.status}.")
+                if response and is_proxys_own_error(response.status, response.headers):
+                    said = what_proxy_said(response.status, response.status_text)
+                    raise SiteDown(f"{step.url} was turned away by a proxy ({said}).")
             case steps.SetCookies():
                 here = page.url if page.url.startswith("http") else next(iter(self._urls), "")
                 page.context.add_cookies([_with_scope(cookie, here) for cookie in step.cookies])
@@ -149,7 +154,7 @@ class PageDriver(Driver):
                 tab.settle()
             case steps.TypeText():
                 text = self.vault.reveal(step.text, page.url)
-                page.locator(step.selector).first.fill(text, timeout=_STEP_MS)
+                fill(page.locator(step.selector).first, text, timeout=_STEP_MS)
             case steps.WaitForElement():
                 page.locator(step.selector).first.wait_for(timeout=step.timeout_ms)
 

@@ -5,6 +5,7 @@ gives each bundled site a fixed address, so that observations hold no port that 
 """
 
 import asyncio
+import os
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from contextlib import closing, contextmanager, suppress
@@ -27,6 +28,7 @@ _GRANTED, _REFUSED, _UNREACHABLE = 0, 2, 4  # The reply codes of SOCKS5.
 _IPV4, _DOMAIN_NAME = 1, 3  # Two of its three address types.
 _MAX_HEAD_BYTES = 1_000_000
 _MOST_BLOCKED_HOSTS = 100
+_MOST_HOSTS_EXPLAINED = 3
 
 
 class Gateway:
@@ -45,6 +47,10 @@ class Gateway:
         self.refused: set[HostPort] = set()
         self.unreachable: dict[HostPort, str] = {}
         """The hosts that could not be connected to, each with the reason."""
+        self.is_driven = False
+        """Whether a CDP client has connected, which can make any request that it likes."""
+        self.socket_fault = ""
+        """Says so if the proxy has refused a WebSocket to a host that the task needs."""
 
     async def start(self) -> Self:
         """Starts to listen on a loopback port, which `url` then names."""
@@ -68,6 +74,13 @@ class Gateway:
     def required_host_down(self) -> HostPort | None:
         """Returns a host that the task needs and that could not be reached, if there is one."""
         return min(self.unreachable.keys() & self.required_hosts, default=None)
+
+    def why_unreachable(self) -> str:
+        """Returns a sentence for each of the first few hosts that could not be reached."""
+        return " ".join(
+            f"{host}:{port} could not be reached ({reason})."
+            for (host, port), reason in list(self.unreachable.items())[:_MOST_HOSTS_EXPLAINED]
+        )
 
     async def _serve(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
         self._writers.add(writer)
@@ -125,21 +138,38 @@ class Gateway:
         """Does the rest of `_relay` for a host that may lie behind the operator's proxy."""
         opening = await proxying.Opening.read(reader)
         proxy = route.proxy(is_secure=opening.is_secure)
-        with self._noting_failure(place, proxy):
-            async with running_timeout(_CONNECT_SECONDS):
-                far_reader, far_writer = await proxying.connect(route, place, opening)
+        try:
+            with self._noting_failure(place, proxy):
+                async with running_timeout(_CONNECT_SECONDS):
+                    far_reader, far_writer = await proxying.connect(route, place, opening)
+        except proxying.ProxyRefusal as refusal:
+            self._note_refused_tunnel(place, opening, refusal)
+            raise
 
         async def copy_response() -> None:
             if proxy and not opening.needs_tunnel and place in self.required_hosts:
-                status_line = await far_reader.readline()
                 # If the site is down, the browser gets no response, just as without a proxy.
                 with self._noting_failure(place, proxy):
-                    await self._outages.check(proxy, place, opening, status_line)
-                writer.write(status_line)
+                    head = await self._outages.read_head(proxy, place, opening, far_reader)
+                writer.write(head)
             await _copy(far_reader, writer)
 
         with closing(far_writer):
             await asyncio.gather(_copy(reader, far_writer), copy_response())
+
+    def _note_refused_tunnel(
+        self, place: HostPort, opening: proxying.Opening, refusal: proxying.ProxyRefusal
+    ) -> None:
+        """Handles a proxy that fetches a site's http pages, but opens no tunnel to their port."""
+        if not self._outages.has_worked(place):
+            return
+        # The site is up. Otherwise an agent could earn a retry by opening https://site:80.
+        self.unreachable.pop(place, None)
+        if opening.is_websocket and not self.is_driven:
+            self.socket_fault = (
+                f"The proxy refused a WebSocket to {place[0]}:{place[1]} ({refusal}). "
+                "Have it allow CONNECT to that port, or add the host to NO_PROXY."
+            )
 
     @contextmanager
     def _noting_failure(self, place: HostPort, proxy: str | None = None) -> Iterator[None]:
@@ -148,6 +178,9 @@ class Gateway:
             yield
         except OSError as error:
             reason = str(error) or "it sent no answer in time"
+            if isinstance(error, ConnectionError) and error.errno:
+                # asyncio's own words hold the address dialled, which an agent need not see.
+                reason = os.strerror(error.errno).lower()
             if proxy:
                 reason = f"the proxy did not get through: {reason}"
             self.unreachable[place] = reason

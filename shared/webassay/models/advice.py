@@ -53,8 +53,10 @@ _ADVICE = {
     FailureKind.RATE_LIMIT: "The rate limit at {where} does not lift. Lower {settings.concurrency}.",
     FailureKind.OUTAGE: "{where} keeps failing with HTTP {status}. Try again later.",
     FailureKind.UNREACHABLE: "Cannot reach {where}. Check the base URL, and that its server runs.",
-    FailureKind.PROXY: "Cannot reach {where}: the proxy failed. Check HTTP_PROXY and HTTPS_PROXY, or add "
-    "the model's host to NO_PROXY.",
+    FailureKind.PROXY: "Cannot reach {where}: the proxy failed, or refused the call. Check HTTP_PROXY "
+    "and HTTPS_PROXY, with any password in them, or add the model's host to NO_PROXY.",
+    FailureKind.PROXY_LOGIN: "Cannot reach {where}: the proxy refused the call. Check the user name "
+    "and password in HTTP_PROXY and HTTPS_PROXY.",
     FailureKind.NOT_A_COMPLETION: "The answer from {where} is not a chat completion. Check the base URL, "
     "which usually ends in /v1.",
     FailureKind.BAD_KEY: "{where} refused the API key. Set {settings.key} to a valid one.",

@@ -12,7 +12,7 @@ import openai
 from webassay.errors import InputError
 from webassay.models.addresses import API_VERSION, NO_KEY, secrets_in
 from webassay.models.failures import Failure, FailureKind, find_failure
-from webassay.proxies import Proxies
+from webassay.proxies import LOGIN_STATUSES, Proxies, is_proxys_own_error
 from webassay.redaction import Redactor, without_credentials
 from webassay.text import clip, load_json
 
@@ -86,6 +86,10 @@ class ModelConnection:
             response = error.response
         except openai.APIError as error:
             raise self._connection_failure(error) from None
+        if self._is_forwarded(response.url) and is_proxys_own_error(
+            response.status_code, response.headers
+        ):
+            raise _proxy_failure(f"{response.status_code} {response.reason_phrase}")
         try:
             body = load_json(response.text)
         except ValueError:
@@ -95,6 +99,10 @@ class ModelConnection:
         completion: dict[str, Any] = body[0] if isinstance(body, list) else body
         return completion
 
+    def _is_forwarded(self, url: httpx2.URL) -> bool:
+        """Whether a proxy reads this request and may answer it. For https it is only a tunnel."""
+        return bool(self._proxy) and url.scheme == "http"
+
     def _connection_failure(self, error: openai.APIError) -> Failure:
         cause: BaseException | None = error
         while cause:
@@ -102,9 +110,12 @@ class ModelConnection:
                 return Failure(FailureKind.CERTIFICATE)
             cause = cause.__cause__ or cause.__context__
         if isinstance(error.__cause__, httpx2.ProxyError):
-            return Failure(FailureKind.PROXY, message=str(error.__cause__))
+            return _proxy_failure(str(error.__cause__))
         # With a proxy, that is the only host to which we connect.
         if self._proxy and isinstance(error.__cause__, httpx2.ConnectError | httpx2.ConnectTimeout):
+            return Failure(FailureKind.PROXY)
+        # A proxy that turns a request away without reading its body resets the connection.
+        if self._is_forwarded(error.request.url):
             return Failure(FailureKind.PROXY)
         return Failure(FailureKind.UNREACHABLE)
 
@@ -114,6 +125,12 @@ class ModelConnection:
 
     async def close(self) -> None:
         await self._client.close()
+
+
+def _proxy_failure(answer: str) -> Failure:
+    """Takes a proxy's status and reason as one text, which is how httpx gives a refused tunnel's."""
+    wants_login = answer.startswith(tuple(map(str, LOGIN_STATUSES)))
+    return Failure(FailureKind.PROXY_LOGIN if wants_login else FailureKind.PROXY, message=answer)
 
 
 def _origin(url: str) -> str:

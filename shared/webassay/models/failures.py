@@ -38,6 +38,7 @@ class FailureKind(Enum):
     NOT_A_CHAT_MODEL = auto()
     OUT_OF_MEMORY = auto()
     CERTIFICATE = auto()
+    PROXY_LOGIN = auto()
 
     # The request holds a parameter that the model does not take.
     OLD_LIMIT_NAME = auto()
@@ -151,7 +152,7 @@ _RULES = (
     _Rule(FailureKind.BAD_KEY, statuses=[401]),
     _Rule(FailureKind.DENIED, statuses=[403]),
     _Rule(FailureKind.NO_SUCH_PATH, statuses=[404, 405]),
-    _Rule(FailureKind.PROXY, statuses=[407]),
+    _Rule(FailureKind.PROXY_LOGIN, statuses=[407]),
     _Rule(FailureKind.RATE_LIMIT, statuses=[429]),
     # An error inside an HTTP 200 happened after the provider had accepted the request.
     _Rule(FailureKind.OUTAGE, statuses=[200, 408, 409, *range(500, 600)]),

@@ -41,7 +41,15 @@ def installed(extra):
         if not stamp.exists() or stamp.read_text() != wanted:
             uv("pip", "install", "--python", folder / "bin/python", "-e", f"{ROOT}[{extra}]", *more)
             if extra != "workarena":  # It refuses any Playwright but BrowserGym's.
-                uv("pip", "install", "--python", folder / "bin/python", "--no-deps", "-r", overrides)
+                uv(
+                    "pip",
+                    "install",
+                    "--python",
+                    folder / "bin/python",
+                    "--no-deps",
+                    "-r",
+                    overrides,
+                )
             stamp.write_text(wanted)
     return folder
 

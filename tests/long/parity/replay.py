@@ -13,7 +13,7 @@ def start():
     stock.start()
     take_screenshot = env.extract_screenshot
 
-    # On stock's Playwright, detaching resets the viewport, which moves every later coordinate.
+    # On Playwright 1.44, detaching resets the viewport, which moves every later coordinate.
     def without_detaching(page):
         session = SimpleNamespace(send=page.context.new_cdp_session(page).send, detach=lambda: None)
         context = SimpleNamespace(new_cdp_session=lambda _: session)
