@@ -39,3 +39,10 @@ class AgentFault(WebassayError):
     def no_reply(cls, seconds: float) -> Self:
         """Returns the fault of an agent that let a step's time run out."""
         return cls(StopReason.AGENT_TIMEOUT, f"No reply within {seconds:g} s.")
+
+
+class ElementMissing(AgentFault):
+    """A script names an element that the page does not have, or does not have yet."""
+
+    def __init__(self, detail: str) -> None:
+        super().__init__(StopReason.AGENT_FAILED, detail)

@@ -4,8 +4,7 @@ import re
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
 
-from green_service.agents import Act, AgentFault
-from green_service.records.episode import StopReason
+from green_service.agents import Act, ElementMissing
 from green_service.records.plan import AgentRecord
 from green_service.records.task import Task
 from webassay.actions import SIGNATURES
@@ -63,7 +62,8 @@ def follow(replies: list[str], observation: Observation) -> str:
     """Returns a script's reply for this step.
 
     A script names an element by how its row in the accessibility tree starts. That is replaced by
-    the id that the element has now.
+    the id that the element has now. If there is no such row, this raises ElementMissing, and the
+    episode then waits for it.
     """
     if observation.step >= len(replies):
         return "finish()"
@@ -90,5 +90,5 @@ def _find_row(wanted: str, observation: Observation) -> str:
     matches = [bid for bid, row in rows(observation) if row.startswith(start)]
     if not 0 < nth <= len(matches):
         detail = f"At step {observation.step + 1} of the solution, no row of the tree starts with {wanted!r}."
-        raise AgentFault(StopReason.AGENT_FAILED, detail)
+        raise ElementMissing(detail)
     return matches[nth - 1]

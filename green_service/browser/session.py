@@ -8,6 +8,7 @@ import asyncio
 import logging
 from collections.abc import Callable
 from contextlib import nullcontext, suppress
+from functools import partial
 from typing import Any, TypeVar
 
 from playwright.sync_api import Error
@@ -17,6 +18,7 @@ from green_service.actions.scripted_user import user_reply
 from green_service.browser.act.clipboard import uses_clipboard
 from green_service.browser.act.executor import ActionExecutor
 from green_service.browser.compat import fibers
+from green_service.browser.downloads.reading import DownloadReader
 from green_service.browser.drivers import EvaluatorFailed, TaskStatus, driver_for
 from green_service.browser.engine.cdp import CdpError, Json
 from green_service.browser.engine.chromium import Chromium
@@ -26,6 +28,7 @@ from green_service.browser.engine.tab import Tab
 from green_service.browser.engine.tabs import ERROR_PAGE
 from green_service.browser.engine.tracing import Trace
 from green_service.browser.read.capture import capture
+from green_service.browser.waiting.waiter import Waiter
 from green_service.net.addresses import describe
 from green_service.records.episode import StopReason
 from green_service.records.policy import ScriptedUser, UserReply
@@ -38,7 +41,7 @@ from green_service.records.worker_messages import (
     StepResult,
     View,
 )
-from webassay.actions import DIALOG_ACTIONS
+from webassay.actions import DIALOG_ACTIONS, READ_DOWNLOAD
 from webassay.errors import ActionError, StopRun
 from webassay.protocol import ChatMessage, Dialog
 from webassay.text import clip, encodable
@@ -50,6 +53,8 @@ BROWSER_ERRORS = (Error, CdpError, ConnectionClosed)
 """What a page or a browser that goes away makes a call raise."""
 
 _READ_TRIES = 5
+_DOWNLOAD_SECONDS = 1
+"""How long after a navigation has failed the news may come that it turned into a download."""
 _GATEWAY_ERROR = "ERR_SOCKS"
 """How Chromium's error code begins when the gateway has turned a connection down."""
 ENDING_ACTIONS = {"finish": StopReason.AGENT_FINISHED, "report_infeasible": StopReason.INFEASIBLE}
@@ -75,6 +80,7 @@ class Session:
         self._view = View()
         self._steps = 0
         self._closed = False
+        self._is_reading_file = False
         self._status = TaskStatus()
         self._interrupted: list[asyncio.Future[Any]] = []
         """The work that a dialog has blocked. It goes on once the dialog is answered."""
@@ -82,7 +88,9 @@ class Session:
     def open(self) -> StepResult:
         """Sets the task up in a fresh context, and returns the first observation."""
         driver = self._driver
-        self._lease = self._contexts.take(driver.viewport, driver.context_options)
+        self._lease = self._contexts.take(
+            driver.viewport, self._spec.engine, driver.context_options
+        )
         self._tabs = self._lease.tabs
         self._gateway = self._lease.gateway
         self._gateway.reach = self._spec.task.reach
@@ -92,19 +100,24 @@ class Session:
         if self._spec.trace:
             self._trace = Trace(self._lease.context, self._spec.task.name, driver.vault)
         self._tabs.hides_dialogs = self._spec.published and not self._spec.drive
+        self._waiter = Waiter(self._tabs, self._spec, driver.ready, self._start_metering)
+        self._downloads = DownloadReader(self._tabs.downloaded, driver.vault.redactor)
+        if self._spec.engine == "native":
+            self._allow_copying(self._lease)
 
+        result = StepResult()
         tab = self._tabs.active
         self._goal = self._set_up(tab)
         self._start_metering()
         self._tabs.unattended = None
         self._say("user", self._goal_text)
         with suppress(DialogOpened):  # The agent is shown the dialog instead.
-            self._unless_dialog(lambda: self._tabs.settle(tab, paints=0))
+            self._wait_for_page(tab, result, paints=0)
             self._status = self._read(self._driver.first_progress)
             self._view = self._read(self._capture)
         if not self._spec.drive:  # A CDP client would see the spare page.
-            self._contexts.prepare(driver.viewport)
-        return self._complete(StepResult())
+            self._contexts.prepare(driver.viewport, self._spec.engine)
+        return self._complete(result)
 
     def step(self, action: Action | None) -> StepResult:
         """Carries the action out, if there is one, and returns the next observation."""
@@ -138,10 +151,23 @@ class Session:
             self._driver.wind_up()
         return self._complete(result)
 
+    def look_again(self) -> StepResult:
+        """Returns the page as it is now, without taking a step.
+
+        Only the view is filled in. All else that has happened goes on record with the next step.
+        """
+        self._start_metering()
+        # The next step reports a dialog, or a page that can no longer be read.
+        with suppress(DialogOpened, Error, CdpError):
+            self._view = self._read(self._capture)
+        return self._driver.vault.redactor.hide_in(StepResult(view=self._view))
+
     def load(self) -> StepLoad:
         """Returns where the time of the call under way has gone. A set-up gets no extra time."""
         if self._meter is None:
             return StepLoad(is_stalled=True)
+        if self._is_reading_file:  # That has its own limit, and is no fault of the page's.
+            return StepLoad()
         return self._meter.read()
 
     def picture(self) -> bytes:
@@ -180,6 +206,13 @@ class Session:
             first_line = str(fault).partition("\n")[0]
             raise SiteDown(f"{first_line} ({self._gateway.unreachable[down]})") from None
 
+    def _allow_copying(self, lease: ContextLease) -> None:
+        """Makes the pages' Copy buttons work."""
+        if self._spec.drive:  # The browser, and so its clipboard, is this episode's alone.
+            lease.context.grant_permissions(["clipboard-write"])
+        else:
+            lease.tabs.prepare_each(partial(self._chromium.clipboard.take_copies, self))
+
     def _start_metering(self) -> None:
         self._meter = LoadMeter(self._tabs, self._chromium.cdp)
 
@@ -187,6 +220,8 @@ class Session:
         """Carries the action out, notes in the result how that went, and lets the page settle."""
         self._gateway.refused.clear()
         self._gateway.unreachable.clear()
+        self._waiter.before_action()
+        self._tabs.download_began.clear()
         answers_dialog = action is not None and action.name in DIALOG_ACTIONS
         if action and self._tabs.dialog and not answers_dialog and not result.stop_reason:
             result.error = "A dialog opened first, so the action was not carried out."
@@ -201,14 +236,32 @@ class Session:
             fibers.wait(asyncio.sleep(self._driver.stock_wait_seconds))
         # A wheel event starts its scroll a frame later.
         paints = 3 if action and action.name.startswith("scroll") else 1
-        self._unless_dialog(lambda: self._tabs.settle(tab, paints))
+        self._wait_for_page(tab, result, paints)
+        if action and action.name == "goto" and result.error and self._led_to_download(tab):
+            result.error = ""
         self._check_connections(result)
+
+    def _wait_for_page(self, tab: Tab, result: StepResult, paints: int) -> None:
+        """Waits for the document and then for its application, and notes a wait that ran out."""
+        self._unless_dialog(lambda: self._tabs.settle(tab, paints))
+        with suppress(Error, CdpError):  # Reading the page shows whether that matters.
+            result.unfinished = self._unless_dialog(self._waiter.wait)
+
+    def _led_to_download(self, tab: Tab) -> bool:
+        """Returns whether a navigation failed only in that its address is a file to download."""
+        if self._spec.engine != "native" or tab.page.url.startswith(ERROR_PAGE):
+            return False
+        fibers.wait_for_event(self._tabs.download_began, _DOWNLOAD_SECONDS)
+        return self._tabs.download_began.is_set()
 
     def _perform(self, action: Action, tab: Tab, result: StepResult) -> None:
         """Runs one action. If it fails, the reason becomes feedback for the agent."""
         if action.name == "finish":
             if text := action.arguments.get("text"):
                 self._say("assistant", text)
+            return
+        if action.name == READ_DOWNLOAD:
+            self._read_download(action, result)
             return
         executor = ActionExecutor(self._tabs, tab, self._driver, self._say)
         clipboard = self._chromium.clipboard
@@ -223,6 +276,16 @@ class Session:
         if action.name == "send_msg_to_user" and not result.error:
             result.user_reply = self._ask_scripted_user(action.arguments["text"])
         result.error = executor.advice or result.error
+
+    def _read_download(self, action: Action, result: StepResult) -> None:
+        self._is_reading_file = True
+        try:
+            result.download_text = self._downloads.read(**action.arguments)
+        except ActionError as error:
+            result.error = clip(str(error), 1000)
+        finally:
+            self._is_reading_file = False
+            self._start_metering()
 
     def _check_connections(self, result: StepResult) -> None:
         """Raises EnvironmentFault if the task's site went down, and explains a refused address."""

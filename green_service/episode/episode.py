@@ -1,5 +1,6 @@
 """One attempt at one episode. Every way of playing goes through this class."""
 
+import asyncio
 import shutil
 from collections.abc import Sequence
 from contextlib import AsyncExitStack
@@ -77,8 +78,11 @@ class Episode:
             plan.max_steps(self.task),
             plan.observe,
             names_in(plan.actions or self.task.actions),
+            reads_downloads=self.spec.engine == "native" and not self.spec.published,
         )
         self._message: tuple[Observation, str] | None = None
+        self._looking_seconds = 0.0
+        """The time that `look_again` has taken since the last step."""
         self._browser: Environment | None = None
         self._teardown = AsyncExitStack()
 
@@ -130,6 +134,19 @@ class Episode:
         else:
             result = await self._environment.step(move.action)
         self._record(result, monotonic() - began, move, sent, agent_seconds)
+
+    async def look_again(self, after_seconds: float) -> None:
+        """Pauses, and then brings `message` up to date with the page. That takes no step."""
+        assert self._browser
+        began = monotonic()
+        await asyncio.sleep(after_seconds)
+        result = await self._browser.look_again()
+        self._looking_seconds += monotonic() - began
+        if result.stop_reason:
+            self._record(result, 0)
+        else:
+            self.latest = self.latest.model_copy(update={"view": result.view})
+            self._message = None
 
     async def sample(self, *, thorough: bool = False) -> None:
         """Records what someone else has done to the page. A quick sample is kept only if it differs."""
@@ -201,6 +218,8 @@ class Episode:
         sent: str = "",
         agent_seconds: float = 0,
     ) -> None:
+        environment_seconds += self._looking_seconds
+        self._looking_seconds = 0
         self.log.append(result, environment_seconds, move, sent, agent_seconds)
         self.latest = result
         self._message = None

@@ -8,9 +8,9 @@ from green_service.records.episode import Step
 from green_service.records.task import Task
 from green_service.records.worker_messages import StepResult, View
 from green_service.tasks.suite import suite_of
-from webassay.actions import DIALOG_ACTIONS
+from webassay.actions import DIALOG_ACTIONS, READ_DOWNLOAD
 from webassay.prompt import drive_text, step_text
-from webassay.protocol import Channel, ChatMessage, Observation
+from webassay.protocol import NAME_CAP, Channel, ChatMessage, Observation
 from webassay.text import clip
 
 PAGE_CAP = 100_000
@@ -18,7 +18,6 @@ PAGE_CAP = 100_000
 _GOAL_CAP = 20_000
 _URL_CAP = 2000
 _TAB_URL_CAP = 1000
-_NAME_CAP = 200
 _CHAT_CAP = 2000
 _CHAT_MESSAGES = 20
 _CONTROLS = 100
@@ -35,6 +34,8 @@ class ObservationBuilder:
     max_steps: int
     channels: list[Channel]
     actions: list[str]
+    reads_downloads: bool = False
+    """Whether `read_download` joins the actions once there is a download."""
 
     def message(self, result: StepResult, steps: list[Step]) -> tuple[Observation, str]:
         """Returns the data and the text of the next step message."""
@@ -46,6 +47,10 @@ class ObservationBuilder:
         if not (sees_tree or sees_html or "raw" in self.channels):
             error = error.partition("\nCall log")[0]  # Playwright's log quotes the page's markup.
         chat = result.chat_messages[:1] + result.chat_messages[1:][-_CHAT_MESSAGES:]
+        downloads = [clip(name, NAME_CAP) for step in steps for name in step.downloads]
+        actions = self.actions
+        if downloads and self.reads_downloads:
+            actions = [*actions, READ_DOWNLOAD]
         observation = Observation(
             episode_id=self.episode_id,
             benchmark=suite_of(self.task).browsergym_name(self.task),
@@ -58,16 +63,18 @@ class ObservationBuilder:
             ],
             url=clip(view.url, _URL_CAP),
             open_pages_urls=[clip(url, _TAB_URL_CAP) for url in view.open_pages_urls],
-            open_pages_titles=[clip(title, _NAME_CAP) for title in view.open_pages_titles],
+            open_pages_titles=[clip(title, NAME_CAP) for title in view.open_pages_titles],
             active_page_index=view.active_page_index,
             axtree_txt=window(view.axtree_txt, view, "[{}] ") if sees_tree else "",
             pruned_html=window(view.pruned_html, view, 'bid="{}"') if sees_html else "",
-            focused_element_bid=clip(view.focused_element_bid, _NAME_CAP),
+            focused_element_bid=clip(view.focused_element_bid, NAME_CAP),
             last_action=clip(last.action, _CHAT_CAP),
             last_action_error=error,
-            actions=[*DIALOG_ACTIONS, "finish"] if result.dialog else self.actions,
+            actions=[*DIALOG_ACTIONS, "finish"] if result.dialog else actions,
             dialog=result.dialog,
-            downloads=[clip(name, _NAME_CAP) for step in steps for name in step.downloads],
+            unfinished=result.unfinished,
+            downloads=downloads,
+            download_text=result.download_text,
             attachments=self.task.uploadable,
             goal_images=result.goal_images,
             screenshot=view.screenshot if "screenshot" in self.channels else None,

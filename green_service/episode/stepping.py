@@ -4,11 +4,14 @@ from collections.abc import Awaitable, Generator, Sequence
 from time import monotonic
 from typing import Any
 
-from green_service.agents import Act, AgentFault
+from green_service.agents import Act, AgentFault, ElementMissing
 from green_service.episode.episode import Episode
 from green_service.records.episode import Step, StopReason
 from webassay.clock import Stopwatch, running_timeout
 
+ELEMENT_SECONDS = 10
+"""How long a script's element is waited for."""
+_LOOK_SECONDS = 0.25
 _DEFAULT_WAIT_MS = 1000
 
 
@@ -22,6 +25,7 @@ async def play_by_steps(episode: Episode, act: Act, *, is_in_process: bool) -> N
         StopReason.EPISODE_TIMEOUT, f"The agent's replies and waits took over {limit:g} s."
     )
     spent = 0.0
+    waited_for_element = 0.0
     while not episode.ending:
         if spent >= limit:
             raise out_of_time
@@ -32,6 +36,15 @@ async def play_by_steps(episode: Episode, act: Act, *, is_in_process: bool) -> N
                     reply = await asking
         except TimeoutError:
             raise out_of_time from None
+        except ElementMissing as missing:
+            if waited_for_element >= ELEMENT_SECONDS:
+                detail = f"{missing} None appeared within {ELEMENT_SECONDS} s."
+                raise ElementMissing(detail) from None
+            with Stopwatch() as looking:
+                await episode.look_again(after_seconds=_LOOK_SECONDS)
+            waited_for_element += looking.seconds
+            continue
+        waited_for_element = 0
         seconds = watch.seconds
         if is_in_process:
             # The stopwatch stands still while the loop is blocked, even by the agent itself.

@@ -10,7 +10,17 @@ _CLICKS = ("click", "dblclick", "mouse_click", "mouse_dblclick", "upload_file", 
 _PRESSES = ("press", "keyboard_press", "keyboard_down")
 _KEYSTROKES = ("keyboard_type", "keyboard_insert_text", *_PRESSES)
 _MESSAGES = ("send_msg_to_user", "finish", "report_infeasible")
-_IDLE = ("noop", "scroll", "scroll_at", "hover", "mouse_move", "focus", "keyboard_up", None)
+_IDLE = (
+    "noop",
+    "scroll",
+    "scroll_at",
+    "hover",
+    "mouse_move",
+    "focus",
+    "keyboard_up",
+    "read_download",
+    None,
+)
 _KEY_NAMES = {"Space": " ", "Minus": "-", "Period": ".", "Comma": ",", "Slash": "/", "Equal": "="}
 # A longer text belongs to a region of the page, and is not the name of a control.
 _LONGEST_NAME = 120

@@ -12,7 +12,7 @@ from pydantic import BaseModel, JsonValue, model_validator
 from green_service.records import upgrades
 from green_service.records.policy import UserReply
 from green_service.records.task import Task
-from webassay.protocol import Dialog, Usage
+from webassay.protocol import Dialog, DownloadText, Usage
 
 Blob = str
 """A file's path inside the run folder."""
@@ -90,6 +90,10 @@ class Step(BaseModel):
     user_reply: UserReply | None = None
     dialog: Dialog | None = None
     downloads: dict[str, Blob] = {}
+    download_text: DownloadText | None = None
+    """What `read_download` gave the agent."""
+    unfinished: str = ""
+    """Why the page may be unfinished, if a wait for it ran out."""
     reward: float = 0
     probes: dict[str, JsonValue] = {}
     """What was read from the live page for the checks."""

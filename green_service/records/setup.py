@@ -2,9 +2,17 @@
 
 from abc import abstractmethod
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import AliasChoices, BaseModel, ConfigDict, Field, JsonValue
+from pydantic import (
+    AliasChoices,
+    BaseModel,
+    ConfigDict,
+    Field,
+    JsonValue,
+    field_validator,
+    model_validator,
+)
 
 
 class _Step(BaseModel):
@@ -76,6 +84,44 @@ class Viewport(BaseModel):
     height: int = Field(720, ge=200, le=4096)
 
 
+_Wanted = Annotated[str, Field(pattern=r"\S", max_length=1000)]
+
+
+class Ready(BaseModel):
+    """What a page must show, or no longer show, before it is observed."""
+
+    model_config = ConfigDict(extra="forbid", coerce_numbers_to_str=True)
+
+    selector: _Wanted | None = None
+    text: _Wanted | None = None
+    selector_gone: _Wanted | None = None
+    text_gone: _Wanted | None = None
+    timeout: float = Field(10, gt=0, le=60)
+    """In seconds."""
+
+    @property
+    def wanted(self) -> dict[str, str]:
+        """The selectors and texts that were given, by field."""
+        return self.model_dump(exclude_none=True, exclude={"timeout"})
+
+    @field_validator("selector", "selector_gone")
+    @classmethod
+    def _is_css(cls, selector: str | None) -> str | None:
+        import soupsieve  # It is slow to import, and few tasks need it.
+
+        try:
+            soupsieve.compile(selector or "*")
+        except (soupsieve.SelectorSyntaxError, NotImplementedError) as error:
+            raise ValueError(f"must be a CSS selector: {str(error).splitlines()[0]}") from None
+        return selector
+
+    @model_validator(mode="after")
+    def _names_something(self) -> Self:
+        if not self.wanted:
+            raise ValueError("give at least one of selector, text, selector_gone and text_gone")
+        return self
+
+
 class PageSetup(BaseModel):
     """The sites to serve, the browser's state, and the steps to take before the agent starts."""
 
@@ -86,6 +132,8 @@ class PageSetup(BaseModel):
     storage_state: str | None = None
     """The path of a saved, signed-in browser state."""
     self_signed: bool = False
+    ready: Ready | None = Field(default=None, exclude_if=lambda ready: ready is None)
+    """Left out when unset, since a task's hash covers its set-up."""
 
     def dump(self) -> dict[str, Any]:
         """Returns it in the form that `Task.setup` holds."""

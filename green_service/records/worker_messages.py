@@ -8,7 +8,7 @@ from green_service.records.episode import Element, StopReason
 from green_service.records.policy import UserReply
 from green_service.records.task import Engine, Task
 from webassay.errors import WebassayError
-from webassay.protocol import Channel, ChatMessage, Dialog
+from webassay.protocol import Channel, ChatMessage, Dialog, DownloadText
 
 
 class EnvironmentFault(WebassayError):
@@ -102,6 +102,9 @@ class StepResult(BaseModel):
     dialog: Dialog | None = None
     downloads: dict[str, bytes] = {}
     """The files that arrived since the previous step."""
+    download_text: DownloadText | None = None
+    unfinished: str = ""
+    """Why the page may be unfinished, if a wait for it ran out."""
     user_reply: UserReply | None = None
     error: str = ""
     """Why the action failed, as feedback for the agent."""

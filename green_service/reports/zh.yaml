@@ -127,6 +127,7 @@ Error: 错误
 The user: 用户回复
 Dialog: 对话框
 Downloads: 下载
+Waiting: 等待
 Address: 网址
 tokens in {input}, out {output}: 输入 token {input}，输出 {output}
 reward {reward}: 奖励 {reward}

@@ -65,6 +65,8 @@ class EpisodeLog:
             user_reply=result.user_reply,
             dialog=result.dialog,
             downloads={name: put_blob(body, ".bin") for name, body in result.downloads.items()},
+            download_text=result.download_text,
+            unfinished=result.unfinished,
             reward=result.reward,
             probes=dict(result.probes),
         )

@@ -76,6 +76,9 @@ class WorkerCalls:
     def step(self, episode: int, action: Action | None) -> StepResult:
         return self._session(episode).step(action)
 
+    def look_again(self, episode: int) -> StepResult:
+        return self._session(episode).look_again()
+
     def load(self, episode: int) -> StepLoad:
         session = self._sessions.get(episode)
         return session.load() if session else StepLoad(is_stalled=True)

@@ -48,6 +48,10 @@ class Environment:
         """Carries the action out, if there is one, and returns the next observation."""
         return await self._observe("step", action)
 
+    async def look_again(self) -> StepResult:
+        """Returns a result with only the page's present view, or the reason to stop."""
+        return await self._observe("look_again")
+
     async def sample(self, *, thorough: bool = False) -> StepResult:
         """Observes a browser that a CDP client is using, without changing its pages."""
         return await self._observe("sample", thorough)
@@ -80,10 +84,10 @@ class Environment:
                 await asyncio.gather(*directions, return_exceptions=True)
                 await self._worker.call("disconnect", self._id, relay)
 
-    async def _observe(self, method: str, argument: object) -> StepResult:
+    async def _observe(self, method: str, *arguments: object) -> StepResult:
         """Makes a call within the deadline, and turns its failure into the reason to stop."""
         try:
-            result: StepResult = await self._deadline.call(method, argument)
+            result: StepResult = await self._deadline.call(method, *arguments)
         except PageHung as hung:
             result = StepResult(stop_reason=StopReason.PAGE_HUNG, stop_detail=str(hung))
         except EnvironmentFault as fault:

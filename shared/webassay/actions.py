@@ -70,11 +70,11 @@ def _read_modifiers(value: Any) -> Any:
 # BrowserGym gives a parameter's name the same type wherever it occurs.
 _READERS: dict[str, Callable[[Any], Any]] = {
     **dict.fromkeys(["bid", "from_bid", "to_bid"], _read_bid),
-    **dict.fromkeys(["text", "reason", "value", "key", "key_comb", "url"], _read_text),
+    **dict.fromkeys(["text", "reason", "value", "key", "key_comb", "url", "name"], _read_text),
     **dict.fromkeys(["x", "y", "dx", "dy", "delta_x", "delta_y", "wait_ms"], _read_number),
     **dict.fromkeys(["from_x", "from_y", "to_x", "to_y"], _read_number),
     **dict.fromkeys(["options", "file"], _read_texts),
-    "index": _read_index,
+    **dict.fromkeys(["index", "part"], _read_index),
     "enable_autocomplete_menu": _read_flag,
     "button": _read_button,
     "modifiers": _read_modifiers,
@@ -143,6 +143,9 @@ _HELP = {
     ),
     "accept_dialog(text='')": "Press OK, with the text if it is a prompt: accept_dialog()",
     "dismiss_dialog()": "Press Cancel: dismiss_dialog()",
+    "read_download(name, part=1)": (
+        "Read a downloaded text, CSV or PDF file, a part at a time: read_download('bill.pdf')"
+    ),
     "noop(wait_ms=1000)": "Wait: noop(500)",
     "finish(text='')": "End the task, with your final answer if it asks for one: finish('42')",
 }
@@ -150,6 +153,8 @@ SIGNATURES = {signature.name: signature for signature in map(_signature, _HELP, 
 ALIASES = {"answer": "finish"}
 ALWAYS_ALLOWED = ("noop", "finish")
 DIALOG_ACTIONS = ("accept_dialog", "dismiss_dialog")
+READ_DOWNLOAD = "read_download"
+"""It is in no subset, and is offered only when there is a download to read."""
 
 _ELEMENT = "scroll fill select_option click dblclick hover press focus clear drag_and_drop"
 _MOUSE = "mouse_click mouse_dblclick mouse_down mouse_up"

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from webassay.actions import SIGNATURES
 from webassay.policies import format_policy_context
-from webassay.protocol import Observation, goal_image_name
+from webassay.protocol import DownloadText, Observation, goal_image_name
 from webassay.text import clip
 
 _HISTORY_STEPS = 50
@@ -98,9 +98,17 @@ def describe_page(observation: Observation) -> dict[str, str]:
         "HTML": observation.pruned_html,
         "Focused element": observation.focused_element_bid,
         "Open dialog": f"{dialog.type}: {dialog.message!r}. Answer it first." if dialog else "",
+        "Waiting": observation.unfinished,
         "Downloads": "\n".join(observation.downloads),
+        "The download that you read": _describe_download(observation.download_text),
         "Attachments": "\n".join(observation.attachments),
     }
+
+
+def _describe_download(read: DownloadText | None) -> str:
+    if read is None:
+        return ""
+    return f"{read.name!r}, part {read.part} of {read.parts}. It is shown only now.\n{read.text}"
 
 
 def describe_history(history: Sequence[tuple[str, str]]) -> str:

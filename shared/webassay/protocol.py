@@ -18,6 +18,9 @@ NO_MODEL = "no model"
 MAX_CDP_BYTES = 100_000_000
 """The largest CDP message that a driving agent may send."""
 
+NAME_CAP = 200
+"""The most characters that are sent of a title or a file's name."""
+
 Channel = Literal["axtree", "html", "screenshot", "som", "raw"]
 
 
@@ -44,6 +47,16 @@ class Dialog(BaseModel):
     type: str
     """`alert`, `confirm`, `prompt` or `beforeunload`."""
     message: str
+
+
+class DownloadText(BaseModel):
+    """One part of the text of a downloaded file."""
+
+    name: str
+    part: int
+    """Counts from 1."""
+    parts: int
+    text: str
 
 
 class Observation(BaseModel):
@@ -76,8 +89,12 @@ class Observation(BaseModel):
     """The names of the actions allowed at this step."""
     dialog: Dialog | None = None
     """An open dialog. The page cannot be read then, so its fields repeat the previous step's."""
+    unfinished: str = Field(default="", exclude_if=lambda notice: not notice)
+    """Only if a wait for the page ran out: a sentence on why the page may be unfinished."""
     downloads: list[str] = []
     """Names of the files downloaded so far."""
+    download_text: DownloadText | None = Field(default=None, exclude_if=_is_none)
+    """Only straight after `read_download`: what it read."""
     attachments: list[str] = []
     """Names of the files that may be uploaded."""
     cdp_url: str | None = Field(default=None, exclude_if=_is_none)

@@ -22,7 +22,7 @@ def test_the_subsets_are_browsergyms():
 
 
 def test_the_signatures_are_browsergyms():
-    for name in SIGNATURES.keys() - {"finish", *DIALOG_ACTIONS}:
+    for name in SIGNATURES.keys() - {"finish", "read_download", *DIALOG_ACTIONS}:
         parameters = inspect.signature(getattr(functions, name)).parameters.values()
         written = [
             p.name if p.default is p.empty else f"{p.name}={p.default!r}" for p in parameters

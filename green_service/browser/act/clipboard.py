@@ -1,6 +1,7 @@
 """Gives each episode its own clipboard, though Chromium has one for all its contexts."""
 
 import asyncio
+import json
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from functools import cached_property
@@ -9,10 +10,15 @@ from weakref import WeakKeyDictionary, ref
 from playwright.sync_api import BrowserContext, Page
 
 from green_service.browser.compat import fibers
+from green_service.browser.engine.cdp import Json
+from green_service.browser.engine.tab import WORLD_NAME, Tab
+from green_service.browser.scripts import script
 from green_service.records.worker_messages import Action
 
 _KEYS = {"c", "x", "v", "keyc", "keyx", "keyv", "insert", "delete"}
 _TURN_SECONDS = 5
+_MOST_COPIED_CHARACTERS = 1_000_000
+_BINDING = "reportCopy"
 _SWAP = """async (next) => {
   const held = {};
   for (const item of await navigator.clipboard.read()) {
@@ -55,15 +61,36 @@ class Clipboard:
             has_turn = fibers.wait(asyncio.wait_for(self._turn.acquire(), _TURN_SECONDS))
         try:
             owner = self._owner()
-            if owner is not episode:
+            if owner is not episode or episode in self._put_aside:
                 content = self._page.evaluate(_SWAP, self._put_aside.pop(episode, {}))
-                if owner:
-                    self._put_aside[owner] = content
+                if owner and owner is not episode:
+                    # If one of its pages has copied something since, that is the newer.
+                    self._put_aside.setdefault(owner, content)
                 self._owner = ref(episode)
             yield
         finally:
             if has_turn:
                 self._turn.release()
+
+    def take_copies(self, episode: object, tab: Tab) -> None:
+        """Keeps for the episode whatever the tab's scripts copy, as a Copy button does.
+
+        That content stays off the browser's clipboard until the episode's next turn, so a click
+        needs no turn of its own.
+        """
+
+        def on_event(method: str, params: Json) -> None:
+            if method == "Runtime.bindingCalled" and params["name"] == _BINDING:
+                self._put_aside[episode] = json.loads(params["payload"])
+
+        tab.listeners.append(on_event)
+        tab.send("Runtime.enable")  # Without it, a new document would not get the binding.
+        tab.send("Runtime.addBinding", {"name": _BINDING, "executionContextName": WORLD_NAME})
+        source = f"({script('copies')})({_MOST_COPIED_CHARACTERS})"
+        tab.send(
+            "Page.addScriptToEvaluateOnNewDocument",
+            {"source": source, "worldName": WORLD_NAME, "runImmediately": True},
+        )
 
     @cached_property
     def _page(self) -> Page:

@@ -13,6 +13,7 @@ from green_service.browser.engine.cdp import Json
 from green_service.browser.engine.tab import Tab
 from green_service.browser.vault import Vault
 from green_service.net.addresses import HostPort
+from green_service.records.setup import Ready
 from green_service.records.worker_messages import EpisodeSpec
 from green_service.tasks.suite import suite_of
 
@@ -51,6 +52,8 @@ class Driver(ABC):
         """If one of these goes down, the environment has failed."""
         self.context_options: dict[str, Any] = {}
         self.target_selectors: list[str] = []
+        self.ready: Ready | None = None
+        """What a page must show before it is observed."""
         self.vault = Vault()
         self.goal_images: list[bytes] = []
         self.uploads: dict[str, str] = {}

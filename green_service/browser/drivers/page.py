@@ -43,6 +43,7 @@ class PageDriver(Driver):
         self.viewport = ViewportSize(
             width=self._setup.viewport.width, height=self._setup.viewport.height
         )
+        self.ready = self._setup.ready
         self.vault = Vault(
             task.access,
             self._setup.storage_state,

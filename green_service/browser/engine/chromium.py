@@ -37,6 +37,8 @@ _SWITCHES = [
 # The browser runs other people's pages, so it does not inherit our keys.
 _INHERITED = ("PATH", "HOME", "TMPDIR", "DISPLAY", "WAYLAND_DISPLAY", "XAUTHORITY")
 _INHERITED_PREFIXES = ("XDG_", "FONTCONFIG_", "LD_", "DYLD_")
+# Without it, Chromium calls a file "download" if its name is not ASCII.
+_LOCALE: dict[str, str | float | bool] = {"LC_CTYPE": "C.UTF-8"}
 
 
 class Chromium:
@@ -73,7 +75,8 @@ class Chromium:
                     name: value
                     for name, value in environ.items()
                     if name in _INHERITED or name.startswith(_INHERITED_PREFIXES)
-                },
+                }
+                | _LOCALE,
             )
         except Error as error:
             # What the browser itself printed, such as a missing library, is what helps.

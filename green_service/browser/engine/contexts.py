@@ -12,8 +12,11 @@ from green_service.browser.engine.gateway import Gateway
 from green_service.browser.engine.tab import NAVIGATION_SECONDS
 from green_service.browser.engine.tabs import Tabs
 from green_service.browser.scripts import script
+from green_service.records.task import Engine
 
 _SPARE_SECONDS = 10
+_INIT_SCRIPTS = {"native": ["timers", "copy_calls"], "browsergym": ["activity"]}
+"""What runs in each page's own world before its scripts do, by engine."""
 
 
 @dataclass(frozen=True)
@@ -38,30 +41,32 @@ class ContextPool:
     def __init__(self, chromium: Chromium) -> None:
         self._chromium = chromium
         self._spare: asyncio.Future[ContextLease] | None = None
-        self._spare_viewport: ViewportSize | None = None
+        self._spare_kind: tuple[ViewportSize, Engine] | None = None
 
-    def take(self, viewport: ViewportSize, options: dict[str, Any]) -> ContextLease:
+    def take(self, viewport: ViewportSize, engine: Engine, options: dict[str, Any]) -> ContextLease:
         """Returns the spare context if it suits, or else a new one."""
         spare = self._spare
-        if spare and self._spare_viewport == viewport and not any(options.values()):
+        if spare and self._spare_kind == (viewport, engine) and not any(options.values()):
             self._spare = None
             # A spare whose page died as it was being made may never be ready.
             fibers.wait_all([spare], _SPARE_SECONDS)
             if spare.done() and not spare.exception() and not spare.result().tabs.crashed:
                 return spare.result()
             _discard(spare)
-        return self._build(viewport, options)
+        return self._build(viewport, engine, options)
 
-    def prepare(self, viewport: ViewportSize) -> None:
-        """Starts to build a spare context with this viewport, unless there is one."""
-        if self._spare and self._spare_viewport == viewport:
+    def prepare(self, viewport: ViewportSize, engine: Engine) -> None:
+        """Starts to build a spare context with this viewport and engine, unless there is one."""
+        if self._spare and self._spare_kind == (viewport, engine):
             return
         if self._spare:
             _discard(self._spare)
-        self._spare = fibers.spawn(self._build, viewport, {})
-        self._spare_viewport = viewport
+        self._spare = fibers.spawn(self._build, viewport, engine, {})
+        self._spare_kind = viewport, engine
 
-    def _build(self, viewport: ViewportSize, options: dict[str, Any]) -> ContextLease:
+    def _build(
+        self, viewport: ViewportSize, engine: Engine, options: dict[str, Any]
+    ) -> ContextLease:
         gateway = self._chromium.new_gateway()
         try:
             context = self._chromium.new_context(gateway, viewport, **options)
@@ -69,8 +74,8 @@ class ContextPool:
             gateway.close()
             raise
         context.set_default_navigation_timeout(NAVIGATION_SECONDS * 1000)
-        context.add_init_script(script("activity"))
-        tabs = Tabs(context, self._chromium.cdp)
+        context.add_init_script("\n".join(map(script, _INIT_SCRIPTS[engine])))
+        tabs = Tabs(context, self._chromium.cdp, engine)
         tabs.active.ping()  # This opens the blank page, and waits until it runs.
         return ContextLease(context, gateway, tabs)
 

@@ -2,7 +2,7 @@
 
 import asyncio
 import json
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from time import monotonic
 from typing import Any
@@ -10,8 +10,11 @@ from typing import Any
 from playwright.sync_api import Frame, Page
 
 from green_service.browser.compat import fibers
-from green_service.browser.engine.cdp import CdpConnection, CdpError, Json
+from green_service.browser.engine.cdp import CdpConnection, CdpError, Json, Listener
+from green_service.browser.engine.traffic import Traffic
 from green_service.browser.read.screencast import Screencast
+from green_service.browser.scripts import script
+from green_service.records.task import Engine
 from webassay.clock import running_timeout
 
 SETTLE_MS = 600
@@ -19,7 +22,10 @@ SETTLE_MS = 600
 REQUEST_MS = 3000
 """The longest wait for requests that an action started, and for a new page's resources."""
 NAVIGATION_SECONDS = 30
+WORLD_NAME = "webassay"
 _MAX_NAVIGATIONS = 4
+_SHOW_MS = 50
+"""The time that a page gets to show what a request has brought."""
 _POPUPS = ("newTab", "newWindow")
 _SETTLED = "(times) => window[Symbol.for('webassay.activity')]?.settled(...times)"
 
@@ -27,8 +33,9 @@ _SETTLED = "(times) => window[Symbol.for('webassay.activity')]?.settled(...times
 class Tab:
     """A Playwright page, with a DevTools session that follows its navigations and crashes."""
 
-    def __init__(self, page: Page, cdp: CdpConnection) -> None:
+    def __init__(self, page: Page, cdp: CdpConnection, engine: Engine) -> None:
         self.page = page
+        self._engine = engine
         self.frames: dict[str, Frame] = {"": page.main_frame}
         """The frames as of the last reading, by the prefix of their elements' ids."""
         self.crashed = False
@@ -40,6 +47,14 @@ class Tab:
         self.pointer = (0.0, 0.0)
         """Where the last action left the mouse, in screenshot pixels."""
         self.screencast = Screencast(self.send)
+        self.listeners: list[Listener] = []
+        """Each is given every DevTools event of the page."""
+        self.traffic = Traffic()
+        """It stays empty on the `browsergym` engine."""
+        self.stopped_navigation = False
+        """With the next two, which of `settle`'s waits have run out. Their reader resets them."""
+        self.gave_up_on_load = False
+        self.gave_up_on_request = False
         self._headers: dict[str, str] = {}
         self._cdp = cdp
         self.navigating = False
@@ -51,6 +66,10 @@ class Tab:
         self.main_frame_id = about["targetInfo"]["targetId"]
         self._session = fibers.wait(cdp.attach(self.main_frame_id, self._on_event))
         self.send("Page.enable")
+        if engine == "native":
+            # No body is ever asked for, so Chromium need keep none.
+            limits = {"maxTotalBufferSize": 1, "maxResourceBufferSize": 1, "maxPostDataSize": 1}
+            self.send("Network.enable", limits)
         # A page that has hung can no longer be asked to start counting.
         fibers.spawn(self.send, "Performance.enable", {"timeDomain": "threadTicks"})
 
@@ -76,13 +95,17 @@ class Tab:
             trees += tree.get("childFrames", [])
         return [tree["frame"]["id"] for tree in trees]
 
+    def inner_frame_ids(self) -> list[str]:
+        """Returns `frame_ids` less the main frame's. A page without frames is not asked."""
+        return self.frame_ids()[1:] if len(self.page.frames) > 1 else []
+
     def isolated_world(self, frame_id: str) -> int:
         """Returns the id of our own JavaScript context in a frame's present document.
 
         It shares the DOM with the page, but no globals or prototypes. So the page cannot see what
         runs there, and cannot break it by redefining a built-in.
         """
-        where = {"frameId": frame_id, "worldName": "webassay"}
+        where = {"frameId": frame_id, "worldName": WORLD_NAME}
         return int(self.send("Page.createIsolatedWorld", where)["executionContextId"])
 
     def evaluate_isolated(self, function: str, argument: Any = None, frame_id: str = "") -> Any:
@@ -113,9 +136,12 @@ class Tab:
 
         `paints` is how many frames the page must draw first.
         """
+        if self._engine == "native":
+            fibers.wait(self._settle(lambda: self._wait_for_quiet(paints)))
+            return
         times = [SETTLE_MS, REQUEST_MS, paints]
         inner = [fibers.spawn(frame.evaluate, _SETTLED, times) for frame in self.page.frames[1:]]
-        fibers.wait(self._settle(times))
+        fibers.wait(self._settle(lambda: self._evaluate(_SETTLED, times)))
         fibers.wait_all(inner, REQUEST_MS / 1000)
 
     async def _evaluate(self, function: str, argument: Any, world: int | None = None) -> Any:
@@ -131,24 +157,56 @@ class Tab:
             raise CdpError(problem.get("exception", {}).get("description", problem["text"]))
         return answer["result"].get("value")
 
-    async def _settle(self, times: list[int]) -> None:
+    async def _settle(self, quiet: Callable[[], Awaitable[None]]) -> None:
+        """Waits for the document to load and be `quiet`, and again if it navigates meanwhile."""
         for _ in range(_MAX_NAVIGATIONS):
             await self._wait_for_load()
             try:
                 with suppress(TimeoutError):  # A page that stays busy is read as it is.
                     async with running_timeout(REQUEST_MS / 1000 + 1):
-                        await self._evaluate(_SETTLED, times)
+                        await quiet()
             except CdpError:  # A new document replaced the one that was asked.
                 continue
             if not (self.navigating or self._loading_frames):
                 return
         await self._wait_for_load()
 
+    async def _wait_for_quiet(self, paints: int) -> None:
+        """Waits for the frames' timers and movement, and for the requests that they start."""
+        traffic = self.traffic
+        traffic.await_requests(SETTLE_MS / 1000)
+        began = monotonic()
+        while (spent_ms := (monotonic() - began) * 1000) < REQUEST_MS:
+            ends = traffic.awaited_ends
+            limits = {
+                "windowMs": max(SETTLE_MS - spent_ms, _SHOW_MS),
+                "capMs": REQUEST_MS - spent_ms,
+                "paints": paints,
+            }
+            await fibers.spawn(self._wait_in_frames, limits)
+            if traffic.awaits_request:
+                seconds_left = began + REQUEST_MS / 1000 - monotonic()
+                await self._wait_until(lambda: not traffic.awaits_request, seconds_left)
+            elif traffic.awaited_ends == ends:
+                return
+            paints = 1
+        self.gave_up_on_request = traffic.awaits_request
+
+    def _wait_in_frames(self, limits: Json) -> None:
+        inner = [
+            fibers.spawn(self.evaluate_isolated, script("quiet"), limits, frame_id)
+            for frame_id in self.inner_frame_ids()
+        ]
+        self.evaluate_isolated(script("quiet"), limits)
+        fibers.wait_all(inner, limits["capMs"] / 1000)
+
     async def _wait_for_load(self) -> None:
         """Waits for a navigation and its frames, and stops one that takes too long."""
         if not await self._wait_until(lambda: not self.navigating, NAVIGATION_SECONDS):
             await self._cdp.send("Page.stopLoading", None, self._session)
-        await self._wait_until(lambda: not self._loading_frames, REQUEST_MS / 1000)
+            self.stopped_navigation = True
+        if not await self._wait_until(lambda: not self._loading_frames, REQUEST_MS / 1000):
+            self.gave_up_on_load = True
         self.navigating = False
         self._loading_frames.clear()
 
@@ -164,6 +222,9 @@ class Tab:
         return False
 
     def _on_event(self, method: str, params: Json) -> None:
+        for listener in self.listeners:
+            listener(method, params)
+        self.traffic.on_event(method, params)
         frame = params.get("frameId") or params.get("frame", {}).get("id")
         is_main = frame == self.main_frame_id
         match method:
@@ -176,7 +237,10 @@ class Tab:
                 if is_main:
                     self.navigating = True
                     self._navigation_began = monotonic()
-            case "Page.frameNavigated" | "Page.navigatedWithinDocument" if is_main:
+            case "Page.frameNavigated" if is_main:
+                self.navigating = False
+                self.traffic.forget_document()
+            case "Page.navigatedWithinDocument" if is_main:
                 self.navigating = False
             case "Page.frameStoppedLoading" | "Page.frameDetached":
                 self._loading_frames.discard(frame)

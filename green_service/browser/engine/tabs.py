@@ -1,15 +1,18 @@
 """Keeps track of an episode's pages, and of the dialogs and downloads that they raise."""
 
 import asyncio
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 from typing import Literal
 
 from playwright.sync_api import BrowserContext, Dialog, Download, Error, Page
+from playwright.sync_api import TimeoutError as TimedOut
 
 from green_service.browser.compat import fibers
 from green_service.browser.engine.cdp import CdpConnection, CdpError
 from green_service.browser.engine.tab import REQUEST_MS, Tab
+from green_service.records.task import Engine
 
 ERROR_PAGE = "chrome-error:"
 """How the address of the page that Chromium shows for a failed request begins."""
@@ -21,8 +24,10 @@ MAX_DOWNLOAD_BYTES = 50_000_000
 class Tabs:
     """The pages of one context, of which one is active."""
 
-    def __init__(self, context: BrowserContext, cdp: CdpConnection) -> None:
+    def __init__(self, context: BrowserContext, cdp: CdpConnection, engine: Engine) -> None:
         self._context = context
+        self._engine = engine
+        self._preparations: list[Callable[[Tab], None]] = []
         self._cdp = cdp
         self._headers: dict[str, str] = {}
         self._origins: list[str] = []
@@ -32,6 +37,9 @@ class Tabs:
         self._page_opened = asyncio.Event()
         self._saving: list[asyncio.Future[tuple[str, bytes]]] = []
         self._download_count = 0
+        self.download_began = asyncio.Event()
+        self.downloaded: dict[str, Path] = {}
+        """Where each download lies until the context closes, by name."""
         self._attaching = 0
         self.dialog: Dialog | None = None
         self.dialog_opened = asyncio.Event()
@@ -82,6 +90,12 @@ class Tabs:
         self._origins = origins
         self._add_headers(tab)
 
+    def prepare_each(self, prepare: Callable[[Tab], None]) -> None:
+        """Calls the function with each page's Tab, now and whenever another is attached."""
+        self._preparations.append(prepare)
+        for tab in self.attached:
+            prepare(tab)
+
     def activate(self, page: Page) -> None:
         """Makes the page the active one."""
         self._recent = [*(other for other in self._recent if other is not page), page]
@@ -101,9 +115,14 @@ class Tabs:
         acted_on.asked_for_popup = False
         self._page_opened.clear()
         with suppress(CdpError, Error):  # A new page may close too, or be slow to load.
+            known = self.attached
             tab = self.active
             if tab is not acted_on:
                 tab.page.wait_for_load_state("domcontentloaded", timeout=REQUEST_MS)
+                if self._engine == "native" and tab not in known and tab.page.url != "about:blank":
+                    # Only Playwright has seen the requests that it made before we attached.
+                    with suppress(TimedOut):
+                        tab.page.wait_for_load_state("networkidle", timeout=REQUEST_MS)
                 tab.settle()
 
     def answer_dialog(self, *, accept: bool, text: str | None = None) -> None:
@@ -133,12 +152,14 @@ class Tabs:
         if page not in self._tabs:
             self._attaching += 1
             try:
-                tab = Tab(page, self._cdp)
+                tab = Tab(page, self._cdp, self._engine)
             finally:
                 self._attaching -= 1
             self._tabs = {known: t for known, t in self._tabs.items() if not known.is_closed()}
             if page not in self._tabs:  # Another fiber may have attached to it meanwhile.
                 self._tabs[page] = tab
+                for prepare in self._preparations:
+                    prepare(tab)
                 self._add_headers(tab)
         return self._tabs[page]
 
@@ -183,15 +204,17 @@ class Tabs:
         if self._download_count > MAX_DOWNLOADS:
             fibers.spawn(download.cancel)
         else:
-            self._saving.append(fibers.spawn(_read_download, download))
+            self._saving.append(fibers.spawn(self._read_download, download))
+            self.download_began.set()
         if not download.page.url:  # A popup led to a file. A real browser closes such a popup.
             download.page.close()
             self._page_opened.set()
 
-
-def _read_download(download: Download) -> tuple[str, bytes]:
-    name = download.suggested_filename
-    file = Path(download.path())
-    if file.stat().st_size > MAX_DOWNLOAD_BYTES:
-        return f"{name} [cut: over {MAX_DOWNLOAD_BYTES} bytes, not kept]", b""
-    return name, file.read_bytes()
+    def _read_download(self, download: Download) -> tuple[str, bytes]:
+        name = download.suggested_filename
+        file = Path(download.path())
+        is_kept = file.stat().st_size <= MAX_DOWNLOAD_BYTES
+        if not is_kept:
+            name = f"{name} [cut: over {MAX_DOWNLOAD_BYTES} bytes, not kept]"
+        self.downloaded[name] = file
+        return name, file.read_bytes() if is_kept else b""

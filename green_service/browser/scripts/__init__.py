@@ -1,4 +1,7 @@
-"""Loads the JavaScript that runs in pages. Each file but `activity.js` is one function."""
+"""Loads the JavaScript that runs in pages.
+
+Each file is one function, but for those that run before a page's own scripts: see engine/contexts.py.
+"""
 
 from functools import cache
 from importlib.resources import files

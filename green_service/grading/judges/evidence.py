@@ -89,6 +89,7 @@ class Evidence:
             "error": clip(step.error, 300),
             "dialog": step.dialog and clip(step.dialog.message, 300),
             "downloaded": clip(", ".join(step.downloads), 300),
+            "read": step.download_text and clip(step.download_text.text, 1000),
             "then at": clip(step.url, 500),
         }
         said = [clip(action, 1000), *(f"{name}: {fact}" for name, fact in facts.items() if fact)]

@@ -14,7 +14,7 @@ from green_service.records.access import Access, BasicAuth, ResetRequest, Secret
 from green_service.records.config import MaxSteps, Names, Subsets
 from green_service.records.policy import ScriptedUser
 from green_service.records.settings import Seconds
-from green_service.records.setup import Goto, PageSetup, SiteStep, Viewport
+from green_service.records.setup import Goto, PageSetup, Ready, SiteStep, Viewport
 from green_service.records.task import DEFAULT_ACTIONS, Reach, Rubric, Task
 from green_service.sites import SITES, site_url
 from green_service.tasks.entries import Fields, read_entries
@@ -36,6 +36,10 @@ def _numbered_rubrics(rubrics: Any) -> Any:
     return [{"id": str(id)} | (r if isinstance(r, dict) else {"requirement": r}) for id, r in pairs]
 
 
+def _selector_alone(ready: Any) -> Any:
+    return {"selector": ready} if isinstance(ready, str) else ready
+
+
 class TaskEntry(BaseModel):
     """One task. docs/tasks.md describes each field."""
 
@@ -47,6 +51,9 @@ class TaskEntry(BaseModel):
     local_site: str | None = Field(None, pattern=r"^[\w-]+$")
     site_params: dict[str, JsonValue] = {}
     setup: Any = None
+    ready: Annotated[
+        Ready | None, BeforeValidator(_selector_alone, json_schema_input_type=Ready | str | None)
+    ] = None
     checks: Any = None
     partial_credit: bool = False
     rubrics: Annotated[
@@ -190,7 +197,12 @@ def whole_address(given: str, field: str, base: str | None = None) -> str:
 
 def _setup(entry: TaskEntry, folder: Path) -> PageSetup:
     state = str(folder / entry.storage_state) if entry.storage_state else None
-    setup = PageSetup(viewport=entry.viewport, storage_state=state, self_signed=entry.self_signed)
+    setup = PageSetup(
+        viewport=entry.viewport,
+        storage_state=state,
+        self_signed=entry.self_signed,
+        ready=entry.ready,
+    )
     home = None
     if entry.local_site and entry.local_site in SITES:
         setup.sites[entry.local_site] = entry.site_params

@@ -1,0 +1,1 @@
+"""Turns an episode's downloads into text for the agent."""

@@ -1,0 +1,123 @@
+"""Carries out `read_download`: gives the agent a downloaded text, CSV or PDF file, part by part."""
+
+import asyncio
+import codecs
+import re
+import sys
+from collections.abc import Mapping
+from contextlib import suppress
+from pathlib import Path
+from subprocess import DEVNULL, PIPE
+
+from green_service.browser.compat import fibers
+from green_service.browser.downloads import pdf_text
+from green_service.browser.engine.tabs import MAX_DOWNLOAD_BYTES
+from webassay.clock import running_timeout
+from webassay.errors import ActionError
+from webassay.protocol import NAME_CAP, DownloadText
+from webassay.redaction import Redactor
+from webassay.text import clip, counted
+
+PART_CHARACTERS = 10_000
+MOST_CHARACTERS = 500_000
+_READ_CHARACTERS = MOST_CHARACTERS + PART_CHARACTERS
+"""More is read than is given, so that a secret which lies across the cut is still recognised."""
+_LONGEST_CHARACTER_BYTES = 4
+_PDF_SECONDS = 60
+"""On a busy machine, the PDF's process may take this long to use its CPU time."""
+_BINARY = re.compile("[\x00-\x08\x0e-\x19\x1c-\x1f]")
+
+
+class DownloadReader:
+    """Reads one episode's downloads. `files` says where each lies, and grows as they arrive."""
+
+    def __init__(self, files: Mapping[str, Path], redactor: Redactor) -> None:
+        self._files = files
+        self._redactor = redactor
+        self._parts: dict[Path, list[str]] = {}
+
+    def read(self, name: str, part: int = 1) -> DownloadText:
+        """Returns a part of the latest download of that name, less secrets. Raises ActionError."""
+        # The agent knows each file by the name that it was told.
+        files = {clip(self._redactor.hide(n), NAME_CAP): file for n, file in self._files.items()}
+        if name not in files:
+            known = ", ".join(map(repr, files)) or "none"
+            raise ActionError(f"No download is named {clip(name, NAME_CAP)!r}. There are: {known}.")
+        file = files[name]
+        if file not in self._parts:
+            self._parts[file] = _split(self._text_of(file))
+        parts = self._parts[file]
+        if not 1 <= part <= len(parts):
+            raise ActionError(f"{name!r} has {counted(len(parts), 'part')}, counted from 1.")
+        return DownloadText(name=name, part=part, parts=len(parts), text=parts[part - 1])
+
+    def _text_of(self, file: Path) -> str:
+        if file.stat().st_size > MAX_DOWNLOAD_BYTES:
+            raise ActionError(
+                f"That file is over {MAX_DOWNLOAD_BYTES // 10**6} MB, and is not read."
+            )
+        with file.open("rb") as opened:
+            start = opened.read(_READ_CHARACTERS * _LONGEST_CHARACTER_BYTES)
+        is_pdf = start.lstrip().startswith(b"%PDF-")
+        text = fibers.wait(_read_pdf(file)) if is_pdf else decode(start)
+        hidden = self._redactor.hide(text[:_READ_CHARACTERS])
+        if max(len(text), len(hidden)) > MOST_CHARACTERS:
+            notice = f"[cut: only the first {MOST_CHARACTERS} characters of a file can be read]"
+            return f"{hidden[:MOST_CHARACTERS]}\n{notice}"
+        return hidden
+
+
+def decode(content: bytes) -> str:
+    """Returns the text in a file's first bytes. Raises ActionError if they are not text."""
+    if content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        text = content.decode("utf-16", errors="replace")
+    else:
+        try:
+            # This decoder lets the bytes end in the middle of a character.
+            text = codecs.getincrementaldecoder("utf-8-sig")().decode(content)
+        except UnicodeDecodeError:  # Spreadsheet programs still write this encoding.
+            text = content.decode("cp1252", errors="replace")
+    if _BINARY.search(text):
+        raise ActionError("That file is not text, CSV or PDF, which are all that can be read.")
+    return text.replace("\r\n", "\n")
+
+
+def _split(text: str) -> list[str]:
+    """Cuts a text into parts, each at the end of a line if there is one near."""
+    parts = []
+    while len(text) > PART_CHARACTERS:
+        end = text.rfind("\n", PART_CHARACTERS // 2, PART_CHARACTERS) + 1 or PART_CHARACTERS
+        parts.append(text[:end])
+        text = text[end:]
+    return [*parts, text]
+
+
+async def _read_pdf(file: Path) -> str:
+    """Returns as much of a PDF's text as could be read. Raises ActionError if that is none."""
+    # -P keeps the working folder's files from being imported.
+    command = [sys.executable, "-P", "-m", pdf_text.__name__, str(file), str(_READ_CHARACTERS)]
+    process = await asyncio.create_subprocess_exec(
+        *command, stdin=DEVNULL, stdout=PIPE, stderr=DEVNULL
+    )
+    output = asyncio.ensure_future(process.communicate())
+    try:
+        async with running_timeout(_PDF_SECONDS):
+            await asyncio.shield(output)
+    except TimeoutError:
+        with suppress(ProcessLookupError):  # It ended just now.
+            process.kill()
+    text = (await output)[0].decode(errors="replace")
+    match process.returncode:
+        case pdf_text.Status.DONE if text:
+            return text
+        case pdf_text.Status.DONE:
+            problem = "it holds no text, and may be a scan"
+        case pdf_text.Status.LOCKED:
+            problem = "it is encrypted"
+        case pdf_text.Status.DAMAGED:
+            problem = "it is damaged"
+        case _:
+            problem = "it takes too much time or memory"
+    if not text:
+        raise ActionError(f"That PDF cannot be read: {problem}.")
+    return f"{text}[cut: the rest cannot be read: {problem}]"
