@@ -80,7 +80,7 @@ class Waiter:
         has_waited = False
         while True:
             tab = self._tabs.active
-            signs = read_signs(tab, self._ready, timers_within=began + APP_SECONDS - monotonic())
+            signs = read_signs(tab, self._ready, timers_within=APP_SECONDS)
             if self._tabs.dialogs_seen != dialogs_seen or self._tabs.crashed:
                 return ""  # A new wait begins once the dialog has been answered.
             reasons = self._reasons(tab, signs)
