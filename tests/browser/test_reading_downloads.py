@@ -26,12 +26,16 @@ def names(**entries):
 def pdf(*texts, password=None, repeats=1):
     """A PDF with a page for each text, which is drawn `repeats` times."""
     writer = PdfWriter()
-    font = names(Type=NameObject("/Font"), Subtype=NameObject("/Type1"), BaseFont=NameObject("/Helvetica"))
+    font = names(
+        Type=NameObject("/Font"), Subtype=NameObject("/Type1"), BaseFont=NameObject("/Helvetica")
+    )
     for text in texts:
         page = writer.add_blank_page(300, 300)
         page[NameObject("/Resources")] = names(Font=names(F=font))
         content = StreamObject()
-        content.set_data(zlib.compress(f"BT /F 12 Tf 20 200 Td ({text}) Tj ET\n".encode() * repeats))
+        content.set_data(
+            zlib.compress(f"BT /F 12 Tf 20 200 Td ({text}) Tj ET\n".encode() * repeats)
+        )
         content[NameObject("/Filter")] = NameObject("/FlateDecode")
         page[NameObject("/Contents")] = writer._add_object(content)
     if password:
@@ -42,7 +46,16 @@ def pdf(*texts, password=None, repeats=1):
 
 
 def serving_files(files):
-    pages = {f"/{name}": Response(body, headers={"Content-Disposition": "attachment", "Content-Type": "application/octet-stream"}) for name, body in files.items()}
+    pages = {
+        f"/{name}": Response(
+            body,
+            headers={
+                "Content-Disposition": "attachment",
+                "Content-Type": "application/octet-stream",
+            },
+        )
+        for name, body in files.items()
+    }
     return site({"/": "<p>Files</p>"} | pages)
 
 
@@ -63,7 +76,11 @@ async def test_a_download_keeps_its_name_and_a_pdf_is_one(pool):
     }
     with site(pages) as server:
         async with playing(pool, task_from(start_url=server.url)) as hand:
-            for link, name in [("Blob", "räkning.csv"), ("Header", "räkning 表.csv"), ("Bill", "bill.pdf")]:
+            for link, name in [
+                ("Blob", "räkning.csv"),
+                ("Header", "räkning 表.csv"),
+                ("Bill", "bill.pdf"),
+            ]:
                 result = await hand.click(f"link '{link}")
                 assert (list(result.downloads), hand.error) == ([name], "")
             result = await hand.do(f"goto('{server.url}/bill.pdf')")
@@ -162,6 +179,9 @@ def test_any_bytes_are_decoded_to_text_that_can_be_sent_or_refused(content):
         assert b"\0" not in decode(content).encode()
 
 
-@given(st.text(st.characters(exclude_categories=["Cc", "Cs", "Cf"])), st.sampled_from(["utf-8", "utf-8-sig", "utf-16"]))
+@given(
+    st.text(st.characters(exclude_categories=["Cc", "Cs", "Cf"])),
+    st.sampled_from(["utf-8", "utf-8-sig", "utf-16"]),
+)
 def test_text_is_decoded_as_it_was_written(text, encoding):
     assert decode(text.encode(encoding)) == text

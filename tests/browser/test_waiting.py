@@ -121,7 +121,11 @@ async def test_work_that_arrives_over_an_event_stream_or_a_chain_of_requests_is_
     }
     with site(pages) as server:
         async with playing(pool, task_from(start_url=server.url)) as hand:
-            for button, shown in [("Order", "Shipped"), ("Chain", "Chained"), ("Open", "got /second")]:
+            for button, shown in [
+                ("Order", "Shipped"),
+                ("Chain", "Chained"),
+                ("Open", "got /second"),
+            ]:
                 result = await hand.click(f"button '{button}")
                 assert shown in hand.tree and not result.unfinished
 

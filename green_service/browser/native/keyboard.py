@@ -86,9 +86,9 @@ class KeyboardActions(Hands):
         focused = self.focused()
         if focused is None:
             return text
-        if focused.is_field and self.aimer.state(focused)["isReadOnly"]:
-            # A read-only box that opens a list can still be searched by typing.
-            if focused.role != "combobox":
-                raise ActionError(f"{self.aimer.name(focused)} has the focus, and is read-only.")
+        # A read-only box that opens a list can still be searched by typing.
+        is_text_field = focused.is_field and focused.role != "combobox"
+        if is_text_field and self.aimer.state(focused)["isReadOnly"]:
+            raise ActionError(f"{self.aimer.name(focused)} has the focus, and is read-only.")
         self.record([focused])
         return self.vault.reveal(text, focused.document.url)

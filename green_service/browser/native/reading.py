@@ -79,9 +79,10 @@ def _ids_in_the_middle(rows: list[Row], screen: Box) -> list[str]:
     distances = {}
     for row in rows:
         box = row.node.box if row.bid else None
-        if box and box.height < screen.height and box.overlap(screen):
-            if sight.visible_box(row.node, screen) and not _stays_in_place(row.node):
-                distances[row.bid] = abs(box.centre[1] - screen.centre[1])
+        if box is None or box.height >= screen.height or not box.overlap(screen):
+            continue
+        if sight.visible_box(row.node, screen) and not _stays_in_place(row.node):
+            distances[row.bid] = abs(box.centre[1] - screen.centre[1])
     return sorted(distances, key=distances.__getitem__)[:10]
 
 

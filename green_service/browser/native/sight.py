@@ -101,7 +101,7 @@ def covered_among(page: LivePage, nodes: Sequence[Node]) -> set[Node]:
 
 def _widget(field: Node) -> list[Node]:
     """Returns the few elements round a field that may be drawn as part of it, innermost first."""
-    parts = []
+    parts: list[Node] = []
     for ancestor in field.ancestors():
         if len(parts) == _WIDGET_DEPTH or ancestor.tag in ("body", "html", "form"):
             break
