@@ -2,6 +2,8 @@
 VENV ?= .venv
 BIN := $(VENV)/bin
 TASKS ?=
+APPS ?=
+ENGINE ?=
 PYTHON ?= $(shell for python in python3 python3.12 python3.11; do \
 	$$python -c 'import sys; sys.exit(not (3, 11) <= sys.version_info < (3, 13))' 2>/dev/null \
 	&& echo $$python && break; done)
@@ -11,7 +13,7 @@ PYTEST := $(BIN)/pytest --numprocesses 3 --dist loadfile --no-loadscope-reorder
 # The tests start hundreds of Python processes, and uv compiles nothing ahead.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo serve install install-dev build test test-sweeps lint test-green test-llm test-clients soak parity bench bench-memory bench-report bench-scale settings-tables constraints
+.PHONY: demo serve install install-dev build test test-sweeps lint test-green test-llm test-clients test-apps serve-apps soak parity bench bench-memory bench-report bench-scale settings-tables constraints
 
 demo: install
 	set -f; $(BIN)/webassay run $(TASKS)
@@ -47,6 +49,12 @@ test-llm: install-dev
 
 test-clients: install-dev
 	TEST_CLIENTS=1 $(BIN)/pytest tests/long/clients
+
+test-apps: install-dev
+	$(BIN)/python -m tests.long.apps.play $(APPS) $(if $(ENGINE),--engine $(ENGINE))
+
+serve-apps: install-dev
+	$(BIN)/python -m tests.long.apps.play $(APPS) --serve
 
 soak: install-dev
 	SOAK_EPISODES=500 $(BIN)/pytest --capture=no tests/long/soak
