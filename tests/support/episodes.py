@@ -48,6 +48,11 @@ class Hand:
     def tree(self):
         return self.result.view.axtree_txt
 
+    @property
+    def title(self):
+        view = self.result.view
+        return view.open_pages_titles[view.active_page_index]
+
     def bid(self, row, nth=0):
         return bid_of(row, self.tree, nth)
 
