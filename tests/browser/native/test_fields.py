@@ -1,0 +1,114 @@
+"""A value reaches its field, or the agent is told why it has not."""
+
+import pytest
+
+from tests.browser.native.pages import on_page, row_of
+
+NOTES_FILE = "onchange='files[0].text().then((text) => say(files[0].name + \": \" + text))'"
+
+
+async def fill(hand, row, text):
+    return await hand.do(f"fill('{hand.bid(row)}', {text!r})")
+
+
+async def test_a_read_only_or_disabled_field_is_refused(pool):
+    body = "<input aria-label=Date readonly><input aria-label=Code disabled>"
+    async with on_page(pool, body) as hand:
+        assert "readonly=True" in row_of(hand, "textbox 'Date'")
+        await fill(hand, "textbox 'Date'", "2031-01-01")
+        assert "is read-only" in hand.error
+        await fill(hand, "textbox 'Code'", "x")
+        assert "is disabled" in hand.error
+
+        await hand.click("textbox 'Date'")
+        await hand.do("keyboard_type('2031')")
+        assert "is read-only" in hand.error and "value=" not in hand.tree
+
+
+async def test_a_covered_field_is_not_filled(pool):
+    body = "<input aria-label=Name><div style='position: fixed; inset: 0'>Sign in first</div>"
+    async with on_page(pool, body) as hand:
+        await fill(hand, "textbox", "Ada")
+        assert "is covered by" in hand.error and "Ada" not in hand.tree
+
+
+async def test_fill_replaces_the_text_and_clear_removes_it(pool):
+    body = "<input aria-label=Name value=old oninput='say(`[${value}]`)'><textarea aria-label=Note oninput='say(JSON.stringify(value))'>old\ntext</textarea>"
+    async with on_page(pool, body) as hand:
+        await fill(hand, "textbox 'Name'", "Zoë 😀")
+        assert hand.title == "[Zoë 😀]"
+        await hand.do(f"clear('{hand.bid('textbox .Name')}')")
+        assert hand.title == "[]"
+        await fill(hand, "textbox 'Note'", "one\ntwo")
+        assert hand.title == '"one\\ntwo"'
+
+
+async def test_a_value_that_a_field_cannot_hold_is_reported(pool):
+    body = (
+        "<input aria-label=Short maxlength=3><input aria-label=Count type=number>"
+        "<input aria-label=Day type=date onchange='say(value)'><input aria-label=Fussy oninput=\"value = ''\">"
+        "<button>Go</button>"
+    )
+    async with on_page(pool, body) as hand:
+        for row, text, reason in [
+            ("textbox 'Short'", "abcdef", "kept only the first 3 characters"),
+            ("spinbutton 'Count'", "twelve", "takes a number"),
+            ("Date 'Day'", "31/12/2031", "It takes: 2024-12-31"),
+            ("textbox 'Fussy'", "abc", "is still empty"),
+            ("button 'Go'", "abc", "is not a text field or an editor"),
+        ]:
+            await fill(hand, row, text)
+            assert reason in hand.error
+        await fill(hand, "Date 'Day'", "2031-12-31")
+        assert (hand.error, hand.title) == ("", "2031-12-31")
+
+
+async def test_an_empty_rich_text_editor_says_that_it_is_editable_and_is_filled(pool):
+    body = "<div contenteditable oninput='say(innerText)' style='min-height: 40px'><p><br></p></div>"
+    async with on_page(pool, body) as hand:
+        assert "editable='richtext'" in row_of(hand, "generic")
+        await fill(hand, "generic", "Dear Ada")
+        await fill(hand, "generic", "Dear Bo")
+        assert (hand.error, hand.title) == ("", "Dear Bo")
+
+
+async def test_an_editor_that_is_a_whole_frame_is_filled(pool):
+    body = "<iframe title=Letter srcdoc='<body contenteditable oninput=top.say(document.body.innerText)><p>Old</p>'></iframe>"
+    async with on_page(pool, body) as hand:
+        await fill(hand, ".*editable=", "New")
+        assert (hand.error, hand.title) == ("", "New")
+
+
+async def test_a_list_takes_a_label_or_a_value_and_names_its_options_otherwise(pool):
+    body = "<select aria-label=Size onchange='say(value)'><option value=s>Small<option value=l>Large<option disabled>Huge</select>"
+    async with on_page(pool, body) as hand:
+        size = hand.bid("combobox")
+        for option, value in {"Large": "l", "s": "s"}.items():
+            await hand.do(f"select_option('{size}', '{option}')")
+            assert (hand.error, hand.title) == ("", value)
+        await hand.do(f"select_option('{size}', 'Huge')")
+        assert "'Huge' is disabled" in hand.error
+        await hand.do(f"select_option('{size}', 'Tiny')")
+        assert "It has: Small, Large, Huge" in hand.error
+        await hand.click("option 'Large'")
+        assert f"select_option('{size}'" in hand.error and hand.title == "s"
+
+
+@pytest.mark.parametrize(
+    ("body", "row"),
+    [
+        (f"<button onclick='picker.click()'>Attach</button><input id=picker type=file hidden {NOTES_FILE}>", "button 'Attach'"),
+        (f"<label for=picker>Attach</label><input id=picker type=file style='position: absolute; width: 1px; height: 1px; clip: rect(0, 0, 0, 0)' {NOTES_FILE}>", "button 'Attach'"),
+        (f"<label>Attach<input type=file hidden {NOTES_FILE}></label>", "button 'Attach'"),
+        (f"<input type=file hidden {NOTES_FILE}>", None),
+    ],
+    ids=["through a button", "visually hidden", "inside its label", "by its id in the HTML"],
+)  # fmt: skip
+async def test_a_file_reaches_a_hidden_input(pool, tmp_path, body, row):
+    (tmp_path / "note.txt").write_text("hello")
+    fields = {"folder": tmp_path, "attachments": ["note.txt"]}
+    async with on_page(pool, body, channels=("axtree", "html"), **fields) as hand:
+        html = hand.result.view.pruned_html
+        bid = hand.bid(row) if row else html.partition("<input")[2].split('bid="')[1].split('"')[0]
+        await hand.do(f"upload_file('{bid}', 'note.txt')")
+        assert (hand.error, hand.title) == ("", "note.txt: hello")
