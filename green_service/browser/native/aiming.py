@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 from green_service.browser.compat import fibers
 from green_service.browser.engine.cdp import Json
-from green_service.browser.native import sight
-from green_service.browser.native.boxes import Point
+from green_service.browser.native import image_maps, sight
+from green_service.browser.native.boxes import Box, Point
 from green_service.browser.native.nodes import DOCUMENT, Node
 from green_service.browser.native.page import LivePage
 from green_service.browser.scripts import script
@@ -86,6 +86,8 @@ class Aimer:
 
     def scroll_to(self, node: Node, alignment: str = "center") -> None:
         """Scrolls each panel round the element, so that it comes into view."""
+        if node.tag == "area":
+            node = image_maps.picture_of(self._page, node) or node
         drawn = (surface for surface in sight.surfaces(node) if not sight.is_concealed(surface))
         self._page.call_on_each([_element_of(next(drawn, node)) or node], _SCROLL_TO, alignment)
 
@@ -108,7 +110,7 @@ class Aimer:
         """Returns the best spot on the surfaces, as the page is scrolled now."""
         second_best = None
         for surface in surfaces:
-            boxes = (box.overlap(self._page.screen) for box in self._page.boxes_of(surface))
+            boxes = (box.overlap(self._page.screen) for box in self._boxes_of(surface))
             for spots in (box.spots() for box in boxes if box):
                 for points in (spots[:1], spots[1:]):  # The centre is nearly always clear.
                     for aim in self._reaching(node, points):
@@ -118,6 +120,11 @@ class Aimer:
                             return aim
                         second_best = second_best or aim
         return second_best
+
+    def _boxes_of(self, node: Node) -> list[Box]:
+        if node.tag == "area" and (picture := image_maps.picture_of(self._page, node)):
+            return [image_maps.box_on(box, node) for box in self._page.boxes_of(picture)]
+        return self._page.boxes_of(node)
 
     def _reaching(self, node: Node, points: list[Point]) -> list[Aim]:
         """Returns the points at which a click would reach the element."""

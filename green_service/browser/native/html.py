@@ -1,5 +1,7 @@
 """Writes a snapshot of the DOM as the pruned HTML that an agent reads."""
 
+from collections.abc import Set
+
 from green_service.browser.engine.cdp import Json
 from green_service.browser.read.markup import Pruner
 
@@ -7,9 +9,9 @@ _ELEMENT_TYPE = 1
 _TEXT_TYPE = 3
 
 
-def pruned_html(dom: Json) -> str:
+def pruned_html(dom: Json, operable: Set[str]) -> str:
     """Returns the HTML in BrowserGym's form. The page's text is escaped, and so stays text."""
-    printer = Pruner()
+    printer = Pruner(operable)
     _print_document(dom, 0, printer)
     return printer.close()
 

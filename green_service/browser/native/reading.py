@@ -46,7 +46,8 @@ def read_page(page: LivePage, channels: Set[Channel], vault: Vault) -> Reading:
         reading.dom = snapshot.annotated_dom()
         vault.hide_in_snapshot(reading.dom)
     if "html" in channels:
-        view.pruned_html = encodable(pruned_html(reading.dom))
+        operable = {row.bid for row in rows if row.is_operable}
+        view.pruned_html = encodable(pruned_html(reading.dom, operable))
     if channels & GEOMETRY_CHANNELS:
         reading.properties = _element_properties(page, rows, scale)
     return reading

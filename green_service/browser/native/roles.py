@@ -10,7 +10,7 @@ from urllib.parse import urljoin
 
 from green_service.browser.engine.cdp import Json
 from green_service.browser.native.listing import Listing
-from green_service.browser.native.nodes import DOCUMENT, Node
+from green_service.browser.native.nodes import CONTROL_ROLES, DOCUMENT, Node
 from green_service.browser.native.page import LivePage
 
 MAX_ASKED = 3000
@@ -83,7 +83,7 @@ def meanings(page: LivePage, listing: Listing, focused: Node | None) -> dict[Nod
         if not (node.is_element or node.tag == DOCUMENT):
             continue
         answer = answers.get(node)
-        if answer and not answer["ignored"]:
+        if answer and _is_known_to_chromium(node, answer):
             found[node] = _from_chromium(answer)
         elif answer and not node.is_control:
             found[node] = Meaning(GENERIC)
@@ -119,6 +119,13 @@ def _unplain(listing: Listing, focused: Node | None) -> list[Node]:
 def _distance_from_view(node: Node, page: LivePage) -> float:
     box = node.box or next((outer.box for outer in node.ancestors() if outer.box), None)
     return box.distance_to(page.screen.centre) if box and node.tag != DOCUMENT else 0
+
+
+def _is_known_to_chromium(node: Node, answer: Json) -> bool:
+    """Returns False too for a control whose role Chromium drops, such as an option with no list."""
+    if answer["ignored"]:
+        return False
+    return answer["role"]["value"] != GENERIC or node.role not in CONTROL_ROLES
 
 
 def _from_chromium(answer: Json) -> Meaning:
@@ -186,7 +193,9 @@ def _fit_to_table(node: Node, found: dict[Node, Meaning]) -> None:
 
 
 def _absolute(address: str, base: str) -> str:
+    address = address.strip()
+    empty_fragment = "#" if address.partition("#")[1:] == ("#", "") else ""  # urljoin drops it.
     try:
-        return urljoin(base, address.strip())
+        return urljoin(base, address) + empty_fragment
     except ValueError:  # It is no address, and the browser would not follow it either.
         return address

@@ -5,7 +5,7 @@ page. A test holds the two to the same text.
 """
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Set
 from html import escape
 
 from lxml import etree
@@ -114,10 +114,14 @@ class _Printer:
 
 
 class Pruner(_Printer):
-    """Writes indented HTML, and leaves out what `pruned` does not keep."""
+    """Writes indented HTML, and leaves out what `pruned` does not keep.
 
-    def __init__(self) -> None:
+    The elements with the `operable` ids are kept, though they may look like mere wrappers.
+    """
+
+    def __init__(self, operable: Set[str] = frozenset()) -> None:
         super().__init__()
+        self._operable = operable
         self._kept: list[bool] = []
         self._dropped_depth = 0
 
@@ -125,7 +129,7 @@ class Pruner(_Printer):
         self._flush()
         if self._dropped_depth or tag in _DROPPED:
             self._dropped_depth += 1
-        has_only_an_id = list(attributes) == ["bid"]
+        has_only_an_id = list(attributes) == ["bid"] and attributes["bid"] not in self._operable
         is_wrapper = tag in ("html", "body") or (tag in _MERE_WRAPPERS and has_only_an_id)
         self._kept.append(not (self._dropped_depth or is_wrapper))
         if self._kept[-1]:

@@ -105,9 +105,9 @@ CONTROLS = {
     "closed shadow root": (f"<p><span><template shadowrootmode=closed>{GO}</template></span>", "button 'Go'"),
     "frame": ("<iframe srcdoc=\"<button onclick='top.say(`went`)'>Go</button>\"></iframe>", "button 'Go'"),
     "frame in a frame": ("<iframe style='margin: 50px; border: 20px solid; padding: 30px' srcdoc=\"<iframe srcdoc='<button onclick=top.say(`went`)>Go</button>'></iframe>\"></iframe>", "button 'Go'"),
-    "listener": ("<div id=go>Go</div><script>go.addEventListener('mousedown', () => say('went'))</script>", "generic 'Go', clickable"),
+    "listener": ("<div>Go</div><script>document.querySelector('div').addEventListener('mousedown', () => say('went'))</script>", "generic 'Go', clickable"),
     "listener on an ancestor": ("<span style='cursor: pointer'>Go</span><script>onclick = (event) => event.target.localName == 'span' && say('went')</script>", "generic 'Go', clickable"),
-    "text with no sign": ("<span>Go</span><script>onclick = (event) => event.target.localName == 'span' && say('went')</script>", "StaticText 'Go'"),
+    "text with no sign": ("<span class=cell>Go</span><script>onclick = (event) => event.target.localName == 'span' && say('went')</script>", "StaticText 'Go'"),
     "icon hidden from screen readers": ("<i aria-hidden=true class='icon trash' style='display: block; width: 20px; height: 20px' onclick=\"say('went')\"></i>", "generic 'icon trash', clickable"),
     "no box of its own": ("<a href=# style='display: contents' onclick=\"say('went')\"><b>Go</b></a>", "link 'Go'"),
 }  # fmt: skip
@@ -137,7 +137,7 @@ async def test_a_frame_from_another_site_is_read_and_operated(pool):
 
 
 async def test_an_element_keeps_its_id_while_others_come_and_move(pool):
-    body = "<button onclick=\"before(document.createElement('hr')); document.body.append(this)\">Go</button><a href=#>Stay</a>"
+    body = "<button onclick=\"this.before(document.createElement('hr')); document.body.append(this)\">Go</button><a href=#>Stay</a>"
     async with on_page(pool, body) as hand:
         before = hand.bid("button"), hand.bid("link")
         await hand.click("button")
