@@ -23,6 +23,8 @@ _POINTER_EVENTS = frozenset(
     {"click", "dblclick", "contextmenu", "mousedown", "mouseup", "pointerdown", "pointerup"}
     | {"mouseenter", "mouseover", "pointerenter", "dragstart", "drop"}
 )
+_MOST_OWN_EVENTS = 40
+"""An element that listens for more is a framework's root, and listens for all that is inside it."""
 _INVITING_CURSORS = ("pointer", "grab", "move")
 _SPACES = re.compile(r"[ \t\r\n\f]+")
 
@@ -134,7 +136,7 @@ class Node:
         """
         if not self.is_element or self.tag in ("html", "body"):
             return False
-        if self.events and not self.events.isdisjoint(_POINTER_EVENTS):
+        if len(self.events) <= _MOST_OWN_EVENTS and not self.events.isdisjoint(_POINTER_EVENTS):
             return True
         if self.attributes.get("draggable") == "true":
             return True

@@ -106,7 +106,7 @@ def _element_row(node: Node, meaning: Meaning, holder: Row) -> Row | None:
         states.setdefault("editable", "richtext")
     if _names_a_switch(node):
         return None
-    is_clickable = not is_control and not node.labelled and (node.has_handler or _is_tab_stop(node))
+    is_clickable = not is_control and _is_clickable(node, meaning)
     if is_clickable:
         states["clickable"] = True
         if meaning.role == GENERIC or not node.children:
@@ -145,8 +145,27 @@ def _names_a_switch(node: Node) -> bool:
     return not any(name.startswith(("aria-label", "aria-hidden")) for name in control.attributes)
 
 
-def _is_tab_stop(node: Node) -> bool:
-    return node.attributes.get("tabindex", "").isdigit()
+def _is_clickable(node: Node, meaning: Meaning) -> bool:
+    """Returns whether an element that is no control can be clicked all the same."""
+    is_tab_stop = meaning.role == GENERIC and node.attributes.get("tabindex", "").isdigit()
+    if node.labelled or not (node.has_handler or is_tab_stop):
+        return False
+    return not _only_wraps_controls(node)
+
+
+def _only_wraps_controls(node: Node) -> bool:
+    """Returns whether it holds a control, and no text apart from controls and their labels."""
+    has_control = False
+    pending = list(node.children)
+    while pending:
+        inner = pending.pop()
+        if inner.is_control and not sight.is_concealed(inner):
+            has_control = True
+        elif inner.tag == TEXT and inner.bounds and any(map(str.isalnum, inner.text)):
+            return False
+        elif not (inner.labelled or inner.is_aria_hidden):
+            pending += inner.children
+    return has_control
 
 
 def _caption(node: Node) -> str:
