@@ -18,6 +18,7 @@ A probe that cannot be read is left out, which leaves its check undecided.
 
 import json
 import logging
+import re
 from collections import defaultdict
 from collections.abc import Mapping
 from contextlib import closing, suppress
@@ -42,6 +43,8 @@ _PROBE_TIMEOUT_MS = 1000
 _TEXT_TIMEOUT_MS = 5000
 _PLAYWRIGHT_TIMEOUT_MS = 30_000
 _FIELDS = "input, textarea, select"
+_ASKS_WHAT_WAS_ENTERED = re.compile(r"\[\s*(value|checked)\b")
+"""BrowserGym writes these attributes into the page, and a task's selector may rely on that."""
 
 
 def read_probes(names: list[str], tab: Tab) -> dict[str, JsonValue]:
@@ -57,7 +60,7 @@ def read_probes(names: list[str], tab: Tab) -> dict[str, JsonValue]:
             values[name] = encodable(tab.evaluate_isolated(script("notices")))
         elif kind == "selector":
             try:
-                text = _first_text(tab.page, argument)
+                text = _first_text(tab, argument)
                 values[name] = text and encodable(text)
             except Error as error:
                 # Playwright has one error class for a bad selector and for a page that is changing.
@@ -125,8 +128,13 @@ def _read_one(probe: Probe, page: Page, sites: Mapping[str, Site]) -> dict[str, 
     return {}
 
 
-def _first_text(page: Page, selector: str) -> str | None:
+def _first_text(tab: Tab, selector: str) -> str | None:
     """Returns the value or the text of the first match, by calls that the page cannot break."""
+    if _ASKS_WHAT_WAS_ENTERED.search(selector):
+        matches = tab.evaluate_isolated(script("entered_match"), selector)
+        if matches is not None:
+            return matches[0] if matches else None
+    page = tab.page
     first = page.locator(selector).first
     if not first.count():
         return None

@@ -23,5 +23,6 @@
     }
     if (element.matches(`${typed}, select, li, button[value=""]`)) element.removeAttribute("value");
   }
+  for (const input of copy.querySelectorAll("input")) input.toggleAttribute("checked", input.checked);
   return copy.outerHTML;
 }

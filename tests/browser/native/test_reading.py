@@ -206,3 +206,18 @@ async def test_marks_and_raw_objects_cover_the_controls_in_sight(pool):
         assert near["set_of_marks"] and near["visibility"] == 1 and near["bbox"][:2] == [8, 8]
         assert far["clickable"] and not far["set_of_marks"] and far["visibility"] == 0
         assert view.som and view.som != view.screenshot
+
+
+@pytest.mark.parametrize("engine", ["native", "browsergym"])
+async def test_a_check_s_selector_sees_what_has_been_entered(pool, tmp_path, engine):
+    body = "<input aria-label=Name value=old><input type=checkbox aria-label=News><input id=ads type=checkbox aria-label=Ads checked>"
+    task = page_task(
+        HEAD + body,
+        solution=["fill('textbox', 'Ada')", "click('checkbox')", "click('checkbox #2')"],
+        checks=[
+            {"element_exists": "input[value=Ada] + input[checked]"},
+            {"not": {"element_exists": "[value=old], #ads[checked]"}},
+        ],
+    )
+    [episode] = (await scored(pool, [task], tmp_path, engine=engine)).episodes
+    assert episode.outcome == "passed", episode.details.verdicts
