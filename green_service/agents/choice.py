@@ -1,4 +1,4 @@
-"""Turns the agent's settings into a client for an agent that is running."""
+"""Chooses the agent that the settings or a stored run name, and starts it or connects to it."""
 
 from collections.abc import AsyncIterator, Mapping
 from contextlib import asynccontextmanager
@@ -38,16 +38,14 @@ AgentChoice = AgentAddress | WhiteOptions | AgentClient
 
 
 def choose_agent(
-    settings: AgentSettings, model_name: str | None, warnings: list[str], environ: Mapping[str, str]
+    settings: AgentSettings, model_name: str | None, environ: Mapping[str, str]
 ) -> AgentChoice:
-    """Returns the agent that the settings name, and adds to `warnings`. It starts nothing."""
+    """Returns the agent that the settings name. It starts nothing."""
     name = settings.agent
     if name in _MODEL_AGENTS:
         options = {"model_name": model_name, "base_url": environ.get("OPENAI_BASE_URL")}
         options |= settings.model_options
         return {"agent": name} | {key: value for key, value in options.items() if value}
-    if unused := sorted(settings.model_options):
-        warnings.append(f"Ignored {', '.join(unused)}, which only the bundled model agent takes.")
     if name in BUNDLED_AGENTS:
         return {"agent": name}
     if name in settings.agents:
@@ -61,6 +59,11 @@ def choose_agent(
     return AgentAddress(name, settings.agent_token)
 
 
+def is_model_agent(choice: AgentChoice) -> bool:
+    """Returns whether the choice is the bundled agent that takes a model's options."""
+    return isinstance(choice, dict) and choice.get("agent") in _MODEL_AGENTS
+
+
 def recorded_agent(
     record: AgentRecord, changes: AgentSettings, environ: Mapping[str, str]
 ) -> AgentChoice:
@@ -69,9 +72,12 @@ def recorded_agent(
     Raises InputError if a key from the environment would go to an address that it is not for.
     """
     has_moved = "agent" in changes.model_fields_set
+    if has_moved and changes.agent in BUNDLED_AGENTS:
+        _check_is_recorded(changes.agent, record)
+        has_moved = False
     url = changes.agent if has_moved else record.url
     options = {} if url else _recorded_options(record, changes)
-    if changes.base_url and options.get("agent") not in _MODEL_AGENTS:
+    if changes.base_url and not is_model_agent(options):
         raise InputError("--base-url has no effect: this run is not of the bundled model agent.")
     if url:
         if not has_moved and not changes.agent_token:
@@ -83,6 +89,16 @@ def recorded_agent(
         MODEL_KEY.check_stored(options["base_url"], environ)
         options["base_url"] = MODEL_KEY.restored(options["base_url"], environ)
     return options
+
+
+def _check_is_recorded(name: str, record: AgentRecord) -> None:
+    """Raises InputError unless the run is of this bundled agent, or of one that it stands for."""
+    names = ("model", "baseline") if name == "auto" else (name,)
+    if (record.bundled or {}).get("agent") not in names:
+        raise InputError(
+            f"This run is of {record.profile.name!r}, and not of the bundled agent {name!r}. "
+            "One score cannot mix the two: start a new run."
+        )
 
 
 def _recorded_options(record: AgentRecord, changes: AgentSettings) -> WhiteOptions:

@@ -26,7 +26,6 @@ from green_service.records.verdict import Outcome
 from green_service.runs.host import RunHost, RunObserver
 from green_service.runs.run import Run
 from green_service.runs.settings import Values
-from green_service.store.drift import task_file_warnings
 from green_service.store.folder import RunFolder
 from green_service.store.results import violation_lines
 from green_service.workers.pool import Pool
@@ -132,9 +131,12 @@ class _TerminalObserver(RunObserver):
     def note(self, text: str) -> None:
         display.note(text)
 
+    def warn(self, text: str) -> None:
+        display.warn(text)
+
     async def playing_starts(self, run: Run, episodes: int) -> None:
         folder = run.folder
-        for warning in folder.plan.warnings + _warnings_on_resuming(folder):
+        for warning in folder.plan.warnings:
             display.warn(warning)
         agent = folder.plan.agent.profile.name
         display.note(f"Playing {counted(episodes, 'episode')} with {agent}, into {folder.path}")
@@ -173,17 +175,3 @@ class _TerminalObserver(RunObserver):
         for number in (signal.SIGINT, signal.SIGTERM):
             asyncio.get_running_loop().add_signal_handler(number, run.interrupt)
         self._bar = self._shown.enter_context(closing(display.ProgressBar(total)))
-
-
-def _warnings_on_resuming(folder: RunFolder) -> list[str]:
-    if folder.is_new:
-        return []
-    warnings = task_file_warnings(folder.plan)
-    if folder.plan_is_altered:
-        warnings.append("plan.json is not as it was written. The run goes on with it as it is now.")
-    if folder.status.state is RunState.FINISHED and (lost := folder.unfinished()):
-        warnings.append(
-            f"The run had finished, but the record of {counted(len(lost), 'episode')} is damaged, "
-            f"such as {folder.episode_path(lost[0]).name}. What was lost is played again."
-        )
-    return warnings

@@ -8,7 +8,7 @@ from typing import Any
 from green_service.agents.local import Function, LocalAgent
 from green_service.gym.arguments import Named, check_names, choose, results_folder
 from green_service.records.result import Result
-from green_service.runs.host import RunHost
+from green_service.runs.host import RunHost, RunObserver
 from green_service.runs.request import RunRequest
 from green_service.runs.run import Run
 from green_service.runs.settings import (
@@ -20,6 +20,7 @@ from green_service.runs.settings import (
 )
 from green_service.store.folder import RunFolder
 from green_service.workers.pool import Pool
+from webassay.errors import InputError
 
 
 async def evaluate(
@@ -38,6 +39,9 @@ async def evaluate(
     """
     named: Any = tasks if isinstance(tasks, list | tuple) else [tasks]
     check_names(settings, SETTINGS.keys() - {"fail_under"})  # A program reads the result itself.
+    for name in JUDGE_SETTINGS:
+        if name in given(settings) and "auto_judge" not in settings:
+            raise InputError(f"{name} has no effect without auto_judge=True.")
     config, chosen = choose(named, settings)
     function = LocalAgent(agent) if callable(agent) else None
     settings |= {"tasks": config.tasks, "agent_token": agent_token}
@@ -67,9 +71,22 @@ async def resume(
     function = LocalAgent(agent) if callable(agent) else None
     changes = given(changes | {"agent": None if function else agent})
     folder = RunFolder.find(os.fspath(run), results_folder(out))
+    collector = _WarningCollector()
     with closing(Pool(os.environ, headed=not headless)) as pool:
-        async with Run.open(folder, RunHost(pool, os.environ)) as opened:
-            return _with_judging_warning(await opened.resume(changes, agent=function), opened)
+        async with Run.open(folder, RunHost(pool, os.environ, collector)) as opened:
+            result = await opened.resume(changes, agent=function)
+    result.warnings += collector.warnings
+    return _with_judging_warning(result, opened)
+
+
+class _WarningCollector(RunObserver):
+    """Keeps the warnings that a terminal would show, since a program sees only the result."""
+
+    def __init__(self) -> None:
+        self.warnings: list[str] = []
+
+    def warn(self, text: str) -> None:
+        self.warnings.append(text)
 
 
 def _with_judging_warning(result: Result, run: Run) -> Result:

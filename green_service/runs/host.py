@@ -20,6 +20,9 @@ class RunObserver:
     def note(self, text: str) -> None:
         """Takes a remark that is for the user now, and not for the result."""
 
+    def warn(self, text: str) -> None:
+        """Takes a warning about this resume of a run. The run's folder does not keep it."""
+
     async def playing_starts(self, run: "Run", episodes: int) -> None:
         """Is called once the run is ready, with the number of episodes that are due."""
 

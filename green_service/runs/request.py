@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Self
 
 from green_service.agents import AgentClient
-from green_service.agents.choice import AgentChoice, check_can_play, choose_agent
+from green_service.agents.choice import AgentChoice, check_can_play, choose_agent, is_model_agent
 from green_service.records.agent_settings import AgentSettings
 from green_service.records.config import Config
 from green_service.records.judgement import JudgeSettings
@@ -45,9 +45,11 @@ class RunRequest:
         config = Config.from_values(settings)
         scoring = ScoringSettings.from_values(settings)
         warnings = ignored_warnings(settings, [*SETTINGS, "agents"])
-        choice = agent or choose_agent(
-            AgentSettings.from_values(settings), config.model_name, warnings, environ
-        )
+        agent_settings = AgentSettings.from_values(settings)
+        choice = agent or choose_agent(agent_settings, config.model_name, environ)
+        if agent_settings.model_options and not is_model_agent(choice):
+            unused = ", ".join(sorted(agent_settings.model_options))
+            warnings.append(f"Ignored {unused}, which only the bundled model agent takes.")
         check_can_play(choice, tasks, config)
         count_episodes(config, tasks)
         return cls(

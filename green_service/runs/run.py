@@ -22,6 +22,7 @@ from green_service.runs.reruns import restore_access
 from green_service.runs.scheduler import Scheduler
 from green_service.runs.settings import Values
 from green_service.runs.slots import Slots
+from green_service.store.drift import task_file_warnings
 from green_service.store.folder import RunFolder
 from green_service.store.results import build_result
 from webassay.errors import InputError
@@ -60,13 +61,14 @@ class Run:
         Raises InputError, and leaves no folder, if one of them cannot work.
         """
         warnings = list(request.warnings)
-        judge = None
-        if request.judge:
-            judge = make_judge(request.judge, request.judge_key, host.environ)
-            await judge.check()
-            warnings += judge.notices
-        host.pool.warm_up()  # The browser starts while the agent does.
         async with AsyncExitStack() as held:
+            judge = None
+            if request.judge:
+                judge = make_judge(request.judge, request.judge_key, host.environ)
+                held.push_async_callback(judge.aclose)
+                await judge.check()
+                warnings += judge.notices
+            host.pool.warm_up()  # The browser starts while the agent does.
             agent = None
             record = AgentRecord(profile=_CALLER)
             if request.agent:
@@ -105,6 +107,8 @@ class Run:
         plan, host = self.folder.plan, self._host
         self._config = Config.from_values(changes, plan.config)
         self._judge = recorded_judge(plan, changes, host.environ)
+        if self._judge:
+            self._held.push_async_callback(self._judge.aclose)
         due = [*again, *self.folder.unfinished()]
         if not due:
             host.observer.note("Nothing is left to play.")
@@ -123,9 +127,11 @@ class Run:
         self.folder.add_warnings(await preflight(tasks, host.environ))
         browser_version = await host.pool.browser_version()
         if browser_version != plan.versions["browser"]:
-            host.observer.note(
+            host.observer.warn(
                 f"The browser is now {browser_version}; the run began on {plan.versions['browser']}."
             )
+        for warning in task_file_warnings(plan) + _record_warnings(self.folder):
+            host.observer.warn(warning)
         for episode in again:
             self.folder.reopen(episode)
         return await self.play()
@@ -199,3 +205,16 @@ def _check_same_agent(before: AgentProfile, now: AgentProfile) -> None:
             f"This run is of {before.name!r} (model: {before.model}), and that agent is "
             f"{now.name!r} (model: {now.model}). One score cannot mix the two: start a new run."
         )
+
+
+def _record_warnings(folder: RunFolder) -> list[str]:
+    """Returns what is wrong with the folder of a run that is about to be resumed."""
+    warnings = []
+    if folder.plan_is_altered:
+        warnings.append("plan.json is not as it was written. The run goes on with it as it is now.")
+    if folder.status.state is RunState.FINISHED and (lost := folder.unfinished()):
+        warnings.append(
+            f"The run had finished, but the record of {counted(len(lost), 'episode')} is damaged, "
+            f"such as {folder.episode_path(lost[0]).name}. What was lost is played again."
+        )
+    return warnings

@@ -74,6 +74,9 @@ class Scheduler:
         try:
             async with serve_live_view(self._folder.path, self._frame, self._slots.stop):
                 await self._slots.run(min(concurrency, self.remaining), self._work)
+        except asyncio.CancelledError:
+            self._slots.interrupt()  # It may come before the slots have started.
+            raise
         finally:
             for task in background:
                 task.cancel()

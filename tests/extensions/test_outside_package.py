@@ -62,6 +62,15 @@ def test_its_suite_passes_the_audit(with_tally):
     assert (report["tasks"], report["findings"], report["not_checked"]) == (1, [], [])
 
 
+def leave_if_asked(step):
+    is_on_counter = step["url"] == "http://tally.localhost/"
+    return (
+        "goto('http://tally.localhost/elsewhere')"
+        if step["goal"] == "Leave." and is_on_counter
+        else "finish()"
+    )
+
+
 def test_its_check_and_site_work_in_a_task_file_and_a_missing_probe_is_unscored(
     with_tally, tmp_path
 ):
@@ -69,15 +78,16 @@ def test_its_check_and_site_work_in_a_task_file_and_a_missing_probe_is_unscored(
     entries = [
         on_site | {"checks": {"all": [{"tally_shows": 7}]}},
         on_site | {"checks": {"tally_shows": 8}},
-        {"setup": {"load_html_content": "No counter"}, "checks": {"tally_shows": 7}},
+        on_site | {"goal": "Leave.", "checks": {"tally_shows": 7}},
+        # The probe raises here, since the task has no such site.
         {"setup": {"load_html_content": "<output>7</output>"}, "checks": {"tally_shows": 7}},
     ]
     file = tmp_path / "mine.json"
     file.write_text(json.dumps({"defaults": {"goal": "Look."}, "tasks": entries}))
-    with scripted_agent(lambda step: "finish()") as agent:
+    with scripted_agent(leave_if_asked) as agent:
         done = webassay("run", file, "--agent", agent.url, "--json", env=with_tally)
     outcomes = [episode["outcome"] for episode in json.loads(done.stdout)["episodes"]]
-    assert outcomes == ["passed", "failed", "unscored", "unscored"]
+    assert outcomes == ["passed", "failed", "failed", "unscored"]
 
 
 FAULTY = """

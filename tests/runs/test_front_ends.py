@@ -1,10 +1,19 @@
 """Judging and resuming work the same over A2A and from Python as on the command line."""
 
+import asyncio
 import json
+import os
+from contextlib import closing
 
 import pytest
 
 from green_service import evaluate, resume
+from green_service.gym.arguments import choose
+from green_service.runs.host import RunHost, RunObserver
+from green_service.runs.request import RunRequest
+from green_service.runs.run import Run
+from green_service.store.folder import RunFolder
+from green_service.workers.pool import Pool
 from tests.grading.judges.scripts import YES, agreeable
 from tests.support.agents import scripted_agent
 from tests.support.callers import ended, get, request_for, result_in, rpc, said, send
@@ -118,3 +127,43 @@ async def test_python_resumes_the_run_of_a_function(tmp_path):
     budget.append(1)
     finished = await resume(folder, greeter)
     assert (finished.state, finished.score, budget) == ("finished", 2, [])
+
+
+async def test_evaluate_drops_no_setting_silently(tmp_path):
+    with pytest.raises(InputError, match="judge_model has no effect without auto_judge"):
+        await evaluate(TASK, "noop", out=tmp_path, judge_model="mine")
+    result = await evaluate(TASK, lambda _: "finish()", out=tmp_path, temperature=0)
+    assert "Ignored temperature, which only the bundled model agent takes." in result.warnings
+
+
+class CancelsAtTheStart(RunObserver):
+    async def playing_starts(self, run, episodes):
+        asyncio.current_task().cancel()
+
+
+async def test_a_run_canceled_as_it_starts_is_stopped_and_python_resumes_it_with_warnings(tmp_path):
+    file = tmp_path / "mine.json"
+    task = TASK | {"rubrics": [], "checks": {"response_is": "Hi"}, "solution": ["finish('Hi')"]}
+    file.write_text(json.dumps([task]))
+    _, tasks = choose([file], {})
+    request = RunRequest.from_settings({"tasks": str(file), "agent": "oracle"}, tasks, os.environ)
+
+    async def play():
+        with closing(Pool(os.environ)) as pool:
+            host = RunHost(pool, os.environ, CancelsAtTheStart())
+            async with Run.create(request, tmp_path / "out", host) as run:
+                await run.play()
+
+    with pytest.raises(asyncio.CancelledError):
+        await asyncio.create_task(play())
+    [folder] = (tmp_path / "out").iterdir()
+    status = RunFolder.open(folder).status
+    assert (status.state, status.was_interrupted) == ("stopped", True)
+
+    with pytest.raises(InputError, match="not of the bundled agent 'noop'"):
+        await resume(folder, "noop")
+    file.write_text(json.dumps([task | {"goal": "Say goodbye."}]))
+    result = await resume(folder, "oracle")
+    assert (result.state, result.score) == ("finished", 1)
+    [warning] = result.warnings
+    assert "mine.json has changed since the run was planned" in warning

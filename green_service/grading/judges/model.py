@@ -91,6 +91,10 @@ class JudgeModel:
             )
         return notices
 
+    async def aclose(self) -> None:
+        """Closes the connections to the endpoint."""
+        await self._model.aclose()
+
     async def check(self) -> None:
         """Makes one small request, to find a wrong address, key, model or mode before paying."""
         tools: Any = DECLARATIONS if self._settings.mode == "agent" else None

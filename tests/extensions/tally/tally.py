@@ -31,11 +31,13 @@ class TallyShows(Check):
     number: int
 
     def read(self, live):
-        return {"shown": live.page.inner_text("output"), "held": live.sites["tally"].count}
+        # On a page with no counter this is an empty list, so leaving the page is a failure.
+        shown = live.page.locator("output").all_inner_texts()
+        return {"shown": shown, "held": live.sites["tally"].count}
 
     def grade(self, episode):
         seen = self.recorded(episode)
-        is_right = seen == {"shown": str(self.number), "held": self.number}
+        is_right = seen == {"shown": [str(self.number)], "held": self.number}
         return Verdict.of(is_right, f"the counter showed {seen['shown']}")
 
 
