@@ -7,19 +7,19 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from green_service.cli import options as opt
-from green_service.cli.flags import setting_flags
 from green_service.records.config import Config
-from green_service.runs.settings import TASK_FILTERS, read_settings
+from green_service.runs.settings import SETTINGS, TASK_FILTERS, read_settings
+from webassay.flags import setting_flags
 
 if TYPE_CHECKING:
     from green_service.analysis.audit import AuditReport, Remark
 
 
-_SETTINGS = (*TASK_FILTERS, "seeds", "concurrency", "browser_timeout", "stock_waits")
+_NAMES = (*TASK_FILTERS, "seeds", "concurrency", "browser_timeout", "stock_waits")
 """The settings that bear on tasks. The audit brings its own agents, so theirs are not read."""
 
 
-@setting_flags(_SETTINGS)
+@setting_flags(SETTINGS[name] for name in _NAMES)
 def audit(
     flags: dict[str, Any],
     tasks: Annotated[
@@ -44,7 +44,7 @@ def audit(
     from green_service.workers.pool import Pool
 
     opt.allow_variables(allow_env)
-    settings = read_settings(opt.with_seeds(flags, seed), None, _SETTINGS)
+    settings = read_settings(opt.with_seeds(flags, seed), None, _NAMES)
     config = Config.from_values(settings | {"tasks": tasks, "screenshots": out is not None})
     planned = Audit(config, choose_tasks(config, os.environ, storage_state))
 

@@ -8,7 +8,6 @@ from typing import Annotated, Any
 import typer
 
 from green_service.cli import options as opt
-from green_service.cli.flags import setting_flags
 from green_service.records.config import Config
 from green_service.records.judgement import JudgeSettings
 from green_service.runs.settings import (
@@ -20,13 +19,14 @@ from green_service.runs.settings import (
 )
 from webassay.command import CardUrl, Host, Port, Token, Tunnel, show_server_log
 from webassay.errors import InputError
+from webassay.flags import setting_flags
 
 
 def _limit(name: str, help: str, least: int = 1) -> Any:
     return typer.Option(min=least, envvar=f"WEBASSAY_{name}", help=help, rich_help_panel="Limits")
 
 
-@setting_flags(JUDGE_SETTINGS)
+@setting_flags(SETTINGS[name] for name in JUDGE_SETTINGS)
 def green(
     flags: dict[str, Any],
     host: Host = "127.0.0.1",

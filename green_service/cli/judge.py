@@ -8,14 +8,14 @@ from typing import Annotated, Any, Literal
 import typer
 
 from green_service.cli import options as opt
-from green_service.cli.flags import setting_flags
-from green_service.runs.settings import JUDGE_SETTINGS, ScoringSettings, read_settings
+from green_service.runs.settings import JUDGE_SETTINGS, SETTINGS, ScoringSettings, read_settings
 from webassay.errors import InputError
+from webassay.flags import setting_flags
 
-_SETTINGS = (*JUDGE_SETTINGS, "fail_under")
+_NAMES = (*JUDGE_SETTINGS, "fail_under")
 
 
-@setting_flags(_SETTINGS, aliases={"judge_concurrency": "--concurrency"})
+@setting_flags([SETTINGS[name] for name in _NAMES], aliases={"judge_concurrency": "--concurrency"})
 def judge(
     flags: dict[str, Any],
     run: opt.Run,
@@ -67,7 +67,7 @@ def judge(
     selection = Selection(
         again, opt.split_commas(tasks, task), rubrics=opt.split_commas(rubrics), all_tasks=all_tasks
     )
-    settings = read_settings(flags, config, _SETTINGS)
+    settings = read_settings(flags, config, _NAMES)
     fail_under = ScoringSettings.from_values(settings).fail_under
     folder = RunFolder.find(run, out)
 

@@ -7,8 +7,8 @@ from typing import Annotated, Any
 
 import typer
 
-from green_service.records.settings import Section
 from webassay.errors import InputError
+from webassay.settings import Section
 
 
 def option(section: Section, help: str, *spellings: str, envvar: str | None = None) -> Any:

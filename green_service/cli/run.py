@@ -7,7 +7,6 @@ from typing import Annotated, Any
 import typer
 
 from green_service.cli import options as opt
-from green_service.cli.flags import setting_flags
 from green_service.records.config import Config
 from green_service.runs.settings import (
     JUDGE_SETTINGS,
@@ -18,9 +17,10 @@ from green_service.runs.settings import (
     read_settings,
 )
 from webassay.errors import InputError
+from webassay.flags import setting_flags
 
 
-@setting_flags(name for name in SETTINGS if name != "tasks")
+@setting_flags(setting for name, setting in SETTINGS.items() if name != "tasks")
 def run(
     flags: dict[str, Any],
     tasks: opt.Tasks = None,
@@ -87,7 +87,7 @@ def run(
 
 # Their variables are not read here, since a key or an address in one may be for another run.
 _resume_flags = setting_flags(
-    RESUME_SETTINGS,
+    [SETTINGS[name] for name in RESUME_SETTINGS],
     helps={
         "agent": "The same agent's new address, if it has moved.",
         "agent_token": "A bearer token for the agent. Default: WEBASSAY_AGENT_TOKEN.",

@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from green_service.cli import options as opt
-from green_service.cli.flags import setting_flags
 from green_service.records.config import Config
-from green_service.runs.settings import TASK_FILTERS
+from green_service.runs.settings import SETTINGS, TASK_FILTERS
 from webassay.errors import InputError
+from webassay.flags import setting_flags
 from webassay.text import clip, counted
 
 if TYPE_CHECKING:
@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 _LISTED = {"goal", "tags", "site", "split", "max_steps", "actions", "published_seeds"}
 
 
-@setting_flags(TASK_FILTERS)
+@setting_flags(SETTINGS[name] for name in TASK_FILTERS)
 def tasks(
     flags: dict[str, Any],
     tasks: opt.Tasks = None,

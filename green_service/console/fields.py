@@ -7,8 +7,8 @@ from typing import Self
 from green_service.console import keys
 from green_service.records.agent_settings import AgentSettings
 from green_service.records.plan import Plan
-from green_service.records.settings import Section, SettingField
 from green_service.runs.settings import JUDGE_SETTINGS, SETTINGS
+from webassay.settings import Section, SettingField
 
 
 @dataclass(frozen=True)

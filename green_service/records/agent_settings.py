@@ -6,7 +6,8 @@ from typing import Annotated, Any
 
 from pydantic import BaseModel, BeforeValidator, Field, field_validator
 
-from green_service.records.settings import Section, Setting, SettingsGroup
+from webassay.models.options import ModelOptions
+from webassay.settings import Section, Setting
 
 BUNDLED_AGENTS = ("auto", "model", "baseline", "noop", "oracle", "careless")
 
@@ -34,7 +35,7 @@ class CommandAgentSettings(BaseModel, extra="forbid", coerce_numbers_to_str=True
         return {key: value for key, value in options.items() if value}
 
 
-class AgentSettings(SettingsGroup, coerce_numbers_to_str=True):
+class AgentSettings(ModelOptions, frozen=True, coerce_numbers_to_str=True):
     """Names the agent, and holds the options of the bundled model agent."""
 
     agent: Annotated[
@@ -50,22 +51,6 @@ class AgentSettings(SettingsGroup, coerce_numbers_to_str=True):
         Field(repr=False),
         _agent("Its token, if it has one", "A bearer token for that address.", is_secret=True),
     ] = None
-    base_url: Annotated[
-        str | None,
-        Field(repr=False),
-        _agent("Endpoint", "The model's OpenAI-compatible endpoint.", "OPENAI_BASE_URL"),
-    ] = None
-    temperature: Annotated[
-        Annotated[float, Field(ge=0, allow_inf_nan=False)] | None,
-        _agent("Temperature", "It is sent to the model only if given."),
-    ] = None
-    reasoning_effort: Annotated[str | None, _agent("Reasoning effort", "Such as low or high.")] = (
-        None
-    )
-    max_output_tokens: Annotated[
-        Annotated[int, Field(ge=1)] | None,
-        _agent("Most output tokens", "The longest answer that the model may give."),
-    ] = None
     agents: dict[_AgentName, CommandAgentSettings] = {}
     """The command agents, by name. They have no flag and no variable: only a file names them."""
 
@@ -79,5 +64,5 @@ class AgentSettings(SettingsGroup, coerce_numbers_to_str=True):
     @property
     def model_options(self) -> dict[str, str]:
         """The options that were given for the bundled model agent."""
-        given = self.model_dump(exclude={"agent", "agent_token", "agents"}, exclude_none=True)
+        given = self.model_dump(include=set(ModelOptions.model_fields), exclude_none=True)
         return {name: str(value) for name, value in given.items()}

@@ -12,7 +12,11 @@ from pydantic import (
     model_validator,
 )
 
-from green_service.records.settings import (
+from webassay.actions import SUBSETS
+from webassay.errors import did_you_mean
+from webassay.models.defaults import Role, default_model
+from webassay.protocol import Channel
+from webassay.settings import (
     Amount,
     Seconds,
     Section,
@@ -22,10 +26,6 @@ from green_service.records.settings import (
     comma_list,
     one_or_many,
 )
-from webassay.actions import SUBSETS
-from webassay.errors import did_you_mean
-from webassay.models.defaults import Role, default_model
-from webassay.protocol import Channel
 from webassay.text import clip
 
 MAX_EPISODES = 100_000

@@ -7,10 +7,10 @@ from typing import Annotated, Literal
 from pydantic import BaseModel, Field
 
 from green_service.records.episode import Blob
-from green_service.records.settings import Seconds, Section, Setting, SettingsGroup
 from green_service.records.verdict import Verdict
 from webassay.models.defaults import Role, default_model
 from webassay.protocol import Usage
+from webassay.settings import Seconds, Section, Setting, SettingsGroup
 from webassay.text import counted
 
 Blocker = Literal["captcha", "antibot", "site_down"]

@@ -5,13 +5,13 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Annotated, Any
 
-from pydantic import Field, create_model
+from pydantic import Field
 
 from green_service.records.agent_settings import AgentSettings
 from green_service.records.config import Config
 from green_service.records.judgement import JudgeSettings
-from green_service.records.settings import Section, Setting, SettingsGroup
 from webassay.errors import InputError, did_you_mean
+from webassay.settings import Section, Setting, SettingsGroup, read_variables
 from webassay.text import clip, load_json
 
 Values = Mapping[str, Any]
@@ -64,7 +64,8 @@ RESUME_SETTINGS = (
 def read_settings(flags: Values, file: Path | None, names: Collection[str]) -> dict[str, Any]:
     """Returns the flags, over the file's settings, over the variables of the named settings."""
     from_file = read_settings_file(file) if file else {}
-    return _read_variables(names) | from_file | given(flags)
+    variables = {name: _decode(name, text) for name, text in read_variables(names).items()}
+    return variables | from_file | given(flags)
 
 
 def given(values: Values) -> dict[str, Any]:
@@ -104,17 +105,6 @@ def read_settings_file(path: Path) -> dict[str, Any]:
 def read_command_agents(path: Path | None) -> dict[str, Any]:
     """Returns only the `agents` setting of a file, if there is one."""
     return {"agents": read_settings_file(path).get("agents")} if path else {}
-
-
-def _read_variables(names: Collection[str]) -> dict[str, Any]:
-    # The groups are plain models, so that opening a stored plan never reads the environment.
-    from pydantic_settings import BaseSettings, EnvSettingsSource
-
-    fields: dict[str, Any] = dict.fromkeys(names, (str, ""))
-    model = create_model("Variables", __base__=BaseSettings, **fields)
-    texts = EnvSettingsSource(model, env_prefix="WEBASSAY_")()
-    # Compose passes a variable that is not set as an empty one.
-    return {name: _decode(name, text.strip()) for name, text in texts.items() if text.strip()}
 
 
 def _decode(name: str, text: str) -> Any:

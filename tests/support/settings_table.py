@@ -2,12 +2,12 @@
 
 import re
 
-from green_service.records.settings import Section
 from green_service.runs.settings import SETTINGS
 from tests.support.processes import ROOT
+from webassay.settings import Section
 
 PAGES = {
-    ROOT / "docs/running.md": [Section.CHOOSING, Section.PLAYING, Section.AGENT],
+    ROOT / "docs/running.md": [Section.CHOOSING, Section.PLAYING, Section.AGENT, Section.MODEL],
     ROOT / "docs/judge.md": [Section.JUDGE],
 }
 HEADING = "| Setting | Meaning | Default |\n|---|---|---|\n"

@@ -4,6 +4,7 @@ from tests.support.model_server import Answer, Failure, model_server
 from webassay.actions import names_in
 from webassay.errors import StopRun
 from webassay.protocol import ChatMessage, Observation
+from white_service.model.settings import ModelAgentSettings
 from white_service.model.setup import model_agents
 
 CLICK = "The button is there.\n```\nclick('12')\n```"
@@ -11,7 +12,7 @@ LONG_TREE = "\n".join(f"[{n}] link 'Article number {n}'" for n in range(5000))
 
 
 def agents(server, **options):
-    return model_agents(None, base_url=server.base_url, **{"max_prompt_tokens": 40_000} | options)
+    return model_agents(ModelAgentSettings(base_url=server.base_url, **options), None, {})
 
 
 def agent(server, **options):

@@ -150,6 +150,7 @@ def test_noop_behind_a_token():
         ("--agent noop --agent-class a:B", "only one of"),
         ("--base-url ann:hunter2@127.0.0.1/v1", "whole address"),
         ("--base-url {url} --model-name home-made --max-cost 1", "Use --max-tokens"),
+        ("--base-url {url} --model-timeout soon", "model_timeout: Input should be a valid number"),
         ("--base-url {url} --no-use-axtree", "Add --use-html"),
     ],
 )

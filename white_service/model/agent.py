@@ -11,7 +11,8 @@ from webassay.protocol import Observation, Reply, Usage
 from webassay.replies import read_reply
 from webassay.text import clip, encodable
 from white_service.model.budget import Budget
-from white_service.model.prompt import PastStep, Prompt, PromptSettings, build_prompt
+from white_service.model.prompt import PastStep, Prompt, build_prompt
+from white_service.model.settings import ModelAgentSettings
 from white_service.model.trimming import estimate_tokens
 
 _ATTEMPTS = 3
@@ -22,7 +23,7 @@ _NOTE_CHARACTERS = 600
 class ModelAgent:
     """Prompts the model at each step, and remembers its episode's earlier steps."""
 
-    def __init__(self, model: ChatModel, settings: PromptSettings, budget: Budget) -> None:
+    def __init__(self, model: ChatModel, settings: ModelAgentSettings, budget: Budget) -> None:
         self._model = model
         self._settings = settings
         self._budget = budget

@@ -1,16 +1,17 @@
 """Caps what all of the model agent's episodes together may spend."""
 
-from pydantic import BaseModel, Field
+from dataclasses import dataclass
 
 from webassay.errors import StopRun
 from webassay.protocol import Usage
 
 
-class Budget(BaseModel):
+@dataclass
+class Budget:
     """Counts the money and tokens spent, and stops the run at either cap."""
 
-    max_cost: float | None = Field(default=None, gt=0, allow_inf_nan=False)
-    max_tokens: int | None = Field(default=None, gt=0)
+    max_cost: float | None
+    max_tokens: int | None
 
     _cost: float = 0
     _tokens: int = 0

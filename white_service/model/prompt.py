@@ -4,12 +4,11 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from pydantic import BaseModel, Field
-
 from webassay.policies import format_policy_context
 from webassay.prompt import describe_actions, describe_chat, describe_page, join_sections
-from webassay.protocol import Channel, Observation, goal_image_name
+from webassay.protocol import Observation, goal_image_name
 from webassay.text import clip
+from white_service.model.settings import ModelAgentSettings
 from white_service.model.trimming import estimate_tokens, fit_together, newest_that_fit
 
 _IMAGE_TOKENS = 1500
@@ -45,27 +44,6 @@ one action, alone in a code fence."""
 _QUESTION = "What is the next action? End your reply with it, in a code fence."
 
 
-class PromptSettings(BaseModel, frozen=True):
-    """Says what the model is shown, and how long a prompt may be."""
-
-    use_axtree: bool = True
-    use_html: bool | None = None
-    """None shows the HTML only when the tree names no element that could be acted on."""
-    use_screenshot: bool = False
-    chat_mode: bool = False
-    max_prompt_tokens: int = Field(ge=1000)
-
-    @property
-    def channels(self) -> list[Channel]:
-        """The forms of the page that the agent must ask green for."""
-        wanted: dict[Channel, bool] = {
-            "axtree": self.use_axtree,
-            "html": self.use_axtree if self.use_html is None else self.use_html,
-            "screenshot": self.use_screenshot,
-        }
-        return [channel for channel, is_wanted in wanted.items() if is_wanted]
-
-
 @dataclass
 class PastStep:
     """An earlier step, as the prompt's history shows it."""
@@ -95,7 +73,7 @@ class Prompt:
 
 
 def build_prompt(
-    observation: Observation, history: Sequence[PastStep], settings: PromptSettings, tokens: int
+    observation: Observation, history: Sequence[PastStep], settings: ModelAgentSettings, tokens: int
 ) -> Prompt:
     """Returns the prompt for a step, trimmed to about `tokens`.
 
@@ -140,7 +118,7 @@ def _describe_images(in_goal: int, has_screenshot: bool) -> str:
     return f"In order: {'; '.join(names)}."
 
 
-def _system(observation: Observation, settings: PromptSettings) -> str:
+def _system(observation: Observation, settings: ModelAgentSettings) -> str:
     sections = {
         "Chat": _CHAT_ROLE if settings.chat_mode else "",
         "How to work": _ADVICE,
@@ -150,7 +128,7 @@ def _system(observation: Observation, settings: PromptSettings) -> str:
     return f"{_ROLE}\n\n{join_sections(sections)}"
 
 
-def _task(observation: Observation, settings: PromptSettings) -> dict[str, str]:
+def _task(observation: Observation, settings: ModelAgentSettings) -> dict[str, str]:
     chat = "\n".join(f"{entry.role}: {entry.message}" for entry in observation.chat_messages)
     if settings.chat_mode:
         task = {"Conversation": chat or f"user: {observation.goal}"}
@@ -159,7 +137,7 @@ def _task(observation: Observation, settings: PromptSettings) -> dict[str, str]:
     return task | {"Policies": format_policy_context(observation.policies)}
 
 
-def _page_texts(observation: Observation, settings: PromptSettings) -> dict[str, str]:
+def _page_texts(observation: Observation, settings: ModelAgentSettings) -> dict[str, str]:
     tree = observation.axtree_txt if settings.use_axtree else ""
     show_html = settings.use_html
     if show_html is None:

@@ -17,7 +17,6 @@ from green_service.console.forms import JobForm
 from green_service.console.job_request import JobRequest
 from green_service.console.listing import MAX_NOTE, NOTE
 from green_service.console.views.live import running_episodes
-from green_service.records.settings import comma_list
 from green_service.reports.figures import Figures
 from green_service.runs.judging import Selection, select
 from green_service.runs.live import ask_to_stop
@@ -26,6 +25,7 @@ from green_service.store.files import write_atomically
 from green_service.store.results import build_result
 from webassay.errors import InputError
 from webassay.locks import is_locked
+from webassay.settings import comma_list
 
 _AGAIN: dict[str, Literal["errors", "all"]] = {"errors": "errors", "all": "all"}
 

@@ -13,7 +13,6 @@ from green_service.net.addresses import host_port, is_forbidden, is_private_host
 from green_service.records.access import Access, BasicAuth, ResetRequest, Secret
 from green_service.records.config import MaxSteps, Names, Subsets
 from green_service.records.policy import ScriptedUser
-from green_service.records.settings import Seconds
 from green_service.records.setup import Goto, PageSetup, SiteStep, Viewport
 from green_service.records.task import DEFAULT_ACTIONS, Reach, Rubric, Task
 from green_service.sites import SITES, site_url
@@ -21,6 +20,7 @@ from green_service.tasks.entries import Fields, read_entries
 from green_service.tasks.formats import calls
 from green_service.tasks.formats.policies import MAX_POLICIES, check_script, read_policies
 from webassay.errors import InputError, did_you_mean
+from webassay.settings import Seconds
 
 DEFAULT_SITES_ORIGIN = "http://127.0.0.1:4374"
 MAX_GOAL_CHARACTERS = 20_000

@@ -18,7 +18,7 @@ from openai.types.chat import (
     ChatCompletionToolParam,
 )
 from openai.types.chat.completion_create_params import ResponseFormat
-from pydantic import BaseModel, Field, field_validator
+from pydantic import Field, field_validator
 
 from webassay.clock import Stopwatch, running_timeout
 from webassay.errors import WebassayError, validating
@@ -33,6 +33,7 @@ from webassay.models.failures import (
     ModelError,
     ModelUnusable,
 )
+from webassay.models.options import ModelOptions
 from webassay.models.usage import read_usage
 from webassay.protocol import Usage
 
@@ -59,17 +60,11 @@ _SERVER_FAULTS = (FailureKind.OUTAGE, FailureKind.NOT_A_COMPLETION)
 """These usually affect every prompt for a while, but one prompt can also cause them every time."""
 
 
-class ModelSettings(BaseModel, frozen=True, hide_input_in_errors=True):
-    """Says which model to call, where, and with which parameters.
-
-    A setting left as None is not sent, since many models refuse the ones that they lack.
-    """
+class ModelSettings(ModelOptions, frozen=True):
+    """Says which model to call, where, and with which parameters."""
 
     model_name: str = Field(default=default_model(Role.AGENT), min_length=1, max_length=200)
     base_url: str = Field(default=OPENAI_URL, repr=False)
-    temperature: float | None = Field(default=None, ge=0, allow_inf_nan=False)
-    reasoning_effort: str | None = None
-    max_output_tokens: int | None = Field(default=None, ge=1)
     timeout: float = Field(default=110, gt=0, allow_inf_nan=False)
     """Seconds for one answer, retries included. The default fits green's step deadline."""
 

@@ -4,12 +4,12 @@ Its flag, its `WEBASSAY_*` variable, its help, its field in the console and its 
 follow from that field.
 """
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from enum import StrEnum
 from typing import Annotated, Any, ClassVar, Literal, Self, get_args, get_origin
 
-from pydantic import BaseModel, BeforeValidator, Field
+from pydantic import BaseModel, BeforeValidator, Field, create_model
 from pydantic.fields import FieldInfo
 
 from webassay.errors import validating
@@ -21,6 +21,7 @@ class Section(StrEnum):
     CHOOSING = "Choosing episodes"
     PLAYING = "Playing"
     AGENT = "The agent"
+    MODEL = "The model agent"
     JUDGE = "The judge"
 
 
@@ -121,6 +122,18 @@ class SettingsGroup(BaseModel, protected_namespaces=(), hide_input_in_errors=Tru
         kind = cls.prefix.replace("_", " ")
         with validating(f"Bad {kind}setting. {{problems}}."):
             return cls.model_validate(dict(base or {}) | cls.own_values(values))
+
+
+def read_variables(names: Iterable[str]) -> dict[str, str]:
+    """Returns the text of each named setting whose `WEBASSAY_*` variable is set."""
+    # The groups are plain models, so that opening a stored plan never reads the environment.
+    from pydantic_settings import BaseSettings, EnvSettingsSource
+
+    fields: dict[str, Any] = dict.fromkeys(names, (str, ""))
+    model = create_model("Variables", __base__=BaseSettings, **fields)
+    texts = EnvSettingsSource(model, env_prefix="WEBASSAY_")()
+    # Compose passes a variable that is not set as an empty one.
+    return {name: text.strip() for name, text in texts.items() if text.strip()}
 
 
 def _refuse_bool(value: Any) -> Any:

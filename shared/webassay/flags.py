@@ -7,28 +7,27 @@ from typing import Annotated, Any
 
 import typer
 
-from green_service.records.settings import SettingField
-from green_service.runs.settings import SETTINGS, given
+from webassay.settings import SettingField
 
 Command = Callable[..., None]
 
 
 def setting_flags(
-    names: Iterable[str],
+    settings: Iterable[SettingField],
     helps: Mapping[str, str] = {},
     aliases: Mapping[str, str] = {},
 ) -> Callable[[Command], Command]:
-    """Gives a command a flag for each named setting. Those that are used arrive in its `flags`.
+    """Gives a command a flag for each setting. Those that are used arrive in its `flags`.
 
     `helps` replaces a setting's own help, and `aliases` gives its flag a second spelling.
     """
-    added = [_parameter(SETTINGS[name], helps.get(name), aliases.get(name)) for name in names]
+    added = [_parameter(s, helps.get(s.name), aliases.get(s.name)) for s in settings]
 
     def decorate(command: Command) -> Command:
         @wraps(command)
         def with_flags(**arguments: Any) -> None:
             flags = {parameter.name: arguments.pop(parameter.name) for parameter in added}
-            command(given(flags), **arguments)
+            command({name: flag for name, flag in flags.items() if flag is not None}, **arguments)
 
         _flags, *own = inspect.signature(command).parameters.values()
         parameters = [*own, *added]
