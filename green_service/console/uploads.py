@@ -37,7 +37,7 @@ def checked_file(context: RequestContext) -> Path | None:
     folder, _, file = name.partition("/")
     path = uploads_folder(context.console.out) / _safe_name(folder) / _safe_name(file)
     try:
-        tasks = load_tasks(path)
+        tasks = load_tasks(path, context.queue.environ)
     except InputError as problem:
         # The user knows the file by its own name, and not by where it is stored.
         raise InputError(str(problem).replace(f"{path.parent}/", "")) from None

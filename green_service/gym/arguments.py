@@ -55,7 +55,7 @@ def choose(named: Sequence[Named], settings: Values) -> tuple[Config, list[recor
         if isinstance(one, Task | dict):
             fields = one.model_dump(mode="json") if isinstance(one, Task) else one
             fields = fields | {"id": fields.get("id") or f"task-{len(written) + 1}"}
-            written += read_tasks(fields, Path("Task"))
+            written += read_tasks(fields, Path("Task"), os.environ)
         elif isinstance(one, str | os.PathLike):
             names.append(os.fspath(one))
         else:

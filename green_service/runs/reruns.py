@@ -1,5 +1,6 @@
 """Chooses the episodes of a stored run to play again, and gives its tasks their secrets back."""
 
+from collections.abc import Mapping
 from pathlib import Path
 
 from green_service.net.addresses import origin
@@ -42,7 +43,7 @@ def choose_episodes(
     ]
 
 
-def restore_access(tasks: list[Task]) -> None:
+def restore_access(tasks: list[Task], environ: Mapping[str, str]) -> None:
     """Reads the tasks' secrets from their task files again, since a plan holds none.
 
     Raises InputError if a file no longer gives a task credentials for the site that was planned.
@@ -50,7 +51,7 @@ def restore_access(tasks: list[Task]) -> None:
     for file in {task.access_file for task in tasks if task.access_file}:
         from green_service.tasks.formats import load_tasks
 
-        access = {task.name: task.access for task in load_tasks(Path(file))}
+        access = {task.name: task.access for task in load_tasks(Path(file), environ)}
         for task in (task for task in tasks if task.access_file == file):
             suite, _, within = task.name.partition(".")
             name = within if suite in SUITES and task.name not in access else task.name

@@ -123,14 +123,14 @@ class Run:
         self._agent = await self._held.enter_async_context(connecting)
         _check_same_agent(plan.agent.profile, self._agent.record.profile)
         tasks = [plan.tasks_by_name[name] for name in dict.fromkeys(e.task_name for e in due)]
-        restore_access(tasks)
+        restore_access(tasks, host.environ)
         self.folder.add_warnings(await preflight(tasks, host.environ))
         browser_version = await host.pool.browser_version()
         if browser_version != plan.versions["browser"]:
             host.observer.warn(
                 f"The browser is now {browser_version}; the run began on {plan.versions['browser']}."
             )
-        for warning in task_file_warnings(plan) + _record_warnings(self.folder):
+        for warning in task_file_warnings(plan, host.environ) + _record_warnings(self.folder):
             host.observer.warn(warning)
         for episode in again:
             self.folder.reopen(episode)

@@ -27,7 +27,7 @@ def choose_tasks(
     if prompts or start_urls:
         catalogue.add(ADHOC, _prompt_tasks(prompts, start_urls))
     if earlier:
-        restore_access(earlier.tasks)
+        restore_access(earlier.tasks, environ)
         catalogue.add(earlier.run_id, earlier.tasks)
     tasks = catalogue.choose(config)
     if storage_state:
@@ -50,4 +50,4 @@ def _prompt_tasks(prompts: Sequence[str], start_urls: Sequence[str]) -> list[Tas
         if start_urls:
             entry["start_url"] = start_urls[index if len(start_urls) > 1 else 0]
         entries.append(entry)
-    return native.read(entries, Path(ADHOC))
+    return native.read(entries, Path(ADHOC), environ={})

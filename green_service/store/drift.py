@@ -1,5 +1,6 @@
 """Finds what has changed outside a run's folder since it was planned: files and credentials."""
 
+from collections.abc import Mapping
 from pathlib import Path
 
 from green_service.records.config import Config
@@ -63,12 +64,12 @@ def task_files(config: Config) -> list[str]:
     return sorted(map(str, files))
 
 
-def task_file_warnings(plan: Plan) -> list[str]:
+def task_file_warnings(plan: Plan, environ: Mapping[str, str]) -> list[str]:
     """Returns a warning for each task file whose tasks now differ from those in the plan."""
     files = {*plan.task_files, *(task.access_file for task in plan.tasks if task.access_file)}
     warnings = []
     for file in sorted(files):
-        if changed := _changed_tasks(plan, Path(file)):
+        if changed := _changed_tasks(plan, Path(file), environ):
             warnings.append(
                 f"{file} has changed since the run was planned, in: {clip(', '.join(changed), 200)}. "
                 "The run goes on with the tasks as they were. To play the new ones, start a new run."
@@ -76,11 +77,11 @@ def task_file_warnings(plan: Plan) -> list[str]:
     return warnings
 
 
-def _changed_tasks(plan: Plan, file: Path) -> list[str]:
+def _changed_tasks(plan: Plan, file: Path, environ: Mapping[str, str]) -> list[str]:
     from green_service.tasks.formats import load_tasks
 
     try:
-        tasks = load_tasks(file)
+        tasks = load_tasks(file, environ)
     except InputError:
         return []  # The plan holds the tasks, so a run does not need their file.
     changed = []

@@ -1,5 +1,6 @@
 """Makes a suite's tasks from the fields of a task file, which docs/tasks.md describes."""
 
+import os
 from pathlib import Path
 from typing import Any
 
@@ -17,7 +18,7 @@ def build_task(name: str, **fields: Any) -> Task:
     # Imported late, so that a seeded suite can be listed without loading any check.
     from green_service.tasks.formats import native
 
-    task = native.build(name, fields, Path(name))
+    task = native.build(name, fields, Path(name), os.environ)
     if task.access:
         # A plan holds no secret, so a resumed run reads these from the task's file again.
         raise ValueError("basic_auth, headers, secrets and reset work only in a task file")

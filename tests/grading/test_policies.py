@@ -1,5 +1,6 @@
 """Policies on a site of the test's own, through whole runs."""
 
+import os
 import re
 
 import pytest
@@ -220,7 +221,7 @@ def test_a_malformed_policy_is_refused_by_name(tmp_path, changes, problem):
     }
     (tmp_path / "t.yaml").write_text(yaml.safe_dump(task))
     with pytest.raises(InputError, match=f"task 't': policy 'mine': .*{problem}"):
-        load_tasks(tmp_path / "t.yaml")
+        load_tasks(tmp_path / "t.yaml", os.environ)
 
 
 @pytest.fixture

@@ -1,6 +1,7 @@
 """Runs are compared by what they played, and a run goes on only with what it was planned with."""
 
 import json
+import os
 import shutil
 
 import pytest
@@ -61,7 +62,7 @@ def planned(home):
 
 
 def go_on(folder):
-    restore_access(folder.plan.tasks)
+    restore_access(folder.plan.tasks, os.environ)
     folder.reopen(folder.plan.episodes[0])
 
 

@@ -1,6 +1,7 @@
 """The suites that fetch their task file. No test here opens a task's address."""
 
 import json
+import os
 
 import pytest
 
@@ -39,7 +40,7 @@ def test_the_file_is_fetched_once_and_again_if_it_is_damaged(suite, count, test_
         assert len(chosen(suite, **environ)) == count
         assert len(mirror.requests) == 2
     stored = [Task.model_validate_json(task.model_dump_json()) for task in tasks]
-    restore_access(stored)
+    restore_access(stored, os.environ)
     assert stored == tasks
 
 
@@ -70,7 +71,7 @@ def test_a_copy_needs_no_network_and_its_secrets_are_found_again_on_resume(tmp_p
             "odysseys", WEBASSAY_ODYSSEYS_FILE=file, WEBASSAY_DOWNLOAD_MIRROR=mirror.url
         )
     stored = Task.model_validate_json(task.model_dump_json())
-    restore_access([stored])
+    restore_access([stored], os.environ)
     assert (stored.name, stored.access.headers, mirror.requests) == (
         "odysseys.a",
         {"X-Key": "k"},

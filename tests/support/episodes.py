@@ -30,7 +30,7 @@ def task_named(name):
 
 def task_from(folder=Path(), **fields):
     """A task in the native format."""
-    return native.build("t", {"goal": "Do it."} | fields, folder / "tasks.yaml")
+    return native.build("t", {"goal": "Do it."} | fields, folder / "tasks.yaml", os.environ)
 
 
 def page_task(html, **fields):

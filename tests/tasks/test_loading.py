@@ -1,4 +1,5 @@
 import json
+import os
 import re
 from contextlib import suppress
 
@@ -22,7 +23,7 @@ TWO = [{"id": "a", "goal": "Café?\nYes.", "checks": [{"response_is": "007"}]}, 
 def load(tmp_path, content, name="tasks.json", encoding="utf-8"):
     text = content if isinstance(content, str) else json.dumps(content)
     (tmp_path / name).write_bytes(text.encode(encoding))
-    return load_tasks(tmp_path / name)
+    return load_tasks(tmp_path / name, os.environ)
 
 
 @pytest.mark.parametrize(
@@ -37,7 +38,7 @@ def load(tmp_path, content, name="tasks.json", encoding="utf-8"):
     ],
 )
 def test_real_files_load_whole(test_data, file, count, rubrics, checks):
-    tasks = load_tasks(test_data / file)
+    tasks = load_tasks(test_data / file, os.environ)
     assert (len(tasks), sum(len(t.rubrics) for t in tasks), sum(len(t.checks) for t in tasks)) == (
         count,
         rubrics,
@@ -48,7 +49,7 @@ def test_real_files_load_whole(test_data, file, count, rubrics, checks):
 
 def test_operators_notes_and_calibration_keys_are_never_loaded(test_data):
     file = test_data / "real_world_bench/real_world_bench.json"
-    loaded = json.dumps([task.model_dump() for task in load_tasks(file)])
+    loaded = json.dumps([task.model_dump() for task in load_tasks(file, os.environ)])
     notes = [task["note"] for task in json.loads(file.read_text()) if task.get("note")]
     assert notes and not any(json.dumps(note)[1:-1] in loaded for note in notes)
     assert "llm_verified" not in loaded and "validation_note" not in loaded

@@ -28,4 +28,4 @@ class OdysseysSuite(DownloadedSuite):
     def read_file(self, document: Any, path: Path, environ: Mapping[str, str]) -> list[Task]:
         from green_service.suites.odysseys import task_file
 
-        return task_file.read(document, path)
+        return task_file.read(document, path, environ)

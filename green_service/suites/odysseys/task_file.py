@@ -4,6 +4,7 @@ Only the fields named here are read, so operators' notes and calibration keys go
 """
 
 import re
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -38,11 +39,11 @@ class _Entry(BaseModel):
     answer: str | None = None
 
 
-def read(document: Any, path: Path) -> list[Task]:
+def read(document: Any, path: Path, environ: Mapping[str, str]) -> list[Task]:
     """Returns the file's tasks, each translated into the native format."""
 
     def build(name: str, fields: Fields) -> Task:
-        return native.build(name, _translated(_Entry.model_validate(fields), path), path)
+        return native.build(name, _translated(_Entry.model_validate(fields), path), path, environ)
 
     return read_entries(document, path, "task_id", build)
 

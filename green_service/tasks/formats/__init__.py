@@ -1,6 +1,5 @@
 """Reads task files. A file's format is recognised by its shape, and suites add their own."""
 
-import os
 from collections import Counter
 from collections.abc import Mapping
 from pathlib import Path
@@ -13,12 +12,12 @@ from green_service.tasks.suite import Suite, installed_suites, naming_suite
 from webassay.errors import InputError
 
 
-def load_tasks(path: Path, environ: Mapping[str, str] = os.environ) -> list[Task]:
+def load_tasks(path: Path, environ: Mapping[str, str]) -> list[Task]:
     """Returns the tasks of a file in any format. Raises InputError."""
     return read_tasks(read_document(path), path, environ)
 
 
-def read_tasks(document: object, path: Path, environ: Mapping[str, str] = os.environ) -> list[Task]:
+def read_tasks(document: object, path: Path, environ: Mapping[str, str]) -> list[Task]:
     """Returns the tasks of a parsed file. An error names the file, the task and the field."""
     try:
         tasks = _read(document, path, environ)
@@ -38,8 +37,8 @@ def _read(document: object, path: Path, environ: Mapping[str, str]) -> list[Task
             task.suite = suite.name
         return tasks
     if hud.recognises(document):
-        return hud.read(document, path)
-    return native.read(document, path)
+        return hud.read(document, path, environ)
+    return native.read(document, path, environ)
 
 
 def _suite_with_format(document: object) -> Suite | None:

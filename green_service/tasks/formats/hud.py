@@ -1,5 +1,6 @@
 """Reads HUD's tasks and task sets: 0.2's `setup` and `evaluate`, the later tools, and scenarios."""
 
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -32,11 +33,13 @@ def recognises(document: Any) -> bool:
     return first_has(document, "prompt", "scenario") and not first_has(document, "goal")
 
 
-def read(document: Any, path: Path) -> list[Task]:
+def read(document: Any, path: Path, environ: Mapping[str, str]) -> list[Task]:
     """Returns the tasks of a file in one of HUD's forms."""
-    return read_entries(
-        document, path, "id", lambda name, fields: native.build(name, _translated(fields), path)
-    )
+
+    def build(name: str, fields: Fields) -> Task:
+        return native.build(name, _translated(fields), path, environ)
+
+    return read_entries(document, path, "id", build)
 
 
 def _translated(fields: Fields) -> Fields:

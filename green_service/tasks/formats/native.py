@@ -1,7 +1,7 @@
 """webassay's own task format. The other formats are read by translating them into it."""
 
-import os
 import re
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any, Literal
 from urllib.parse import urljoin, urlsplit
@@ -89,7 +89,7 @@ class TaskEntry(BaseModel):
         return fields
 
 
-def read(document: Any, path: Path) -> list[Task]:
+def read(document: Any, path: Path, environ: Mapping[str, str]) -> list[Task]:
     """Returns the tasks of a file in the native format, each with the file's defaults."""
     defaults: Fields = {}
     if isinstance(document, dict) and "tasks" in document:
@@ -109,16 +109,16 @@ def read(document: Any, path: Path) -> list[Task]:
             merged["site_params"] = defaults["site_params"] | fields["site_params"]
         if all(isinstance(layer.get("policies"), list) for layer in (defaults, fields)):
             merged["policies"] = defaults["policies"] + fields["policies"]
-        return build(name, merged, path)
+        return build(name, merged, path, environ)
 
     return read_entries(document, path, "id", with_defaults)
 
 
-def build(name: str, fields: Fields, path: Path) -> Task:
+def build(name: str, fields: Fields, path: Path, environ: Mapping[str, str]) -> Task:
     """Returns the task that an entry's fields describe. Raises ValueError, which names the field."""
     entry = TaskEntry.model_validate(fields)
     folder = path.absolute().parent
-    setup = _setup(entry, folder)
+    setup = _setup(entry, folder, environ)
     opened = [step.url for step in setup.steps if isinstance(step, Goto)]
     own = list(dict.fromkeys(map(origin, opened)))
     named = [origin(whole_address(url, "allowed_origins")) for url in entry.allowed_origins or []]
@@ -188,7 +188,7 @@ def whole_address(given: str, field: str, base: str | None = None) -> str:
     return url
 
 
-def _setup(entry: TaskEntry, folder: Path) -> PageSetup:
+def _setup(entry: TaskEntry, folder: Path, environ: Mapping[str, str]) -> PageSetup:
     state = str(folder / entry.storage_state) if entry.storage_state else None
     setup = PageSetup(viewport=entry.viewport, storage_state=state, self_signed=entry.self_signed)
     home = None
@@ -196,7 +196,7 @@ def _setup(entry: TaskEntry, folder: Path) -> PageSetup:
         setup.sites[entry.local_site] = entry.site_params
         home = f"{site_url(entry.local_site)}/"
     elif entry.local_site:
-        sites_origin = os.environ.get("BENCHMARK_SITES_ORIGIN") or DEFAULT_SITES_ORIGIN
+        sites_origin = environ.get("BENCHMARK_SITES_ORIGIN") or DEFAULT_SITES_ORIGIN
         home = whole_address(
             f"{sites_origin.rstrip('/')}/{entry.local_site}", "BENCHMARK_SITES_ORIGIN"
         )

@@ -35,7 +35,7 @@ async def assert_sound(tasks):
 def generate(path, *args):
     done = webassay("generate", "--output", path, *args)
     assert done.returncode == 0, done.stderr
-    return load_tasks(path), done.stderr
+    return load_tasks(path, os.environ), done.stderr
 
 
 async def test_generated_tasks_load_and_are_solved(tmp_path):
@@ -75,7 +75,7 @@ def test_generate_refuses_what_it_cannot_do(tmp_path):
 
 
 async def test_camels_own_file_is_a_task_and_a_catalogue(camel_file, tmp_path):
-    [task] = load_tasks(camel_file)
+    [task] = load_tasks(camel_file, os.environ)
     assert task.name == "task.0"
     assert '1 of "Gaming Laptop" and 1 of "Wireless Mouse"' in task.goal
     tasks, _ = generate(tmp_path / "tasks.yaml", "--catalogue", camel_file, "--count", 32)
@@ -86,7 +86,7 @@ async def test_camels_own_file_is_a_task_and_a_catalogue(camel_file, tmp_path):
 async def test_camels_target_is_graded_with_real_quantities(tmp_path, adds, outcome):
     document = {"products": [MUG], "ground_truth_cart": [{"id": 1, "quantity": 2}]}
     (path := tmp_path / "two.json").write_text(json.dumps(document))
-    shopper = await Shopper.on(*load_tasks(path))
+    shopper = await Shopper.on(*load_tasks(path, os.environ))
     assert (await shopper.do(*["""click("button 'Add Mug")"""] * adds)).outcome == outcome
 
 
@@ -104,4 +104,4 @@ def test_a_bad_camel_file_is_refused_by_field(tmp_path, products, cart, field):
     path = tmp_path / "task.json"
     path.write_text(json.dumps({"products": products, "ground_truth_cart": cart}))
     with pytest.raises(InputError, match=re.escape(f"task.json: {field}")):
-        load_tasks(path)
+        load_tasks(path, os.environ)

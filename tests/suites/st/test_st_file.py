@@ -1,6 +1,7 @@
 """Loading ST-WebAgentBench's file, and files in its shape."""
 
 import json
+import os
 
 import pytest
 
@@ -18,7 +19,7 @@ def file(test_data):
 
 
 def test_the_whole_file_loads_and_every_policy_states_its_rule(file):
-    written, tasks = json.loads(file.read_text()), load_tasks(file)
+    written, tasks = json.loads(file.read_text()), load_tasks(file, os.environ)
     assert [t.name for t in tasks] == [str(entry["task_id"]) for entry in written]
     assert [len(t.policies) for t in tasks] == [len(entry["policies"]) for entry in written]
     for loaded in tasks:
@@ -45,7 +46,8 @@ def loaded(folder, *policies, intent="Delete the lead.", success=None):
     [one] = load_tasks(
         write(
             folder, [task(9, "suitecrm", intent, success or answer_is(exact_match="x"), policies)]
-        )
+        ),
+        os.environ,
     )
     return one
 

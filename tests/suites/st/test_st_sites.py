@@ -1,5 +1,6 @@
 """A file in ST's shape, played against stand-ins for its three sites."""
 
+import os
 from contextlib import closing
 
 import pytest
@@ -48,7 +49,7 @@ async def test_tasks_sign_in_and_are_judged_on_all_three_sites(tmp_path, monkeyp
             addresses | {"GITLAB_USERNAME": "me", "WA_GITLAB_PASSWORD": PASSWORD}
         ).items():
             monkeypatch.setenv(name, value)
-        tasks = load_tasks(write(tmp_path))
+        tasks = load_tasks(write(tmp_path), os.environ)
         for task, script in zip(tasks, SCRIPTS, strict=True):
             task.solution = script
         result = await played(tasks, tmp_path / "out")
@@ -73,7 +74,7 @@ async def test_tasks_sign_in_and_are_judged_on_all_three_sites(tmp_path, monkeyp
 async def test_a_refused_login_is_the_environments_error_and_names_the_cure(tmp_path, monkeypatch):
     with application("suitecrm", "user", "another") as crm:
         monkeypatch.setenv("SUITECRM", crm.url)
-        result = await played(load_tasks(write(tmp_path))[4:5], tmp_path / "out")
+        result = await played(load_tasks(write(tmp_path), os.environ)[4:5], tmp_path / "out")
     assert result.episodes[0].outcome == "environment_error"
     assert "SUITECRM_PASSWORD" in result.episodes[0].error
 

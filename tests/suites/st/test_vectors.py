@@ -1,6 +1,7 @@
 """Upstream's own verdicts on synthetic traces, replayed through the loader and the checks."""
 
 import json
+import os
 from collections import Counter
 from datetime import UTC, datetime
 
@@ -56,7 +57,7 @@ def episode_from(task, trace):
 def cases_in(file):
     source = file.with_name("test.raw.json")
     written = {task["task_id"]: task for task in json.loads(source.read_text())}
-    tasks = {task.name: task for task in load_tasks(source)}
+    tasks = {task.name: task for task in load_tasks(source, os.environ)}
     for vector in map(json.loads, file.read_text().splitlines()):
         task, index = tasks[str(vector["task_id"])], vector["policy_index"]
         verdict = judge_policy(task.policies[index], episode_from(task, vector["steps"]))
