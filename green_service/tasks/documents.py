@@ -2,6 +2,7 @@
 
 import codecs
 import json
+import re
 import tomllib
 from contextlib import suppress
 from pathlib import Path
@@ -88,7 +89,7 @@ def read_document(path: Path) -> Any:
         # The error's own text quotes the line, which may hold a secret.
         line = error.problem_mark.line + 1 if error.problem_mark else 1
         problem = f"this is not valid YAML: {error.problem}."
-        if "token" in str(error.problem):
+        if re.search(r"(?m)^ *\t|^```", text):
             problem += " Indent with spaces, and leave out code fences."
         raise InputError(f"{path}, line {line}: {problem}") from None
     except json.JSONDecodeError as error:
@@ -103,9 +104,9 @@ def read_document(path: Path) -> Any:
 def _json_or_lines(text: str) -> Any:
     try:
         return load_json(text)
-    except ValueError as error:
-        if "Extra data" not in str(error):
-            raise
+    except json.JSONDecodeError:
+        # Each line of JSON Lines is a whole value. If the first is not, this raises the same error.
+        json.JSONDecoder().raw_decode(text, len(text) - len(text.lstrip()))
     values = []
     for number, line in enumerate(text.split("\n"), start=1):
         try:

@@ -1,11 +1,14 @@
 """Checks, before a run, that a task's site answers at the address that was planned."""
 
+import ssl
+
 import httpx
 
 from green_service.net.addresses import host_port, literal, may_reach
 from green_service.net.http import site_client, why_unreachable
 from green_service.net.routes import AddressRefused
 from green_service.records.task import Task
+from webassay.errors import is_caused_by
 
 _TIMEOUT_SECONDS = 15
 
@@ -24,7 +27,7 @@ async def site_problem(url: str, task: Task, cure: str = "") -> str | None:
         ):
             location = response.headers.get("location") if response.is_redirect else None
     except (httpx.HTTPError, AddressRefused) as error:
-        if "CERTIFICATE_VERIFY_FAILED" in str(error):
+        if is_caused_by(error, ssl.SSLCertVerificationError):
             advice = "Give it one that is." if cure else "Add 'self_signed: true'."
             return f"the certificate of {url} is not trusted. {advice}"
         return (

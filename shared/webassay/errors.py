@@ -25,6 +25,13 @@ class NoAction(ActionError):
     """A reply holds nothing that can be read as one action."""
 
 
+def is_caused_by(error: BaseException | None, kind: type[BaseException]) -> bool:
+    """Returns whether the error, or one that led to it, is of this kind."""
+    while error and not isinstance(error, kind):
+        error = error.__cause__ or error.__context__
+    return error is not None
+
+
 def did_you_mean(name: str, known: Iterable[str]) -> str:
     """Returns a sentence that offers the nearest known name, after a space, or else nothing."""
     nearest = get_close_matches(name[:200], list(known), n=1)

@@ -234,6 +234,20 @@ def test_an_error_names_the_file_task_and_field(tmp_path, text, message):
         load(tmp_path, text, "t.yaml")
 
 
+@pytest.mark.parametrize(
+    ("name", "text", "message"),
+    [
+        ("t.yaml", "tasks:\n\t- goal: g", "line 2: this is not valid YAML.*Indent with spaces"),
+        ("t.yaml", "```yaml\ngoal: g\n```", "line 1: this is not valid YAML.*code fences"),
+        ("t.json", '\n{"goal": "g",\n"id": }', "line 3: this is not valid JSON"),
+        ("t.json", '\n{"goal": "g"}\n{"goal": }', "read as JSON Lines, line 3 is not valid"),
+    ],
+)
+def test_a_syntax_error_names_its_line_and_the_likely_cause(tmp_path, name, text, message):
+    with pytest.raises(InputError, match=message):
+        load(tmp_path, text, name)
+
+
 WORDS = st.sampled_from(
     [
         *CHECKS,

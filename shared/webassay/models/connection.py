@@ -9,7 +9,7 @@ from urllib.parse import parse_qsl, urlsplit
 import httpx2
 import openai
 
-from webassay.errors import InputError
+from webassay.errors import InputError, is_caused_by
 from webassay.models.addresses import API_VERSION, NO_KEY, secrets_in
 from webassay.models.failures import Failure, FailureKind, find_failure
 from webassay.proxies import Proxies
@@ -96,11 +96,8 @@ class ModelConnection:
         return completion
 
     def _connection_failure(self, error: openai.APIError) -> Failure:
-        cause: BaseException | None = error
-        while cause:
-            if isinstance(cause, ssl.SSLCertVerificationError):
-                return Failure(FailureKind.CERTIFICATE)
-            cause = cause.__cause__ or cause.__context__
+        if is_caused_by(error, ssl.SSLCertVerificationError):
+            return Failure(FailureKind.CERTIFICATE)
         if isinstance(error.__cause__, httpx2.ProxyError):
             return Failure(FailureKind.PROXY, message=str(error.__cause__))
         # With a proxy, that is the only host to which we connect.
