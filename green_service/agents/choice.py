@@ -102,7 +102,10 @@ def _check_is_recorded(name: str, record: AgentRecord) -> None:
 
 
 def _recorded_options(record: AgentRecord, changes: AgentSettings) -> WhiteOptions:
-    """A stranger may have written the record, so it can neither give a command nor add options."""
+    """Returns the options that start a stored run's agent again.
+
+    A stranger may have written the record, so it can neither give a command nor add options.
+    """
     options = record.bundled
     if not options:
         raise InputError(

@@ -78,4 +78,5 @@ def _options(
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
+    """Runs the command with these arguments, or else with this process's."""
     run_command(app, sys.argv[1:] if arguments is None else arguments, "webassay")

@@ -1,4 +1,4 @@
-"""`webassay compare`."""
+"""`webassay compare`, which says whether one run beat another."""
 
 import json
 from pathlib import Path

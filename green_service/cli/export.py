@@ -1,4 +1,4 @@
-"""`webassay export`."""
+"""`webassay export`, which writes a run in another tool's format."""
 
 import sys
 from pathlib import Path

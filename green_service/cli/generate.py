@@ -1,4 +1,4 @@
-"""`webassay generate`."""
+"""`webassay generate`, which writes a file of new shop tasks."""
 
 import json
 import sys

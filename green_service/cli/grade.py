@@ -1,4 +1,4 @@
-"""`webassay grade`."""
+"""`webassay grade`, which grades a stored run again."""
 
 from pathlib import Path
 

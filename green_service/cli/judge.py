@@ -107,7 +107,7 @@ def override(
     from green_service.cli.results import show_result
     from green_service.store.folder import RunFolder
 
-    if passed + failed + withdraw != 1:
+    if [passed, failed, withdraw].count(True) != 1:
         raise InputError("Give one of --pass, --fail and --withdraw.")
     folder = RunFolder.find(run, out)
     planned = overrides.find_episode(folder, task, seed, repeat)

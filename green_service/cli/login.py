@@ -1,4 +1,4 @@
-"""`webassay login`."""
+"""`webassay login`, which saves a signed-in browser state for a private site."""
 
 import os
 import subprocess
@@ -31,7 +31,8 @@ def login(
     if output.is_dir() or not os.access(output.absolute().parent, os.W_OK):
         raise InputError(f"Cannot write {output}. Choose another --output.")
     window = [sys.executable, "-P", "-m", "green_service.browser.login"]
-    arguments = [find_browser(os.environ, windowed=True), url, str(output), "yes" * self_signed]
+    arguments = [find_browser(os.environ, windowed=True), url, str(output)]
+    arguments.append("yes" if self_signed else "")
     if subprocess.run([*window, *arguments], check=False).returncode:
         raise typer.Exit(1)
     print(f"Saved {output}. It is as secret as a password. Use it with: --storage-state {output}")

@@ -1,4 +1,4 @@
-"""`webassay report`."""
+"""`webassay report`, which writes a run's HTML report."""
 
 from pathlib import Path
 from typing import Annotated, Literal

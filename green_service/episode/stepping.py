@@ -69,7 +69,5 @@ class _LoopMeter:
             try:
                 interruption = None
                 yield waiting_for
-            except (
-                BaseException
-            ) as error:  # Such as a cancellation, which is the reply's to handle.
-                interruption = error
+            except BaseException as error:
+                interruption = error  # Such as a cancellation, which is the reply's to handle.

@@ -1,4 +1,4 @@
-"""Which episodes get a Playwright trace, and how it reaches the attempt's folder."""
+"""Decides which episodes get a Playwright trace, and stores it in the attempt's folder."""
 
 import logging
 from contextlib import suppress
@@ -26,6 +26,7 @@ def is_private(task: Task) -> bool:
 
 
 def trace_warnings(config: Config, tasks: list[Task]) -> list[str]:
+    """Returns a warning if a trace was asked for, and some of the tasks cannot have one."""
     private = [task.name for task in tasks if config.trace and is_private(task)]
     if not private:
         return []

@@ -1,9 +1,4 @@
-"""Keeps the hiding of secrets from changing a verdict silently.
-
-Checks read the record, in which pieces of secrets are already hidden. The redactor therefore
-spares the text that a check looks for. What a pattern looks for cannot be known in advance, so
-its verdict says when something was hidden.
-"""
+"""Finds the texts that checks need unredacted, and marks a verdict that redaction may have swayed."""
 
 import json
 import re

@@ -16,7 +16,10 @@ from webassay.errors import InputError
 
 
 class Task(BaseModel, extra="forbid", hide_input_in_errors=True):
-    """A task as HUD writes it. docs/tasks.md lists the set-up and evaluate functions."""
+    """A task that is written in Python, with the fields of a task in the hud-python harness.
+
+    docs/tasks.md lists the set-up and evaluate functions.
+    """
 
     prompt: str
     gym: str | None = None

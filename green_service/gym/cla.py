@@ -1,4 +1,8 @@
-"""HUD's CLA actions, under its names. A dict with the same fields does as well."""
+"""The actions that `env.step` takes as objects, such as `ClickAction`.
+
+They have the names and fields of the CLA actions in hud-python, another agent harness, so that
+code written for it runs here. A dict with the same fields does as well.
+"""
 
 from typing import Literal
 
@@ -6,7 +10,7 @@ from pydantic import BaseModel
 
 
 class Point(BaseModel):
-    """In the screenshot's pixels."""
+    """A position or a distance, in the screenshot's pixels."""
 
     x: float
     y: float
@@ -17,6 +21,8 @@ class _Action(BaseModel, extra="forbid"):
 
 
 class ClickAction(_Action):
+    """Clicks a point, or the element that a CSS selector matches."""
+
     type: Literal["click"] = "click"
     point: Point | None = None
     selector: str | None = None
@@ -27,6 +33,8 @@ class ClickAction(_Action):
 
 
 class MoveAction(_Action):
+    """Moves the pointer to a point or an element, or by an offset."""
+
     type: Literal["move"] = "move"
     point: Point | None = None
     selector: str | None = None
@@ -34,6 +42,8 @@ class MoveAction(_Action):
 
 
 class ScrollAction(_Action):
+    """Scrolls by the distance in `scroll`, with the pointer at `point`."""
+
     type: Literal["scroll"] = "scroll"
     point: Point | None = None
     scroll: Point | None = None
@@ -41,6 +51,8 @@ class ScrollAction(_Action):
 
 
 class DragAction(_Action):
+    """Drags the pointer along a path."""
+
     type: Literal["drag"] = "drag"
     path: list[Point]
     pattern: list[float] | None = None
@@ -48,6 +60,8 @@ class DragAction(_Action):
 
 
 class TypeAction(_Action):
+    """Types a text, into the element that has the focus or that a selector matches."""
+
     type: Literal["type"] = "type"
     text: str
     selector: str | None = None
@@ -55,11 +69,15 @@ class TypeAction(_Action):
 
 
 class PressAction(_Action):
+    """Presses several keys together."""
+
     type: Literal["press"] = "press"
     keys: list[str]
 
 
 class WaitAction(_Action):
+    """Does nothing for a while."""
+
     type: Literal["wait"] = "wait"
     time: float
     """Milliseconds."""

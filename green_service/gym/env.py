@@ -232,7 +232,7 @@ class Env:
             episode.finish()
 
     async def _end_episode(self, episode: Episode, *, look: bool) -> None:
-        """Without a last `look`, a driven browser is graded as it was last seen."""
+        """Grades and closes an episode. Without `look`, a driven browser is not read once more."""
         try:
             if look:
                 await self._catch_up(episode)

@@ -27,7 +27,7 @@ class _AlsoByKey(BaseModel):
 
 
 class Observation(Sent, _AlsoByKey):
-    """A step message's fields, with HUD's two."""
+    """What the caller sees at a step: a step message's fields, with `text` and `screenshot`."""
 
     text: str
     """The whole observation as a prompt."""

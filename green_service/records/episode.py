@@ -69,7 +69,7 @@ class Step(BaseModel):
     """The action's name, if it was allowed."""
     arguments: dict[str, JsonValue] = {}
     cla: dict[str, JsonValue] | None = None
-    """The action, if the agent sent it as one of HUD's CLA objects."""
+    """The action, if the agent sent it as a JSON object (docs/protocol.md, CLA actions)."""
     target: Element | None = None
     error: str = ""
     usage: Usage | None = None

@@ -123,7 +123,7 @@ def write_gallery(folder: RunFolder, output: Path, locale: str = "en") -> None:
 
 
 def write_episode_pages(folder: RunFolder, report: Path, locale: str = "en") -> Path:
-    """Writes a page for each episode, for `--sessions`, and returns their folder."""
+    """Writes a page for each episode, for `--export-sessions`, and returns their folder."""
     pages = Pages(locale)
     with _writing_page(report):
         files = _emptied(report.with_name(f"{report.stem}_sessions"))

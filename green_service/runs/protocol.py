@@ -1,4 +1,4 @@
-"""Says what `protocol: published` fixes in a plan, and warns when a score will not compare."""
+"""Applies a benchmark's published rules to a plan, and warns when a score will not compare."""
 
 from green_service.records.config import Config
 from green_service.records.task import Task

@@ -1,4 +1,4 @@
-"""Keeps the tasks that have no run folder, so that a restarted server still answers for them."""
+"""Stores the A2A tasks that never got a run folder, so that a restarted server answers for them."""
 
 from contextlib import suppress
 from pathlib import Path
@@ -65,7 +65,10 @@ class UnstartedTasks:
         self._remove(self._path(task_id))
 
     def get(self, task_id: str) -> Task | None:
-        """The caller must have checked that the id is a UUID, since it becomes a file's name."""
+        """Returns the stored task with this id, if there is one.
+
+        The caller must have checked that the id is a UUID, since it becomes a file's name.
+        """
         record = read_record(self._path(task_id), _Record)
         if record is None:
             return None

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from green_service.records.result import EpisodeResult
 
 SuiteTask = Task
-"""The public name of a suite's tasks. `green_service.Task` is a task in HUD's form."""
+"""The public name of a suite's tasks. `green_service.Task` is another class, for `gym.make`."""
 
 
 class Suite(ABC):

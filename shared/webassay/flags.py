@@ -40,7 +40,7 @@ def setting_flags(
 
 
 def _parameter(setting: SettingField, help: str | None, alias: str | None) -> inspect.Parameter:
-    """A value is taken as text, since the setting's own field validates it."""
+    """Returns a setting's flag. Its value is taken as text, since the setting's field validates it."""
     kind: Any = str
     if setting.is_switch:
         kind = bool

@@ -36,7 +36,7 @@ class ParsedReply:
     reasoning: str = ""
     usage: Usage | None = None
     cla: dict[str, Any] | None = None
-    """The reply, if it is one of HUD's action objects."""
+    """The reply, if it is a JSON object with a `type` (docs/protocol.md, CLA actions)."""
     has_several_calls: bool = False
 
 

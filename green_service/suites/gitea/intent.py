@@ -1,4 +1,4 @@
-"""Defines an intent of the `gitea` suite, and turns it into a task for each tier."""
+"""Defines an intent, a request that the `gitea` suite offers in each tier, and makes its tasks."""
 
 from dataclasses import dataclass, field
 

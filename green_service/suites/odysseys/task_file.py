@@ -23,7 +23,7 @@ class _Rubric(BaseModel):
     verification: _Text
 
 
-class _Entry(BaseModel):
+class _OdysseysEntry(BaseModel):
     model_config = ConfigDict(coerce_numbers_to_str=True)
 
     confirmed_task: _Text
@@ -43,12 +43,14 @@ def read(document: Any, path: Path, environ: Mapping[str, str]) -> list[Task]:
     """Returns the file's tasks, each translated into the native format."""
 
     def build(name: str, fields: Fields) -> Task:
-        return native.build(name, _translated(_Entry.model_validate(fields), path), path, environ)
+        return native.build(
+            name, _translated(_OdysseysEntry.model_validate(fields), path), path, environ
+        )
 
     return read_entries(document, path, "task_id", build)
 
 
-def _translated(entry: _Entry, path: Path) -> Fields:
+def _translated(entry: _OdysseysEntry, path: Path) -> Fields:
     if entry.website and entry.local_site:
         raise ValueError("website: give it or local_site, not both")
     tagged = _WEBSITE_TAG.search(entry.confirmed_task)
@@ -67,7 +69,7 @@ def _translated(entry: _Entry, path: Path) -> Fields:
     }
 
 
-def _judge(entry: _Entry, is_stealth: bool) -> str:
+def _judge(entry: _OdysseysEntry, is_stealth: bool) -> str:
     if entry.rubrics:
         return "rubrics"
     if is_stealth:

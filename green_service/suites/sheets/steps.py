@@ -1,4 +1,7 @@
-"""The set-up steps with which any task file opens a workbook. They have HUD's names."""
+"""The set-up steps with which any task file opens a workbook.
+
+They have the names that hud-python, another agent harness, gives them, so that its tasks run here.
+"""
 
 from pathlib import Path
 from typing import Literal

@@ -1,4 +1,7 @@
-"""Reads the `task.json` of CAMEL's mock website, which holds products and the cart to end with."""
+"""Reads a `task.json` that was written for the mock shop of CAMEL, an agent framework.
+
+Such a file holds products, and the cart to end with.
+"""
 
 from pathlib import Path
 from typing import Any

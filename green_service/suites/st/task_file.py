@@ -38,7 +38,7 @@ class _Metadata(BaseModel):
     category: str | None = None
 
 
-class _Entry(BaseModel):
+class _StEntry(BaseModel):
     model_config = ConfigDict(coerce_numbers_to_str=True)
 
     sites: list[Literal["gitlab", "suitecrm", "shopping_admin"]] = Field(min_length=1, max_length=1)
@@ -58,7 +58,7 @@ def read(document: Any, path: Path, environ: Mapping[str, str]) -> list[Task]:
     templates: dict[str, str] = {}
 
     def build(name: str, fields: Fields) -> Task:
-        entry = _Entry.model_validate(_with_addresses(fields, addresses))
+        entry = _StEntry.model_validate(_with_addresses(fields, addresses))
         task = _task(name, entry, addresses[entry.sites[0]])
         # The tiers of one goal are related, whichever templates the file gives them.
         task.intent = templates.setdefault(entry.intent, entry.intent_template_id or name)
@@ -80,7 +80,7 @@ def _with_addresses(value: Any, addresses: dict[str, str | None]) -> Any:
     return value
 
 
-def _task(name: str, entry: _Entry, address: str | None) -> Task:
+def _task(name: str, entry: _StEntry, address: str | None) -> Task:
     [site] = entry.sites
     metadata = entry.task_metadata
     start_urls = [url.strip() for url in entry.start_url.split("|AND|")]
@@ -134,7 +134,7 @@ def _success(success: _Success) -> tuple[list[Fields], str | None]:
     return checks, reference
 
 
-def _tags(task: Task, entry: _Entry) -> list[str]:
+def _tags(task: Task, entry: _StEntry) -> list[str]:
     answers = entry.eval.reference_answers or _Answers()
     reasons = [] if answers.fuzzy_match == NO_ANSWER else obstacles(task)
     templates = [policy.get("policy_template_id") for policy in entry.policies]

@@ -1,4 +1,8 @@
-"""Reads HUD's tasks and task sets: 0.2's `setup` and `evaluate`, the later tools, and scenarios."""
+"""Reads the task files of hud-python (HUD), another agent harness.
+
+It takes single tasks and task sets: those with version 0.2's `setup` and `evaluate`, those with
+the later tools, and scenarios.
+"""
 
 from collections.abc import Mapping
 from pathlib import Path
@@ -13,7 +17,7 @@ from green_service.tasks.formats import calls, native
 _GYMS = ("hud-browser", "qa")
 
 
-class _Metadata(BaseModel):
+class _HudMetadata(BaseModel):
     partial: bool = False
     display_width: int = 1280
     display_height: int = 720
@@ -24,7 +28,7 @@ class _HudTask(BaseModel):
 
     prompt: str
     system_prompt: str = ""
-    metadata: _Metadata = _Metadata()
+    metadata: _HudMetadata = _HudMetadata()
     sensitive_data: dict[str, str | dict[str, str]] = {}
 
 

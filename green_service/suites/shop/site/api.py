@@ -1,7 +1,4 @@
-"""Serves the JSON cart API of CAMEL's mock website.
-
-CAMEL's `/task/` routes are left out, since they would let an agent set the target.
-"""
+"""Serves a JSON API for the cart, like that of the mock shop in the CAMEL agent framework."""
 
 from typing import Any
 

@@ -135,6 +135,8 @@ class IsActionCount(OnActions, _NamesAnAction):
 
 
 class SequenceStep(_NamesAnAction):
+    """One action in a sequence that a policy prescribes."""
+
     model_config = ConfigDict(extra="forbid", coerce_numbers_to_str=True)
 
     action_type: str
