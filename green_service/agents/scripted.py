@@ -21,14 +21,10 @@ _ROW = re.compile(r"^\t*\[(\w+)\] (.*)", re.MULTILINE)
 class ScriptedAgent:
     """An AgentClient whose replies come from a function of the task and the observation."""
 
-    def __init__(self, name: str, script: Script, actions: list[str] | None = None) -> None:
+    def __init__(self, name: str, script: Script) -> None:
         self._script = script
         profile = AgentProfile(
-            name=name,
-            description="",
-            observe=["axtree"],
-            actions=actions,
-            model=f"{NO_MODEL} ({name})",
+            name=name, description="", observe=["axtree"], model=f"{NO_MODEL} ({name})"
         )
         self.record = AgentRecord(bundled={"agent": name}, profile=profile)
 
@@ -52,11 +48,6 @@ def _play_carelessly(task: Task, observation: Observation) -> str:
 
 FOLLOWERS: dict[str, Script] = {"oracle": _play_solution, "careless": _play_carelessly}
 """The agents that follow a task's own scripts."""
-
-
-def oracle() -> ScriptedAgent:
-    """Returns the agent that follows each task's own solution."""
-    return ScriptedAgent("oracle", _play_solution)
 
 
 def follow(replies: list[str], observation: Observation) -> str:

@@ -26,7 +26,7 @@ _NOT_THE_AGENTS_FAULT = {
 
 def compare_runs(a: RunFolder, b: RunFolder) -> Comparison:
     """Returns the comparison of two runs. Raises InputError if no episode was played in both."""
-    result_a, result_b = (build_result(run, run.current_status()) for run in (a, b))
+    result_a, result_b = build_result(a), build_result(b)
     played_a, played_b = _played(result_a), _played(result_b)
     keys = [key for key in played_a if key in played_b]
     if not keys:

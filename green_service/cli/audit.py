@@ -50,7 +50,7 @@ def audit(
 
     async def play() -> "AuditReport":
         with (
-            closing(Pool(os.environ)) as pool,
+            Pool(os.environ) as pool,
             TemporaryDirectory() as scratch,
             closing(display.ProgressBar(planned.report.episodes)) as bar,
         ):

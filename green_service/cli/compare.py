@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING, Annotated, Literal
 import typer
 
 from green_service.cli import options as opt
-from webassay.errors import InputError
 from webassay.text import counted
 
 if TYPE_CHECKING:
@@ -42,10 +41,7 @@ def compare(
     if output:
         from green_service.reports.writing import write_comparison
 
-        try:
-            write_comparison(comparison, a, b, output, locale)
-        except OSError as error:
-            raise InputError(f"Cannot write {output}: {error.strerror or error}.") from None
+        write_comparison(comparison, a, b, output, locale)
     if as_json:
         print(comparison.model_dump_json(indent=1))
     else:

@@ -40,7 +40,7 @@ def generate(
     names = [name for listed in kinds or [] for name in listed.replace(",", " ").split()]
     document, unfit = suite_named(_SUITE).generate(count, seed, names, catalogue)
     if unfit:
-        display.note(f"Warning: these products allow no task of: {', '.join(unfit)}.", "yellow")
+        display.warn(f"these products allow no task of: {', '.join(unfit)}.")
     content = _text(document, as_json=bool(output and output.suffix.lower() == ".json")).encode()
     if not output:
         sys.stdout.buffer.write(content)

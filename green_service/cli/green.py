@@ -1,7 +1,6 @@
 """`webassay green`, which serves the evaluator over A2A."""
 
 import os
-from contextlib import closing
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -121,7 +120,7 @@ def green(
         judge_key=ScoringSettings.from_values(settings).judge_api_key,
     )
     listening = ServerSettings(host=host, port=port, card_url=card_url, token=token, tunnel=tunnel)
-    with closing(Pool(os.environ, ray=ray)) as pool:
+    with Pool(os.environ, ray=ray) as pool:
         serve_green(listening, rules, catalogue, pool)
 
 

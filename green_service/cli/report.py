@@ -35,7 +35,7 @@ def report(
 
     folder = RunFolder.find(run, out)
     output = output or folder.path / "report.html"
-    result = build_result(folder, folder.current_status())
+    result = build_result(folder)
     files, missing = write_report(folder, output, locale, layout, result)
     if result.reason:
         display.note(f"The run is unfinished. {result.reason}", "yellow")

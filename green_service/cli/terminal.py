@@ -22,7 +22,7 @@ from green_service.cli.results import show_result
 from green_service.records.judgement import Judgement
 from green_service.records.plan import PlannedEpisode, RunState
 from green_service.records.result import EpisodeResult, Result
-from green_service.records.verdict import Outcome
+from green_service.records.verdict import ERROR_OUTCOMES, Outcome
 from green_service.runs.host import RunHost, RunObserver
 from green_service.runs.run import Run
 from green_service.runs.settings import Values
@@ -31,8 +31,6 @@ from green_service.store.results import violation_lines
 from green_service.workers.pool import Pool
 from webassay.errors import WebassayError
 from webassay.text import counted
-
-_ERRORS = (Outcome.AGENT_ERROR, Outcome.ENVIRONMENT_ERROR)
 
 
 @dataclass(frozen=True)
@@ -76,7 +74,7 @@ def host_in_terminal(
     async def host() -> tuple[Run, Result]:
         with (
             redirect_stdout(sys.stderr),  # Ray prints its news there, and it is for the result.
-            closing(Pool(os.environ, headed=options.headed, ray=options.ray)) as pool,
+            Pool(os.environ, headed=options.headed, ray=options.ray) as pool,
             closing(_TerminalObserver(options.watch)) as observer,
         ):
             async with start(RunHost(pool, os.environ, observer)) as run:
@@ -151,7 +149,7 @@ class _TerminalObserver(RunObserver):
     async def episode_ended(self, episode: EpisodeResult) -> None:
         self._outcomes[episode.outcome] += 1
         count = self._bar.advance(f"{self._outcomes[Outcome.PASSED]} passed")
-        if self._bar.is_hidden or episode.outcome in _ERRORS or episode.violations:
+        if self._bar.is_hidden or episode.outcome in ERROR_OUTCOMES or episode.violations:
             name = f"{episode.task_name} seed {episode.seed}"
             display.note(f"{count} {name}: {episode.outcome} {episode.error}".strip())
             for violation in violation_lines(episode):

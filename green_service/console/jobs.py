@@ -16,11 +16,10 @@ from pydantic import BaseModel, Field, model_validator
 
 from green_service.console import keys
 from green_service.console.job_request import CONSOLE_FOLDER, JobRequest
-from green_service.console.listing import modified_at
 from green_service.console.migration import request_from_arguments
 from green_service.records.judgement import JudgingStatus
 from green_service.records.plan import RunState
-from green_service.store.files import read_record, write_atomically
+from green_service.store.files import modified_at, read_record, write_atomically
 from green_service.store.folder import current_status
 from webassay.errors import InputError
 from webassay.locks import is_locked

@@ -9,7 +9,7 @@ from time import monotonic
 from green_service.records.plan import RunState, Status
 from green_service.records.progress import Progress
 from green_service.store.checksums import problem_with
-from green_service.store.files import read_record
+from green_service.store.files import modified_at, read_record
 from green_service.store.folder import RunFolder, current_status, holds_a_run
 from green_service.store.results import build_result
 from webassay.errors import InputError
@@ -138,14 +138,6 @@ class RunList:
 def _stamp(path: Path) -> list[float]:
     # The paths are joined as text, which is faster over a thousand runs.
     return [modified_at(f"{path}/{name}") for name in _WATCHED]
-
-
-def modified_at(path: Path | str) -> float:
-    """Returns when a file was last written, or 0 if there is none."""
-    try:
-        return os.lstat(path).st_mtime
-    except OSError:
-        return 0
 
 
 def _rebuilt(path: Path, run: RunSummary) -> RunSummary:

@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Sequence
-from contextlib import closing
 from typing import Any
 
 from green_service.agents.local import Function, LocalAgent
@@ -50,7 +49,7 @@ async def evaluate(
     # The judge's key comes from the environment, so its address and model must too.
     settings = read_settings(settings, None, JUDGE_SETTINGS)
     request = RunRequest.from_settings(settings, chosen, os.environ, function)
-    with closing(Pool(os.environ, headed=not headless)) as pool:
+    with Pool(os.environ, headed=not headless) as pool:
         async with Run.create(request, results_folder(out), RunHost(pool, os.environ)) as run:
             return _with_judging_warning(await run.play(), run)
 
@@ -72,7 +71,7 @@ async def resume(
     changes = given(changes | {"agent": None if function else agent})
     folder = RunFolder.find(os.fspath(run), results_folder(out))
     collector = _WarningCollector()
-    with closing(Pool(os.environ, headed=not headless)) as pool:
+    with Pool(os.environ, headed=not headless) as pool:
         async with Run.open(folder, RunHost(pool, os.environ, collector)) as opened:
             result = await opened.resume(changes, agent=function)
     result.warnings += collector.warnings

@@ -8,7 +8,7 @@ from pydantic import BaseModel
 
 from green_service.records.plan import Plan
 from green_service.records.result import Result
-from green_service.records.verdict import Outcome
+from green_service.records.verdict import ERROR_OUTCOMES, Outcome
 from webassay.text import clip
 
 
@@ -65,4 +65,4 @@ class Progress(BaseModel):
 
     @property
     def errors(self) -> int:
-        return self.count([Outcome.AGENT_ERROR, Outcome.ENVIRONMENT_ERROR])
+        return self.count(ERROR_OUTCOMES)

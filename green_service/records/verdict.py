@@ -69,6 +69,10 @@ class Outcome(StrEnum):
     CANCELED = "canceled"
 
 
+ERROR_OUTCOMES = (Outcome.AGENT_ERROR, Outcome.ENVIRONMENT_ERROR)
+"""The outcomes that `webassay rerun --errors` plays again."""
+
+
 class Grading(BaseModel):
     """An episode's outcome by its checks alone, before any judge or override."""
 

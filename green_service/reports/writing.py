@@ -46,7 +46,7 @@ def write_report(
     Returns that folder, if there is one, and the episodes that lack each kind of record.
     """
     pages = Pages(locale)
-    result = result or build_result(folder, folder.current_status())
+    result = result or build_result(folder)
     embedded = Embedded()
     viewers: dict[str, Markup] = {}
     missing: Missing = defaultdict(list)
@@ -106,14 +106,14 @@ def side_by_side(
     return {"comparison": comparison, "viewers": viewers, "pictures": embedded.data}
 
 
-def write_gallery(folder: RunFolder, output: Path, locale: str = "en") -> None:
+def write_gallery(folder: RunFolder, output: Path) -> None:
     """Writes a page with every screenshot of a run. A big run's go in a folder beside it."""
     with _writing_page(output):
         pictures: Embedded | Copied = Embedded()
         if _is_big(folder):
             files = _emptied(_files_beside(output))
             pictures = Copied(files, f"{quote(files.name)}/")
-        page = Pages(locale).render(
+        page = Pages().render(
             "gallery.html",
             plan=folder.plan,
             views=(EpisodeView(folder, planned, pictures) for planned in folder.plan.episodes),

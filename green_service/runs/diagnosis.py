@@ -2,7 +2,7 @@
 
 import platform
 from collections.abc import AsyncIterator, Mapping
-from contextlib import asynccontextmanager, closing
+from contextlib import asynccontextmanager
 from importlib.metadata import version
 from time import monotonic
 
@@ -34,7 +34,7 @@ async def check_install(environ: Mapping[str, str], may_install: bool) -> AsyncI
             raise
         install_browser()
         browser = find_browser(environ)
-    with closing(Pool(environ)) as pool:
+    with Pool(environ) as pool:
         yield f"The browser starts: {browser} ({await pool.browser_version()})"
         async with _open_sample(pool, AgentProfile(), environ):
             yield "A MiniWoB page opens and can be read"
@@ -55,7 +55,7 @@ async def check_agent(
     profile = agent.record.profile
     interface = agent.card.supported_interfaces[0]
     yield f"The card names {profile.name!r}: A2A {interface.protocol_version} at {interface.url}"
-    with closing(Pool(environ)) as pool:
+    with Pool(environ) as pool:
         await pool.browser_version()  # It names the cure if no browser starts.
         async with (
             _open_sample(pool, profile, environ) as episode,

@@ -32,8 +32,6 @@ class Selection:
     """Also what was left undecided, or everything. Naming anything below makes "all" the default."""
     tasks: Sequence[str] = ()
     """Ids or globs."""
-    episodes: Sequence[int] = ()
-    """Their `index` in the plan."""
     rubrics: Sequence[str] = ()
     all_tasks: bool = False
     """Also tasks that have only checks, for a second opinion. A named one is judged anyway."""
@@ -50,20 +48,16 @@ class JudgeJob:
 
 
 def select(folder: RunFolder, selection: Selection) -> list[JudgeJob]:
-    """Returns the verdicts that are due. Raises InputError on a task, episode or rubric that the run lacks."""
+    """Returns the verdicts that are due. Raises InputError on a task or rubric that the run lacks."""
     tasks = folder.plan.tasks_by_name
     chosen = choose_episodes(folder, list(selection.tasks), only_errors=False)
-    if indexes := set(selection.episodes):
-        if unknown := indexes - {planned.index for planned in chosen}:
-            raise InputError(f"The chosen tasks have no episode with the index {min(unknown)}.")
-        chosen = [planned for planned in chosen if planned.index in indexes]
     known = {id for planned in chosen for id in questions(tasks[planned.task_name]) if id}
     for name in selection.rubrics:
         if name not in known:
             raise InputError(
                 f"No chosen task has a rubric {name[:80]!r}.{did_you_mean(name, known)}"
             )
-    is_named = bool(selection.tasks or selection.episodes)
+    is_named = bool(selection.tasks)
     again = selection.again or ("all" if is_named or selection.rubrics else None)
     due = []
     for planned in chosen:

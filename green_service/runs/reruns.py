@@ -8,15 +8,13 @@ from green_service.records.access import Access
 from green_service.records.plan import PlannedEpisode
 from green_service.records.setup import Goto, PageSetup
 from green_service.records.task import Task
-from green_service.records.verdict import Outcome
+from green_service.records.verdict import ERROR_OUTCOMES
 from green_service.store.drift import NEW_RUN
 from green_service.store.folder import RunFolder
 from green_service.store.results import episode_result
 from green_service.tasks.catalogue import matches_any
 from green_service.tasks.suite import SUITES
 from webassay.errors import InputError, did_you_mean
-
-_ERRORS = (Outcome.AGENT_ERROR, Outcome.ENVIRONMENT_ERROR)
 
 
 def choose_episodes(
@@ -38,7 +36,7 @@ def choose_episodes(
         if (not names or episode.task_name in chosen)
         and (
             not only_errors
-            or episode_result(plan, episode, folder.attempts(episode)).outcome in _ERRORS
+            or episode_result(plan, episode, folder.attempts(episode)).outcome in ERROR_OUTCOMES
         )
     ]
 

@@ -5,13 +5,13 @@ import re
 from pathlib import Path
 
 from a2a.server.context import ServerCallContext
-from a2a.types import Artifact, Message, Part, Role, Task, TaskState, TaskStatus
+from a2a.types import Part, Task, TaskState
 
 from green_service.records.judgement import JudgingStatus
 from green_service.records.plan import RunState
 from green_service.records.result import Result
 from green_service.runs.planning import ID_TAG_LENGTH
-from green_service.server.unstarted import UnstartedTasks
+from green_service.server.unstarted import UnstartedTasks, task_saying
 from green_service.store.folder import RunFolder
 from green_service.store.results import build_result, summary
 from webassay.errors import InputError
@@ -80,26 +80,18 @@ class RunTaskStore(BoundedTaskStore):
             try:
                 folder = RunFolder.open(path)
             except InputError:
-                return _failed(task_id, f"The run {path.name} is damaged: its plan cannot be read.")
+                reason = f"The run {path.name} is damaged: its plan cannot be read."
+                return task_saying(task_id, task_id, TaskState.TASK_STATE_FAILED, reason)
             if folder.plan.a2a_task_id == task_id:
                 return _task(folder, task_id)
         return None
 
 
-def _failed(task_id: str, reason: str) -> Task:
-    said = Message(role=Role.ROLE_AGENT, message_id=task_id, parts=[Part(text=reason)])
-    status = TaskStatus(state=TaskState.TASK_STATE_FAILED, message=said)
-    return Task(id=task_id, context_id=task_id, status=status)
-
-
 def _task(folder: RunFolder, task_id: str) -> Task:
-    result = build_result(folder, folder.current_status())
+    result = build_result(folder)
     text, state = final_status(result, folder.judging_status() if folder.plan.judge else None)
-    said = Message(role=Role.ROLE_AGENT, message_id=task_id, parts=[Part(text=text)])
-    artifact = Artifact(artifact_id=result.run_id, name=RESULT_ARTIFACT, parts=result_parts(result))
-    return Task(
-        id=task_id,
-        context_id=folder.plan.a2a_context_id,
-        status=TaskStatus(state=state, message=said),
-        artifacts=[] if state == TaskState.TASK_STATE_WORKING else [artifact],
-    )
+    task = task_saying(task_id, folder.plan.a2a_context_id, state, text)
+    if state != TaskState.TASK_STATE_WORKING:
+        parts = result_parts(result)
+        task.artifacts.add(artifact_id=result.run_id, name=RESULT_ARTIFACT, parts=parts)
+    return task

@@ -8,7 +8,7 @@ from a2a.types import Message, Part, Role, Task, TaskState, TaskStatus
 from pydantic import BaseModel
 
 from green_service.records.plan import CANCELED
-from green_service.store.files import listing, read_record, write_atomically
+from green_service.store.files import listing, modified_at, read_record, write_atomically
 from webassay.serving.tasks import ENDED
 from webassay.text import clip
 
@@ -34,6 +34,12 @@ def _record_of(task: Task) -> _Record:
     return _Record(context_id=context_id, state="TASK_STATE_FAILED", reason=reason or _CUT_OFF)
 
 
+def task_saying(task_id: str, context_id: str | None, state: TaskState | str, text: str) -> Task:
+    """Returns an A2A task that is in this state, with this text as its status message."""
+    said = Message(role=Role.ROLE_AGENT, message_id=task_id, parts=[Part(text=text)])
+    return Task(id=task_id, context_id=context_id, status=TaskStatus(state=state, message=said))
+
+
 class UnstartedTasks:
     """A small file for each of the newest tasks that did not get as far as a run.
 
@@ -44,7 +50,7 @@ class UnstartedTasks:
     def __init__(self, out: Path) -> None:
         self._folder = out / ".unstarted"
         paths = [self._folder / name for name in listing(self._folder)]
-        self._oldest_first = dict.fromkeys(sorted(paths, key=_modified))
+        self._oldest_first = dict.fromkeys(sorted(paths, key=modified_at))
         self._started: set[str] = set()
 
     def save(self, task: Task) -> None:
@@ -72,9 +78,7 @@ class UnstartedTasks:
         record = read_record(self._path(task_id), _Record)
         if record is None:
             return None
-        said = Message(role=Role.ROLE_AGENT, message_id=task_id, parts=[Part(text=record.reason)])
-        status = TaskStatus(state=record.state, message=said)
-        return Task(id=task_id, context_id=record.context_id, status=status)
+        return task_saying(task_id, record.context_id, record.state, record.reason)
 
     def _path(self, task_id: str) -> Path:
         return self._folder / f"{task_id}.json"
@@ -84,9 +88,3 @@ class UnstartedTasks:
         with suppress(OSError):
             path.unlink()
             self._folder.rmdir()  # This succeeds only after the last file.
-
-
-def _modified(path: Path) -> float:
-    with suppress(OSError):  # Another server on the same folder may have removed it.
-        return path.stat().st_mtime
-    return 0

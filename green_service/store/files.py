@@ -46,6 +46,13 @@ def listing(folder: Path) -> list[str]:
     return []
 
 
+def modified_at(path: Path | str) -> float:
+    """Returns when a file was last written, or 0 if there is none."""
+    with suppress(OSError):
+        return os.lstat(path).st_mtime
+    return 0
+
+
 def numbered(names: list[str], pattern: str) -> list[tuple[int, str]]:
     """Returns the names that match, each after the number in the pattern's group, in order."""
     found = (re.fullmatch(pattern, name) for name in names)

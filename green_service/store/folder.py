@@ -179,11 +179,9 @@ class RunFolder:
         return current_status(self.path)
 
     def write_plan(self) -> None:
-        """Stores the plan as it is now, for a new run or one that gains its episodes one by one."""
-        if self.is_new:
-            write_atomically(self.path / "plan.json", with_checksum(self.plan), durable=True)
-        else:
-            update_fields(self.path / "plan.json", self.plan.model_dump(mode="json"))
+        """Stores the plan of a run that this process made, which may gain episodes one by one."""
+        assert self.is_new  # A fresh checksum would hide that a stored plan had been altered.
+        write_atomically(self.path / "plan.json", with_checksum(self.plan), durable=True)
 
     def add_warnings(self, warnings: list[str]) -> None:
         """Adds the warnings that the plan lacks to it, so that every later result shows them.

@@ -26,9 +26,15 @@ from webassay.text import counted
 _UNKNOWN_MODEL = "unknown"
 
 
-def build_result(folder: RunFolder, status: Status, finder: DamageFinder | None = None) -> Result:
-    """Returns the run's result. A file that cannot be read is left out, and named in a warning."""
+def build_result(
+    folder: RunFolder, status: Status | None = None, finder: DamageFinder | None = None
+) -> Result:
+    """Returns the run's result. A file that cannot be read is left out, and named in a warning.
+
+    A caller that holds the folder's lock gives the `status` that it read before taking it.
+    """
     plan = folder.plan
+    status = status or folder.current_status()
     finder = finder or DamageFinder(folder)
     must_have_ended = status.state is RunState.FINISHED
     episodes, usages, judge_usages = [], [], []

@@ -2,11 +2,10 @@ import shutil
 
 import pytest
 
-from green_service.agents.scripted import oracle
 from green_service.analysis.overrides import override
 from green_service.store.folder import RunFolder
 from tests.grading.judges.scripts import agreeable, judged, planned
-from tests.support.episodes import page_task, scored, task_named
+from tests.support.episodes import oracle, page_task, scored, task_named
 from tests.support.model_server import model_server
 
 # The page is long enough for the check's probe to be stored as a blob.

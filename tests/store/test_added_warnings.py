@@ -2,26 +2,12 @@
 
 import json
 
-import pytest
-
 from green_service.records.damage import Part, Problem
 from green_service.store.folder import RunFolder
 from green_service.store.results import build_result
 from tests.compatibility import stored
 
 WARNING = "The default model is now another."
-
-
-def by_adding(folder):
-    folder.add_warnings([WARNING])
-
-
-def by_writing_the_plan(folder):
-    folder.plan.warnings.append(WARNING)
-    folder.write_plan()
-
-
-either_way = pytest.mark.parametrize("warn", [by_adding, by_writing_the_plan])
 
 
 def result_on_reopening(run):
@@ -39,29 +25,26 @@ def edit_plan(run, **changes):
     path.write_text(json.dumps(stored.read_json(path) | changes))
 
 
-@either_way
-def test_a_run_stored_without_checksums_is_not_taken_for_damaged(warn, tmp_path):
+def test_a_run_stored_without_checksums_is_not_taken_for_damaged(tmp_path):
     run = stored.restore("stopped", tmp_path)
-    warn(RunFolder.open(run))
+    RunFolder.open(run).add_warnings([WARNING])
     result = result_on_reopening(run)
     assert (result.warnings, result.is_damaged) == ([WARNING], False)
 
 
-@either_way
-def test_an_intact_plan_stays_intact_and_guarded(warn, tmp_path):
+def test_an_intact_plan_stays_intact_and_guarded(tmp_path):
     run = new_run(tmp_path)
-    warn(RunFolder.open(run))
+    RunFolder.open(run).add_warnings([WARNING])
     result = result_on_reopening(run)
     assert (result.warnings, result.is_damaged) == ([WARNING], False)
     edit_plan(run, model="another")
     assert RunFolder.open(run).plan_is_altered
 
 
-@either_way
-def test_an_edited_plan_stays_altered(warn, tmp_path):
+def test_an_edited_plan_stays_altered(tmp_path):
     run = new_run(tmp_path)
     edit_plan(run, model="another")
-    warn(RunFolder.open(run))
+    RunFolder.open(run).add_warnings([WARNING])
     result = result_on_reopening(run)
     assert WARNING in result.warnings
     assert [(found.part, found.problem) for found in result.damage] == [

@@ -5,7 +5,7 @@ from contextlib import asynccontextmanager
 from pathlib import Path
 
 from green_service.actions.moves import read_move
-from green_service.agents.scripted import oracle
+from green_service.agents.scripted import FOLLOWERS, ScriptedAgent
 from green_service.records.config import Config
 from green_service.records.worker_messages import EpisodeSpec
 from green_service.runs.host import RunHost
@@ -21,6 +21,10 @@ from tests.support.agents import bid_of
 from webassay.actions import SIGNATURES
 
 _CATALOGUE = Catalogue({})
+
+
+def oracle():
+    return ScriptedAgent("oracle", FOLLOWERS["oracle"])
 
 
 def task_named(name):

@@ -90,7 +90,7 @@ def _state(context: RequestContext) -> dict[str, Any]:
 def _findings(context: RequestContext) -> dict[str, Any]:
     """Returns the values for the run's report, which takes longer to build."""
     folder = context.folder
-    result = build_result(folder, folder.current_status())
+    result = build_result(folder)
     return {
         "plan": folder.plan,
         "result": result,

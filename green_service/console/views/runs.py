@@ -11,6 +11,7 @@ from green_service.analysis.compare import compare_runs
 from green_service.console.context import RequestContext, route
 from green_service.console.listing import RunSummary
 from green_service.reports.writing import side_by_side
+from green_service.tasks.search import has_words
 from webassay.errors import InputError
 
 _PAGE_SIZE = 50
@@ -27,8 +28,7 @@ _SORT_KEYS: dict[str, Callable[[RunSummary], Any]] = {
 
 def _has_words(run: RunSummary, search: str) -> bool:
     about = [run.progress.agent, run.progress.model, run.progress.tasks] if run.progress else []
-    text = " ".join([run.id, run.note, *about]).lower()
-    return all(word in text for word in search.lower().split())
+    return has_words([run.id, run.note, *about], search)
 
 
 def runs_page(context: RequestContext) -> Response:

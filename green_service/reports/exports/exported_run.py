@@ -52,7 +52,7 @@ class ExportedRun:
 
     def __init__(self, folder: RunFolder) -> None:
         self.folder = folder
-        self.result = build_result(folder, folder.current_status())
+        self.result = build_result(folder)
         self.names = _episode_names(folder.plan.episodes)
         """For each episode, a name that is unique in the run and safe as a file's name."""
         self._gaps: dict[tuple[str, str], None] = {}

@@ -67,13 +67,9 @@ async def test_a_rejudging_keeps_every_judgement_and_its_failure_wipes_out_none(
     assert kept == [True, False, True, None, None]
 
 
-@pytest.mark.parametrize(
-    ("selection", "message"),
-    [({"rubrics": ["R22"]}, "Did you mean 'R2'"), ({"episodes": [99]}, "index 99")],
-)
-async def test_an_unknown_choice_is_refused_before_any_request(folder, server, selection, message):
-    with pytest.raises(InputError, match=message):
-        await judged(folder, server, **selection)
+async def test_an_unknown_rubric_is_refused_before_any_request(folder, server):
+    with pytest.raises(InputError, match="Did you mean 'R2'"):
+        await judged(folder, server, rubrics=["R22"])
     assert server.requests == []
 
 
