@@ -38,7 +38,9 @@ def show_result(
     for warning in result.warnings:
         if warning not in folder.plan.warnings:  # Those were shown when the run began.
             warn(warning)
-    _suggest_judging(result.episodes, folder, judge)
+    resuming_will_judge = folder.plan.judge and result.state is not RunState.FINISHED
+    if judge or not resuming_will_judge:
+        _suggest_judging(result.episodes, folder, judge)
     if result.state is not RunState.FINISHED:
         note(f"Stopped early. {result.reason}", "yellow")
         note(f"Finish it with: webassay resume {shlex.quote(str(folder.path))}")

@@ -59,6 +59,18 @@ def test_a_failed_judging_repeats_no_answer_and_its_hint_goes_on_with_the_same_j
     assert result_of(*hint)["outcomes"]["unscored"] == 0
 
 
+def test_a_stopped_run_that_will_judge_itself_is_only_told_to_resume(server, tmp_path):
+    (tmp_path / "tasks.json").write_text(json.dumps([TASK]))
+    server.play("finish('Hello')")
+    agent = ["--base-url", server.base_url, "--model-name", "mine", "--max-tokens", 1]
+    judge = ["--auto-judge", "--judge-base-url", server.base_url]
+    done = webassay(
+        "run", "tasks.json", "--seeds", 2, "--concurrency", 1, *agent, *judge, cwd=tmp_path
+    )
+    assert "1 unscored" in done.stdout
+    assert "webassay resume" in done.stderr and "webassay judge" not in done.stderr
+
+
 def test_override_changes_the_result(folder):
     result = result_of("override", folder.path, "checks", "--fail", "--note", "The wrong tea.")
     assert (result["score"], result["agreement"][0]["between"]) == (0, ["checks", "override"])
