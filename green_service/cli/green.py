@@ -1,14 +1,12 @@
 """`webassay green`, which serves the evaluator over A2A."""
 
 import os
-from contextlib import closing
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
 from green_service.cli import options as opt
-from green_service.cli.flags import setting_flags
 from green_service.records.config import Config
 from green_service.records.judgement import JudgeSettings
 from green_service.runs.settings import (
@@ -20,13 +18,14 @@ from green_service.runs.settings import (
 )
 from webassay.command import CardUrl, Host, Port, Token, Tunnel, show_server_log
 from webassay.errors import InputError
+from webassay.flags import setting_flags
 
 
 def _limit(name: str, help: str, least: int = 1) -> Any:
     return typer.Option(min=least, envvar=f"WEBASSAY_{name}", help=help, rich_help_panel="Limits")
 
 
-@setting_flags(JUDGE_SETTINGS)
+@setting_flags(SETTINGS[name] for name in JUDGE_SETTINGS)
 def green(
     flags: dict[str, Any],
     host: Host = "127.0.0.1",
@@ -121,7 +120,7 @@ def green(
         judge_key=ScoringSettings.from_values(settings).judge_api_key,
     )
     listening = ServerSettings(host=host, port=port, card_url=card_url, token=token, tunnel=tunnel)
-    with closing(Pool(os.environ, ray=ray)) as pool:
+    with Pool(os.environ, ray=ray) as pool:
         serve_green(listening, rules, catalogue, pool)
 
 

@@ -1,4 +1,4 @@
-"""`webassay report`."""
+"""`webassay report`, which writes a run's HTML report."""
 
 from pathlib import Path
 from typing import Annotated, Literal
@@ -35,7 +35,7 @@ def report(
 
     folder = RunFolder.find(run, out)
     output = output or folder.path / "report.html"
-    result = build_result(folder, folder.current_status())
+    result = build_result(folder)
     files, missing = write_report(folder, output, locale, layout, result)
     if result.reason:
         display.note(f"The run is unfinished. {result.reason}", "yellow")

@@ -22,18 +22,15 @@ from green_service.cli.results import show_result
 from green_service.records.judgement import Judgement
 from green_service.records.plan import PlannedEpisode, RunState
 from green_service.records.result import EpisodeResult, Result
-from green_service.records.verdict import Outcome
+from green_service.records.verdict import ERROR_OUTCOMES, Outcome
 from green_service.runs.host import RunHost, RunObserver
 from green_service.runs.run import Run
 from green_service.runs.settings import Values
-from green_service.store.drift import task_file_warnings
 from green_service.store.folder import RunFolder
 from green_service.store.results import violation_lines
 from green_service.workers.pool import Pool
 from webassay.errors import WebassayError
 from webassay.text import counted
-
-_ERRORS = (Outcome.AGENT_ERROR, Outcome.ENVIRONMENT_ERROR)
 
 
 @dataclass(frozen=True)
@@ -77,7 +74,7 @@ def host_in_terminal(
     async def host() -> tuple[Run, Result]:
         with (
             redirect_stdout(sys.stderr),  # Ray prints its news there, and it is for the result.
-            closing(Pool(os.environ, headed=options.headed, ray=options.ray)) as pool,
+            Pool(os.environ, headed=options.headed, ray=options.ray) as pool,
             closing(_TerminalObserver(options.watch)) as observer,
         ):
             async with start(RunHost(pool, os.environ, observer)) as run:
@@ -132,9 +129,12 @@ class _TerminalObserver(RunObserver):
     def note(self, text: str) -> None:
         display.note(text)
 
+    def warn(self, text: str) -> None:
+        display.warn(text)
+
     async def playing_starts(self, run: Run, episodes: int) -> None:
         folder = run.folder
-        for warning in folder.plan.warnings + _warnings_on_resuming(folder):
+        for warning in folder.plan.warnings:
             display.warn(warning)
         agent = folder.plan.agent.profile.name
         display.note(f"Playing {counted(episodes, 'episode')} with {agent}, into {folder.path}")
@@ -149,7 +149,7 @@ class _TerminalObserver(RunObserver):
     async def episode_ended(self, episode: EpisodeResult) -> None:
         self._outcomes[episode.outcome] += 1
         count = self._bar.advance(f"{self._outcomes[Outcome.PASSED]} passed")
-        if self._bar.is_hidden or episode.outcome in _ERRORS or episode.violations:
+        if self._bar.is_hidden or episode.outcome in ERROR_OUTCOMES or episode.violations:
             name = f"{episode.task_name} seed {episode.seed}"
             display.note(f"{count} {name}: {episode.outcome} {episode.error}".strip())
             for violation in violation_lines(episode):
@@ -173,17 +173,3 @@ class _TerminalObserver(RunObserver):
         for number in (signal.SIGINT, signal.SIGTERM):
             asyncio.get_running_loop().add_signal_handler(number, run.interrupt)
         self._bar = self._shown.enter_context(closing(display.ProgressBar(total)))
-
-
-def _warnings_on_resuming(folder: RunFolder) -> list[str]:
-    if folder.is_new:
-        return []
-    warnings = task_file_warnings(folder.plan)
-    if folder.plan_is_altered:
-        warnings.append("plan.json is not as it was written. The run goes on with it as it is now.")
-    if folder.status.state is RunState.FINISHED and (lost := folder.unfinished()):
-        warnings.append(
-            f"The run had finished, but the record of {counted(len(lost), 'episode')} is damaged, "
-            f"such as {folder.episode_path(lost[0]).name}. What was lost is played again."
-        )
-    return warnings

@@ -16,7 +16,10 @@ from webassay.errors import InputError
 
 
 class Task(BaseModel, extra="forbid", hide_input_in_errors=True):
-    """A task as HUD writes it. docs/tasks.md lists the set-up and evaluate functions."""
+    """A task that is written in Python, with the fields of a task in the hud-python harness.
+
+    docs/tasks.md lists the set-up and evaluate functions.
+    """
 
     prompt: str
     gym: str | None = None
@@ -55,7 +58,7 @@ def choose(named: Sequence[Named], settings: Values) -> tuple[Config, list[recor
         if isinstance(one, Task | dict):
             fields = one.model_dump(mode="json") if isinstance(one, Task) else one
             fields = fields | {"id": fields.get("id") or f"task-{len(written) + 1}"}
-            written += read_tasks(fields, Path("Task"))
+            written += read_tasks(fields, Path("Task"), os.environ)
         elif isinstance(one, str | os.PathLike):
             names.append(os.fspath(one))
         else:

@@ -47,7 +47,7 @@ def write_report(
     their texts and pictures has shown.
     """
     pages = Pages(locale)
-    result = result or build_result(folder, folder.current_status())
+    result = result or build_result(folder)
     embedded = Embedded()
     viewers: dict[str, Markup] = {}
     missing: Missing = defaultdict(list)
@@ -107,14 +107,14 @@ def side_by_side(
     return {"comparison": comparison, "viewers": viewers, "pictures": embedded.data}
 
 
-def write_gallery(folder: RunFolder, output: Path, locale: str = "en") -> None:
+def write_gallery(folder: RunFolder, output: Path) -> None:
     """Writes a page with every screenshot of a run. A big run's go in a folder beside it."""
     with _writing_page(output):
         pictures: Embedded | Copied = Embedded()
         if _is_big(folder):
             files = _emptied(_files_beside(output))
             pictures = Copied(files, f"{quote(files.name)}/")
-        page = Pages(locale).render(
+        page = Pages().render(
             "gallery.html",
             plan=folder.plan,
             views=(EpisodeView(folder, planned, pictures) for planned in folder.plan.episodes),
@@ -124,7 +124,7 @@ def write_gallery(folder: RunFolder, output: Path, locale: str = "en") -> None:
 
 
 def write_episode_pages(folder: RunFolder, report: Path, locale: str = "en") -> Path:
-    """Writes a page for each episode, for `--sessions`, and returns their folder."""
+    """Writes a page for each episode, for `--export-sessions`, and returns their folder."""
     pages = Pages(locale)
     with _writing_page(report):
         files = _emptied(report.with_name(f"{report.stem}_sessions"))

@@ -1,5 +1,6 @@
 """Chooses the episodes of a stored run to play again, and gives its tasks their secrets back."""
 
+from collections.abc import Mapping
 from pathlib import Path
 
 from green_service.net.addresses import origin
@@ -7,15 +8,13 @@ from green_service.records.access import Access
 from green_service.records.plan import PlannedEpisode
 from green_service.records.setup import Goto, PageSetup
 from green_service.records.task import Task
-from green_service.records.verdict import Outcome
+from green_service.records.verdict import ERROR_OUTCOMES
 from green_service.store.drift import NEW_RUN
 from green_service.store.folder import RunFolder
 from green_service.store.results import episode_result
 from green_service.tasks.catalogue import matches_any
 from green_service.tasks.suite import SUITES
 from webassay.errors import InputError, did_you_mean
-
-_ERRORS = (Outcome.AGENT_ERROR, Outcome.ENVIRONMENT_ERROR)
 
 
 def choose_episodes(
@@ -37,12 +36,12 @@ def choose_episodes(
         if (not names or episode.task_name in chosen)
         and (
             not only_errors
-            or episode_result(plan, episode, folder.attempts(episode)).outcome in _ERRORS
+            or episode_result(plan, episode, folder.attempts(episode)).outcome in ERROR_OUTCOMES
         )
     ]
 
 
-def restore_access(tasks: list[Task]) -> None:
+def restore_access(tasks: list[Task], environ: Mapping[str, str]) -> None:
     """Reads the tasks' secrets from their task files again, since a plan holds none.
 
     Raises InputError if a file no longer gives a task credentials for the site that was planned.
@@ -50,7 +49,7 @@ def restore_access(tasks: list[Task]) -> None:
     for file in {task.access_file for task in tasks if task.access_file}:
         from green_service.tasks.formats import load_tasks
 
-        access = {task.name: task.access for task in load_tasks(Path(file))}
+        access = {task.name: task.access for task in load_tasks(Path(file), environ)}
         for task in (task for task in tasks if task.access_file == file):
             suite, _, within = task.name.partition(".")
             name = within if suite in SUITES and task.name not in access else task.name

@@ -5,7 +5,7 @@ from contextlib import asynccontextmanager
 from pathlib import Path
 
 from green_service.actions.moves import read_move
-from green_service.agents.scripted import oracle
+from green_service.agents.scripted import FOLLOWERS, ScriptedAgent
 from green_service.records.config import Config
 from green_service.records.worker_messages import EpisodeSpec
 from green_service.runs.host import RunHost
@@ -23,6 +23,10 @@ from webassay.actions import SIGNATURES
 _CATALOGUE = Catalogue({})
 
 
+def oracle():
+    return ScriptedAgent("oracle", FOLLOWERS["oracle"])
+
+
 def task_named(name):
     [task] = _CATALOGUE.choose(Config(tasks=[name]))
     return task
@@ -30,7 +34,7 @@ def task_named(name):
 
 def task_from(folder=Path(), **fields):
     """A task in the native format."""
-    return native.build("t", {"goal": "Do it."} | fields, folder / "tasks.yaml")
+    return native.build("t", {"goal": "Do it."} | fields, folder / "tasks.yaml", os.environ)
 
 
 def page_task(html, **fields):

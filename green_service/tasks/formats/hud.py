@@ -1,5 +1,10 @@
-"""Reads HUD's tasks and task sets: 0.2's `setup` and `evaluate`, the later tools, and scenarios."""
+"""Reads the task files of hud-python (HUD), another agent harness.
 
+It takes single tasks and task sets: those with version 0.2's `setup` and `evaluate`, those with
+the later tools, and scenarios.
+"""
+
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +17,7 @@ from green_service.tasks.formats import calls, native
 _GYMS = ("hud-browser", "qa")
 
 
-class _Metadata(BaseModel):
+class _HudMetadata(BaseModel):
     partial: bool = False
     display_width: int = 1280
     display_height: int = 720
@@ -23,7 +28,7 @@ class _HudTask(BaseModel):
 
     prompt: str
     system_prompt: str = ""
-    metadata: _Metadata = _Metadata()
+    metadata: _HudMetadata = _HudMetadata()
     sensitive_data: dict[str, str | dict[str, str]] = {}
 
 
@@ -32,11 +37,13 @@ def recognises(document: Any) -> bool:
     return first_has(document, "prompt", "scenario") and not first_has(document, "goal")
 
 
-def read(document: Any, path: Path) -> list[Task]:
+def read(document: Any, path: Path, environ: Mapping[str, str]) -> list[Task]:
     """Returns the tasks of a file in one of HUD's forms."""
-    return read_entries(
-        document, path, "id", lambda name, fields: native.build(name, _translated(fields), path)
-    )
+
+    def build(name: str, fields: Fields) -> Task:
+        return native.build(name, _translated(fields), path, environ)
+
+    return read_entries(document, path, "id", build)
 
 
 def _translated(fields: Fields) -> Fields:
