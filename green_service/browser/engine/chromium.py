@@ -42,6 +42,8 @@ _SWITCHES = [
     "--force-webrtc-ip-handling-policy=disable_non_proxied_udp",
     "--disable-quic",
     "--disable-gpu",
+    # Chromium 156 can crash a page as it collects the objects that our scripts leave behind.
+    "--js-flags=--no-reclaim-unmodified-wrappers",
     # BrowserGym's extractors see only the frames that share the page's process.
     "--disable-site-isolation-trials",
     # This replaces Playwright's own list, as BrowserGym's switch does.
