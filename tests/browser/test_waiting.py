@@ -58,9 +58,11 @@ async def test_each_kind_of_busy_indicator_is_waited_for(pool):
         "<div role=progressbar style='height: 4px'></div>",
         "<div class=wheel></div>",
         "<span>Running...</span>",
+        "<span>Loading.</span>",
         "<div><template shadowrootmode=open><p>Loading orders…</p></template></div>",
         "<iframe srcdoc='<p>Please wait</p>'></iframe>",
     ]
+    # This many looks at a page that is clicked crash Chromium 156, unless it has our V8 switch.
     page = f"""{SPIN}<button>Go</button><div id=out></div><script>
         const indicators = {json.dumps(indicators)}; let count = 0;
         document.querySelector('button').onclick = () => {{
@@ -77,6 +79,7 @@ async def test_what_only_looks_like_an_indicator_is_not_waited_for(pool):
     page = f"""{SPIN}<p hidden>Loading...</p><div class=wheel style='opacity: 0'></div>
         <progress value=1 max=2></progress><p>Running shoes</p><pre>Loading...</pre>
         <form><input name=closest><input name=matches><input name=nodeType></form>
+        <form name=images></form><form name=scripts></form><form name=createTreeWalker></form>
         <iframe sandbox srcdoc=Sealed></iframe><p style='margin-top: 3000px'>Loading more...</p>
         <main></main><script>setInterval(() => 0, 5000)</script>"""
     async with playing(pool, page_task(page)) as hand:
@@ -87,7 +90,7 @@ async def test_work_that_arrives_over_a_websocket_is_waited_for(pool):
     def talk(connection):
         connection.send("Connected")
         for question in connection:
-            time.sleep(1)
+            time.sleep(0.7)
             connection.send(f"Answer to {question}")
 
     page = "<button onclick='socket.send(++this.textContent)'>0</button><p id=out></p>"
@@ -104,7 +107,7 @@ async def test_work_that_arrives_over_an_event_stream_or_a_chain_of_requests_is_
     def events():
         yield b"data: Listening\n\n"
         ordered.wait(60)
-        time.sleep(1)
+        time.sleep(0.7)
         yield b"data: Shipped\n\n"
         server.closing.wait()
 
@@ -115,8 +118,8 @@ async def test_work_that_arrives_over_an_event_stream_or_a_chain_of_requests_is_
             <script>new EventSource('/events').onmessage = ({data}) => out.textContent = data</script>""",
         "/events": lambda _: Response(events(), headers={"Content-Type": "text/event-stream"}),
         "/order": lambda _: ordered.set() or "",
-        "/first": lambda _: time.sleep(0.8) or "/second",
-        "/second": lambda _: time.sleep(0.5) or "Chained",
+        "/first": lambda _: time.sleep(0.7) or "/second",
+        "/second": lambda _: time.sleep(0.2) or "Chained",
         "/popup": "<p id=p>Popup</p><script>fetch('/first').then(r => r.text()).then(t => p.append(' got ' + t))</script>",
     }
     with site(pages) as server:
@@ -170,6 +173,68 @@ async def test_a_request_that_outlasts_its_wait_is_told_and_an_unread_one_is_not
             assert not (await hand.click("button 'Unread")).unfinished
 
 
+async def test_a_long_poll_that_each_action_renews_is_waited_for_only_at_the_start(pool):
+    """The server answers a click only once the page has renewed its poll."""
+    changed, polling = threading.Semaphore(0), threading.Semaphore(0)
+
+    def poll(_):
+        polling.release()
+        changed.acquire(timeout=60)
+        return "Changed"
+
+    def change(_):
+        changed.release()
+        polling.acquire(timeout=60)
+        return ""
+
+    page = """<button onclick="fetch('/change', {method: 'POST'})">Go</button><script>
+        (async () => { for (let n = 0; n < 4; n++) await (await fetch('/poll?' + n)).text() })()
+        </script>"""
+    with site({"/": page, "/poll": poll, "/change": change}) as server:
+        async with playing(pool, task_from(start_url=server.url)) as hand:
+            assert polling.acquire(timeout=60)
+            await hand.do("noop(1100)")
+            for _ in range(3):
+                assert not (await hand.click("button")).unfinished
+        changed.release()
+
+
+async def test_a_request_is_waited_for_though_the_pages_pictures_took_long(pool):
+    pictured = threading.Event()
+
+    def picture(_):
+        time.sleep(1.2)
+        pictured.set()
+        return ""
+
+    def orders(_):
+        pictured.wait(60)
+        time.sleep(0.7)
+        return "3 orders"
+
+    page = """<p id=out>Shop</p><img src=/picture>
+        <script>fetch('/orders').then(r => r.text()).then(text => out.append(text))</script>"""
+    pages = {"/": "<a href=/shop>Shop</a>", "/shop": page, "/picture": picture, "/orders": orders}
+    with site(pages) as server:
+        async with playing(pool, task_from(start_url=server.url)) as hand:
+            await hand.click("link")
+            assert "3 orders" in hand.tree
+
+
+async def test_a_clock_and_a_heartbeat_run_no_wait_out(pool):
+    def answer_pings(connection):
+        for ping in connection:
+            connection.send(ping)
+
+    page = """<button>Go</button><p id=out></p><p id=clock></p><script>
+        setInterval(() => clock.textContent = Date.now(), 100);
+        setInterval(() => socket.send('Alive'), 4000)</script>"""
+    with socket_server(answer_pings) as address:
+        async with playing(pool, socket_task(address, page)) as hand:
+            for _ in range(3):
+                assert not (await hand.click("button")).unfinished
+
+
 async def test_a_dialog_that_opens_during_a_wait_is_shown(pool):
     page = """<button onclick="out.textContent = 'Saving...'; setTimeout(() => { alert('Sure?'); setTimeout(() => out.textContent = 'Saved', 1000) }, 1000)">Save</button><p id=out></p>"""
     async with playing(pool, page_task(page)) as hand:
@@ -178,7 +243,7 @@ async def test_a_dialog_that_opens_during_a_wait_is_shown(pool):
 
 
 async def test_the_page_finds_nothing_of_ours_and_cannot_break_the_waiting(pool):
-    """The page reports to its server, so that only the waiting is on trial, and not the reading."""
+    """The page reports its globals to its server, before either engine has read it."""
     pages = {
         "/": """<button style='width: 99px; height: 99px' id=go>Go</button><script>
             const i = 0;
@@ -221,7 +286,6 @@ async def test_the_page_finds_nothing_of_ours_and_cannot_break_the_waiting(pool)
         assert native == stock - {"Symbol(webassay.activity)"}
         assert not any("webassay" in name or name == "reportCopy" for name in native)
 
-        pages["/"] = pages["/"].replace("const i = 0;", "")
         async with playing(pool, task_from(start_url=server.url)) as hand:
             result = await hand.do("mouse_click(50, 50)")
             assert "From a string and restored" in hand.tree and not result.unfinished

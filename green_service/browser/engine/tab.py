@@ -265,7 +265,7 @@ class Tab:
             case "Page.frameNavigated" if is_main:
                 self.navigating = False
                 self.document_count += 1
-                self.traffic.forget_document()
+                self.traffic.begin_document()
             case "Page.navigatedWithinDocument" if is_main:
                 self.navigating = False
             case "Page.frameStoppedLoading" | "Page.frameDetached":

@@ -9,9 +9,7 @@ from green_service.browser.engine.cdp import Json
 _AWAITED_TYPES = ("Fetch", "XHR", "Script", "Stylesheet")
 _READING_METHODS = ("GET", "HEAD", "OPTIONS")
 _EARLIER_SECONDS = 1
-"""A request that was open for longer than this before a wait is a long poll."""
-_FOLLOW_UP_SECONDS = 0.15
-"""A request that starts this soon after an awaited one has ended is taken to follow from it."""
+"""A request that has been open for longer than this when an action begins is a long poll."""
 _SILENT_BODY_SECONDS = 1.5
 """Chromium never reports the end of some bodies that the page does not read."""
 _RESTED_SECONDS = 3
@@ -25,6 +23,7 @@ class _Request:
     began: float
     last_data: float | None = None
     is_awaited: bool = False
+    is_long_poll: bool = False
 
     @property
     def is_active(self) -> bool:
@@ -46,14 +45,19 @@ class Traffic:
     def __init__(self) -> None:
         self.channels: dict[str, Channel] = {}
         self.asked_at: float | None = None
-        """When the page first did something that a channel may answer, since `forget_question`."""
+        """When the page first did something that a channel may answer, since `begin_action`."""
         self.last_activity = -inf
         self.awaited_ends = 0
         """How many of the awaited requests have ended."""
         self._requests: dict[str, _Request] = {}
         self._awaited_addresses: set[str] = set()
+        self._answered_polls: set[str] = set()
+        """The addresses of long polls that have ended, and that the page has yet to renew."""
+        self._work_began = inf
+        """When the action or the document began whose requests are still to be waited for."""
         self._window_end = -inf
-        self._last_awaited_end = -inf
+        self._is_following = False
+        """Whether an awaited request has ended, so that new ones may follow from it."""
 
     @property
     def is_idle(self) -> bool:
@@ -66,22 +70,30 @@ class Traffic:
         return any(request.is_awaited and request.is_active for request in self._requests.values())
 
     def await_requests(self, window_seconds: float) -> None:
-        """Chooses the requests to wait for: recent ones, the window's, and those that follow them."""
+        """Chooses what to wait for: the action's requests, the window's, and those that follow."""
         now = monotonic()
+        since = min(self._work_began, now - _EARLIER_SECONDS)
+        self._work_began = inf
         self._window_end = now + window_seconds
+        self._is_following = False
         for request in self._requests.values():
-            request.is_awaited = now - request.began < _EARLIER_SECONDS
+            request.is_awaited = request.began >= since and not request.is_long_poll
         self._awaited_addresses = {r.address for r in self._requests.values() if r.is_awaited}
 
-    def forget_question(self) -> None:
+    def begin_action(self) -> None:
         """Starts afresh before an action: what the page sent until now needs no answer."""
+        self._work_began = monotonic()
         self.asked_at = None
+        self._answered_polls.clear()
+        for request in self._requests.values():
+            if self._work_began - request.began > _EARLIER_SECONDS:
+                request.is_long_poll = True
 
-    def forget_document(self) -> None:
+    def begin_document(self) -> None:
         """Drops what the previous document had open, whose end Chromium does not always report."""
         self._requests.clear()
         self.channels.clear()
-        self.asked_at = None
+        self.begin_action()
 
     def on_event(self, method: str, params: Json) -> None:
         """Takes note of a DevTools event, if it is about the network."""
@@ -106,7 +118,10 @@ class Traffic:
                 self._note_question()
             case "Network.webSocketFrameReceived" | "Network.eventSourceMessageReceived":
                 self._on_message(key)
-            case "Network.loadingFinished" | "Network.loadingFailed" | "Network.webSocketClosed":
+            case "Network.loadingFinished":
+                self._note_answered_poll(key)
+                self._on_end(key)
+            case "Network.loadingFailed" | "Network.webSocketClosed":
                 self._on_end(key)
 
     def _on_request(self, key: str, kind: str, sent: Json) -> None:
@@ -116,9 +131,13 @@ class Traffic:
             return
         now = monotonic()
         request = _Request(address=sent["url"].partition("?")[0], began=now)
-        follows = now - self._last_awaited_end < _FOLLOW_UP_SECONDS
-        is_poll = request.address in self._awaited_addresses
-        if now <= self._window_end or (follows and not is_poll):
+        # A site may post everything to one address, so only a GET is taken to renew a poll.
+        if sent["method"] == "GET" and request.address in self._answered_polls:
+            self._answered_polls.remove(request.address)
+            request.is_long_poll = True
+        # Following the repeats of one request would never end.
+        follows = self._is_following and request.address not in self._awaited_addresses
+        if (now <= self._window_end or follows) and not request.is_long_poll:
             request.is_awaited = True
             self._awaited_addresses.add(request.address)
         self._requests[key] = request
@@ -142,10 +161,15 @@ class Traffic:
             channel.is_chatty = False
         channel.last_message = self.last_activity
 
+    def _note_answered_poll(self, key: str) -> None:
+        request = self._requests.get(key)
+        if request and request.is_long_poll:
+            self._answered_polls.add(request.address)
+
     def _on_end(self, key: str) -> None:
         self.last_activity = monotonic()
         self.channels.pop(key, None)
         request = self._requests.pop(key, None)
         if request and request.is_awaited:
             self.awaited_ends += 1
-            self._last_awaited_end = self.last_activity
+            self._is_following = True

@@ -7,7 +7,7 @@
   const LABELLED = `[aria-label$="..."], [aria-label$="…"], img[alt$="..."], img[alt$="…"]`;
   const VERBS = "loading|running|saving|processing|connecting|searching|submitting|sending|uploading|" +
     "fetching|generating|thinking|working|updating|starting|initiali[sz]ing|please wait";
-  const STATUS = new RegExp(`^(${VERBS})\\b.{0,40}(\\.\\.\\.|…)$|^(loading|please wait)$`, "i");
+  const STATUS = new RegExp(`^(${VERBS})\\b.{0,40}(\\.\\.\\.|…)$|^(loading|please wait)\\.*$`, "i");
   const SPINNER_NAME = /spin|load|skeleton|shimmer|progress|busy/i;
   const FIELDS = "input, textarea, select, [contenteditable]";
   const CONTENT = `${FIELDS}, button, a[href], img, svg, canvas, video, audio, iframe, frame, embed, object`;

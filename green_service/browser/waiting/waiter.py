@@ -66,7 +66,7 @@ class Waiter:
         self._action_began = monotonic()
         self._is_first_page = False
         for tab in self._tabs.attached:
-            tab.traffic.forget_question()
+            tab.traffic.begin_action()
 
     def wait(self) -> str:
         """Waits for the active page. Returns what to tell the agent, if a wait ran out.
