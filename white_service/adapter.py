@@ -15,7 +15,7 @@ import numpy as np
 from browsergym.core.action.highlevel import HighLevelActionSet
 from PIL import Image
 
-from webassay.actions import SUBSETS
+from webassay.actions import READ_DOWNLOAD, SUBSETS
 from webassay.errors import InputError, WebassayError
 from webassay.protocol import AgentProfile, Observation, Reply, Usage
 from white_service.loading import load_agent_source
@@ -71,6 +71,7 @@ def _benchmark(first: Observation) -> Any:
     from browsergym.experiments.benchmark import Benchmark, HighLevelActionSetArgs
 
     allowed = set(first.actions or SUBSETS["bid"]).intersection(set().union(*SUBSETS.values()))
+    allowed.discard(READ_DOWNLOAD)  # BrowserGym does not have it.
     return Benchmark(
         name=first.benchmark or "webassay",
         high_level_action_set_args=HighLevelActionSetArgs(

@@ -54,7 +54,7 @@ BROWSER_ERRORS = (Error, CdpError, ConnectionClosed)
 """What a page or a browser that goes away makes a call raise."""
 
 _READ_TRIES = 5
-_DOWNLOAD_SECONDS = 1
+_DOWNLOAD_SECONDS = 3
 """How long after a navigation has failed the news may come that it turned into a download."""
 _GATEWAY_ERROR = "ERR_SOCKS"
 """How Chromium's error code begins when the gateway has turned a connection down."""

@@ -17,6 +17,7 @@ from green_service.grading.outcome import grade
 from green_service.grading.policies import broken_so_far
 from green_service.records.episode import EpisodeRecord, StopReason
 from green_service.records.plan import PlannedEpisode
+from green_service.records.task import DEFAULT_ACTIONS
 from green_service.records.verdict import Grading
 from green_service.records.worker_messages import Action, EnvironmentFault, EpisodeSpec, StepResult
 from green_service.store.folder import RunFolder
@@ -77,8 +78,7 @@ class Episode:
             self.task,
             plan.max_steps(self.task),
             plan.observe,
-            names_in(plan.actions or self.task.actions),
-            reads_downloads=self.spec.engine == "native" and not self.spec.published,
+            names_in(self._action_subsets()),
         )
         self._message: tuple[Observation, str] | None = None
         self._looking_seconds = 0.0
@@ -195,6 +195,18 @@ class Episode:
     async def frame(self) -> bytes:
         """Returns the page as a JPEG for the live view, or nothing if there is no page yet."""
         return await self._browser.frame() if self._browser else b""
+
+    def _action_subsets(self) -> list[str]:
+        """Returns the subsets that the run, the agent's card or the task asks for.
+
+        `download` is added only to the default list, so whoever names a list gets just that.
+        """
+        if asked_for := self._folder.plan.actions:
+            return asked_for
+        has_own_rules = self.spec.engine == "native" and not self.spec.published
+        if has_own_rules and self.task.actions == DEFAULT_ACTIONS:
+            return [*DEFAULT_ACTIONS, "download"]
+        return self.task.actions
 
     def _make_spec(self) -> EpisodeSpec:
         plan = self._folder.plan

@@ -34,8 +34,6 @@ class ObservationBuilder:
     max_steps: int
     channels: list[Channel]
     actions: list[str]
-    reads_downloads: bool = False
-    """Whether `read_download` joins the actions once there is a download."""
 
     def message(self, result: StepResult, steps: list[Step]) -> tuple[Observation, str]:
         """Returns the data and the text of the next step message."""
@@ -48,9 +46,7 @@ class ObservationBuilder:
             error = error.partition("\nCall log")[0]  # Playwright's log quotes the page's markup.
         chat = result.chat_messages[:1] + result.chat_messages[1:][-_CHAT_MESSAGES:]
         downloads = [clip(name, NAME_CAP) for step in steps for name in step.downloads]
-        actions = self.actions
-        if downloads and self.reads_downloads:
-            actions = [*actions, READ_DOWNLOAD]
+        actions = [name for name in self.actions if downloads or name != READ_DOWNLOAD]
         observation = Observation(
             episode_id=self.episode_id,
             benchmark=suite_of(self.task).browsergym_name(self.task),

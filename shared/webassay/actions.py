@@ -154,7 +154,7 @@ ALIASES = {"answer": "finish"}
 ALWAYS_ALLOWED = ("noop", "finish")
 DIALOG_ACTIONS = ("accept_dialog", "dismiss_dialog")
 READ_DOWNLOAD = "read_download"
-"""It is in no subset, and is offered only when there is a download to read."""
+"""Where it is allowed, it is offered only once there is a download to read."""
 
 _ELEMENT = "scroll fill select_option click dblclick hover press focus clear drag_and_drop"
 _MOUSE = "mouse_click mouse_dblclick mouse_down mouse_up"
@@ -180,6 +180,7 @@ _SUBSETS = {
     "workarena++": f"{_ELEMENT} {_NAV} {_TAB} {_TALK}",
     "weblinx": f"send_msg_to_user click hover fill goto scroll {_TAB}",
     "assistantbench": "scroll fill select_option click press go_back goto send_msg_to_user",
+    "download": READ_DOWNLOAD,  # This one is not BrowserGym's.
 }
 SUBSETS = {name: frozenset(actions.split()) for name, actions in _SUBSETS.items()}
 

@@ -46,6 +46,8 @@ _ESCAPINGS: tuple[Callable[[str], str], ...] = (
     lambda text: json.dumps(text, ensure_ascii=False)[1:-1],
     lambda text: repr(text)[1:-1],
     lambda text: repr(f'"{text}')[2:-1],
+    # In a CSV file.
+    lambda text: text.replace('"', '""'),
 )
 
 _in_use: "WeakSet[Redactor]" = WeakSet()

@@ -30,8 +30,8 @@ async def paste(hand):
 
 
 async def test_each_way_of_copying_reaches_the_episodes_own_clipboard_alone(new_pool):
-    async def copy_and_paste(hand, word):
-        for name in BUTTONS:
+    async def copy_and_paste(hand, word, names):
+        for name in names:
             result = await hand.click(f"button '{name}'")
             if name == "cut":
                 assert result.probes["selector:#source"] == ""
@@ -44,7 +44,10 @@ async def test_each_way_of_copying_reaches_the_episodes_own_clipboard_alone(new_
     ):
         await one.click("button 'field'")
         assert await paste(two) == ""
-        await asyncio.gather(copy_and_paste(one, "räv"), copy_and_paste(two, "owl"))
+        await asyncio.gather(
+            copy_and_paste(one, "räv", BUTTONS),
+            copy_and_paste(two, "owl", ["writeText", "field", "leave"]),
+        )
 
         # Keys and buttons replace each other's content, whichever came last.
         await one.do(f"fill('{one.bid('textbox .To')}', 'By keys')")

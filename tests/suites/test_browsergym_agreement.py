@@ -16,9 +16,8 @@ from webassay.replies import read_reply
 
 
 def test_the_subsets_are_browsergyms():
-    assert {
-        name: {f.__name__ for f in members} for name, members in ACTION_SUBSETS.items()
-    } == SUBSETS
+    theirs = {name: {f.__name__ for f in members} for name, members in ACTION_SUBSETS.items()}
+    assert theirs | {"download": {"read_download"}} == SUBSETS
 
 
 def test_the_signatures_are_browsergyms():

@@ -1,8 +1,6 @@
 """Carries out `read_download`: gives the agent a downloaded text, CSV or PDF file, part by part."""
 
 import asyncio
-import codecs
-import re
 import sys
 from collections.abc import Mapping
 from contextlib import suppress
@@ -11,6 +9,7 @@ from subprocess import DEVNULL, PIPE
 
 from green_service.browser.compat import fibers
 from green_service.browser.downloads import pdf_text
+from green_service.browser.downloads.decoding import decode
 from green_service.browser.engine.tabs import MAX_DOWNLOAD_BYTES
 from webassay.clock import running_timeout
 from webassay.errors import ActionError
@@ -25,7 +24,6 @@ _READ_CHARACTERS = MOST_CHARACTERS + PART_CHARACTERS
 _LONGEST_CHARACTER_BYTES = 4
 _PDF_SECONDS = 60
 """On a busy machine, the PDF's process may take this long to use its CPU time."""
-_BINARY = re.compile("[\x00-\x08\x0e-\x19\x1c-\x1f]")
 
 
 class DownloadReader:
@@ -37,7 +35,7 @@ class DownloadReader:
         self._parts: dict[Path, list[str]] = {}
 
     def read(self, name: str, part: int = 1) -> DownloadText:
-        """Returns a part of the latest download of that name, less secrets. Raises ActionError."""
+        """Returns a part of the download of that name, less secrets. Raises ActionError."""
         # The agent knows each file by the name that it was told.
         files = {clip(self._redactor.hide(n), NAME_CAP): file for n, file in self._files.items()}
         if name not in files:
@@ -52,34 +50,22 @@ class DownloadReader:
         return DownloadText(name=name, part=part, parts=len(parts), text=parts[part - 1])
 
     def _text_of(self, file: Path) -> str:
-        if file.stat().st_size > MAX_DOWNLOAD_BYTES:
+        size = file.stat().st_size
+        if size > MAX_DOWNLOAD_BYTES:
             raise ActionError(
                 f"That file is over {MAX_DOWNLOAD_BYTES // 10**6} MB, and is not read."
             )
         with file.open("rb") as opened:
             start = opened.read(_READ_CHARACTERS * _LONGEST_CHARACTER_BYTES)
-        is_pdf = start.lstrip().startswith(b"%PDF-")
-        text = fibers.wait(_read_pdf(file)) if is_pdf else decode(start)
+        if start.lstrip().startswith(b"%PDF-"):
+            text = fibers.wait(_read_pdf(file))
+        else:
+            text = decode(start, is_whole=len(start) == size)
         hidden = self._redactor.hide(text[:_READ_CHARACTERS])
         if max(len(text), len(hidden)) > MOST_CHARACTERS:
             notice = f"[cut: only the first {MOST_CHARACTERS} characters of a file can be read]"
             return f"{hidden[:MOST_CHARACTERS]}\n{notice}"
         return hidden
-
-
-def decode(content: bytes) -> str:
-    """Returns the text in a file's first bytes. Raises ActionError if they are not text."""
-    if content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        text = content.decode("utf-16", errors="replace")
-    else:
-        try:
-            # This decoder lets the bytes end in the middle of a character.
-            text = codecs.getincrementaldecoder("utf-8-sig")().decode(content)
-        except UnicodeDecodeError:  # Spreadsheet programs still write this encoding.
-            text = content.decode("cp1252", errors="replace")
-    if _BINARY.search(text):
-        raise ActionError("That file is not text, CSV or PDF, which are all that can be read.")
-    return text.replace("\r\n", "\n")
 
 
 def _split(text: str) -> list[str]:

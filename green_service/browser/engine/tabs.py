@@ -37,6 +37,7 @@ class Tabs:
         self._page_opened = asyncio.Event()
         self._saving: list[asyncio.Future[tuple[str, bytes]]] = []
         self._download_count = 0
+        self._download_names: set[str] = set()
         self.download_began = asyncio.Event()
         self.downloaded: dict[str, Path] = {}
         """Where each download lies until the context closes, by name."""
@@ -204,14 +205,25 @@ class Tabs:
         if self._download_count > MAX_DOWNLOADS:
             fibers.spawn(download.cancel)
         else:
-            self._saving.append(fibers.spawn(self._read_download, download))
+            name = self._name_for(download)
+            self._saving.append(fibers.spawn(self._save_download, download, name))
             self.download_began.set()
         if not download.page.url:  # A popup led to a file. A real browser closes such a popup.
             download.page.close()
             self._page_opened.set()
 
-    def _read_download(self, download: Download) -> tuple[str, bytes]:
+    def _name_for(self, download: Download) -> str:
+        """Returns its own name. The native engine numbers one that is taken, as a browser does."""
         name = download.suggested_filename
+        given = Path(name)
+        number = 0
+        while self._engine == "native" and name in self._download_names:
+            number += 1
+            name = f"{given.stem} ({number}){given.suffix}"
+        self._download_names.add(name)
+        return name
+
+    def _save_download(self, download: Download, name: str) -> tuple[str, bytes]:
         file = Path(download.path())
         is_kept = file.stat().st_size <= MAX_DOWNLOAD_BYTES
         if not is_kept:

@@ -40,7 +40,9 @@ async def test_browsergym_still_forces_the_click_through(pool):
         assert (hand.error, hand.title) == ("", "consented")
 
 
-@pytest.mark.parametrize(("body", "passes"), [(COOKIE_BAR, False), (GO, True)], ids=["covered", "clear"])
+@pytest.mark.parametrize(
+    ("body", "passes"), [(COOKIE_BAR, False), (GO, True)], ids=["covered", "clear"]
+)
 async def test_a_check_on_clicks_counts_only_the_element_that_got_one(pool, tmp_path, body, passes):
     task = page_task(
         HEAD + body,
@@ -151,7 +153,7 @@ async def test_a_link_in_a_hidden_checkbox_s_label_is_not_followed(pool):
 async def test_a_click_on_a_card_keeps_clear_of_the_button_in_its_middle(pool):
     body = (
         "<div style='width: 300px; height: 100px; display: grid; place-items: center' aria-label=Card "
-        "role=link onclick=\"say(event.target.localName)\"><button>Delete</button></div>"
+        'role=link onclick="say(event.target.localName)"><button>Delete</button></div>'
     )
     async with on_page(pool, body) as hand:
         await hand.click("link 'Card'")

@@ -64,7 +64,9 @@ async def test_a_value_that_a_field_cannot_hold_is_reported(pool):
 
 
 async def test_an_empty_rich_text_editor_says_that_it_is_editable_and_is_filled(pool):
-    body = "<div contenteditable oninput='say(innerText)' style='min-height: 40px'><p><br></p></div>"
+    body = (
+        "<div contenteditable oninput='say(innerText)' style='min-height: 40px'><p><br></p></div>"
+    )
     async with on_page(pool, body) as hand:
         assert "editable='richtext'" in row_of(hand, "generic")
         await fill(hand, "generic", "Dear Ada")

@@ -77,7 +77,9 @@ REDEFINITIONS = {
 
 @pytest.mark.parametrize("redefinition", REDEFINITIONS.values(), ids=REDEFINITIONS)
 async def test_a_page_is_played_and_graded_whatever_it_redefines(pool, tmp_path, redefinition):
-    saves = "<p id=state>no</p><button id=save onclick=\"state.textContent = 'saved'\">Save</button>"
+    saves = (
+        "<p id=state>no</p><button id=save onclick=\"state.textContent = 'saved'\">Save</button>"
+    )
     pages = {
         "/": f"{HEAD}{redefinition}<a href=/next>Next</a>",
         "/next": f"{HEAD}{redefinition}{saves}",
