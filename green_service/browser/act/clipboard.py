@@ -84,7 +84,6 @@ class Clipboard:
                 self._put_aside[episode] = json.loads(params["payload"])
 
         tab.listeners.append(on_event)
-        tab.send("Runtime.enable")  # Without it, a new document would not get the binding.
         tab.send("Runtime.addBinding", {"name": _BINDING, "executionContextName": WORLD_NAME})
         source = f"({script('copies')})({_MOST_COPIED_CHARACTERS})"
         tab.send(

@@ -57,6 +57,8 @@ class Tab:
         """With the next two, which of `settle`'s waits have run out. Their reader resets them."""
         self.gave_up_on_load = False
         self.gave_up_on_request = False
+        self._known_worlds: dict[str, str] = {}
+        """Each frame's isolated world, by an id that no later document can have."""
         self._headers: dict[str, str] = {}
         self._cdp = cdp
         self.navigating = False
@@ -72,6 +74,7 @@ class Tab:
             # No body is ever asked for, so Chromium need keep none.
             limits = {"maxTotalBufferSize": 1, "maxResourceBufferSize": 1, "maxPostDataSize": 1}
             self.send("Network.enable", limits)
+            self.send("Runtime.enable")  # This announces worlds, and lets bindings be added.
         # A page that has hung can no longer be asked to start counting.
         fibers.spawn(self.send, "Performance.enable", {"timeDomain": "threadTicks"})
 
@@ -137,7 +140,12 @@ class Tab:
 
     def evaluate_isolated(self, function: str, argument: Any = None, frame_id: str = "") -> Any:
         """Calls a JavaScript function in a frame's isolated world, by default the main frame's."""
-        world = self.isolated_world(frame_id or self.main_frame_id)
+        frame_id = frame_id or self.main_frame_id
+        world: Json
+        if unique_id := self._known_worlds.get(frame_id):  # This saves a round trip.
+            world = {"uniqueContextId": unique_id}
+        else:
+            world = {"contextId": self.isolated_world(frame_id)}
         return fibers.wait(self._evaluate(function, argument, world))
 
     def ping(self) -> None:
@@ -171,15 +179,13 @@ class Tab:
         fibers.wait(self._settle(lambda: self._evaluate(_SETTLED, times)))
         fibers.wait_all(inner, REQUEST_MS / 1000)
 
-    async def _evaluate(self, function: str, argument: Any, world: int | None = None) -> Any:
+    async def _evaluate(self, function: str, argument: Any, world: Json | None = None) -> Any:
         call: Json = {
             "expression": f"({function}\n)({json.dumps(argument)})",
             "awaitPromise": True,
             "returnByValue": True,
         }
-        if world is not None:
-            call["contextId"] = world
-        answer = await self._cdp.send("Runtime.evaluate", call, self._session)
+        answer = await self._cdp.send("Runtime.evaluate", call | (world or {}), self._session)
         return result_of(answer).get("value")
 
     async def _settle(self, quiet: Callable[[], Awaitable[None]]) -> None:
@@ -246,10 +252,23 @@ class Tab:
                 return True
         return False
 
+    def _follow_worlds(self, method: str, params: Json) -> None:
+        match method:
+            case "Runtime.executionContextCreated" if params["context"]["name"] == WORLD_NAME:
+                world = params["context"]
+                self._known_worlds[world["auxData"]["frameId"]] = world["uniqueId"]
+            case "Runtime.executionContextDestroyed":
+                gone = params["executionContextUniqueId"]
+                known = self._known_worlds.items()
+                self._known_worlds = {frame: world for frame, world in known if world != gone}
+            case "Runtime.executionContextsCleared":
+                self._known_worlds.clear()
+
     def _on_event(self, method: str, params: Json) -> None:
         for listener in self.listeners:
             listener(method, params)
         self.traffic.on_event(method, params)
+        self._follow_worlds(method, params)
         frame = params.get("frameId") or params.get("frame", {}).get("id")
         is_main = frame == self.main_frame_id
         match method:
