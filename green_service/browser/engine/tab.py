@@ -248,7 +248,9 @@ class Tab:
                 while not (condition() or self.crashed or self.page.is_closed()):
                     self._changed.clear()
                     with suppress(TimeoutError):  # A closing page sends no event of its own.
-                        await asyncio.wait_for(self._changed.wait(), 0.1)
+                        # On Python 3.11, `wait_for` loses the outer timeout if an event comes too.
+                        async with asyncio.timeout(0.1):
+                            await self._changed.wait()
                 return True
         return False
 
