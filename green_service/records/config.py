@@ -12,6 +12,7 @@ from pydantic import (
     model_validator,
 )
 
+from green_service.records.task import Engine
 from webassay.actions import SUBSETS
 from webassay.errors import did_you_mean
 from webassay.models.defaults import Role, default_model
@@ -26,7 +27,6 @@ from webassay.settings import (
     comma_list,
     one_or_many,
 )
-from green_service.records.task import Engine
 from webassay.text import clip
 
 MAX_EPISODES = 100_000

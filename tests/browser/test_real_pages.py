@@ -328,9 +328,8 @@ async def test_a_dialog_in_a_popup_that_is_loading_can_be_answered(pool):
 
 async def test_a_click_on_what_hovering_covers_does_not_vanish(pool):
     cover = "<div id=cover hidden style='position: fixed; inset: 0' onclick=\"this.before('Landed')\"></div>"
-    async with playing(
-        pool, page_task(f"<button onmousemove='cover.hidden = false'>Go</button>{cover}")
-    ) as hand:
+    task = page_task(f"<button onmousemove='cover.hidden = false'>Go</button>{cover}")
+    async with playing(pool, task, engine="browsergym") as hand:
         await hand.click("button")
         assert "Landed" in hand.tree
 

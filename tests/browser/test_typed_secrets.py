@@ -129,12 +129,13 @@ def test_no_secret_or_long_piece_of_one_leaves_the_browser(tmp_path):
         assert not leak, (secret, everything[leak.start() - 100 : leak.end() + 100])
 
 
-async def test_a_screenshot_is_the_same_whichever_awkward_secret_the_page_shows(pool):
-    page = "<pre id=p></pre><p id=q></p><textarea oninput='p.textContent = q.textContent = value; blur()'></textarea>"
+@pytest.mark.parametrize("engine", ["native", "browsergym"])
+async def test_a_screenshot_is_the_same_whichever_awkward_secret_the_page_shows(pool, engine):
+    page = "<pre id=p></pre><p id=q style='font-family: monospace'></p><textarea oninput='p.textContent = q.textContent = value; blur()'></textarea>"
 
     async def screenshot_with(secret):
         task = page_task(page, secrets={"x_key": secret})
-        async with playing(pool, task, channels=["screenshot"]) as hand:
+        async with playing(pool, task, channels=["screenshot"], engine=engine) as hand:
             return (await hand.do(f"fill('{hand.bid('textbox')}', 'x_key')")).view.screenshot
 
     assert await screenshot_with('ab"1  cd\nef2gh ') == await screenshot_with('uv"7  wx\nyz9st ')

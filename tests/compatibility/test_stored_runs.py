@@ -108,6 +108,7 @@ def test_the_judged_run_needs_no_more_play_or_judging_and_its_override_can_be_wi
 def test_the_judged_run_compares_with_a_new_one(model, tmp_path):
     old = stored.restore("judged", tmp_path, model.base_url)
     flags = [*stored.playing_flags(model), "--auto-judge", *stored.judging_flags(model)]
+    flags += ["--engine", "browsergym"]  # The stored run was played on it.
     new = tmp_path / result_of("run", *stored.JUDGED_TASKS, *flags, "--out", tmp_path)["run_id"]
     result_of("override", new, "part", "--fail", "--note", "The same fault.")
     # Each run truly has an override, and gets a warning for it.

@@ -103,8 +103,10 @@ async def test_a_page_that_hangs_earns_no_retry(pool, script):
         "/never": lambda _: server.closing.wait() and "",
         "/spin": "<p>Wait</p><script>setTimeout(() => { for (;;); }, 100)</script>",
     }
+    # Only BrowserGym's reading sets an observer off.
+    engine = "browsergym" if "MutationObserver" in script else "native"
     with site(pages) as server:
-        async with playing(pool, task_from(start_url=server.url), timeout=5) as hand:
+        async with playing(pool, task_from(start_url=server.url), timeout=5, engine=engine) as hand:
             result = await hand.click("button")
             if not result.stop_reason:  # It began to hang only after it had been read.
                 result = await hand.do("noop(500)")

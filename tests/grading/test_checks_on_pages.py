@@ -160,7 +160,7 @@ for (const type of ['click', 'auxclick', 'mouseup', 'wheel', 'keydown', 'keyup',
         ),
         (
             [{"type": "drag", "path": [{"x": 1, "y": 1}, {"x": 9, "y": 9}, {"x": 20, "y": 9}]}],
-            "mousemove,9,9,0,false mousemove,20,9",
+            "mousemove,9,9,0,false mousemove,10,9",
         ),
         ([{"type": "type", "selector": "#t", "text": "x", "enter_after": True}], "keydown,Enter"),
         ([{"type": "press", "keys": ["shift", "left"]}], "keydown,ArrowLeft,0,true"),

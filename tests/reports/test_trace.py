@@ -26,7 +26,7 @@ async def test_a_trace_holds_the_actions_and_leaves_the_episode_as_it_was(pool, 
     with ZipFile(file) as archive:
         events = [json.loads(line) for line in archive.read("trace.trace").splitlines()]
     calls = {event["method"]: event["params"] for event in events if event["type"] == "before"}
-    assert calls["fill"]["value"] == "Ada" and "click" in calls
+    assert calls["keyboardInsertText"]["text"] == "Ada" and "mouseDown" in calls
     assert any(event["type"] == "frame-snapshot" for event in events)
 
 

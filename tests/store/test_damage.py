@@ -27,8 +27,8 @@ EVIDENCE = r"blobs/|steps\.jsonl|task\.json"
 
 
 def change_a_digit(content):
-    """The last one, so that a record still parses."""
-    *_, last = re.finditer(rb"\d", content)
+    """The first of the last run of digits. The record still parses, and no rounding undoes it."""
+    *_, last = re.finditer(rb"(?<!\d)\d", content)
     return content[: last.start()] + (b"2" if last[0] == b"1" else b"1") + content[last.end() :]
 
 

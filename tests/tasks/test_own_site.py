@@ -138,7 +138,8 @@ async def test_a_secret_is_typed_on_its_own_site_only_and_is_masked_in_screensho
         async with playing(
             pool,
             page_task(
-                "<p id=p><input oninput='p.before(value); blur()'>", secrets={"x_key": secret}
+                "<style>* { font-family: monospace }</style><p id=p><input oninput='p.before(value); blur()'>",
+                secrets={"x_key": secret},
             ),
             channels=["screenshot"],
         ) as hand:

@@ -93,7 +93,7 @@ class Aimer:
 
     def name(self, node: Node) -> str:
         """Returns the element's id, kind and text. It tells no more than the screen does."""
-        text = clip(self._redactor.hide(node.visible_text()), 80)
+        text = clip(self._redactor.hide(node.visible_text(only=sight.is_legible)), 80)
         kind = clip(node.role or node.tag, 30)
         return f"[{node.bid}] {kind} {text!r}" if text else f"[{node.bid}] {kind}"
 

@@ -88,7 +88,7 @@ class NativeExecutor(ActionExecutor):
         try:
             found = self._page.pick(root, f"(_, css) => ({script('find')})(css)", selector)
         except CdpError:
-            raise ActionError(f"{selector!r} is not a CSS selector.") from None
+            raise ActionError(f"{selector!r} is not a valid selector. Give one in CSS.") from None
         return found.bid if found else None
 
     def _record(self, touched: list[Node]) -> None:

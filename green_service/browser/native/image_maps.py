@@ -14,7 +14,11 @@ def picture_of(page: LivePage, area: Node) -> Node | None:
     maps = (outer for outer in area.ancestors() if outer.tag == "map")
     names = [f"#{each.attributes.get('name') or each.attributes.get('id')}" for each in maps]
     for node in page.snapshot.by_key.values():
-        if node.bounds and node.document is area.document and node.attributes.get("usemap") in names:
+        if (
+            node.bounds
+            and node.document is area.document
+            and node.attributes.get("usemap") in names
+        ):
             return node
     return None
 

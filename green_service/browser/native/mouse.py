@@ -105,18 +105,17 @@ class MouseActions(Hands):
         directions = _directions(delta_x, delta_y)
         if not directions:
             return
-        point = self.page.pointer
-        under = self.aimer.at(point) if point else None
+        point = self.page.pointer or self.page.screen.centre
+        under = self.aimer.at(point)
         lineage = under.lineage() if under else []
-        if not self._able_to_scroll(lineage, directions):
+        if not (self.page.pointer and self._able_to_scroll(lineage, directions)):
             spot = self._spot_to_scroll(directions)
-            # A map or a canvas takes the wheel without scrolling anything that can be measured.
-            if spot is None and not any("wheel" in node.events for node in lineage):
+            if spot is None and not self._takes_wheel(lineage):
                 raise ActionError(
                     f"Nothing on screen can scroll further {' or '.join(directions)}."
                 )
             point = spot or point
-        if point and point != self.page.pointer:
+        if point != self.page.pointer:
             self._set_pointer(point)
             self.mouse.move(*point)
         self.mouse.wheel(delta_x, delta_y)
@@ -125,8 +124,8 @@ class MouseActions(Hands):
         hit = self._move_to(x, y, must_work=False)
         lineage = hit.lineage() if hit else []
         directions = _directions(dx, dy)
-        takes_wheel = any("wheel" in node.events for node in lineage)
-        if directions and not (takes_wheel or self._able_to_scroll(lineage, directions)):
+        can_scroll = self._able_to_scroll(lineage, directions) or self._takes_wheel(lineage)
+        if directions and not can_scroll:
             raise ActionError(
                 f"Nothing at that point can scroll further {' or '.join(directions)}."
             )
@@ -212,6 +211,12 @@ class MouseActions(Hands):
             if visible := box.overlap(self.page.screen):
                 return visible.centre
         raise ActionError(f"{self.aimer.name(node)} went out of sight during the drag.")
+
+    def _takes_wheel(self, nodes: Sequence[Node]) -> bool:
+        """Returns whether a script handles the wheel, as for a map, where nothing need scroll."""
+        return any("wheel" in node.events for node in nodes) or self.page.window_listens_for(
+            "wheel"
+        )
 
     def _able_to_scroll(self, nodes: Sequence[Node], directions: list[str]) -> list[Node]:
         ways = scroll_directions(self.page, nodes)

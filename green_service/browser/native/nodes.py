@@ -1,7 +1,7 @@
 """Models one node of a page as it is drawn, and says what kind of thing it is."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -184,12 +184,13 @@ class Node:
             yield node
             pending += reversed(node.children)
 
-    def visible_text(self) -> str:
-        """Returns the text that is drawn inside it, on one line."""
+    def visible_text(self, only: Callable[["Node"], bool] | None = None) -> str:
+        """Returns the text that is drawn inside it, on one line. `only` chooses among the texts."""
         pieces = []
         last_block = None
         for node in self.descendants():
-            if node.text and node.style and node.style.visibility == "visible":
+            is_drawn = node.text and node.style and node.style.visibility == "visible"
+            if is_drawn and (only is None or only(node)):
                 block = node.block
                 pieces.append(node.text if block is last_block else f" {node.text}")
                 last_block = block

@@ -110,7 +110,12 @@ class LivePage:
 
     def call_on_each(self, nodes: Sequence[Node], function: str, argument: Any = None) -> list[Any]:
         """Calls a function on each node at once. A node that has gone gives None."""
-        wanted = [self._where(node.key, node.document.frame_id) for node in nodes]
+        wanted = []
+        for node in nodes:
+            try:
+                wanted.append(self._where(node.key, node.document.frame_id))
+            except CdpError:  # Its frame has gone. Asking for no node then gives None.
+                wanted.append({})
         found = self.tab.send_each("DOM.resolveNode", wanted)
         handles = [answer["object"].get("objectId", "") if answer else "" for answer in found]
         calls = (_call_params(handle, function, argument, by_value=True) for handle in handles)
@@ -142,6 +147,14 @@ class LivePage:
                 root = shadows[0]["backendNodeId"]
             else:
                 return key
+
+    def window_listens_for(self, event: str) -> bool:
+        """Returns whether the page listens for the event on its window, which is not a node."""
+        # Chromium lists a window's listeners only for the world that the handle comes from.
+        asked = {"expression": "window", "objectGroup": _OBJECTS}
+        window = result_of(self.tab.send("Runtime.evaluate", asked))
+        found = self.tab.send("DOMDebugger.getEventListeners", {"objectId": window["objectId"]})
+        return any(listener["type"] == event for listener in found["listeners"])
 
     def _add_listeners(self, snapshot: Snapshot) -> None:
         # A handle outside any group keeps the answer small: it then leaves the handlers out.

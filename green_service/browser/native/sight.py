@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from itertools import islice
+from math import inf
 
 from green_service.browser.native.boxes import Box, Point
 from green_service.browser.native.nodes import DOCUMENT, Node
@@ -9,6 +10,7 @@ from green_service.browser.native.page import LivePage
 
 _SMALLEST_SIDE = 3
 """Pages hide a control from sight, and keep it for screen readers, by making it smaller than this."""
+_LEGIBLE_SHARE = 0.95
 _WIDGET_DEPTH = 3
 """How many levels above a hidden field the widget that stands for it may begin."""
 
@@ -32,6 +34,15 @@ def visible_box(node: Node, screen: Box) -> Box | None:
         if style.overflow != "visible" and (panel := ancestor.box):
             box = box.overlap(panel)
     return box
+
+
+def is_legible(text: Node) -> bool:
+    """Returns whether a person could read all of the text, at most by scrolling the page."""
+    box = text.box
+    shown = visible_box(text, Box(0, -inf, inf, inf))
+    if box is None or shown is None or shown.area < box.area * _LEGIBLE_SHARE:
+        return False
+    return not any(outer.style and outer.style.opacity == "0" for outer in text.ancestors())
 
 
 def is_concealed(node: Node) -> bool:

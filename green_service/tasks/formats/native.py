@@ -14,7 +14,6 @@ from green_service.records.access import Access, BasicAuth, ResetRequest, Secret
 from green_service.records.config import MaxSteps, Names, Subsets
 from green_service.records.policy import ScriptedUser
 from green_service.records.setup import Goto, PageSetup, Ready, SiteStep, Viewport
-from webassay.settings import Seconds
 from green_service.records.task import DEFAULT_ACTIONS, Reach, Rubric, Task
 from green_service.sites import SITES, site_url
 from green_service.tasks.entries import Fields, read_entries

@@ -93,3 +93,10 @@ async def test_the_observation_gives_the_scroll_position_and_the_end_is_said(poo
         assert (viewport.scroll_y, viewport.page_height) == (280, 1000)
         await hand.do("scroll(0, 100)")
         assert hand.error == "Nothing on screen can scroll further down."
+
+
+async def test_a_page_that_handles_the_wheel_itself_gets_it(pool):
+    body = "Slide 1<script>addEventListener('wheel', (event) => say(event.deltaY))</script>"
+    async with on_page(pool, body) as hand:
+        await hand.do("scroll(0, 100)")
+        assert (hand.error, hand.title) == ("", "100")

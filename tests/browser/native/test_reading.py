@@ -5,7 +5,7 @@ import json
 import pytest
 
 from tests.browser.native.pages import GO, HEAD, on_page
-from tests.support.episodes import playing, scored, task_from
+from tests.support.episodes import page_task, playing, scored, task_from
 from tests.support.http import site
 
 ALL_CHANNELS = ("axtree", "html", "screenshot", "som", "raw")

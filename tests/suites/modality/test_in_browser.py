@@ -43,7 +43,7 @@ async def test_a_dom_answer_is_in_its_channel_after_a_reload_and_not_in_an_error
         tag = view.pruned_html.rindex("<", 0, view.pruned_html.index(answer))
         holder = re.search(r'bid="(\w+)"', view.pruned_html[tag:])[1]
         await hand.do(f"fill('{holder}', 'x')")
-    assert "resolved to" in hand.error
+    assert "is not a text field" in hand.error
     assert ("aria-pressed" if kind == "aria-state" else answer) not in hand.error
     channel = view.axtree_txt if kind in IN_THE_TREE else view.pruned_html
     found = re.search((IN_THE_TREE | IN_THE_HTML)[kind].format(branch=name), channel, re.DOTALL)
