@@ -3,6 +3,7 @@
 from collections.abc import Set
 
 from green_service.browser.engine.cdp import Json
+from green_service.browser.native.snapshot import read_attributes
 from green_service.browser.read.markup import Pruner
 
 _ELEMENT_TYPE = 1
@@ -31,11 +32,8 @@ def _print_document(dom: Json, document_index: int, printer: Pruner) -> None:
         if kind == _TEXT_TYPE:
             printer.data(strings[text].replace("\n", " "))
         elif kind == _ELEMENT_TYPE and not tag.startswith("::"):
-            attributes = {
-                strings[pairs[at]]: strings[pairs[at + 1]].replace("\n", " ")
-                for at in range(0, len(pairs), 2)
-            }
-            printer.start(tag, attributes)
+            attributes = read_attributes(pairs, strings).items()
+            printer.start(tag, {name: value.replace("\n", " ") for name, value in attributes})
             open_elements.append((index, tag))
             if index in inner_documents:
                 _print_document(dom, inner_documents[index], printer)

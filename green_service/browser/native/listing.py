@@ -54,12 +54,10 @@ def _drawn_nodes(page: LivePage) -> set[Node]:
     drawn: set[Node] = set()
     for nodes in page.snapshot.by_document:
         for node in nodes:
-            if node.bounds is not None:
-                # A list's options and a canvas's description have no boxes.
-                extra = list(node.descendants()) if node.tag in ("select", "canvas", "map") else []
-                drawn.update(inner for inner in extra if "hidden" not in inner.attributes)
-            elif not _is_worked_by_its_label(node):
+            if node.bounds is None and not _is_worked_by_its_label(node):
                 continue
+            if node.tag in ("select", "canvas", "map"):  # What these hold has no boxes.
+                drawn.update(n for n in node.descendants() if "hidden" not in n.attributes)
             # This stops at the frame, since one that is not drawn still lays its document out.
             holder: Node | None = node
             while holder and holder not in drawn and holder.document is node.document:

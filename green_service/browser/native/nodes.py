@@ -97,10 +97,18 @@ class Node:
         top += self.document.origin[1]
         return Box(left, top, left + width, top + height)
 
+    def is_level_with(self, screen: Box) -> bool:
+        """Returns whether its box is neither above nor below the screen. This is a quick test."""
+        if self.bounds is None:
+            return False
+        top = self.bounds[1] + self.document.origin[1]
+        return top < screen.bottom and top + self.bounds[3] > screen.top
+
     @property
     def role(self) -> str:
         """The role that the page gives it, if any."""
-        return self.attributes.get("role", "").strip().partition(" ")[0]
+        roles = self.attributes.get("role")
+        return roles.strip().partition(" ")[0] if roles else ""
 
     @property
     def input_type(self) -> str:
@@ -136,7 +144,7 @@ class Node:
         """
         if not self.is_element or self.tag in ("html", "body"):
             return False
-        if len(self.events) <= _MOST_OWN_EVENTS and not self.events.isdisjoint(_POINTER_EVENTS):
+        if 0 < len(self.events) <= _MOST_OWN_EVENTS and not self.events.isdisjoint(_POINTER_EVENTS):
             return True
         if self.attributes.get("draggable") == "true":
             return True
@@ -159,7 +167,10 @@ class Node:
     @property
     def block(self) -> "Node | None":
         """The nearest ancestor that does not just flow within a line."""
-        return next((n for n in self.ancestors() if n.style and n.style.display != "inline"), None)
+        node = self.parent
+        while node and (node.style is None or node.style.display == "inline"):
+            node = node.parent
+        return node
 
     def ancestors(self) -> Iterator["Node"]:
         """Yields its parent, its parent's parent and so on, through frames too."""
@@ -186,7 +197,7 @@ class Node:
 
     def visible_text(self, only: Callable[["Node"], bool] | None = None) -> str:
         """Returns the text that is drawn inside it, on one line. `only` chooses among the texts."""
-        pieces = []
+        pieces: list[str] = []
         last_block = None
         for node in self.descendants():
             is_drawn = node.text and node.style and node.style.visibility == "visible"

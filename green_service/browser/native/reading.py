@@ -24,7 +24,10 @@ _SMALLEST_MARK = 20
 
 def read_page(page: LivePage, channels: Set[Channel], vault: Vault) -> Reading:
     """Reads what the channels need, and leaves the page as it was."""
+    earlier = page.snapshot if page.has_snapshot else None
     snapshot = page.refresh(geometry="raw" in channels)
+    if earlier:
+        earlier.unlink()
     scale = browsergym.scale_factor(page.tab.page)
     focused = snapshot.by_key.get(page.focused_key() or 0)
     rows = build_rows(page, focused)
@@ -79,8 +82,8 @@ def _ids_in_the_middle(rows: list[Row], screen: Box) -> list[str]:
     """Returns the ids of a few small rows on screen, nearest its middle first."""
     distances = {}
     for row in rows:
-        box = row.node.box if row.bid else None
-        if box is None or box.height >= screen.height or not box.overlap(screen):
+        box = row.node.box if row.bid and row.node.is_level_with(screen) else None
+        if box is None or box.height >= screen.height:
             continue
         if sight.visible_box(row.node, screen) and not _stays_in_place(row.node):
             distances[row.bid] = abs(box.centre[1] - screen.centre[1])
@@ -104,9 +107,11 @@ def _position_in_text(rows: list[Row], screen: Box) -> float:
     total = 0
     for row in rows:
         length = len(row.meaning.name)
-        if length and (box := row.node.box):
+        if length and (bounds := row.node.bounds):
             total += length
-            before += length * min(max((middle - box.top) / max(box.height, 1), 0), 1)
+            above = middle - bounds[1] - row.node.document.origin[1]
+            if above > 0:
+                before += length * min(above / max(bounds[3], 1), 1)
     return before / max(total, 1)
 
 

@@ -5,6 +5,7 @@ than the page, so plain markup is read here, in the way that Chromium would read
 """
 
 from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import Any
 from urllib.parse import urljoin
 
@@ -103,10 +104,9 @@ def _unplain(listing: Listing, focused: Node | None) -> list[Node]:
             continue
         role = _PLAIN_ROLES.get(node.tag)
         is_plain = role is not None and node is not focused
-        if node.attributes and any(
-            name.startswith(_TELLING_ATTRIBUTES) for name in node.attributes
-        ):
-            is_plain = False
+        for name in node.attributes:
+            if name.startswith(_TELLING_ATTRIBUTES):
+                is_plain = False
         if node in holds_unplain and role in _NAMED_BY_CONTENT:
             is_plain = False
         if not is_plain:
@@ -181,7 +181,9 @@ def _role_in_markup(node: Node) -> str:
 
 def _fit_to_table(node: Node, found: dict[Node, Meaning]) -> None:
     """Gives a row or a cell the role that goes with its table's, which may only lay a page out."""
-    table = next((outer for outer in node.ancestors() if outer.tag == "table"), None)
+    table = node.parent
+    while table and table.tag != "table":
+        table = table.parent
     table_role = found[table].role if table in found else "table"
     meaning = found[node]
     if table_role == "LayoutTable":
@@ -192,6 +194,7 @@ def _fit_to_table(node: Node, found: dict[Node, Meaning]) -> None:
         found[node] = Meaning(GENERIC)
 
 
+@lru_cache(maxsize=20_000)
 def _absolute(address: str, base: str) -> str:
     address = address.strip()
     empty_fragment = "#" if address.partition("#")[1:] == ("#", "") else ""  # urljoin drops it.

@@ -39,6 +39,12 @@ class Snapshot:
         self.by_key = {node.key: node for nodes in self.by_document for node in nodes}
         self.title = self._strings[dom["documents"][0]["title"]]
 
+    def unlink(self) -> None:
+        """Lets the nodes be freed at once. Collecting them as cycles costs a large page dearly."""
+        for node in self.by_key.values():
+            node.parent = None
+            node.labelled = None
+
     def annotated_dom(self) -> Json:
         """Returns the snapshot with each element's id and live value among its attributes.
 
@@ -74,15 +80,18 @@ class Snapshot:
         )
         names = ("backendNodeId", "nodeName", "nodeType", "nodeValue", "parentIndex", "attributes")
         columns = (table["nodes"][name] for name in names)
+
+        @cache
+        def read_name(name: int) -> tuple[str, bool]:
+            """Returns the tag, and whether it is foreign. Chromium gives HTML's in capitals."""
+            return strings[name].lower(), not strings[name].isupper()
+
         nodes: list[Node] = []
         for key, name, kind, text, parent_index, pairs in zip(*columns, strict=True):
             parent = nodes[parent_index] if parent_index >= 0 else frame
-            tag = strings[name].lower()
-            attributes = {
-                strings[pairs[at]]: strings[pairs[at + 1]] for at in range(0, len(pairs), 2)
-            }
+            tag, is_foreign = read_name(name)
+            attributes = read_attributes(pairs, strings) if pairs else {}
             is_element = kind == _ELEMENT_TYPE and not tag.startswith("::")
-            is_foreign = not strings[name].isupper()  # Chromium gives HTML's tags in capitals.
             node = Node(key, tag, document, parent, attributes, is_element, is_foreign)
             if tag == TEXT:
                 node.text = strings[text]
@@ -124,6 +133,11 @@ class Snapshot:
         for name in ("inputChecked", "optionSelected"):
             for index in columns[name]["index"]:
                 nodes[index].is_checked = True
+
+
+def read_attributes(pairs: list[int], strings: list[str]) -> dict[str, str]:
+    """Returns a node's attributes, from the places of each name and value in turn."""
+    return {strings[pairs[at]]: strings[pairs[at + 1]] for at in range(0, len(pairs), 2)}
 
 
 def _rare(columns: Json, name: str) -> list[tuple[int, int]]:

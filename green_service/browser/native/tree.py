@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from green_service.browser.compat import browsergym
 from green_service.browser.engine.cdp import Json
 from green_service.browser.native import sight
+from green_service.browser.native.boxes import Box
 from green_service.browser.native.listing import list_nodes
 from green_service.browser.native.nodes import CONTROL_ROLES, DOCUMENT, TEXT, Node
 from green_service.browser.native.page import LivePage
@@ -55,8 +56,8 @@ def build_rows(page: LivePage, focused: Node | None) -> list[Row]:
         holder = holders.get(node.parent) or next(
             holders[n] for n in node.ancestors() if n in holders
         )
-        if node in meaning_of:
-            row = _element_row(node, meaning_of[node], holder)
+        if meaning := meaning_of.get(node):
+            row = _element_row(node, meaning, holder)
         else:
             row = _text_row(node, holder, is_unannounced=node in listing.unannounced)
         if row:
@@ -64,7 +65,8 @@ def build_rows(page: LivePage, focused: Node | None) -> list[Row]:
             rows.append(row)
         holders[node] = row if row and row.depth < _MAX_DEPTH else holder
 
-    on_screen = [row for row in rows if row.is_operable and _is_near_screen(row.node, page)]
+    screen = page.screen
+    on_screen = [row for row in rows if row.is_operable and _may_be_on(screen, row.node)]
     covered = sight.covered_among(page, [row.node for row in on_screen[:_MAX_COVER_TESTS]])
     for row in on_screen:
         if row.node in covered:
@@ -102,9 +104,9 @@ def _element_row(node: Node, meaning: Meaning, holder: Row) -> Row | None:
     is_control = node.is_control or meaning.role in CONTROL_ROLES
     if states:
         _keep_telling_states(node, meaning)
-    if node.is_editor:
+    if is_control and node.is_editor:
         states.setdefault("editable", "richtext")
-    if _names_a_switch(node):
+    if node.labelled and _names_a_switch(node):
         return None
     is_clickable = not is_control and _is_clickable(node, meaning)
     if is_clickable:
@@ -185,6 +187,8 @@ def _text_row(node: Node, holder: Row, *, is_unannounced: bool) -> Row | None:
     """Returns the row of a text, unless it is blank, invisible or already part of another row."""
     if _NO_WORDS.fullmatch(node.text) or (node.style and node.style.visibility != "visible"):
         return None
+    if node.text == holder.meaning.name:  # The commonest case is settled first.
+        return None
     # The text belongs to the innermost element round it that has a box.
     owner = next((outer for outer in node.ancestors() if outer.bounds), holder.node)
     for outer in node.ancestors():
@@ -210,6 +214,6 @@ def _continues(earlier: Node, text: Node) -> bool:
     return earlier.tag == TEXT and earlier.block is text.block
 
 
-def _is_near_screen(node: Node, page: LivePage) -> bool:
-    box = node.box
-    return box is None or box.overlap(page.screen) is not None
+def _may_be_on(screen: Box, node: Node) -> bool:
+    """A control with no box of its own may still be drawn, through its label."""
+    return node.bounds is None or node.is_level_with(screen)

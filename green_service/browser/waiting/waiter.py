@@ -12,6 +12,7 @@ from green_service.browser.compat import fibers
 from green_service.browser.engine.cdp import CdpError
 from green_service.browser.engine.tab import Tab
 from green_service.browser.engine.tabs import Tabs
+from green_service.browser.waiting.clock import WaitClock
 from green_service.browser.waiting.messages import MessageWait
 from green_service.browser.waiting.signs import Signs, read_signs, why_not_ready
 from green_service.records.setup import Ready
@@ -75,7 +76,7 @@ class Waiter:
         """
         if not (self._is_native or self._ready):
             return ""
-        began = monotonic()
+        clock = WaitClock()
         dialogs_seen = self._tabs.dialogs_seen
         has_waited = False
         while True:
@@ -84,8 +85,7 @@ class Waiter:
             if self._tabs.dialogs_seen != dialogs_seen or self._tabs.crashed:
                 return ""  # A new wait begins once the dialog has been answered.
             reasons = self._reasons(tab, signs)
-            elapsed = monotonic() - began
-            if any(elapsed < self._cap(reason) for reason in reasons):
+            if any(self._has_time_for(reason, clock) for reason in reasons):
                 has_waited = True
                 if signs:
                     self._on_answer()
@@ -99,10 +99,12 @@ class Waiter:
             else:
                 return self._conclude(tab, signs, reasons)
 
-    def _cap(self, reason: Reason) -> float:
+    def _has_time_for(self, reason: Reason, clock: WaitClock) -> bool:
         if reason is Reason.NOT_READY and self._ready:
-            return self._ready.timeout
-        return MESSAGE_SECONDS if reason is Reason.MESSAGES else APP_SECONDS
+            return clock.wall_seconds() < self._ready.timeout
+        if reason is Reason.MESSAGES:
+            return clock.wall_seconds() < MESSAGE_SECONDS
+        return clock.seconds() < APP_SECONDS
 
     def _reasons(self, tab: Tab, signs: Signs | None) -> set[Reason]:
         """Returns each reason to go on waiting, less those that have been waited for in vain."""
