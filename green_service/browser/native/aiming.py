@@ -99,12 +99,19 @@ class Aimer:
 
     def _search(self, node: Node) -> Aim | None:
         self._cover = None
+        self._bring_in_whole(node)
         for alignment in _ALIGNMENTS:
             if alignment:
                 self.scroll_to(node, alignment)
             if aim := self.is_in_view(node):
                 return aim
         return None
+
+    def _bring_in_whole(self, node: Node) -> None:
+        """Scrolls a list box wholly into view. Chromium would, between the halves of a double click."""
+        if node.tag == "option":
+            lists = [outer for outer in node.ancestors() if outer.tag == "select"]
+            self._page.call_on_each(lists, _SCROLL_TO, "nearest")
 
     def _look(self, node: Node, surfaces: list[Node]) -> Aim | None:
         """Returns the best spot on the surfaces, as the page is scrolled now."""

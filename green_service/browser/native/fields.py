@@ -115,6 +115,10 @@ class FieldActions(KeyboardActions, MouseActions):
             raise ActionError(f"{self.aimer.name(field)} cannot hold that. It takes: {form}")
 
     def _replace_text(self, field: Node, text: str, *, with_last_key: bool) -> None:
+        if field.is_editor and field.role == "spinbutton" and text:
+            # This is one part of a date. It takes keys, and selecting all would take in the others.
+            self.keyboard.type(text)
+            return
         if field.tag == "input":
             self.page.call(field, _SELECT_TEXT)
         else:  # An editor keeps its own idea of the selection, which only the keys reach.
@@ -125,7 +129,8 @@ class FieldActions(KeyboardActions, MouseActions):
             if text[:-1]:
                 self.keyboard.insert_text(text[:-1])
             self.keyboard.type(text[-1])
-        else:
+        # A code editor would indent typed text, and close its brackets a second time.
+        elif not (_is_code_editor(field) and self.page.call(field, script("native/paste"), text)):
             self.keyboard.insert_text(text)
 
     def _check_arrival(self, field: Node, text: str, before: str) -> None:
@@ -160,6 +165,13 @@ def _takes_text(node: Node) -> bool:
     if node.tag == "input":
         return node.input_type not in _UNTYPED_INPUTS
     return node.tag == "textarea" or node.is_editor or node.role in ("textbox", "searchbox")
+
+
+def _is_code_editor(field: Node) -> bool:
+    """Returns whether the field only takes the keys for text that a script draws elsewhere."""
+    if field.tag == "textarea":
+        return sight.is_concealed(field)
+    return field.tag != "input" and not field.is_editor
 
 
 def _sole_field(node: Node, suits: Callable[[Node], bool]) -> Node | None:

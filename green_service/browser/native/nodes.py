@@ -38,6 +38,7 @@ class Style(NamedTuple):
     opacity: str
     position: str
     overflow: str
+    clip: str
     white_space_collapse: str
     cursor: str
     pointer_events: str

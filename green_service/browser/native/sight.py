@@ -10,6 +10,7 @@ from green_service.browser.native.page import LivePage
 
 _SMALLEST_SIDE = 3
 """Pages hide a control from sight, and keep it for screen readers, by making it smaller than this."""
+_CLIPPED_AWAY = ("rect(0px, 0px, 0px, 0px)", "rect(1px, 1px, 1px, 1px)")
 _LEGIBLE_SHARE = 0.95
 _WIDGET_DEPTH = 3
 """How many levels above a hidden field the widget that stands for it may begin."""
@@ -51,7 +52,7 @@ def is_concealed(node: Node) -> bool:
     if box is None or node.style is None or min(box.width, box.height) < _SMALLEST_SIDE:
         return True
     is_transparent = node.style.opacity == "0" or node.style.visibility != "visible"
-    return is_transparent or node.style.pointer_events == "none"
+    return is_transparent or node.style.clip in _CLIPPED_AWAY or node.style.pointer_events == "none"
 
 
 def surfaces(node: Node) -> list[Node]:
@@ -59,8 +60,9 @@ def surfaces(node: Node) -> list[Node]:
     if not is_concealed(node):
         return [node, *node.labels]
     if node.is_field:
-        widget = [] if node.labels else [part for part in _widget(node) if not is_concealed(part)]
-        return [node, *node.labels, *widget[:1]]
+        if _has_label_to_click(node):
+            return [node, *node.labels]
+        return [node, *[part for part in _widget(node) if not is_concealed(part)][:1]]
     if node.box is None or node.box.area == 0:  # Only its children take up room.
         return [node, *islice((inner for inner in node.descendants() if inner.box), 5)]
     return [node]
@@ -110,6 +112,10 @@ def covered_among(page: LivePage, nodes: Sequence[Node]) -> set[Node]:
     return set(spots)
 
 
+def _has_label_to_click(field: Node) -> bool:
+    return any(not is_concealed(label) for label in field.labels)
+
+
 def _widget(field: Node) -> list[Node]:
     """Returns the few elements round a field that may be drawn as part of it, innermost first."""
     parts: list[Node] = []
@@ -131,4 +137,5 @@ def _stands_in_for(hit: Node, field: Node) -> bool:
     if any(node.style and node.style.position == "fixed" for node in drawn):
         return False  # That is an overlay, which only happens to be the field's neighbour.
     is_decoration = any(node.is_aria_hidden for node in drawn)
-    return is_decoration or field.role == "combobox" or (is_concealed(field) and not field.labels)
+    has_nothing_else = is_concealed(field) and not _has_label_to_click(field)
+    return is_decoration or field.role == "combobox" or has_nothing_else

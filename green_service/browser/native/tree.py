@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass, field
+from itertools import islice
 
 from green_service.browser.compat import browsergym
 from green_service.browser.engine.cdp import Json
@@ -20,6 +21,7 @@ _MAX_DEPTH = 150
 """Deeper rows are listed at this depth, since BrowserGym prints a tree by recursion."""
 _MAX_COVER_TESTS = 400
 _LONGEST_CAPTION = 100
+_PARTS_TO_SEARCH = 5
 _NO_WORDS = re.compile(r"[\s\u200b\ufeff\ue000-\uf8ff]*")
 """White space, and the private characters that icon fonts draw."""
 
@@ -108,11 +110,13 @@ def _element_row(node: Node, meaning: Meaning, holder: Row) -> Row | None:
         states.setdefault("editable", "richtext")
     if node.labelled and _names_a_switch(node):
         return None
-    is_clickable = not is_control and _is_clickable(node, meaning)
+    is_clickable = not is_control and _is_clickable(node, meaning, holder)
     if is_clickable:
         states["clickable"] = True
         if meaning.role == GENERIC or not node.children:
             meaning.name = meaning.name or _caption(node)
+    elif meaning.role in ("button", "link") and not meaning.name and (hint := _hint(node)):
+        states["hint"] = hint
     if meaning.role == GENERIC and not _prints_a_state(meaning):
         return None
     row = Row(node, meaning, node.bid, holder.depth + 1, is_operable=is_control or is_clickable)
@@ -123,6 +127,8 @@ def _element_row(node: Node, meaning: Meaning, holder: Row) -> Row | None:
 def _keep_telling_states(node: Node, meaning: Meaning) -> None:
     """Drops `editable` and `readonly` wherever the role already says as much."""
     states = meaning.states
+    if "readonly" in node.attributes:  # Chromium does not say so of a combo box.
+        states["readonly"] = True
     if not states.get("readonly") or not node.is_field:
         states.pop("readonly", None)
     is_typing_box = meaning.role == "combobox" and "readonly" not in states
@@ -147,10 +153,21 @@ def _names_a_switch(node: Node) -> bool:
     return not any(name.startswith(("aria-label", "aria-hidden")) for name in control.attributes)
 
 
-def _is_clickable(node: Node, meaning: Meaning) -> bool:
-    """Returns whether an element that is no control can be clicked all the same."""
-    is_tab_stop = meaning.role == GENERIC and node.attributes.get("tabindex", "").isdigit()
-    if node.labelled or not (node.has_handler or is_tab_stop):
+def _is_clickable(node: Node, meaning: Meaning, holder: Row) -> bool:
+    """Returns whether an element that is no control can be clicked, as a thing of its own."""
+    is_generic = meaning.role == GENERIC
+    is_tab_stop = is_generic and node.attributes.get("tabindex", "").isdigit()
+    # Such as the cross on a tab, whose clicks the tab's own handler tells apart.
+    is_titled_part = is_generic and holder.is_in_control and "title" in node.attributes
+    if node.labelled or not (node.has_handler or is_tab_stop or is_titled_part):
+        return False
+    box = node.box
+    if (
+        box and not node.children and box.area == 0
+    ):  # Such as the guards that keep a dialog's focus.
+        return False
+    control_box = holder.node.box if holder.is_in_control else None
+    if box and control_box and box.area >= control_box.area / 2:  # It is the control's own face.
         return False
     return not _only_wraps_controls(node)
 
@@ -161,7 +178,7 @@ def _only_wraps_controls(node: Node) -> bool:
     pending = list(node.children)
     while pending:
         inner = pending.pop()
-        if inner.is_control and not sight.is_concealed(inner):
+        if inner.is_control and inner.bounds:
             has_control = True
         elif inner.tag == TEXT and inner.bounds and any(map(str.isalnum, inner.text)):
             return False
@@ -178,36 +195,54 @@ def _caption(node: Node) -> str:
         return ""  # The texts get rows of their own.
     if first:
         return first.shown_text if len(first.text.strip()) <= _LONGEST_CAPTION else ""
-    hints = ("aria-label", "title", "alt", "data-testid", "id", "class")
-    hint = next((node.attributes[name] for name in hints if node.attributes.get(name)), "")
-    return " ".join(hint.split()[:4])
+    return _hint(node)
+
+
+def _hint(node: Node) -> str:
+    """Returns a few words of the markup that may tell what an element with no text is for."""
+    parts = [node, *islice(node.descendants(), _PARTS_TO_SEARCH)]
+    for name in ("aria-label", "title", "alt", "data-testid", "id", "class"):
+        for part in parts:
+            if words := part.attributes.get(name, "").split():
+                return " ".join(words[:4])[:_LONGEST_CAPTION]
+    return ""
 
 
 def _text_row(node: Node, holder: Row, *, is_unannounced: bool) -> Row | None:
     """Returns the row of a text, unless it is blank, invisible or already part of another row."""
-    if _NO_WORDS.fullmatch(node.text) or (node.style and node.style.visibility != "visible"):
+    if node.text == holder.meaning.name or (node.style and node.style.visibility != "visible"):
         return None
-    if node.text == holder.meaning.name:  # The commonest case is settled first.
+    text = node.shown_text
+    if is_unannounced:
+        # A code editor colours each word separately, and draws its spaces as unbreakable ones.
+        text = text.replace("\N{NO-BREAK SPACE}", " ")
+        if holder.children and _continues(holder.children[-1].node, node):
+            holder.children[-1].meaning.name += text
+            return None
+    if _NO_WORDS.fullmatch(text) or _is_told_elsewhere(node, text, holder):
         return None
-    # The text belongs to the innermost element round it that has a box.
-    owner = next((outer for outer in node.ancestors() if outer.bounds), holder.node)
+    # The text belongs to the innermost element round it that has a box, or to an editor's line.
+    owner = node.block if is_unannounced else next((n for n in node.ancestors() if n.bounds), None)
+    owner = owner or holder.node
+    if node.tag == "::marker":
+        is_bullet = owner.tag != "summary"
+        return Row(node, Meaning("ListMarker", text), "", holder.depth + 1) if is_bullet else None
+    # A page can handle the clicks on any text from further up, so each text can be named.
+    needs_id = owner is not holder.node and not holder.is_in_control and owner.tag != "body"
+    return Row(node, Meaning("StaticText", text), owner.bid if needs_id else "", holder.depth + 1)
+
+
+def _is_told_elsewhere(node: Node, text: str, holder: Row) -> bool:
+    """Returns whether the text is part of its holder's name or value, or of a checkbox's name."""
     for outer in node.ancestors():
         if outer is holder.node:
             break
         if outer.labelled and _names_a_switch(outer):
-            return None
-    text = node.shown_text
+            return True
     if node.tag == "::marker":
-        is_bullet = owner.tag != "summary"
-        return Row(node, Meaning("ListMarker", text), "", holder.depth + 1) if is_bullet else None
-    if is_unannounced and holder.children and _continues(holder.children[-1].node, node):
-        holder.children[-1].meaning.name += text  # An editor colours each word separately.
-        return None
-    if text.strip() in holder.meaning.name:
-        return None
-    # A page can handle the clicks on any text from further up, so each text can be named.
-    needs_id = owner is not holder.node and not holder.is_in_control and owner.tag != "body"
-    return Row(node, Meaning("StaticText", text), owner.bid if needs_id else "", holder.depth + 1)
+        return False
+    is_in_value = holder.node.is_editor and text.strip() in str(holder.meaning.value)
+    return is_in_value or text.strip() in holder.meaning.name
 
 
 def _continues(earlier: Node, text: Node) -> bool:

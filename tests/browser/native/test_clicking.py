@@ -198,3 +198,11 @@ async def test_a_point_off_the_screen_is_refused(pool):
     async with on_page(pool, GO) as hand:
         await hand.do("mouse_click(2000, 10)")
         assert hand.error == "The point (2000, 10) is off the screen, which is 1280x720 pixels."
+
+
+async def test_a_double_click_stays_on_its_option_in_a_list_that_is_partly_off_screen(pool):
+    options = "".join(f"<option>Genre {number}" for number in range(10))
+    body = f"<div style='height: 680px'></div><select multiple size=10 ondblclick='say(event.target.text)'>{options}</select>"
+    async with on_page(pool, body) as hand:
+        await hand.do(f"dblclick('{hand.bid('option .Genre 0')}')")
+        assert (hand.error, hand.title) == ("", "Genre 0")

@@ -114,3 +114,40 @@ async def test_a_file_reaches_a_hidden_input(pool, tmp_path, body, row):
         bid = hand.bid(row) if row else html.partition("<input")[2].split('bid="')[1].split('"')[0]
         await hand.do(f"upload_file('{bid}', 'note.txt')")
         assert (hand.error, hand.title) == ("", "note.txt: hello")
+
+
+async def test_a_slider_that_is_hidden_inside_its_thumb_takes_keys_and_a_value(pool):
+    body = (
+        "<label for=volume hidden>Volume</label><div style='position: relative; width: 20px; height: 20px; background: blue'>"
+        "<input id=volume type=range max=10 value=5 oninput='say(value)' "
+        "style='position: absolute; margin: 0; width: 100%; height: 100%; clip: rect(0, 0, 0, 0)'></div>"
+    )
+    async with on_page(pool, body) as hand:
+        assert "covered" not in row_of(hand, "slider")
+        await hand.do(f"press('{hand.bid('slider')}', 'ArrowRight')")
+        assert (hand.error, hand.title) == ("", "6")
+        await fill(hand, "slider", "9")
+        assert (hand.error, hand.title) == ("", "9")
+
+
+async def test_a_code_editor_gets_its_text_as_a_paste(pool):
+    body = (
+        "<div style='height: 100px'><textarea aria-label=Code style='width: 1px; height: 1px; padding: 0; border: 0' oninput=\"say('typed')\" "
+        "onpaste=\"event.preventDefault(); say(event.clipboardData.getData('text'))\"></textarea></div>"
+    )
+    async with on_page(pool, body) as hand:
+        await fill(hand, "textbox", "if (x) {")
+        assert (hand.error, hand.title) == ("", "if (x) {")
+
+
+async def test_one_part_of_a_date_is_filled_with_keys_and_nothing_is_selected(pool):
+    body = "<span contenteditable role=spinbutton aria-label=Month onkeydown='event.preventDefault(); say(keys += event.key)'>03</span><script>let keys = ''</script>"
+    async with on_page(pool, body) as hand:
+        await fill(hand, "spinbutton", "04")
+        assert (hand.error, hand.title) == ("", "04")
+
+
+async def test_a_read_only_combo_box_does_not_look_editable(pool):
+    async with on_page(pool, "<input role=combobox aria-label=Dock readonly>") as hand:
+        row = row_of(hand, "combobox")
+        assert "readonly=True" in row and "editable" not in row

@@ -184,7 +184,7 @@ async def test_a_modal_dialog_hides_the_page_behind_it(pool):
 
 
 async def test_an_editor_s_text_is_read_though_it_is_hidden_from_screen_readers(pool):
-    line = "<div style='position: absolute; top: {}px'><span>{}</span><span> = 1</span></div>"
+    line = "<div style='position: absolute; top: {}px'><span>{}</span><span>&nbsp;</span><span>=&nbsp;1</span></div>"
     lines = line.format(20, "second") + line.format(0, "first")
     body = f"<div aria-hidden=true style='position: relative; height: 60px'>{lines}</div>"
     async with on_page(pool, body) as hand:
@@ -223,3 +223,15 @@ async def test_a_check_s_selector_sees_what_has_been_entered(pool, tmp_path, eng
     )
     [episode] = (await scored(pool, [task], tmp_path, engine=engine)).episodes
     assert episode.outcome == "passed", episode.details.verdicts
+
+
+async def test_an_icon_gets_a_hint_or_a_row_and_a_mere_wrapper_gets_none(pool):
+    icon = "style='display: inline-block; width: 12px; height: 12px'"
+    body = (
+        f"<a href=#><i class='icon calendar' {icon}></i></a>"
+        f"<div role=tab style='width: 200px'>Notes <span title=Close {icon}></span></div>"
+        "<div onclick=''><input aria-label=Find></div><div tabindex=0></div>"
+    )
+    async with on_page(pool, body) as hand:
+        assert "hint='icon calendar'" in hand.tree
+        assert "generic 'Close', clickable=True" in hand.tree and hand.tree.count("clickable") == 1
