@@ -275,6 +275,7 @@ class Session:
             result.error = clip(self._driver.vault.redactor.hide(_feedback(error)), 1000)
         finally:  # Even an action that a dialog interrupts has touched its target.
             result.target = executor.target
+            result.refused = executor.is_refused
             result.probes = dict(executor.probes)
         if action.name == "send_msg_to_user" and not result.error:
             result.user_reply = self._ask_scripted_user(action.arguments["text"])

@@ -52,6 +52,8 @@ def _submits(step: Step) -> bool:
 
 def is_click(step: Step) -> bool:
     """Returns whether the step activated an element, by the mouse or by the keyboard."""
+    if step.refused:
+        return False
     if step.name in (*_CLICKS, "mouse_down", "accept_dialog") or _submits(step):
         return True
     if not step.target or step.target.editable or step.target.tag in ("body", "html"):
@@ -62,6 +64,8 @@ def is_click(step: Step) -> bool:
 
 def entered(step: Step) -> list[str]:
     """Returns the values that the step put into the page."""
+    if step.refused:
+        return []
     if step.name in _PRESSES:
         return [character] if (character := _character(_key(step))) else []
     if step.name not in ("fill", "select_option", "accept_dialog", *_KEYSTROKES):
@@ -77,6 +81,8 @@ def is_a(step: Step, action_type: str | None) -> bool:
     `click` and `fill` cover every way to click or to fill, and None covers both. Any other type is
     an action's name.
     """
+    if step.refused:
+        return False
     if action_type is None:
         return is_a(step, "click") or is_a(step, "fill")
     if action_type == "click":
@@ -87,8 +93,8 @@ def is_a(step: Step, action_type: str | None) -> bool:
 
 
 def is_idle(step: Step) -> bool:
-    """Returns whether the step only looked, waited or talked."""
-    return step.name in (*_IDLE, *_MESSAGES)
+    """Returns whether the step only looked, waited or talked, or never reached the page."""
+    return step.refused or step.name in (*_IDLE, *_MESSAGES)
 
 
 def names(step: Step, action_type: str | None) -> list[str]:

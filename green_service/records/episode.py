@@ -92,6 +92,8 @@ class Step(BaseModel):
     downloads: dict[str, Blob] = {}
     download_text: DownloadText | None = None
     """What `read_download` gave the agent."""
+    refused: bool = False
+    """Whether the action was turned down before anything reached the page."""
     unfinished: str = ""
     """Why the page may be unfinished, if a wait for it ran out."""
     reward: float = 0

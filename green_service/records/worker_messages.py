@@ -104,6 +104,8 @@ class StepResult(BaseModel):
     downloads: dict[str, bytes] = {}
     """The files that arrived since the previous step."""
     download_text: DownloadText | None = None
+    refused: bool = False
+    """Whether the action was turned down before anything reached the page."""
     unfinished: str = ""
     """Why the page may be unfinished, if a wait for it ran out."""
     user_reply: UserReply | None = None

@@ -51,6 +51,7 @@ class EpisodeLog:
             arguments=move.action.arguments if move.action else {},
             cla=move.cla,
             target=result.target,
+            refused=result.refused,
             error=move.error or result.error,
             usage=move.usage,
             agent_seconds=round(agent_seconds, 4),

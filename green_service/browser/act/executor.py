@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
+from contextlib import ExitStack
 from typing import Any
 
 from pydantic import JsonValue
@@ -16,6 +17,8 @@ from webassay.errors import ActionError
 
 Say = Callable[[str, str], None]
 """Adds a role's message to the chat."""
+
+_RELEASES = ("mouse_up", "keyboard_up")
 
 DROP_DOWN_ADVICE = (
     "A drop-down's options cannot be clicked. Use select_option('{}', 'the option') if it is "
@@ -34,19 +37,23 @@ class ActionExecutor(ABC):
         self.target: Element | None = None
         """The first element that the action touched."""
         self.probes: dict[str, JsonValue] = {}
+        self.is_refused = False
+        """Whether the action was turned down before anything reached the page."""
         self.advice = ""
         """Feedback for an action that cannot do what it seems meant to, with or without an error."""
 
     def perform(self, action: Action) -> None:
         """Carries out the action, with the parts that come before and after it."""
-        try:
+        with ExitStack() as held:
+            # What was held is released in order, whatever happens.
+            for part in reversed(action.after):
+                if part.name in _RELEASES:
+                    held.callback(self._perform_part, part)
             for part in action.before:
                 self._perform_part(part)
             self._perform_main(action, self._arguments_of(action))
-        finally:  # These release what was held, so they run whatever happened.
             for part in action.after:
-                # A key that was meant for the target must not go to some other element.
-                if self.target or part.name != "keyboard_press":
+                if part.name not in _RELEASES:
                     self._perform_part(part)
 
     @abstractmethod

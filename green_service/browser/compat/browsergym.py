@@ -94,16 +94,20 @@ def element_properties(dom: Json, page: Page) -> Any:
     return observation.extract_dom_extra_properties(dom, scale_factor(page))
 
 
-def axtree_text(axtree: Json, also_showing: Collection[str] = ()) -> str:
+def axtree_text(
+    axtree: Json, also_showing: Collection[str] = (), *, is_pruned: bool = False
+) -> str:
     """Returns an accessibility tree as the indented rows that an agent reads.
 
-    `also_showing` names properties that BrowserGym would leave out.
+    `also_showing` names properties that BrowserGym would leave out. Unless the tree `is_pruned`
+    already, a text is left out if its parent's name holds it.
     """
     text = obs.flatten_axtree_to_str(
         axtree,
         # Newer Chromium adds InlineTextBox rows, which only repeat their parent's text.
         ignored_roles=["LineBreak", "InlineTextBox"],
         ignored_properties=UNPRINTED_PROPERTIES.difference(also_showing),
+        remove_redundant_static_text=not is_pruned,
     )
     return str(text)
 

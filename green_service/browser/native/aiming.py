@@ -115,15 +115,15 @@ class Aimer:
 
     def _look(self, node: Node, surfaces: list[Node]) -> Aim | None:
         """Returns the best spot on the surfaces, as the page is scrolled now."""
+        # A click on a card or a row is not meant for a button that happens to be on it.
+        is_own_target = node.is_control or node.has_handler or not sight.only_wraps_controls(node)
         second_best = None
         for surface in surfaces:
             boxes = (box.overlap(self._page.screen) for box in self._boxes_of(surface))
             for spots in (box.spots() for box in boxes if box):
                 for points in (spots[:1], spots[1:]):  # The centre is nearly always clear.
                     for aim in self._reaching(node, points):
-                        # A click on a card is not meant for a button that happens to be on it.
-                        is_operable = node.is_control or node.has_handler
-                        if not (is_operable and _inner_control(aim.hit, node)):
+                        if not (is_own_target and _inner_control(aim.hit, node)):
                             return aim
                         second_best = second_best or aim
         return second_best

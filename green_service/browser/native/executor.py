@@ -53,10 +53,20 @@ class NativeExecutor(ActionExecutor):
         elif name in ("new_tab", "tab_focus", "tab_close"):
             self._change_tab(name, arguments.get("index", 0))
         else:
-            if not self._page.has_snapshot or ("bid" not in arguments and self._page.has_navigated):
-                self._page.refresh()
-            lengths = {key: arguments[key] / self._scale for key in _LENGTHS if key in arguments}
+            self._use_hands(name, arguments)
+
+    def _use_hands(self, name: str, arguments: dict[str, Any]) -> None:
+        # A new document's elements must not take on the ids that the agent saw in the last one.
+        names_elements = "bid" in arguments or "from_bid" in arguments
+        if not self._page.has_snapshot or (self._page.has_navigated and not names_elements):
+            self._page.refresh()
+        lengths = {key: arguments[key] / self._scale for key in _LENGTHS if key in arguments}
+        try:
             getattr(self._hands, name)(**arguments | lengths)
+        except ActionError:
+            if self._is_main and self.target is None:
+                self.is_refused = True
+            raise
 
     def _go(self, name: str) -> None:
         history = self.tab.send("Page.getNavigationHistory")

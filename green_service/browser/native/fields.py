@@ -56,7 +56,7 @@ class FieldActions(KeyboardActions, MouseActions):
             raise ActionError(f"{self.aimer.name(field)} passed the focus to {other}. Fill that.")
         self.record([field])
         self._replace_text(field, text, with_last_key=enable_autocomplete_menu)
-        if field.tag == "input" and text:
+        if text and not (field.is_editor or _is_code_editor(field)):
             self._check_arrival(field, text, before["value"])
 
     def clear(self, bid: str) -> None:
@@ -70,14 +70,15 @@ class FieldActions(KeyboardActions, MouseActions):
         if len(wanted) != 1 and "multiple" not in field.attributes:
             raise ActionError(f"{name} takes exactly one option.")
         self.reach(field)
-        self.page.call(field, script("native/focus"))
-        self.record([field])
-        refusal = self.page.call(field, script("native/select_options"), wanted)
+        refusal = self.page.call(field, script("native/select_options"), {"wanted": wanted})
         if "disabled" in refusal:
             raise ActionError(f"In {name}, the option {refusal['disabled']!r} is disabled.")
         if "missing" in refusal:
             offered = clip(self.vault.redactor.hide(", ".join(refusal["labels"])), 600)
             raise ActionError(f"{name} has no option {refusal['missing']!r}. It has: {offered}")
+        self.page.call(field, script("native/focus"))
+        self.record([field])
+        self.page.call(field, script("native/select_options"), {"wanted": wanted, "choose": True})
 
     def upload_file(self, bid: str, file: list[str]) -> None:
         node = self.aimer.node(bid)
@@ -107,12 +108,13 @@ class FieldActions(KeyboardActions, MouseActions):
         return field
 
     def _pick(self, field: Node, value: str) -> None:
-        self.record([field])
         if field.input_type == "color":
             value = value.lower()
-        if not self.page.call(field, script("native/set_value"), value):
+        if not self.page.call(field, script("native/can_hold"), value):
             form = _PICKER_FORMATS[field.input_type]
             raise ActionError(f"{self.aimer.name(field)} cannot hold that. It takes: {form}")
+        self.record([field])
+        self.page.call(field, script("native/set_value"), value)
 
     def _replace_text(self, field: Node, text: str, *, with_last_key: bool) -> None:
         if field.is_editor and field.role == "spinbutton" and text:

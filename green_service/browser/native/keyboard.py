@@ -59,7 +59,7 @@ class KeyboardActions(Hands):
         """Puts the focus where a click on the element would. Returns False if nothing takes it."""
         node = node.labelled or node
         focused = self.focused()
-        if node.tag in ("html", "body"):
+        if node.tag in ("html", "body") and not node.is_editor:
             return False
         self.reach(node)
         if focused and focused.key != node.key and node.key in (n.key for n in focused.lineage()):

@@ -7,12 +7,14 @@ from typing import Literal
 
 from green_service.browser.act.executor import DROP_DOWN_ADVICE
 from green_service.browser.compat import browsergym, fibers
+from green_service.browser.engine.cdp import Json
 from green_service.browser.native import sight
 from green_service.browser.native.aiming import Aim, receiver
 from green_service.browser.native.boxes import Point
 from green_service.browser.native.hands import Hands
 from green_service.browser.native.nodes import Node
 from green_service.browser.native.panels import scroll_directions
+from green_service.browser.scripts import script
 from webassay.errors import ActionError
 
 Button = Literal["left", "middle", "right"]
@@ -22,8 +24,6 @@ _LIFT_PIXELS = 12
 """A drag begins only once the mouse has gone a few pixels. Libraries ask for up to ten."""
 _HOLD_SECONDS = 0.15
 """Lists that sort by dragging look at the mouse on a timer, so a drag rests at each end."""
-_OPEN_DROP_DOWN = """() => document.querySelector(
-  CSS.supports("selector(:open)") ? "select:open" : "select:focus:not([multiple], [size])")"""
 
 
 class MouseActions(Hands):
@@ -37,16 +37,16 @@ class MouseActions(Hands):
         aim = self.aimer.aim(node, hover=True)
         target = receiver(aim, node)
         state = self._usable_state(target)
+        # Only the page's own script can pass a click on from a stand-in that is not a label.
+        is_direct = any(outer.key == node.key or outer.labelled for outer in aim.hit.lineage())
+        needs_proof = node.is_field and not is_direct and (button, count) == ("left", 1)
+        focus = self.page.focused_key() if needs_proof else None
         self._note(target, aim)
         with self._holding(modifiers):
             self._press(button, count)
-        # Only the page's own script can pass a click on from a stand-in that is not a label.
-        is_direct = aim.hit.bid == node.bid or node.labels
-        if node.input_type == "checkbox" and not is_direct and (button, count) == ("left", 1):
-            self.page.tab.settle()
-            if self.aimer.state(node)["isChecked"] == state["isChecked"]:
-                hidden = f"{self.aimer.name(node)} is hidden, and has no label."
-                raise ActionError(f"{hidden} A click on what is drawn there did not change it.")
+        if needs_proof and not self._has_reacted(node, state, focus):
+            drawn = self.aimer.name(aim.hit)
+            raise ActionError(f"{self.aimer.name(node)} lies under {drawn}, which took the click.")
 
     def dblclick(self, bid: str, button: Button = "left", modifiers: Sequence[str] = ()) -> None:
         self.click(bid, button, modifiers, count=2)
@@ -73,7 +73,7 @@ class MouseActions(Hands):
         self._move_to(x, y, must_work=False)
 
     def mouse_click(self, x: float, y: float, button: Button = "left", count: int = 1) -> None:
-        open_list = self.page.pick(self.page.snapshot.root, _OPEN_DROP_DOWN)
+        open_list = self._open_drop_down()
         hit = self._move_to(x, y, must_work=True)
         self._press(button, count)
         if open_list and hit and open_list.key != hit.key:
@@ -131,6 +131,31 @@ class MouseActions(Hands):
             )
         self.mouse.wheel(dx, dy)
 
+    def _has_reacted(self, field: Node, before: Json, earlier_focus: int | None) -> bool:
+        """Returns whether a click on what is drawn over a field has had an effect on the field."""
+        self.page.tab.settle()
+        [after] = self.page.call_on_each([field], script("native/state"))
+        if after is None or after["isGone"]:
+            return True
+        if field.input_type == "checkbox":
+            return bool(after["isChecked"] != before["isChecked"])
+        if field.input_type == "radio":
+            return bool(after["isChecked"])
+        focused = self.focused()
+        if focused and focused.tag != "body" and (focused.is_field or focused.key != earlier_focus):
+            return True
+        return bool(after != before)
+
+    def _open_drop_down(self) -> Node | None:
+        """Returns the <select> whose list is open, if there is one."""
+        focused = self.focused()
+        if focused is None or focused.tag != "select":
+            return None
+        [answer] = self.page.accessibility_of([focused])
+        states = (answer or {}).get("properties", [])
+        is_open = any(state["name"] == "expanded" and state["value"]["value"] for state in states)
+        return focused if is_open else None
+
     def _note(self, target: Node, aim: Aim) -> None:
         self._set_pointer(aim.point)
         self.record([target, aim.hit])
@@ -140,7 +165,7 @@ class MouseActions(Hands):
         self.page.pointer = point
         self.page.tab.pointer = point[0] * scale, point[1] * scale
 
-    def _usable_state(self, node: Node) -> dict[str, object]:
+    def _usable_state(self, node: Node) -> Json:
         state = self.aimer.state(node)
         if state["isDisabled"]:
             raise ActionError(f"{self.aimer.name(node)} is disabled.")

@@ -39,6 +39,7 @@ class Style(NamedTuple):
     position: str
     overflow: str
     clip: str
+    clip_path: str
     white_space_collapse: str
     cursor: str
     pointer_events: str

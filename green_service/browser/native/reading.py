@@ -37,7 +37,7 @@ def read_page(page: LivePage, channels: Set[Channel], vault: Vault) -> Reading:
     axtree = as_axtree(rows)
     vault.hide_in_tree(axtree)
     view = View(
-        axtree_txt=encodable(browsergym.axtree_text(axtree, EXTRA_STATES)),
+        axtree_txt=encodable(browsergym.axtree_text(axtree, EXTRA_STATES, is_pruned=True)),
         focused_element_bid=_listed_id(focused, rows),
         viewport=_viewport(page, scale),
         viewport_bids=_ids_in_the_middle(rows, page.screen),

@@ -56,7 +56,10 @@ _INPUT_ROLES = {
 }
 _LAYOUT_ROLES = {"row": "LayoutTableRow", "cell": "LayoutTableCell"}
 _GRID_ROLES = {"row": "row", "cell": "gridcell"}
-_NAMED_BY_CONTENT = ("link", "heading", "cell", "columnheader", "button", "option", "tab")
+NAMED_BY_CONTENT = frozenset(
+    {"link", "heading", "button", "option", "tab", "cell", "gridcell", "LayoutTableCell"}
+    | {"columnheader", "rowheader"}
+)
 _TELLING_ATTRIBUTES = ("role", "aria-", "title", "tabindex", "contenteditable", "popover")
 """An element with an attribute that begins in one of these ways is not plain."""
 
@@ -107,7 +110,7 @@ def _unplain(listing: Listing, focused: Node | None) -> list[Node]:
         for name in node.attributes:
             if name.startswith(_TELLING_ATTRIBUTES):
                 is_plain = False
-        if node in holds_unplain and role in _NAMED_BY_CONTENT:
+        if node in holds_unplain and role in NAMED_BY_CONTENT:
             is_plain = False
         if not is_plain:
             unplain.append(node)
@@ -150,7 +153,7 @@ def _from_markup(node: Node) -> Meaning:
         meaning.name = " ".join(label.visible_text() for label in node.labels)
     elif node.tag == "option":
         meaning.name = " ".join("".join(child.text for child in node.children).split())
-    elif meaning.role in _NAMED_BY_CONTENT:
+    elif meaning.role in NAMED_BY_CONTENT:
         meaning.name = node.visible_text()
     if not meaning.name and attributes:
         meaning.name = attributes.get("alt") or attributes.get("title") or ""

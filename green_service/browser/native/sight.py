@@ -5,12 +5,17 @@ from itertools import islice
 from math import inf
 
 from green_service.browser.native.boxes import Box, Point
-from green_service.browser.native.nodes import DOCUMENT, Node
+from green_service.browser.native.nodes import DOCUMENT, TEXT, Node
 from green_service.browser.native.page import LivePage
 
 _SMALLEST_SIDE = 3
 """Pages hide a control from sight, and keep it for screen readers, by making it smaller than this."""
-_CLIPPED_AWAY = ("rect(0px, 0px, 0px, 0px)", "rect(1px, 1px, 1px, 1px)")
+_CLIPPED_AWAY = (
+    "rect(0px, 0px, 0px, 0px)",
+    "rect(1px, 1px, 1px, 1px)",
+    "inset(50%)",
+    "inset(100%)",
+)
 _LEGIBLE_SHARE = 0.95
 _WIDGET_DEPTH = 3
 """How many levels above a hidden field the widget that stands for it may begin."""
@@ -52,7 +57,8 @@ def is_concealed(node: Node) -> bool:
     if box is None or node.style is None or min(box.width, box.height) < _SMALLEST_SIDE:
         return True
     is_transparent = node.style.opacity == "0" or node.style.visibility != "visible"
-    return is_transparent or node.style.clip in _CLIPPED_AWAY or node.style.pointer_events == "none"
+    is_clipped = node.style.clip in _CLIPPED_AWAY or node.style.clip_path in _CLIPPED_AWAY
+    return is_transparent or is_clipped or node.style.pointer_events == "none"
 
 
 def surfaces(node: Node) -> list[Node]:
@@ -92,6 +98,21 @@ def control_between(hit: Node, outer: Node | None) -> Node | None:
     return None
 
 
+def only_wraps_controls(node: Node) -> bool:
+    """Returns whether it holds a control, and no text apart from controls and their labels."""
+    has_control = False
+    pending = list(node.children)
+    while pending:
+        inner = pending.pop()
+        if inner.is_control and inner.bounds:
+            has_control = True
+        elif inner.tag == TEXT and inner.bounds and any(map(str.isalnum, inner.text)):
+            return False
+        elif not (inner.labelled or inner.is_aria_hidden):
+            pending += inner.children
+    return has_control
+
+
 def covered_among(page: LivePage, nodes: Sequence[Node]) -> set[Node]:
     """Returns those of the nodes that are on screen, but wholly under something else."""
     spots: dict[Node, list[Point]] = {}
@@ -124,6 +145,8 @@ def _widget(field: Node) -> list[Node]:
             break
         if ancestor.box:
             parts.append(ancestor)
+        elif field.box is None:  # It is hidden with all round it, as on a form's later page.
+            break
     return parts
 
 

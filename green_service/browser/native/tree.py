@@ -12,7 +12,7 @@ from green_service.browser.native.listing import list_nodes
 from green_service.browser.native.nodes import CONTROL_ROLES, DOCUMENT, TEXT, Node
 from green_service.browser.native.page import LivePage
 from green_service.browser.native.panels import scroll_directions
-from green_service.browser.native.roles import GENERIC, Meaning, meanings
+from green_service.browser.native.roles import GENERIC, NAMED_BY_CONTENT, Meaning, meanings
 
 EXTRA_STATES = ("editable", "readonly")
 """States that BrowserGym's rows leave out, and ours show."""
@@ -169,22 +169,7 @@ def _is_clickable(node: Node, meaning: Meaning, holder: Row) -> bool:
     control_box = holder.node.box if holder.is_in_control else None
     if box and control_box and box.area >= control_box.area / 2:  # It is the control's own face.
         return False
-    return not _only_wraps_controls(node)
-
-
-def _only_wraps_controls(node: Node) -> bool:
-    """Returns whether it holds a control, and no text apart from controls and their labels."""
-    has_control = False
-    pending = list(node.children)
-    while pending:
-        inner = pending.pop()
-        if inner.is_control and inner.bounds:
-            has_control = True
-        elif inner.tag == TEXT and inner.bounds and any(map(str.isalnum, inner.text)):
-            return False
-        elif not (inner.labelled or inner.is_aria_hidden):
-            pending += inner.children
-    return has_control
+    return not sight.only_wraps_controls(node)
 
 
 def _caption(node: Node) -> str:
@@ -210,7 +195,9 @@ def _hint(node: Node) -> str:
 
 def _text_row(node: Node, holder: Row, *, is_unannounced: bool) -> Row | None:
     """Returns the row of a text, unless it is blank, invisible or already part of another row."""
-    if node.text == holder.meaning.name or (node.style and node.style.visibility != "visible"):
+    if node.style and node.style.visibility != "visible":
+        return None
+    if node.parent is holder.node and node.text == holder.meaning.name:
         return None
     text = node.shown_text
     if is_unannounced:
@@ -241,8 +228,14 @@ def _is_told_elsewhere(node: Node, text: str, holder: Row) -> bool:
             return True
     if node.tag == "::marker":
         return False
-    is_in_value = holder.node.is_editor and text.strip() in str(holder.meaning.value)
-    return is_in_value or text.strip() in holder.meaning.name
+    text = text.strip()
+    meaning = holder.meaning
+    if holder.node.is_editor:
+        return text in str(meaning.value or "")
+    if not (holder.is_operable or holder.is_in_control or meaning.role in NAMED_BY_CONTENT):
+        return False  # Its name, such as a page's title, holds this text only by chance.
+    is_labelled = any(name.startswith("aria-label") for name in holder.node.attributes)
+    return text == meaning.name.strip() if is_labelled else text in meaning.name
 
 
 def _continues(earlier: Node, text: Node) -> bool:

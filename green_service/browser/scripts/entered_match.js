@@ -1,6 +1,6 @@
 // Finds the first element that matches a CSS selector, taking `[value]` and `[checked]` to mean what
 // has been entered. Returns its value or text in a list, which is empty if nothing matches. Returns
-// null if the selector is not plain CSS.
+// null if only Playwright can tell: the selector is not plain CSS, or may reach into a shadow root.
 (selector) => {
   if (!CSS.supports(`selector(:not(${selector}))`)) return null;
   const scratch = document.implementation.createHTMLDocument();
@@ -21,5 +21,5 @@
     const found = elements[copies.indexOf(copy.querySelector(selector))];
     if (found) return [isField(found) ? found.value : (found.innerText ?? found.textContent).trim()];
   }
-  return [];
+  return roots.length > 1 ? null : [];
 }

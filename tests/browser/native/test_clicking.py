@@ -2,6 +2,8 @@
 
 import pytest
 
+from green_service.grading.gestures import is_a
+from green_service.records.episode import Step
 from tests.browser.native.pages import GO, HEAD, on_page, row_of
 from tests.support.episodes import page_task, scored
 
@@ -206,3 +208,37 @@ async def test_a_double_click_stays_on_its_option_in_a_list_that_is_partly_off_s
     async with on_page(pool, body) as hand:
         await hand.do(f"dblclick('{hand.bid('option .Genre 0')}')")
         assert (hand.error, hand.title) == ("", "Genre 0")
+
+
+async def test_a_refused_click_is_not_counted_as_a_click(pool, tmp_path):
+    task = page_task(
+        HEAD + COOKIE_BAR, solution=['click("button \'Go")', 'click("button \'Accept")']
+    )
+    await scored(pool, [task], tmp_path)
+    [file] = tmp_path.rglob("steps.jsonl")
+    steps = [Step.model_validate_json(line) for line in file.read_text().splitlines()]
+    assert [is_a(step, "click") for step in steps[1:3]] == [False, True]
+
+
+async def test_a_click_on_a_row_s_text_does_not_press_the_button_in_its_middle(pool):
+    body = "<li style='width: 200px'>Milk <button style='width: 120px'>Delete</button></li><script>onclick = (event) => say(event.target.localName)</script>"
+    async with on_page(pool, body) as hand:
+        await hand.click("listitem")
+        assert hand.title == "li"
+
+
+async def test_a_combo_box_is_clicked_through_its_own_face_but_not_through_a_cover(pool):
+    box = "<div style='position: relative'><input role=combobox aria-label={}><div style='position: absolute; inset: 0' onclick='{}'>Choose</div></div>"
+    body = box.format("Blocked", "") + box.format("Size", "previousSibling.focus()")
+    async with on_page(pool, body) as hand:
+        await hand.click("combobox 'Blocked'")
+        assert "which took the click" in hand.error
+        await hand.click("combobox 'Size'")
+        assert not hand.error
+
+
+async def test_a_click_after_choosing_in_a_list_is_no_click_into_that_list(pool):
+    async with on_page(pool, f"{GO}<select aria-label=Size><option>S<option>L</select>") as hand:
+        await hand.do(f"select_option('{hand.bid('combobox')}', 'L')")
+        await hand.do("mouse_click(20, 18)")
+        assert (hand.error, hand.title) == ("", "went")

@@ -151,3 +151,22 @@ async def test_a_read_only_combo_box_does_not_look_editable(pool):
     async with on_page(pool, "<input role=combobox aria-label=Dock readonly>") as hand:
         row = row_of(hand, "combobox")
         assert "readonly=True" in row and "editable" not in row
+
+
+async def test_a_field_on_a_form_s_later_page_cannot_be_reached_by_its_id_in_the_html(pool):
+    body = "<div><p>Step 1</p><div hidden><select onchange='say(value)'><option>S<option>L</select></div></div>"
+    async with on_page(pool, body, channels=("axtree", "html")) as hand:
+        bid = hand.result.view.pruned_html.partition('<select bid="')[2].partition('"')[0]
+        result = await hand.do(f"select_option('{bid}', 'L')")
+        assert "is not visible" in hand.error and result.refused and hand.title == "untouched"
+
+
+async def test_enter_is_not_pressed_after_a_text_that_was_cut_short(pool):
+    body = "<form onsubmit=\"say('sent'); return false\"><input maxlength=3></form><textarea aria-label=Note maxlength=3></textarea>"
+    async with on_page(pool, body) as hand:
+        await hand.do(
+            '{"type": "type", "selector": "input", "text": "abcdef", "enter_after": true}'
+        )
+        assert "kept only the first 3" in hand.error and hand.title == "untouched"
+        await fill(hand, "textbox 'Note'", "abcdef")
+        assert "kept only the first 3" in hand.error

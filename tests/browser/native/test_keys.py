@@ -50,3 +50,13 @@ async def test_a_held_key_is_released_when_the_click_that_it_goes_with_is_refuse
         assert hand.error
         await hand.do("keyboard_type('er')")
         assert hand.title == "older"
+
+
+async def test_a_drag_that_leaves_the_screen_releases_the_button_and_its_keys(pool):
+    body = (
+        "<script>onmouseup = onkeyup = (event) => say(`${document.title} ${event.type}`)</script>"
+    )
+    path = '[{"x": 5, "y": 5}, {"x": 3000, "y": 5}, {"x": 50, "y": 5}]'
+    async with on_page(pool, body) as hand:
+        await hand.do(f'{{"type": "drag", "path": {path}, "hold_keys": ["shift"]}}')
+        assert "off the screen" in hand.error and hand.title == "untouched mouseup keyup"

@@ -235,3 +235,9 @@ async def test_an_icon_gets_a_hint_or_a_row_and_a_mere_wrapper_gets_none(pool):
     async with on_page(pool, body) as hand:
         assert "hint='icon calendar'" in hand.tree
         assert "generic 'Close', clickable=True" in hand.tree and hand.tree.count("clickable") == 1
+
+
+async def test_a_text_is_listed_though_the_title_or_a_label_happens_to_hold_it(pool):
+    body = "<div>touch</div><button aria-label='Cart 1042'><b>2</b></button>"
+    async with on_page(pool, body) as hand:
+        assert "StaticText 'touch'" in hand.tree and "StaticText '2'" in hand.tree

@@ -1,6 +1,6 @@
-// Chooses the options of a <select> that have these values or labels. If one cannot be chosen,
-// nothing is changed, and the result says which and why.
-(list, wanted) => {
+// Finds the options of a <select> that have these values or labels, and with `choose`, chooses them.
+// If one cannot be chosen, nothing is changed, and the result says which and why.
+(list, { wanted, choose }) => {
   const plain = (text) => text.replace(/\s+/g, " ").trim();
   const options = [...list.options].filter((option) => !option.hidden);
   const chosen = [];
@@ -12,6 +12,7 @@
     if (option.matches(":disabled")) return { disabled: text };
     chosen.push(option);
   }
+  if (!choose) return {};
   list.selectedIndex = -1;
   for (const option of chosen) option.selected = true;
   list.dispatchEvent(new Event("input", { bubbles: true, composed: true }));

@@ -10,6 +10,7 @@
     isGone: !Reflect.get(Node.prototype, "isConnected", element),
     isDisabled: own.some((node) => matches(node, ":disabled, [aria-disabled=true]")) || Boolean(list?.disabled),
     isReadOnly: element.readOnly === true || matches(element, "[aria-readonly=true]"),
+    isExpanded: matches(element, "[aria-expanded=true]"),
     isChecked: element.checked === true,
     value: typeof element.value === "string" ? element.value : null,
     maxLength: typeof element.maxLength === "number" ? element.maxLength : -1,

@@ -15,7 +15,7 @@ tasks:
       - click("link 'ADD BOOK'")
       - fill("textbox 'Title:'", "Winter Maps")
       - click("combobox")
-      - fill("searchbox", "Marta Q")
+      - fill("searchbox ''", "Marta Q")
       - click("option 'Marta Quist'")
       - click("button 'Save'")
 
@@ -27,7 +27,7 @@ tasks:
       - click("link 'Books'")
       - click("link 'Salt Roads'")
       - dblclick("option 'Crime'")
-      - select_option("listbox 'Available genres'", ["History", "Travel"])
+      - select_option("listbox 'Available genres", ["History", "Travel"])
       - click("button 'Choose selected genres'")
       - click("button 'Save'")
 
@@ -50,7 +50,7 @@ tasks:
     solution:
       - click("link 'Books'")
       - click("link 'Cold Orchard'")
-      - click("link 'Choose a Date'")
+      - click("link ''")
       - click("link '>'")
       - click("link '15'")
       - click("button 'Save'")

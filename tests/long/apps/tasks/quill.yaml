@@ -1,4 +1,4 @@
-# Quill's editor has no role or name, so its row is the only `generic ''` that is editable.
+# Quill's editor has no role or name, so its row is `generic, editable='richtext'`.
 tasks:
   - id: quill.bold
     goal: Publish a newsletter that says "We are closed on Monday", all in bold.
@@ -6,7 +6,7 @@ tasks:
     checks:
       - text_matches: {selector: "#state", pattern: "^Published: <p><strong>We are closed on Monday</strong></p>$"}
     solution:
-      - fill("generic ''", "We are closed on Monday")
+      - fill("generic, editable", "We are closed on Monday")
       - keyboard_press("ControlOrMeta+a")
       - click("button 'bold'")
       - click("button 'Publish'")

@@ -20,8 +20,8 @@ tasks:
       - page_contains: "Growth: 15%. Returns: True. Rounded: False."
     solution:
       - click("tab 'Assumptions'")
-      - press("slider 'Growth in percent'", "ArrowRight")
-      - press("slider 'Growth in percent'", "ArrowRight")
+      - press("slider 'Growth in percent", "ArrowRight")
+      - press("slider 'Growth in percent", "ArrowRight")
       - click("switch 'Include returns'")
       - click("checkbox 'Round to thousands'")
 
@@ -44,7 +44,7 @@ tasks:
     checks:
       - page_contains: orders.csv has 3 orders, worth 505.
     solution:
-      - upload_file("button 'upload Upload'", "orders.csv")
+      - upload_file("button 'file upload'", "orders.csv")
 
   - id: streamlit.dialog
     goal: Close the quarter, with the note "Audited by Noor".
