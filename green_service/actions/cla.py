@@ -1,4 +1,7 @@
-"""Translates CLA objects, the JSON actions of HUD's agents, into BrowserGym's actions."""
+"""Translates CLA actions into BrowserGym's.
+
+CLA is the JSON format in which agents written for HUD, another evaluation harness, give actions.
+"""
 
 from collections.abc import Sequence
 from typing import Any, Literal
