@@ -57,8 +57,15 @@ def is_concealed(node: Node) -> bool:
     if box is None or node.style is None or min(box.width, box.height) < _SMALLEST_SIDE:
         return True
     is_transparent = node.style.opacity == "0" or node.style.visibility != "visible"
-    is_clipped = node.style.clip in _CLIPPED_AWAY or node.style.clip_path in _CLIPPED_AWAY
+    # Some libraries hide a field by clipping a wrapper round it.
+    wrappers = islice(node.ancestors(), 1) if node.is_field else ()
+    is_clipped = any(map(_is_clipped_away, [node, *wrappers]))
     return is_transparent or is_clipped or node.style.pointer_events == "none"
+
+
+def _is_clipped_away(node: Node) -> bool:
+    style = node.style
+    return style is not None and (style.clip in _CLIPPED_AWAY or style.clip_path in _CLIPPED_AWAY)
 
 
 def surfaces(node: Node) -> list[Node]:

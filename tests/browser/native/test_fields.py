@@ -170,3 +170,12 @@ async def test_enter_is_not_pressed_after_a_text_that_was_cut_short(pool):
         assert "kept only the first 3" in hand.error and hand.title == "untouched"
         await fill(hand, "textbox 'Note'", "abcdef")
         assert "kept only the first 3" in hand.error
+
+
+async def test_a_slider_in_a_clipped_wrapper_is_reached_through_its_thumb(pool):
+    body = """<div style="position: relative; width: 16px; height: 16px; background: red">
+      <div style="position: absolute; width: 1px; height: 1px; overflow: hidden; clip: rect(0 0 0 0)">
+        <input type=range aria-label=Growth value=5 oninput="say(value)"></div></div>"""
+    async with on_page(pool, body) as hand:
+        await hand.do(f"press('{hand.bid('slider')}', 'ArrowRight')")
+        assert not hand.error and hand.title == "6"
