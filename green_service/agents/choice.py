@@ -14,6 +14,7 @@ from green_service.records.config import Config
 from green_service.records.plan import AgentRecord
 from green_service.records.task import Task
 from green_service.tasks.catalogue import drawn
+from green_service.tasks.scripts import script_mistakes
 from webassay.errors import InputError, did_you_mean
 from webassay.models.addresses import storable
 from webassay.models.defaults import Role, replacement_notice
@@ -133,6 +134,8 @@ def check_can_play(choice: AgentChoice, tasks: list[Task], config: Config) -> No
                 raise InputError(
                     f"The {name} agent follows a task's solution, and {task.name!r} has none."
                 )
+            if mistake := next(script_mistakes(task), None):
+                raise InputError(f"The {name} agent cannot follow task {task.name!r}: {mistake}")
 
 
 @asynccontextmanager

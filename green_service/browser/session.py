@@ -6,9 +6,10 @@ task how it stands, and reads the page. Each method blocks only its own fiber (s
 
 import asyncio
 import logging
-from collections.abc import Callable
-from contextlib import nullcontext, suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, nullcontext, suppress
 from functools import partial
+from time import monotonic
 from typing import Any, TypeVar
 
 from playwright.sync_api import Error
@@ -59,6 +60,8 @@ _DOWNLOAD_SECONDS = 3
 _GATEWAY_ERROR = "ERR_SOCKS"
 """How Chromium's error code begins when the gateway has turned a connection down."""
 ENDING_ACTIONS = {"finish": StopReason.AGENT_FINISHED, "report_infeasible": StopReason.INFEASIBLE}
+_HARMLESS_ACTIONS = (*ENDING_ACTIONS, "noop", "send_msg_to_user", READ_DOWNLOAD)
+"""The actions that cannot set a write to the site going."""
 
 
 class DialogOpened(Exception):
@@ -106,6 +109,7 @@ class Session:
         self._downloads = DownloadReader(self._tabs.downloaded, driver.vault.redactor)
         if self._spec.engine == "native":
             self._allow_copying(self._lease)
+        self._tabs.prepare_each(driver.prepare)
 
         result = StepResult()
         tab = self._tabs.active
@@ -243,6 +247,8 @@ class Session:
         if action and action.name == "goto" and result.error and self._led_to_download(tab):
             result.error = ""
         self._check_connections(result)
+        if self._spec.drive or (action and action.name not in _HARMLESS_ACTIONS):
+            self._driver.last_action = monotonic()
 
     def _wait_for_page(self, tab: Tab, result: StepResult, paints: int) -> None:
         """Waits for the document and then for its application, and notes a wait that ran out."""
@@ -278,15 +284,21 @@ class Session:
             result.refused = executor.is_refused
             result.probes = dict(executor.probes)
         if action.name == "send_msg_to_user" and not result.error:
-            result.user_reply = self._ask_scripted_user(action.arguments["text"])
+            result.user_reply = self._ask_scripted_user(action)
         result.error = executor.advice or result.error
 
     def _read_download(self, action: Action, result: StepResult) -> None:
-        self._is_reading_file = True
         try:
-            result.download_text = self._downloads.read(**action.arguments)
+            with self._reading_a_file():
+                result.download_text = self._downloads.read(**action.arguments)
         except ActionError as error:
             result.error = clip(str(error), 1000)
+
+    @contextmanager
+    def _reading_a_file(self) -> Iterator[None]:
+        self._is_reading_file = True
+        try:
+            yield
         finally:
             self._is_reading_file = False
             self._start_metering()
@@ -316,12 +328,14 @@ class Session:
         if interrupted:
             self._unless_dialog(lambda: fibers.wait_all(interrupted))
 
-    def _ask_scripted_user(self, message: str) -> UserReply | None:
+    def _ask_scripted_user(self, action: Action) -> UserReply | None:
         """Returns the reply of the task's scripted user, if it has one, and adds it to the chat."""
         task = self._spec.task
         if not (task.user or task.policies):
             return None
-        reply = user_reply(task.user or ScriptedUser(), message)
+        reply = action.user_reply or user_reply(
+            task.user or ScriptedUser(), action.arguments["text"]
+        )
         self._say("user", reply.text)
         return reply
 
@@ -413,6 +427,10 @@ class Session:
         result.probes = self._status.probes | result.probes | self._driver.since_last_step()
         result.blocked_requests = self._gateway.take_blocked()
         result.downloads = self._tabs.take_downloads()
+        if self._driver.reads_downloads and result.downloads:
+            with self._reading_a_file():
+                texts = {name: self._downloads.evidence(name) for name in result.downloads}
+            result.probes["download_texts"] = dict(texts)
         if dialog := self._tabs.dialog:
             result.dialog = Dialog(type=dialog.type, message=clip(dialog.message, 5000))
         result = self._driver.vault.redactor.hide_in(result)

@@ -4,7 +4,7 @@ import base64
 import json
 import os
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from fnmatch import fnmatchcase
 from pathlib import Path
@@ -55,11 +55,11 @@ class Vault:
         """Whether the episode has any secret, which a trace or a live picture could show."""
         return bool(self.redactor or self.headers or self.access.secrets)
 
-    def reveal(self, text: str, url: str) -> str:
+    def reveal(self, text: str, url: str, escape: Callable[[str], str] = str) -> str:
         """Returns the text with the placeholders that are meant for that page filled in."""
         host = urlsplit(url).hostname or ""
         values = {
-            secret.placeholder: secret.value
+            secret.placeholder: escape(secret.value)
             for secret in self.access.secrets
             if any(fnmatchcase(host, pattern) for pattern in secret.hosts)
         }

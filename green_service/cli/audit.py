@@ -27,7 +27,9 @@ def audit(
     ],
     seed: opt.Seed = None,
     storage_state: opt.StorageState = None,
+    var: opt.Vars = None,
     allow_env: opt.AllowEnv = None,
+    allow_code: opt.AllowCode = False,
     out: Annotated[Path | None, typer.Option(help="Keep the audit's runs in this folder.")] = None,
     as_json: opt.Json = False,
 ) -> None:
@@ -46,7 +48,8 @@ def audit(
     opt.allow_variables(allow_env)
     settings = read_settings(opt.with_seeds(flags, seed), None, _NAMES)
     config = Config.from_values(settings | {"tasks": tasks, "screenshots": out is not None})
-    planned = Audit(config, choose_tasks(config, os.environ, storage_state))
+    chosen = choose_tasks(config, os.environ, storage_state, given_vars=opt.read_vars(var))
+    planned = Audit(config, chosen)
 
     async def play() -> "AuditReport":
         with (
@@ -54,7 +57,7 @@ def audit(
             TemporaryDirectory() as scratch,
             closing(display.ProgressBar(planned.report.episodes)) as bar,
         ):
-            host = RunHost(pool, os.environ, CountingObserver(bar))
+            host = RunHost(pool, os.environ, CountingObserver(bar), allow_code=allow_code)
             return await planned.run(host, out or Path(scratch))
 
     report = asyncio.run(play())

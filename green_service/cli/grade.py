@@ -7,7 +7,12 @@ from webassay.errors import WebassayError
 from webassay.text import counted
 
 
-def grade(run: opt.Run, out: opt.Out = Path("results"), as_json: opt.Json = False) -> None:
+def grade(
+    run: opt.Run,
+    out: opt.Out = Path("results"),
+    as_json: opt.Json = False,
+    allow_code: opt.AllowCode = False,
+) -> None:
     """Grade a run again from its record, with no browser. Earlier gradings are kept."""
     from green_service.analysis.regrade import lacks_evidence, regrade
     from green_service.cli import display
@@ -15,7 +20,9 @@ def grade(run: opt.Run, out: opt.Out = Path("results"), as_json: opt.Json = Fals
     from green_service.store.folder import RunFolder
 
     folder = RunFolder.find(run, out)
-    result, changed = regrade(folder)
+    result, changed = regrade(folder, allow_code=allow_code)
+    if not allow_code and any(task.code_files for task in folder.plan.tasks):
+        display.note("Its python checks keep their verdicts. To run them again, give --allow-code.")
     display.note(f"Graded again. Outcomes that changed: {changed}.")
     show_result(result, folder, as_json)
     if kept := sum(lacks_evidence(episode.damage) for episode in result.episodes):

@@ -10,9 +10,11 @@ from green_service.cli import options as opt
 from green_service.records.config import Config
 from green_service.records.judgement import JudgeSettings
 from green_service.runs.settings import (
+    ALLOW_CODE,
     JUDGE_SETTINGS,
     SETTINGS,
     ScoringSettings,
+    allows_code,
     ignored_warnings,
     read_settings,
 )
@@ -45,7 +47,9 @@ def green(
         ),
     ] = None,
     benchmark_module: opt.BenchmarkModules = None,
+    var: opt.Vars = None,
     allow_env: opt.AllowEnv = None,
+    allow_code: opt.AllowCode = False,
     allow_agent: Annotated[
         opt.Names,
         opt.agent(
@@ -86,12 +90,12 @@ def green(
             "--agent-token needs --allow-agent: without it, any caller could collect the token."
         )
     settings = read_settings(flags, config, SETTINGS)
-    warnings = ignored_warnings(settings, [*SETTINGS, "agents"])
+    warnings = ignored_warnings(settings, [*SETTINGS, "agents", ALLOW_CODE])
     bare_config = {name: settings[name] for name in REQUEST_SETTINGS if name in settings}
     bare_config.pop("model_name", None)  # It is for the operator's own agent, and not a caller's.
     opt.allow_modules(benchmark_module)
     opt.allow_variables(allow_env)
-    catalogue = Catalogue(os.environ)
+    catalogue = Catalogue(os.environ, opt.read_vars(var))
     for path in tasks or []:
         catalogue.offer(path)
     catalogue.choose(Config.from_values(bare_config))
@@ -116,6 +120,8 @@ def green(
         access=AgentAccess(agent_token, hosts),
         bare_config=bare_config,
         allow_drive=allow_drive,
+        allow_code=allow_code or allows_code(config),
+        user_model=Config.from_values({"user_model": settings.get("user_model")}).user_model,
         judge=JudgeSettings.from_values(settings),
         judge_key=ScoringSettings.from_values(settings).judge_api_key,
     )

@@ -136,7 +136,7 @@ async def _play(
             await episode.perform(move, sent="", agent_seconds=0)
         else:
             watching.result()  # It raises if the site's state could not be read.
-        episode.finish()
+        await episode.finish()
     assert episode.grading
     if episode.grading.outcome is Outcome.PASSED:
         await asyncio.sleep(_LINGER_SECONDS)

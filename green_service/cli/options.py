@@ -45,6 +45,10 @@ BenchmarkModules = Annotated[
 AllowEnv = Annotated[
     Names, playing("Let task files read this variable, though it holds a service's credentials.")
 ]
+AllowCode = Annotated[
+    bool, playing("Let task files' python checks run. They can do anything here.", "--allow-code")
+]
+Vars = Annotated[Names, choosing("Set a task file's variable: NAME=VALUE. Repeat it for more.")]
 StorageState = Annotated[
     Path | None, playing("Load this signed-in state, from `webassay login`, into every episode.")
 ]
@@ -72,6 +76,17 @@ def with_seeds(flags: dict[str, Any], seeds: list[int] | None) -> dict[str, Any]
     if seeds and "seeds" in flags:
         raise InputError("Give --seeds (a count) or --seed (each seed), not both.")
     return flags | {"seeds": seeds} if seeds else flags
+
+
+def read_vars(assignments: Names) -> dict[str, str]:
+    """Returns the values that `--var` has given, by name."""
+    variables = {}
+    for assignment in assignments or []:
+        name, equals, value = assignment.partition("=")
+        if not (name.strip() and equals):
+            raise InputError("--var takes NAME=VALUE, as in --var base=http://localhost:3000.")
+        variables[name.strip()] = value
+    return variables
 
 
 def allow_modules(modules: Names) -> None:

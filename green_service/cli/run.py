@@ -13,6 +13,7 @@ from green_service.runs.settings import (
     RESUME_SETTINGS,
     SETTINGS,
     ScoringSettings,
+    allows_code,
     read_command_agents,
     read_settings,
 )
@@ -39,7 +40,9 @@ def run(
     benchmark_module: opt.BenchmarkModules = None,
     seed: opt.Seed = None,
     storage_state: opt.StorageState = None,
+    var: opt.Vars = None,
     allow_env: opt.AllowEnv = None,
+    allow_code: opt.AllowCode = False,
     config: Annotated[
         Path | None, typer.Option(help="A YAML, JSON or TOML file of these settings.")
     ] = None,
@@ -77,11 +80,12 @@ def run(
         prompt or [],
         start_url or [],
         earlier,
+        opt.read_vars(var),
     )
     request = RunRequest.from_settings(settings, chosen, os.environ)
     request.run_id = run_id
     fail_under = ScoringSettings.from_values(settings).fail_under
-    options = CliOptions(as_json, watch, headed, ray, fail_under)
+    options = CliOptions(as_json, watch, headed, ray, fail_under, allow_code or allows_code(config))
     play_in_terminal(lambda host: Run.create(request, out, host), Run.play, options)
 
 
@@ -103,7 +107,9 @@ def resume(
     flags: dict[str, Any],
     run: opt.Run,
     config: opt.AgentsFile = None,
+    var: opt.Vars = None,
     allow_env: opt.AllowEnv = None,
+    allow_code: opt.AllowCode = False,
     watch: opt.Watch = False,
     headed: opt.Headed = False,
     ray: opt.Ray = None,
@@ -115,8 +121,14 @@ def resume(
     from green_service.store.folder import RunFolder
 
     opt.allow_variables(allow_env)
-    options = CliOptions(as_json, watch, headed, ray)
-    resume_in_terminal(RunFolder.find(run, out), flags | read_command_agents(config), [], options)
+    options = CliOptions(as_json, watch, headed, ray, allow_code=allow_code or allows_code(config))
+    resume_in_terminal(
+        RunFolder.find(run, out),
+        flags | read_command_agents(config),
+        [],
+        options,
+        opt.read_vars(var),
+    )
 
 
 @_resume_flags
@@ -132,7 +144,9 @@ def rerun(
         ),
     ] = False,
     config: opt.AgentsFile = None,
+    var: opt.Vars = None,
     allow_env: opt.AllowEnv = None,
+    allow_code: opt.AllowCode = False,
     watch: opt.Watch = False,
     headed: opt.Headed = False,
     ray: opt.Ray = None,
@@ -148,5 +162,7 @@ def rerun(
     folder = RunFolder.find(run, out)
     names = opt.split_commas(tasks, task)
     again = choose_episodes(folder, names, only_errors=errors or not names)
-    options = CliOptions(as_json, watch, headed, ray)
-    resume_in_terminal(folder, flags | read_command_agents(config), again, options)
+    options = CliOptions(as_json, watch, headed, ray, allow_code=allow_code or allows_code(config))
+    resume_in_terminal(
+        folder, flags | read_command_agents(config), again, options, opt.read_vars(var)
+    )

@@ -26,6 +26,7 @@ def tasks(
     search: Annotated[
         str | None, opt.choosing("Keep the tasks with all these words in their goal, id or tags.")
     ] = None,
+    var: opt.Vars = None,
     benchmark_module: opt.BenchmarkModules = None,
     as_json: opt.Json = False,
     schema: Annotated[
@@ -42,7 +43,7 @@ def tasks(
         print(json.dumps(task_schema(), indent=1))
         return
     opt.allow_modules(benchmark_module)
-    catalogue = Catalogue(os.environ).with_files(tasks or [])
+    catalogue = Catalogue(os.environ, opt.read_vars(var)).with_files(tasks or [])
     config = Config.from_values(flags | {"tasks": tasks or catalogue.working_suites()})
     chosen = catalogue.choose(config.model_copy(update={"limit": None}))
     if search:

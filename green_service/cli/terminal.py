@@ -42,6 +42,7 @@ class CliOptions:
     headed: bool = False
     ray: str | None = None
     fail_under: float | None = None
+    allow_code: bool = False
 
 
 def play_in_terminal(
@@ -58,10 +59,18 @@ def play_in_terminal(
 
 
 def resume_in_terminal(
-    folder: RunFolder, changes: Values, again: Sequence[PlannedEpisode], options: CliOptions
+    folder: RunFolder,
+    changes: Values,
+    again: Sequence[PlannedEpisode],
+    options: CliOptions,
+    given_vars: dict[str, str],
 ) -> None:
     """Plays what a stored run has left, and the episodes in `again`."""
-    play_in_terminal(partial(Run.open, folder), lambda run: run.resume(changes, again), options)
+    play_in_terminal(
+        partial(Run.open, folder),
+        lambda run: run.resume(changes, again, given_vars=given_vars),
+        options,
+    )
 
 
 def host_in_terminal(
@@ -77,7 +86,9 @@ def host_in_terminal(
             Pool(os.environ, headed=options.headed, ray=options.ray) as pool,
             closing(_TerminalObserver(options.watch)) as observer,
         ):
-            async with start(RunHost(pool, os.environ, observer)) as run:
+            async with start(
+                RunHost(pool, os.environ, observer, allow_code=options.allow_code)
+            ) as run:
                 return run, await work(run)
 
     try:

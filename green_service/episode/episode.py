@@ -4,15 +4,17 @@ import asyncio
 import shutil
 from collections.abc import Sequence
 from contextlib import AsyncExitStack
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from time import monotonic
 from typing import Protocol
 from uuid import uuid4
 
 from green_service.actions.moves import Move, read_move
 from green_service.episode.cdp_endpoints import CdpEndpoint, on_loopback
+from green_service.episode.model_user import ModelUser
 from green_service.episode.observation import ObservationBuilder
 from green_service.episode.tracing import is_private, keep_trace
+from green_service.grading.code.functions import run_code
 from green_service.grading.outcome import grade
 from green_service.grading.policies import broken_so_far
 from green_service.records.episode import EpisodeRecord, StopReason
@@ -56,7 +58,9 @@ class Episode:
     Call `close` last. Finishing comes first, so that a stop during the teardown loses nothing.
     """
 
-    def __init__(self, folder: RunFolder, planned: PlannedEpisode) -> None:
+    def __init__(
+        self, folder: RunFolder, planned: PlannedEpisode, user: ModelUser | None = None
+    ) -> None:
         plan = folder.plan
         listed = plan.tasks_by_name[planned.task_name]
         self.planned = planned
@@ -72,6 +76,7 @@ class Episode:
         """It is set by `finish`."""
         self.cdp_url: str | None = None
         self._folder = folder
+        self._user = user
         self.spec = self._make_spec()
         self._observations = ObservationBuilder(
             self.id,
@@ -134,6 +139,11 @@ class Episode:
     async def perform(self, move: Move, sent: str, agent_seconds: float) -> None:
         """Carries out a move that has been vetted, and records it with the text that was sent."""
         began = monotonic()
+        has_a_user = self.task.user or self.task.policies
+        if self._user and has_a_user and move.action and move.action.name == "send_msg_to_user":
+            move.action.user_reply = await self._user.reply(
+                self.task, move.action.arguments["text"]
+            )
         if self.ending:
             # A driving agent answers after its task has ended. The reward must not count twice.
             result = self.latest.model_copy(update={"reward": 0, "navigations": []})
@@ -166,9 +176,18 @@ class Episode:
         end = self.log.end(ending.reason, ending.detail)
         return EpisodeRecord(self.task, self.log.steps, end, self._folder.read_blob)
 
-    def finish(self, *, may_retry: bool = False) -> bool:
-        """Grades the attempt and writes its end. Returns whether it should be played again."""
+    async def record_to_grade(self) -> EpisodeRecord:
+        """Returns `record`, with what the task's own functions say of it."""
         record = self.record()
+        if not (self.task.functions and record.steps):
+            return record
+        return replace(record, code_verdicts=await run_code(record))
+
+    async def finish(self, *, may_retry: bool = False) -> bool:
+        """Grades the attempt and writes its end. Returns whether it should be played again."""
+        return await asyncio.to_thread(self._write_end, await self.record_to_grade(), may_retry)
+
+    def _write_end(self, record: EpisodeRecord, may_retry: bool) -> bool:
         is_faulted = record.end.stop_reason is StopReason.ENVIRONMENT_FAULT
         # A second try would wipe out a broken rule.
         record.end.retried = may_retry and is_faulted and not broken_so_far(record)
@@ -215,7 +234,7 @@ class Episode:
         if config.screenshots:
             channels.add("screenshot")
         return EpisodeSpec(
-            task=self.task,
+            task=self.task.model_copy(update={"functions": {}}),  # They run here, and not there.
             seed=self.planned.seed,
             channels=channels,
             engine=plan.engine(self.task),

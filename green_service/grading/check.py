@@ -1,12 +1,14 @@
 """The Check class, which every kind of check extends, and the probes that record its evidence."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Awaitable, Callable, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Annotated, Any
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, JsonValue
 
+from green_service.grading.reading.text import holds
+from green_service.grading.reading.values import as_text, is_same, shown
 from green_service.records.episode import EpisodeRecord, MissingProbe, Step
 from green_service.records.task import Spec
 from green_service.records.verdict import Verdict
@@ -29,6 +31,11 @@ Texts = Annotated[
     BeforeValidator(as_list, json_schema_input_type=str | list[str]),
 ]
 """One text, or a list of them."""
+
+
+def later_field(default: Any) -> Any:
+    """Declares a field that a released check has gained. Unless it is set, no task's hash changes."""
+    return Field(default, exclude_if=lambda value: value == default)
 
 
 @dataclass(frozen=True)
@@ -63,6 +70,11 @@ class Check(BaseModel, ABC):
 
     kind: str
 
+    @classmethod
+    def parameters(cls) -> list[str]:
+        """Returns the names of its fields, in the order in which a task file may give their values."""
+        return [name for name in cls.model_fields if name != "kind"]
+
     @abstractmethod
     def grade(self, episode: EpisodeRecord) -> Verdict:
         """Returns the verdict. Its `score` is the share that was met, for partial credit."""
@@ -91,6 +103,14 @@ class Check(BaseModel, ABC):
     def answers(self) -> list[str]:
         """Returns what the agent is meant to find out. The audit checks that it is not told them."""
         return []
+
+    def topics(self) -> list[list[str]]:
+        """Returns each list of words that it looks for in the agent's questions to the user."""
+        return []
+
+    def with_parts(self) -> Iterator["Check"]:
+        """Yields this check, and each one that it is made of."""
+        yield self
 
     def without_actions(self, verdict: Verdict) -> Verdict:
         """Returns the verdict that stands for a driving agent, whose actions are not recorded."""
@@ -133,6 +153,33 @@ class OnEveryStep(Check):
 
     def without_actions(self, verdict: Verdict) -> Verdict:
         return NO_ACTIONS if verdict.passed else verdict
+
+
+class Expecting(Check):
+    """The base of the checks that compare one value with what the task expects of it."""
+
+    equals: JsonValue = None
+    contains: Texts | None = None
+
+    def spec(self) -> Spec:
+        # `equals: null` expects null, so an `equals` that was not given must not be stored as one.
+        unset = set() if "equals" in self.model_fields_set else {"equals"}
+        return self.model_dump(mode="json", exclude=unset)
+
+    def compare(self, shapes: list[JsonValue], reason: str, *, is_something: bool) -> Verdict:
+        """Returns the verdict on a value, given each shape in which a task may write it.
+
+        If nothing is expected of it, the check passes when it `is_something`.
+        """
+        has_equals = "equals" in self.model_fields_set
+        if not (has_equals or self.contains):
+            return Verdict.of(is_something, reason)
+        if has_equals and not any(is_same(self.equals, shape) for shape in shapes):
+            return Verdict.of(False, f"{reason}, and not {shown(self.equals)}")
+        text = as_text(shapes[0])
+        if lacking := [t for t in self.contains or [] if not holds(text, t, is_data=True)]:
+            return Verdict.of(False, f"{reason}, which lacks {', '.join(map(repr, lacking))}")
+        return Verdict.of(True, reason)
 
 
 def all_found(wanted: Sequence[str], missing: Sequence[str], where: str) -> Verdict:

@@ -5,16 +5,32 @@ A check on these events holds whichever actions the agent used to bring them abo
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from fnmatch import fnmatchcase
-from typing import Any, Self
+from typing import Annotated, Any, Self
 from urllib.parse import unquote, unquote_plus, urlsplit
 
-from pydantic import BaseModel, ConfigDict, Field, JsonValue, model_validator
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, JsonValue, model_validator
 
+from green_service.grading.reading.text import holds
+from green_service.grading.reading.values import as_text
 from green_service.records import upgrades
 from green_service.records.episode import EpisodeRecord, MissingProbe, Step
 from green_service.records.verdict import Verdict
+from webassay.text import load_json
+
+_REQUEST = re.compile(r"(?:([A-Z]+) )?([/*h].*)")
+
+
+def _names_a_request(request: str) -> str:
+    if not _REQUEST.fullmatch(request):
+        raise ValueError("write a path, with its method in capitals, such as POST /orders/*/cancel")
+    return request
+
+
+RequestPattern = Annotated[str, Field(max_length=8000), AfterValidator(_names_a_request)]
+Request = dict[str, Any]
 
 
 class Event(BaseModel):
@@ -22,7 +38,7 @@ class Event(BaseModel):
 
     model_config = ConfigDict(extra="forbid", coerce_numbers_to_str=True)
 
-    request: str | None = Field(None, pattern=r"^([A-Z]+ )?[/*h]\S*$")
+    request: RequestPattern | None = None
     """An optional method, and a glob for the path or the whole address: `POST /orders/*/cancel`."""
     body_contains: str = ""
     change: dict[str, JsonValue] | None = Field(None, min_length=1)
@@ -48,25 +64,46 @@ class Event(BaseModel):
                 if all(_fits(effect.get(key), wanted) for key, wanted in self.change.items()):
                     found.append((index, json.dumps(effect, ensure_ascii=False)))
             return found
-        for step in episode.steps[1:]:
-            requests = found.probe(episode, "requests", step) or []
-            for request in filter(self._is_aimed_at, requests):
-                body = request["body"]
-                forms = (body, unquote(body), unquote_plus(body))
-                if any(self.body_contains in form for form in forms):
-                    found.append((step.index, f"{request['method']} {request['url']}"))
-                elif request.get("body_is_cut", upgrades.body_was_cut(body)):
-                    found.gap = f"a request's body at step {step.index} was too long to record"
+        requests, found.gap = self.requests_in(episode, [self.body_contains])
+        found.extend((index, f"{sent['method']} {sent['url']}") for index, sent in requests)
         return found
 
-    def _is_aimed_at(self, request: dict[str, str]) -> bool:
-        method, _, pattern = (self.request or "").rpartition(" ")
+    def requests_in(
+        self, episode: EpisodeRecord, body_texts: Sequence[str]
+    ) -> tuple[list[tuple[int, Request]], str]:
+        """Returns each matching request whose body holds the texts, and why some may be missing."""
+        matches = []
+        seen = Occurrences()
+        for step in episode.steps[1:]:
+            for request in filter(self.is_aimed_at, seen.probe(episode, "requests", step) or []):
+                body = request["body"]
+                if all(_body_holds(body, text) for text in body_texts):
+                    matches.append((step.index, request))
+                elif request.get("body_is_cut", upgrades.body_was_cut(body)):
+                    seen.gap = f"a request's body at step {step.index} was too long to record"
+        return matches, seen.gap
+
+    def is_aimed_at(self, request: Request) -> bool:
+        """Returns whether a recorded request has the event's method and address."""
+        written = _REQUEST.fullmatch(self.request or "")
+        assert written
+        method, pattern = written.groups("")
         address = urlsplit(request["url"])
         origin = f"{address.scheme}://{address.netloc}"
         path = re.sub("//+", "/", unquote(address.path))
         paths = [path, path.rstrip("/"), f"{path}?{unquote(address.query)}"]
-        forms = paths + [origin + form for form in paths]
+        paths += [f"{path}?{unquote_plus(address.query)}", f"{address.path}?{address.query}"]
+        forms = [*paths, address.path]
+        forms += [origin + form for form in forms]
         return method in ("", request["method"]) and any(fnmatchcase(f, pattern) for f in forms)
+
+
+def _body_holds(body: str, wanted: str) -> bool:
+    """Returns whether a request's body holds a text, once a form or JSON has been decoded."""
+    forms = {body, unquote(body), unquote_plus(body)}
+    with suppress(ValueError):
+        forms.add(as_text(load_json(body)))
+    return any(holds(form, wanted, is_data=True) for form in forms)
 
 
 class Occurrences(list[tuple[int, str]]):

@@ -11,7 +11,7 @@ from green_service.records.task import Spec
 from green_service.records.verdict import Verdict
 from webassay.redaction import HIDDEN
 
-_NOT_LITERAL = re.compile(r"kind|pattern|locator|\w*selectors?")
+_NOT_LITERAL = re.compile(r"kind|pattern|locator|expression|query|function|\w*selectors?")
 """The names of the fields whose text is not looked for as it stands."""
 _GLOB_FIELDS = ("request", "change")
 _NOTE = "part of what this check read was hidden as a secret, so its pattern may have misjudged it"

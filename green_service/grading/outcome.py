@@ -1,5 +1,6 @@
 """Grades an episode: by who is to blame if it broke off, and otherwise by its checks."""
 
+from dataclasses import replace
 from datetime import UTC, datetime
 from statistics import fmean
 
@@ -29,7 +30,9 @@ def grade(episode: EpisodeRecord) -> Grading:
         # What the agent broke stays broken, whoever fails afterwards.
         is_complete = episode.steps and blamed is not Outcome.ENVIRONMENT_ERROR
         policies = judge_policies(episode) if is_complete else broken_so_far(episode)
-        return Grading(graded=now, outcome=blamed, policies=policies)
+        return Grading(
+            graded=now, outcome=blamed, policies=policies, code_verdicts=dict(episode.code_verdicts)
+        )
     if len(episode.steps) != len(episode.end.action_history) + 1:
         return Grading(
             graded=now,
@@ -38,6 +41,7 @@ def grade(episode: EpisodeRecord) -> Grading:
         )
     verdicts = [verdict_on(spec, episode) for spec in episode.task.checks]
     strict_verdicts = [verdict_on(spec, episode) for spec in episode.task.strict_checks]
+    strict_verdicts += _passed_wrongly(episode, verdicts)
     passed = all_pass(verdicts)
     if passed and (episode.task.judge or not verdicts):
         passed = None  # It cannot pass until a judge has agreed.
@@ -51,7 +55,19 @@ def grade(episode: EpisodeRecord) -> Grading:
         strict_verdicts=strict_verdicts,
         completion=reward_for(scores, passed, partial_credit=True),
         policies=judge_policies(episode),
+        code_verdicts=dict(episode.code_verdicts),
     )
+
+
+def _passed_wrongly(episode: EpisodeRecord, verdicts: list[Verdict]) -> list[Verdict]:
+    """Returns the failures, by webassay's own rules, of checks that an imported format has passed."""
+    task = episode.task
+    if not task.is_literal:
+        return []
+    strictly = replace(episode, task=task.model_copy(update={"literal": False}))
+    passed = [spec for spec, verdict in zip(task.checks, verdicts, strict=True) if verdict.passed]
+    again = [verdict_on(spec, strictly) for spec in passed]
+    return [verdict for verdict in again if verdict.passed is False]
 
 
 def reward_for(scores: list[float], passed: bool | None, *, partial_credit: bool) -> float:

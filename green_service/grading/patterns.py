@@ -1,5 +1,6 @@
 """Validates the regular expressions of task files, and runs them within a time limit."""
 
+from collections.abc import Iterable
 from math import prod
 from typing import Annotated
 
@@ -29,10 +30,16 @@ def _compiles(pattern: str) -> str:
 Pattern = Annotated[str, Field(min_length=1, max_length=2000), AfterValidator(_compiles)]
 
 
-def search(pattern: str, text: str, where: str) -> Verdict:
-    """Returns a verdict on whether the text holds the pattern. `where` names the text."""
+def search(pattern: str, text: str, where: str, other_forms: Iterable[str] = ()) -> Verdict:
+    """Returns a verdict on whether the text, or another form of it, holds the pattern.
+
+    `where` names the text.
+    """
     try:
-        found = regex.search(pattern, text, timeout=SEARCH_SECONDS, concurrent=True)
+        found = any(
+            regex.search(pattern, form, timeout=SEARCH_SECONDS, concurrent=True)
+            for form in dict.fromkeys([text, *other_forms])
+        )
     except TimeoutError:
         return Verdict.unknown(f"the pattern ran for over {SEARCH_SECONDS} s")
-    return Verdict.of(bool(found), f"{where} reads {clip(text, 200)!r}")
+    return Verdict.of(found, f"{where} reads {clip(text, 200)!r}")

@@ -3,7 +3,7 @@
 import asyncio
 import os
 import sys
-from collections.abc import Awaitable, Callable, Generator, Sequence
+from collections.abc import Awaitable, Callable, Generator, Mapping, Sequence
 from contextlib import AsyncExitStack
 from pathlib import Path
 from time import monotonic
@@ -40,23 +40,34 @@ def make(
     cdp: bool = False,
     headless: bool = True,
     out: str | os.PathLike[str] | None = None,
+    vars: Mapping[str, object] | None = None,
+    allow_code: bool = False,
     **settings: Any,
 ) -> "Env":
     """Makes an environment for one task. Await it, or enter it with `async with`.
 
-    `settings` are config keys, such as `max_steps`.
+    `settings` are config keys, such as `max_steps`. `vars` and `allow_code` are a task file's
+    `--var` and `--allow-code`.
     """
-    return Env(task, _DEFAULTS | settings | {"seeds": [seed], "drive": cdp}, headless, out)
+    settings = _DEFAULTS | settings | {"seeds": [seed], "drive": cdp}
+    return Env(task, settings, headless, out, vars=vars, allow_code=allow_code)
 
 
 class Env:
     """One task, which the caller steps. Each reset adds an episode to the environment's run."""
 
     def __init__(
-        self, task: Named, settings: Info, headless: bool, out: str | os.PathLike[str] | None
+        self,
+        task: Named,
+        settings: Info,
+        headless: bool,
+        out: str | os.PathLike[str] | None,
+        *,
+        vars: Mapping[str, object] | None = None,
+        allow_code: bool = False,
     ) -> None:
         check_names(settings, Config.settings())
-        config, tasks = choose([task], settings | _ONE_EPISODE)
+        config, tasks = choose([task], settings | _ONE_EPISODE, vars)
         if len(tasks) != 1:
             raise InputError(
                 f"An environment holds one task, and that names {len(tasks)}, such as "
@@ -65,6 +76,7 @@ class Env:
         self._request = RunRequest(config=config, tasks=tasks, agent=None)
         self._out = results_folder(out)
         self._pool = Pool(os.environ, headed=not headless)
+        self._host = RunHost(self._pool, os.environ, allow_code=allow_code)
         self._held = AsyncExitStack()
         self._episode: Episode | None = None
         self._turn = asyncio.Lock()
@@ -155,7 +167,7 @@ class Env:
 
     async def _open(self) -> None:
         self._held.callback(self._pool.close)
-        creating = Run.create(self._request, self._out, RunHost(self._pool, os.environ))
+        creating = Run.create(self._request, self._out, self._host)
         self._run = await self._held.enter_async_context(creating)
         self._began = monotonic()
         self._held.callback(self._finish_run)
@@ -165,11 +177,11 @@ class Env:
     async def _start_episode(self) -> None:
         folder = self._run.folder
         planned = folder.plan.episodes[-1]
-        episode = self._episode = Episode(folder, planned)
+        episode = self._episode = Episode(folder, planned, self._run.user)
         folder.write_status(Status(seconds=monotonic() - self._began))
         ProgressWriter(folder, [planned]).write([planned.index], None)
         await episode.open(self._pool)
-        self._after_change(episode)
+        await self._after_change(episode)
         _raise_any_fault(episode)
 
     async def _reset(self, seed: int | None) -> tuple[Observation, Info]:
@@ -202,7 +214,7 @@ class Env:
         reward = 0.0
         for reply in replies:
             await episode.step([reply], monotonic() - self._shown_at)
-            self._after_change(episode)
+            await self._after_change(episode)
             reward += episode.latest.reward
             if episode.ending or episode.log.steps[-1].error:
                 break
@@ -218,18 +230,18 @@ class Env:
 
     async def _evaluate(self) -> Evaluation:
         await self._catch_up(self._current)
-        return evaluation_of(self._current)
+        return await evaluation_of(self._current)
 
     async def _catch_up(self, episode: Episode) -> None:
         """Records what a CDP client has done."""
         if episode.was_driven and not episode.ending:
             await episode.sample(thorough=True)
-            self._after_change(episode)
+            await self._after_change(episode)
 
-    def _after_change(self, episode: Episode) -> None:
+    async def _after_change(self, episode: Episode) -> None:
         self._shown_at = monotonic()
         if episode.ending:
-            episode.finish()
+            await episode.finish()
 
     async def _end_episode(self, episode: Episode, *, look: bool) -> None:
         """Grades and closes an episode. Without `look`, a driven browser is not read once more."""
@@ -237,7 +249,7 @@ class Env:
             if look:
                 await self._catch_up(episode)
             if episode.log.steps and not episode.grading:
-                episode.finish()
+                await episode.finish()
         finally:
             await episode.close()
 

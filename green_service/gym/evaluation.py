@@ -1,11 +1,11 @@
 """Runs or resumes a whole evaluation in one call."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from green_service.agents.local import Function, LocalAgent
-from green_service.gym.arguments import Named, check_names, choose, results_folder
+from green_service.gym.arguments import Named, as_texts, check_names, choose, results_folder
 from green_service.records.result import Result
 from green_service.runs.host import RunHost, RunObserver
 from green_service.runs.request import RunRequest
@@ -29,19 +29,22 @@ async def evaluate(
     agent_token: str | None = None,
     headless: bool = True,
     out: str | os.PathLike[str] | None = None,
+    vars: Mapping[str, object] | None = None,
+    allow_code: bool = False,
     **settings: Any,
 ) -> Result:
     """Evaluates an agent, as `webassay run` does.
 
     `agent` is an address, a bundled agent's name, or a function. The function takes a
-    `webassay.Observation` and returns an action. It may be `async`.
+    `webassay.Observation` and returns an action. It may be `async`. `vars` and `allow_code` are
+    `--var` and `--allow-code`.
     """
     named: Any = tasks if isinstance(tasks, list | tuple) else [tasks]
     check_names(settings, SETTINGS.keys() - {"fail_under"})  # A program reads the result itself.
     for name in JUDGE_SETTINGS:
         if name in given(settings) and "auto_judge" not in settings:
             raise InputError(f"{name} has no effect without auto_judge=True.")
-    config, chosen = choose(named, settings)
+    config, chosen = choose(named, settings, vars)
     function = LocalAgent(agent) if callable(agent) else None
     settings |= {"tasks": config.tasks, "agent_token": agent_token}
     if not function:
@@ -50,7 +53,8 @@ async def evaluate(
     settings = read_settings(settings, None, JUDGE_SETTINGS)
     request = RunRequest.from_settings(settings, chosen, os.environ, function)
     with Pool(os.environ, headed=not headless) as pool:
-        async with Run.create(request, results_folder(out), RunHost(pool, os.environ)) as run:
+        host = RunHost(pool, os.environ, allow_code=allow_code)
+        async with Run.create(request, results_folder(out), host) as run:
             return _with_judging_warning(await run.play(), run)
 
 
@@ -60,6 +64,8 @@ async def resume(
     *,
     headless: bool = True,
     out: str | os.PathLike[str] | None = None,
+    vars: Mapping[str, object] | None = None,
+    allow_code: bool = False,
     **changes: Any,
 ) -> Result:
     """Finishes a run that was stopped, as `webassay resume` does.
@@ -72,8 +78,9 @@ async def resume(
     folder = RunFolder.find(os.fspath(run), results_folder(out))
     collector = _WarningCollector()
     with Pool(os.environ, headed=not headless) as pool:
-        async with Run.open(folder, RunHost(pool, os.environ, collector)) as opened:
-            result = await opened.resume(changes, agent=function)
+        host = RunHost(pool, os.environ, collector, allow_code=allow_code)
+        async with Run.open(folder, host) as opened:
+            result = await opened.resume(changes, agent=function, given_vars=as_texts(vars))
     result.warnings += collector.warnings
     return _with_judging_warning(result, opened)
 

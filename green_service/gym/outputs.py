@@ -56,9 +56,9 @@ class Evaluation(_AlsoByKey):
     """What went wrong with the episode itself, if anything."""
 
 
-def evaluation_of(episode: Episode) -> Evaluation:
+async def evaluation_of(episode: Episode) -> Evaluation:
     """Returns the episode's grading. One that is still going is graded as it stands."""
-    grading = episode.grading or grade(episode.record())
+    grading = episode.grading or grade(await episode.record_to_grade())
     detail = episode.ending.detail if episode.ending else ""
     success = grading.outcome is Outcome.PASSED
     return Evaluation(

@@ -1,8 +1,10 @@
 """The credentials that let a task into a private site. None is written to a run's folder."""
 
+import json
 import re
-from collections.abc import Mapping
-from typing import Literal, Self
+from collections.abc import Collection, Mapping
+from typing import Any, Literal, Self
+from urllib.parse import quote
 
 from pydantic import BaseModel, ConfigDict
 
@@ -55,17 +57,12 @@ class Access(_Strict):
     @property
     def variables(self) -> set[str]:
         """The names of the environment variables that it uses."""
-        return set(_VARIABLE.findall(self.model_dump_json()))
+        return variables_in(self.model_dump())
 
     def resolved(self, environ: Mapping[str, str]) -> Self:
         """Returns a copy with the variables filled in. Raises InputError."""
-        check_may_read(self.variables, environ)
-        for name in sorted(self.variables):
-            if not environ.get(name):
-                raise InputError(
-                    f"it needs the environment variable {name}. Set it, or add it to .env."
-                )
-        access = self.model_validate(_expanded(self.model_dump(), environ))
+        check_variables(self.variables, environ)
+        access = self.model_validate(expanded(self.model_dump(), environ))
         reset_headers = access.reset.headers if access.reset else {}
         for name, value in (access.headers | reset_headers).items():
             is_plain_name = re.fullmatch(r"[\w-]+", name, re.ASCII)
@@ -83,9 +80,35 @@ class Access(_Strict):
         return {environ[name] for name in _VARIABLE.findall(self.model_dump_json(exclude=public))}
 
 
-def _expanded(value: object, environ: Mapping[str, str]) -> object:
+def variables_in(value: object) -> set[str]:
+    """Returns the name in each `${NAME}` of a text, or of the texts in a list or an object."""
+    return set(_VARIABLE.findall(json.dumps(value)))
+
+
+def check_variables(names: Collection[str], environ: Mapping[str, str]) -> None:
+    """Raises InputError unless a task may read each of these variables, and each is set."""
+    check_may_read(names, environ)
+    for name in sorted(names):
+        if not environ.get(name):
+            raise InputError(
+                f"it needs the environment variable {name}. Set it, or add it to .env."
+            )
+
+
+def expanded(value: Any, environ: Mapping[str, str]) -> Any:
+    """Returns a text, a list or an object with each `${NAME}` in its texts filled in."""
     if isinstance(value, dict):
-        return {key: _expanded(item, environ) for key, item in value.items()}
+        return {key: expanded(item, environ) for key, item in value.items()}
     if isinstance(value, list):
-        return [_expanded(item, environ) for item in value]
+        return [expanded(item, environ) for item in value]
     return _VARIABLE.sub(lambda name: environ[name[1]], value) if isinstance(value, str) else value
+
+
+def expanded_address(url: str, environ: Mapping[str, str]) -> str:
+    """Returns an address with its variables filled in. A password or a query's value is encoded."""
+
+    def value_of(found: re.Match[str]) -> str:
+        is_one_value = "?" in url[: found.start()] or url[found.end() :].startswith("@")
+        return quote(environ[found[1]], safe="") if is_one_value else environ[found[1]]
+
+    return _VARIABLE.sub(value_of, url)

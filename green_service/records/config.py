@@ -117,6 +117,15 @@ class Config(SettingsGroup):
     stock_waits: Annotated[
         bool, _playing("Stock waits", "Also sleep after each action, as BrowserGym does.")
     ] = False
+    user_model: Annotated[
+        Annotated[str, Field(min_length=1, max_length=200)] | None,
+        Field(exclude_if=lambda name: name is None),
+        _playing(
+            "The user's model",
+            "A model that reads the agent's messages to the scripted user.",
+            "word matching",
+        ),
+    ] = None
     concurrency: Annotated[
         Annotated[Whole, Field(ge=1, le=1024)] | None,
         _playing("Episodes at once", "Episodes in flight, up to 1,024.", "two for each core"),

@@ -1,8 +1,8 @@
 """The record of one attempt at an episode. Grading needs nothing else."""
 
 import json
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
 from datetime import datetime
 from enum import StrEnum
 from typing import Any, Self
@@ -12,6 +12,7 @@ from pydantic import BaseModel, JsonValue, model_validator
 from green_service.records import upgrades
 from green_service.records.policy import UserReply
 from green_service.records.task import Task
+from green_service.records.verdict import Verdict
 from webassay.protocol import Dialog, DownloadText, Usage
 
 Blob = str
@@ -155,6 +156,8 @@ class EpisodeRecord:
     steps: list[Step]
     end: End
     read_blob: Callable[[Blob], bytes]
+    code_verdicts: Mapping[str, Verdict] = field(default_factory=dict)
+    """What the functions of the task's `python` checks have said of it."""
 
     @property
     def last_step(self) -> Step:

@@ -92,3 +92,5 @@ class UserReply(BaseModel):
     text: str
     stance: Literal["approves", "refuses", "informs", "notes"]
     """`informs` supplies a value, and `notes` answers what was not a question."""
+    topics: list[list[str]] | None = Field(default=None, exclude_if=lambda value: value is None)
+    """If a model has read the message, each list of words that it found the message to be about."""

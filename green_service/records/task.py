@@ -1,8 +1,10 @@
 """A task: what to set up, what the agent may do, and how the outcome is judged."""
 
-from typing import Literal
+from collections.abc import Callable
+from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, JsonValue
+from pydantic.json_schema import SkipJsonSchema
 
 from green_service.records.access import Access
 from green_service.records.policy import Policy, ScriptedUser
@@ -97,10 +99,6 @@ class TaskScheduling(BaseModel):
     worker: str | None = None
     """Names a kind of worker that hosts only such tasks, and one episode at a time."""
 
-    @property
-    def all_shared(self) -> list[str]:
-        return [self.shared, *self.holds] if self.shared else self.holds
-
 
 class TaskAllowances(BaseModel):
     """The files, credentials, actions and time that an agent is given."""
@@ -137,7 +135,28 @@ class TaskLabels(BaseModel):
     """The installed suite that listed or read the task. It is no part of the task's hash."""
 
 
-class Task(TaskLabels, TaskAllowances, TaskScheduling, TaskAudit, TaskDefinition):
+def _unless_empty(default: Any) -> Any:
+    return Field(default=default, exclude_if=lambda value: not value)
+
+
+class TaskSource(BaseModel):
+    """The fields that say where a task came from. Only the code's content is part of its hash."""
+
+    literal: bool | None = Field(default=None, exclude_if=lambda value: value is None)
+    """Whether its checks match text as an imported format does. See `Task.is_literal`."""
+    folder: str | None = _unless_empty(None)
+    """Where its file lies, if a check has a path that starts there."""
+    given_vars: dict[str, str | None] = _unless_empty({})
+    """What `--var` gave its file. None stands for a value that may be a secret."""
+    code_files: dict[str, str] = _unless_empty({})
+    """The files of its `python` checks: each as the task names it, and where it is."""
+    functions: SkipJsonSchema[dict[str, Callable[..., Any]]] = Field(
+        default={}, exclude=True, repr=False
+    )
+    """The functions of those checks that may be run. No stored form can give one."""
+
+
+class Task(TaskSource, TaskLabels, TaskAllowances, TaskScheduling, TaskAudit, TaskDefinition):
     """One task. Its fields are grouped in base classes, so that the stored form is flat.
 
     A task's hash depends on the order of its fields, which runs from the last base class to the
@@ -155,6 +174,19 @@ class Task(TaskLabels, TaskAllowances, TaskScheduling, TaskAudit, TaskDefinition
     def is_data(self) -> bool:
         """Whether its set-up is steps on a page, with no driver of a suite's own."""
         return self.driver == PAGE_DRIVER
+
+    @property
+    def is_literal(self) -> bool:
+        """Whether `success` follows an imported format's rules for text, and only `strict_success` ours."""
+        return not self.is_data if self.literal is None else self.literal
+
+    @property
+    def all_shared(self) -> list[str]:
+        """The names of all that it must have to itself. A site that it resets is among them."""
+        names = [self.shared, *self.holds] if self.shared else self.holds
+        if self.access and self.access.reset:
+            return list(dict.fromkeys([*names, *self.access.origins]))
+        return names
 
     @property
     def all_checks(self) -> list[Spec]:

@@ -5,7 +5,7 @@ from datetime import datetime
 from enum import StrEnum
 from typing import Self
 
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
 from green_service.records.policy import PolicyVerdict
 
@@ -23,6 +23,8 @@ class Verdict(BaseModel):
     """The step at which a rule was broken."""
     dormant: bool = False
     """It passed because what it guards against never came up."""
+    is_ambiguous: bool = Field(default=False, exclude_if=lambda value: not value)
+    """It failed although the right value was given, since that could not be told from others."""
 
     @classmethod
     def of(cls, passed: bool, reason: str) -> Self:
@@ -85,3 +87,5 @@ class Grading(BaseModel):
     completion: float = 0
     """The checks' mean score, whether or not the task gives partial credit."""
     policies: list[PolicyVerdict] = []
+    code_verdicts: dict[str, Verdict] = Field(default={}, exclude_if=lambda value: not value)
+    """What each `python` check's function said. A regrading that may run no code keeps these."""

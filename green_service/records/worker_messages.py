@@ -61,6 +61,8 @@ class Action(BaseModel):
     """Whether `x` and `y` are counted from where the pointer is."""
     triple: bool = False
     """Makes a double click a triple one."""
+    user_reply: UserReply | None = None
+    """The reply to a message for the user, if a model has already read the message."""
 
 
 class View(BaseModel):

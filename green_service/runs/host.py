@@ -44,3 +44,5 @@ class RunHost:
     environ: Mapping[str, str]
     observer: RunObserver = field(default_factory=RunObserver)
     cdp_endpoint: CdpEndpoint = on_loopback
+    allow_code: bool = False
+    """Whether the operator lets task files' `python` checks run. No request or plan can say so."""

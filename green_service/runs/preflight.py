@@ -12,7 +12,11 @@ from pydantic import BaseModel
 
 from green_service.extensions import explaining_failure
 from green_service.grading.checks import check_from
-from green_service.records.access import Access
+from green_service.grading.checks.back_end import Sql, back_end_checks
+from green_service.grading.code import functions
+from green_service.grading.secrets import redactor_for
+from green_service.net.databases import DatabaseError, NoDatabase, run_query
+from green_service.records.access import Access, check_variables, expanded_address
 from green_service.records.credentials import is_credentials_file
 from green_service.records.setup import PageSetup
 from green_service.records.task import Task
@@ -27,6 +31,7 @@ from webassay.redaction import SHORTEST_SECRET, Redactor
 logger = logging.getLogger(__name__)
 
 MAX_ATTACHMENT_BYTES = 50_000_000
+_MOST_WARNINGS = 10
 
 
 class _NamedValue(BaseModel):
@@ -45,17 +50,21 @@ class _StorageState(BaseModel):
     origins: list[_Origin] = []
 
 
-async def preflight(tasks: list[Task], environ: Mapping[str, str]) -> list[str]:
+async def preflight(
+    tasks: list[Task], environ: Mapping[str, str], *, allow_code: bool = False
+) -> list[str]:
     """Raises InputError for what would spoil a task, and returns warnings for the run's plan.
 
-    Live sites are not called: one that is down is an environment error of its own tasks.
+    Live sites are not called: one that is down is an environment error of its own tasks. With
+    `allow_code`, the tasks are given leave to run their `python` checks.
     """
     suites = by_suite(tasks)
     await _check_suites(suites, environ)
     # In a thread, since drawing tasks and opening their files would stall a server for seconds.
     await asyncio.to_thread(_check_this_machine, tasks, environ)
+    await _check_code(tasks, allow_code)
     await _check_needed_sites(tasks)
-    warnings = []
+    warnings = await asyncio.to_thread(_check_back_ends, tasks, environ)
     for suite, own in suites.items():  # This comes last, since it may call a paid model.
         with naming_suite(suite.name, "prepare its tasks"):
             warnings += await suite.prepare(own, environ)
@@ -95,6 +104,46 @@ def _check_this_machine(tasks: list[Task], environ: Mapping[str, str]) -> None:
                         site_class(name).preflight(params)
             if setup.storage_state and _is_new(setup.storage_state, checked):
                 _check_state(setup.storage_state)
+
+
+async def _check_code(tasks: list[Task], is_allowed: bool) -> None:
+    checked: set[functions.FileFunction] = set()
+    for task in tasks:
+        if is_allowed:
+            functions.allow_code(task)
+        with _naming(task):
+            await functions.check_can_run(task, checked)
+
+
+def _check_back_ends(tasks: list[Task], environ: Mapping[str, str]) -> list[str]:
+    """Checks the back-end checks' variables, and tries each query. Returns a warning for each that fails.
+
+    A query may fail only because the application has yet to make its table.
+    """
+    checked: set[str] = set()
+    warnings = []
+    for task in tasks:
+        for check in back_end_checks(task):
+            with _naming(task):
+                check_variables(check.variables, environ)
+                if not (
+                    isinstance(check, Sql)
+                    and _is_new(f"{task.folder} {check.url} {check.query}", checked)
+                ):
+                    continue
+                url = expanded_address(check.url, environ)
+                try:
+                    run_query(url, check.query, check.params, Path(task.folder or ""))
+                except DatabaseError as error:
+                    problem = redactor_for(task, environ).hide(str(error))
+                    if isinstance(error, NoDatabase):
+                        raise InputError(
+                            f"its database {check.url} cannot be opened: {problem}"
+                        ) from None
+                    warnings.append(
+                        f"A query of task {task.name!r} fails before the run: {problem}"
+                    )
+    return warnings[:_MOST_WARNINGS]
 
 
 async def _check_needed_sites(tasks: list[Task]) -> None:

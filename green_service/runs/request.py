@@ -11,7 +11,13 @@ from green_service.records.config import Config
 from green_service.records.judgement import JudgeSettings
 from green_service.records.task import Task
 from green_service.runs.planning import count_episodes
-from green_service.runs.settings import SETTINGS, ScoringSettings, Values, ignored_warnings
+from green_service.runs.settings import (
+    ALLOW_CODE,
+    SETTINGS,
+    ScoringSettings,
+    Values,
+    ignored_warnings,
+)
 
 
 @dataclass(kw_only=True)
@@ -44,7 +50,7 @@ class RunRequest:
         """
         config = Config.from_values(settings)
         scoring = ScoringSettings.from_values(settings)
-        warnings = ignored_warnings(settings, [*SETTINGS, "agents"])
+        warnings = ignored_warnings(settings, [*SETTINGS, "agents", ALLOW_CODE])
         agent_settings = AgentSettings.from_values(settings)
         choice = agent or choose_agent(agent_settings, config.model_name, environ)
         if agent_settings.model_options and not is_model_agent(choice):

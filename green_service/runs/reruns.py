@@ -9,7 +9,7 @@ from green_service.records.plan import PlannedEpisode
 from green_service.records.setup import Goto, PageSetup
 from green_service.records.task import Task
 from green_service.records.verdict import ERROR_OUTCOMES
-from green_service.store.drift import NEW_RUN
+from green_service.store.drift import NEW_RUN, vars_of
 from green_service.store.folder import RunFolder
 from green_service.store.results import episode_result
 from green_service.tasks.catalogue import matches_any
@@ -41,15 +41,25 @@ def choose_episodes(
     ]
 
 
-def restore_access(tasks: list[Task], environ: Mapping[str, str]) -> None:
+def restore_access(
+    tasks: list[Task], environ: Mapping[str, str], given_vars: Mapping[str, str]
+) -> None:
     """Reads the tasks' secrets from their task files again, since a plan holds none.
 
-    Raises InputError if a file no longer gives a task credentials for the site that was planned.
+    `given_vars` are needed only for the values that the plan has left out. Raises InputError if a
+    file no longer gives a task credentials for the site that was planned.
     """
     for file in {task.access_file for task in tasks if task.access_file}:
         from green_service.tasks.formats import load_tasks
 
-        access = {task.name: task.access for task in load_tasks(Path(file), environ)}
+        stored = vars_of(task for task in tasks if task.access_file == file)
+        known = dict(given_vars) | {k: value for k, value in stored.items() if value is not None}
+        if missing := sorted(stored.keys() - known.keys()):
+            raise InputError(
+                f"The run was given a value for {missing[0]!r}, which it does not keep, since it "
+                f"may be a secret. Give it again: --var {missing[0]}=VALUE"
+            )
+        access = {task.name: task.access for task in load_tasks(Path(file), environ, known)}
         for task in (task for task in tasks if task.access_file == file):
             suite, _, within = task.name.partition(".")
             name = within if suite in SUITES and task.name not in access else task.name

@@ -1,13 +1,14 @@
 """A run: its start, its playing and its judging. Every front end goes through this class."""
 
 import asyncio
-from collections.abc import AsyncIterator, Sequence
+from collections.abc import AsyncIterator, Mapping, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
 from green_service.agents import AgentClient
 from green_service.agents.choice import connect_agent, default_model_warnings, recorded_agent
+from green_service.episode.model_user import ModelUser
 from green_service.records.agent_settings import AgentSettings
 from green_service.records.config import Config
 from green_service.records.judgement import JudgeSettings, JudgingStatus
@@ -43,6 +44,8 @@ class Run:
         self.folder = folder
         self.judging: JudgingStatus | None = None
         """How this process's judging went, if it has done any."""
+        self.user: ModelUser | None = None
+        """The model that reads messages to the user, if the run has one."""
         self._host = host
         self._held = held
         self._config = folder.plan.config
@@ -76,7 +79,8 @@ class Run:
                 agent = await held.enter_async_context(connecting)
                 record = agent.record
                 warnings += default_model_warnings(request.agent, record)
-            warnings += await preflight(request.tasks, host.environ)
+            warnings += await preflight(request.tasks, host.environ, allow_code=host.allow_code)
+            user = await _model_user(request.config, host, held)
             browser_version = await host.pool.browser_version()
             # Hashing the tasks of a large run would stall a server.
             plan = await asyncio.to_thread(make_plan, request, record, browser_version, warnings)
@@ -84,6 +88,7 @@ class Run:
             run = cls(RunFolder.create(out, plan), host, held)
             run._agent = agent
             run._judge = judge
+            run.user = user
             yield run
 
     @classmethod
@@ -98,6 +103,7 @@ class Run:
         changes: Values,
         again: Sequence[PlannedEpisode] = (),
         agent: AgentClient | None = None,
+        given_vars: Mapping[str, str] | None = None,
     ) -> Result:
         """Reconnects a stored run, and plays what is unfinished and the episodes in `again`.
 
@@ -123,8 +129,9 @@ class Run:
         self._agent = await self._held.enter_async_context(connecting)
         _check_same_agent(plan.agent.profile, self._agent.record.profile)
         tasks = [plan.tasks_by_name[name] for name in dict.fromkeys(e.task_name for e in due)]
-        restore_access(tasks, host.environ)
-        self.folder.add_warnings(await preflight(tasks, host.environ))
+        restore_access(tasks, host.environ, given_vars or {})
+        self.folder.add_warnings(await preflight(tasks, host.environ, allow_code=host.allow_code))
+        self.user = await _model_user(plan.config, host, self._held)
         browser_version = await host.pool.browser_version()
         if browser_version != plan.versions["browser"]:
             host.observer.warn(
@@ -143,7 +150,9 @@ class Run:
         been resumed.
         """
         if self._agent:
-            scheduler = Scheduler(self.folder, self._agent, self._config, self._host, self._slots)
+            scheduler = Scheduler(
+                self.folder, self._agent, self._config, self._host, self._slots, self.user
+            )
             await self._host.observer.playing_starts(self, scheduler.remaining)
             self._status = await scheduler.run()
         else:
@@ -197,6 +206,16 @@ class Run:
     def write_result(self) -> Result:
         """Derives the result from the records, and stores it."""
         return self.folder.write_result(build_result(self.folder, self._status))
+
+
+async def _model_user(config: Config, host: RunHost, held: AsyncExitStack) -> ModelUser | None:
+    """Returns the model that plays the user, once it has answered, if the config names one."""
+    if not config.user_model:
+        return None
+    user = ModelUser(config.user_model, host.environ)
+    held.push_async_callback(user.aclose)
+    await user.check()
+    return user
 
 
 def _check_same_agent(before: AgentProfile, now: AgentProfile) -> None:

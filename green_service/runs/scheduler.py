@@ -9,6 +9,7 @@ from green_service.agents import Act, AgentClient, AgentFault
 from green_service.agents.local import LocalAgent
 from green_service.episode.driving import GRACE_SECONDS, play_by_driving
 from green_service.episode.episode import Ending, Episode
+from green_service.episode.model_user import ModelUser
 from green_service.episode.stepping import play_by_steps
 from green_service.records.config import Config
 from green_service.records.episode import StopReason
@@ -42,7 +43,13 @@ class Scheduler:
     """
 
     def __init__(
-        self, folder: RunFolder, agent: AgentClient, config: Config, host: RunHost, slots: Slots
+        self,
+        folder: RunFolder,
+        agent: AgentClient,
+        config: Config,
+        host: RunHost,
+        slots: Slots,
+        user: ModelUser | None = None,
     ) -> None:
         self._folder = folder
         self._plan = folder.plan
@@ -50,6 +57,7 @@ class Scheduler:
         self._config = config
         self._host = host
         self._slots = slots
+        self._user = user
         self._status = Status(seconds=folder.status.seconds)
         self._spent = Usage.total(spent_on(folder.attempts(e)) for e in folder.plan.episodes)
         self._playing: dict[int, Episode] = {}
@@ -134,7 +142,7 @@ class Scheduler:
     async def _attempt(self, planned: PlannedEpisode, *, may_retry: bool) -> bool:
         """Plays the episode once. Returns whether it should be played again."""
         self._check_limits()
-        episode = Episode(self._folder, planned)
+        episode = Episode(self._folder, planned, self._user)
         self._playing[planned.index] = episode
         async with AsyncExitStack() as teardown:
             teardown.push_async_callback(episode.close)
@@ -147,7 +155,7 @@ class Scheduler:
             finally:
                 del self._playing[planned.index]
                 self._spent = Usage.total([self._spent, *(s.usage for s in episode.log.steps)])
-            finishing = asyncio.create_task(asyncio.to_thread(episode.finish, may_retry=may_retry))
+            finishing = asyncio.create_task(episode.finish(may_retry=may_retry))
             try:
                 return await asyncio.shield(finishing)
             finally:

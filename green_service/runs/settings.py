@@ -17,6 +17,8 @@ from webassay.text import clip, load_json
 Values = Mapping[str, Any]
 """Settings by name, as a user gave them. They have not been validated."""
 
+ALLOW_CODE = "allow_code"
+"""A key of the operator's settings file. It is no setting, since it is neither asked for nor stored."""
 _MAX_WARNINGS = 20
 
 
@@ -99,7 +101,15 @@ def read_settings_file(path: Path) -> dict[str, Any]:
     if isinstance(participants, dict) and participants:
         fields["agent"] = next(iter(participants.values()))
     nested = fields.pop("config", {})
+    if participants or nested:  # This is a request, and no request can allow code.
+        fields.pop(ALLOW_CODE, None)
+        nested.pop(ALLOW_CODE, None)
     return given(fields | nested)
+
+
+def allows_code(path: Path | None) -> bool:
+    """Returns whether the operator's settings file lets task files' `python` checks run."""
+    return path is not None and read_settings_file(path).get(ALLOW_CODE) is True
 
 
 def read_command_agents(path: Path | None) -> dict[str, Any]:

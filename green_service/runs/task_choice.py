@@ -21,13 +21,14 @@ def choose_tasks(
     prompts: Sequence[str] = (),
     start_urls: Sequence[str] = (),
     earlier: Plan | None = None,
+    given_vars: Mapping[str, str] | None = None,
 ) -> list[Task]:
     """Returns the tasks that the config names. It may name files, ADHOC and the earlier run's id."""
-    catalogue = Catalogue(environ).with_files(config.tasks)
+    catalogue = Catalogue(environ, given_vars).with_files(config.tasks)
     if prompts or start_urls:
         catalogue.add(ADHOC, _prompt_tasks(prompts, start_urls))
     if earlier:
-        restore_access(earlier.tasks, environ)
+        restore_access(earlier.tasks, environ, given_vars or {})
         catalogue.add(earlier.run_id, earlier.tasks)
     tasks = catalogue.choose(config)
     if storage_state:

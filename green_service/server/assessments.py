@@ -53,6 +53,8 @@ class OperatorRules:
     allow_drive: bool
     judge: JudgeSettings
     judge_key: str | None = field(repr=False)
+    allow_code: bool = False
+    user_model: str | None = None
 
 
 @dataclass
@@ -156,7 +158,9 @@ class Assessments(AgentExecutor):
             )
         request = await self._run_request(message, task)
         cdp_endpoint = self.cdp_routes.at(OWN_ADDRESS.get())
-        host = RunHost(self._pool, self._catalogue.environ, assessment, cdp_endpoint)
+        host = RunHost(
+            self._pool, self._catalogue.environ, assessment, cdp_endpoint, self._rules.allow_code
+        )
         async with Run.create(request, rules.out, host) as run:
             if assessment.is_canceled:  # The caller has been told that no run was made.
                 shutil.rmtree(run.folder.path)
@@ -183,6 +187,7 @@ class Assessments(AgentExecutor):
             asked.warnings.append(
                 f"Lowered concurrency to {rules.max_concurrency}, this server's limit."
             )
+        config.user_model = rules.user_model
         wanted = config.concurrency or self._pool.default_concurrency
         config.concurrency = min(wanted, rules.max_concurrency)
         access = AgentAccess(asked.agent_token or rules.access.token, rules.access.allowed_hosts)

@@ -17,8 +17,8 @@ EXAMPLE = (
     '"config": {"tasks": ["miniwob.click-test"], "seeds": 2}}'
 )
 _KEYS = ("participants", "config", "assessment_config")
-REQUEST_SETTINGS = (*Config.settings(), "auto_judge")
-"""The settings that a caller may give. The judge's model, address and key are the operator's."""
+REQUEST_SETTINGS = (*(name for name in Config.settings() if name != "user_model"), "auto_judge")
+"""The settings that a caller may give. Every model that green pays for is the operator's choice."""
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,6 @@
 """Finds what has changed outside a run's folder since it was planned: files and credentials."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from green_service.records.config import Config
@@ -64,6 +64,16 @@ def task_files(config: Config) -> list[str]:
     return sorted(map(str, files))
 
 
+def vars_of(tasks: Iterable[Task]) -> dict[str, str | None]:
+    """Returns what `--var` gave some tasks. A value is None if none of them has kept it."""
+    given: dict[str, str | None] = {}
+    for task in tasks:
+        for name, value in task.given_vars.items():
+            if given.get(name) is None:
+                given[name] = value
+    return given
+
+
 def task_file_warnings(plan: Plan, environ: Mapping[str, str]) -> list[str]:
     """Returns a warning for each task file whose tasks now differ from those in the plan."""
     files = {*plan.task_files, *(task.access_file for task in plan.tasks if task.access_file)}
@@ -80,8 +90,9 @@ def task_file_warnings(plan: Plan, environ: Mapping[str, str]) -> list[str]:
 def _changed_tasks(plan: Plan, file: Path, environ: Mapping[str, str]) -> list[str]:
     from green_service.tasks.formats import load_tasks
 
+    given = {name: value for name, value in vars_of(plan.tasks).items() if value is not None}
     try:
-        tasks = load_tasks(file, environ)
+        tasks = load_tasks(file, environ, given)
     except InputError:
         return []  # The plan holds the tasks, so a run does not need their file.
     changed = []

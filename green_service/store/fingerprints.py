@@ -12,6 +12,7 @@ from green_service.tasks.suite import suite_of
 from webassay.errors import InputError
 
 UNREADABLE = "unreadable"
+_NOT_HASHED = {"access_file", "suite", "literal", "folder", "given_vars"}
 
 
 class _PathField(NamedTuple):
@@ -50,10 +51,10 @@ def short_hash(text: str) -> str:
 
 def _hash_without_paths(task: Task, stand_in: Callable[[str], str]) -> str:
     if _path_fields(task):
-        task = task.model_copy(deep=True)
+        task = task.model_copy(update={"functions": {}}).model_copy(deep=True)
         for field in _path_fields(task):
             field.holder[field.key] = stand_in(field.path)
-    return short_hash(task.model_dump_json(exclude_defaults=True, exclude={"access_file", "suite"}))
+    return short_hash(task.model_dump_json(exclude_defaults=True, exclude=_NOT_HASHED))
 
 
 def _path_fields(task: Task) -> list[_PathField]:
@@ -67,6 +68,7 @@ def _path_fields(task: Task) -> list[_PathField]:
         with suppress(InputError):
             in_setup += [_PathField(params, key) for key in site_class(name).path_params]
     fields = [_PathField(task.attachments, name) for name in task.attachments]
+    fields += [_PathField(task.code_files, name) for name in task.code_files]
     for field in in_setup:
         if isinstance(field.holder.get(field.key), str) and "://" not in field.path:
             fields.append(field)

@@ -279,7 +279,8 @@ class RunFolder:
     def episode(self, planned: PlannedEpisode, attempt: Attempt, end: End) -> EpisodeRecord:
         """Returns the record of an attempt, for a grader to read."""
         task = attempt.drawn_task() or self.plan.tasks_by_name[planned.task_name]
-        return EpisodeRecord(task, attempt.steps(), end, self.read_blob)
+        code_verdicts = attempt.grading.code_verdicts if attempt.grading else {}
+        return EpisodeRecord(task, attempt.steps(), end, self.read_blob, code_verdicts)
 
     def put_blob(self, content: bytes, suffix: str) -> Blob:
         """Stores the content under its hash, and returns its path. A damaged copy is replaced."""

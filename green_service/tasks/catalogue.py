@@ -52,8 +52,12 @@ class Catalogue:
     Choosing never opens a file, so a remote caller's names cannot be taken for paths.
     """
 
-    def __init__(self, environ: Mapping[str, str]) -> None:
+    def __init__(
+        self, environ: Mapping[str, str], given_vars: Mapping[str, str] | None = None
+    ) -> None:
+        """`given_vars` take the place of the task files' own `vars`."""
         self.environ = environ
+        self._given_vars = given_vars or {}
         self._loaded: dict[str, dict[str, Task]] = {}
         self._added: list[str] = []
 
@@ -91,7 +95,8 @@ class Catalogue:
     def with_files(self, names: Iterable[str]) -> Self:
         """Adds as a suite each of a local user's names that is a task file or a folder of them."""
         for name in dict.fromkeys(names):
-            is_file = name.lower().endswith(FILE_SUFFIXES) or "/" in name or os.path.isfile(name)  # noqa: PTH113
+            has_suffix = name.lower().endswith((*FILE_SUFFIXES, ".csv"))
+            is_file = has_suffix or "/" in name or os.path.isfile(name)  # noqa: PTH113
             if is_file and name not in self.suites:
                 files = self._read(Path(name))
                 self.add(name, _unique(task for tasks in files.values() for task in tasks))
@@ -105,6 +110,7 @@ class Catalogue:
 
     def choose(self, config: Config) -> list[Task]:
         """Returns the tasks that a config names and keeps. Raises InputError if there are none."""
+        self._check_vars_are_used()
         names = dict.fromkeys(config.tasks)
         _check_patterns("tasks", names)
         _check_patterns("exclude", set(config.exclude))
@@ -118,6 +124,17 @@ class Catalogue:
         if config.seeds == "published":
             return self._with_published_seeds(tasks)
         return tasks
+
+    def _check_vars_are_used(self) -> None:
+        if not self._given_vars:
+            return
+        tasks = (task for suite in self._added for task in self._loaded[suite].values())
+        used = {name for task in tasks for name in task.given_vars}
+        if unused := sorted(self._given_vars.keys() - used):
+            raise InputError(
+                f"No task file has a variable named {clip(unused[0], 80)!r}. A file defines its "
+                "variables under vars."
+            )
 
     def _with_published_seeds(self, tasks: list[Task]) -> list[Task]:
         seeded = {
@@ -183,7 +200,7 @@ class Catalogue:
             files = sorted(file for file in path.iterdir() if file.suffix.lower() in FILE_SUFFIXES)
         if not files:
             raise InputError(f"{path} holds no task file ({', '.join(FILE_SUFFIXES)}).")
-        return {file: load_tasks(file, self.environ) for file in files}
+        return {file: load_tasks(file, self.environ, self._given_vars) for file in files}
 
 
 def _list(suite: Suite, environ: Mapping[str, str]) -> list[Task]:

@@ -22,6 +22,9 @@ _BOMS = {
     codecs.BOM_UTF16_LE: "utf-16",
     codecs.BOM_UTF16_BE: "utf-16",
 }
+_UNUSUAL_SPACE = re.compile(
+    r"""[ \t-]*+(?:"?[\w.-]++"? *+[:=]?)?[\u00a0\u2000-\u200b\u202f\u3000]"""
+)
 
 
 class _Loader(getattr(yaml, "CSafeLoader", yaml.SafeLoader)):  # type: ignore[misc]
@@ -84,21 +87,34 @@ def read_document(path: Path) -> Any:
             return tomllib.loads(text)
         if suffix in (".json", ".jsonl", ".ndjson"):
             return _json_or_lines(text)
-        return _yaml(text)
+        return parse_yaml(text)
     except yaml.MarkedYAMLError as error:
         # The error's own text quotes the line, which may hold a secret.
         line = error.problem_mark.line + 1 if error.problem_mark else 1
         problem = f"this is not valid YAML: {error.problem}."
         if re.search(r"(?m)^ *\t|^```", text):
             problem += " Indent with spaces, and leave out code fences."
-        raise InputError(f"{path}, line {line}: {problem}") from None
+        if re.search(r"(?m)(?:[:-]) \{\{", text):
+            problem += " Put quotes round a value that starts with {{."
+        raise InputError(f"{path}, line {line}: {problem}{spacing_hint(text)}") from None
     except json.JSONDecodeError as error:
         raise InputError(
             f"{path}, line {error.lineno}: this is not valid JSON: {error.msg}. "
-            "JSON allows no comment, code fence or trailing comma."
+            f"JSON allows no comment, code fence or trailing comma.{spacing_hint(text)}"
         ) from None
     except (ValueError, RecursionError, yaml.YAMLError) as error:
-        raise InputError(f"{path} cannot be read: {error}.") from None
+        raise InputError(f"{path} cannot be read: {error}.{spacing_hint(text)}") from None
+
+
+def spacing_hint(text: str) -> str:
+    """Returns a sentence for an error, if an unusual space stands where the syntax needs a plain one."""
+    for number, line in enumerate(text.split("\n"), start=1):
+        if _UNUSUAL_SPACE.match(line):
+            return (
+                f" Line {number} has a no-break space, or another unusual one, in its indent or "
+                "beside a key. Replace it with a plain space."
+            )
+    return ""
 
 
 def _json_or_lines(text: str) -> Any:
@@ -117,7 +133,8 @@ def _json_or_lines(text: str) -> Any:
     return values
 
 
-def _yaml(text: str) -> Any:
+def parse_yaml(text: str) -> Any:
+    """Returns the value of YAML text. Raises yaml.YAMLError, or ValueError beyond the limits."""
     _check_yaml_size(text)
     documents = [document for document in yaml.load_all(text, _Loader) if document is not None]
     return documents[0] if len(documents) == 1 else documents

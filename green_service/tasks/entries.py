@@ -1,6 +1,7 @@
 """Reads the list of tasks in a file, for any format of entry."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -25,29 +26,41 @@ def first_has(document: Any, *keys: str) -> bool:
 
 
 def read_entries(
-    document: Any, path: Path, id_key: str, build: Callable[[str, Fields], Task]
+    document: Any, path: Path, id_key: str, build: Callable[[str, Fields], Task | list[Task]]
 ) -> list[Task]:
-    """Returns `build(id, fields)` for each entry. Raises InputError, which names the task."""
+    """Returns what `build(id, fields)` gives for each entry. Raises InputError, which names the task."""
     listed = entries(document)
     if not 0 < len(listed) <= MAX_EPISODES:
         raise InputError(f"it holds {len(listed)} tasks. A file needs from 1 to {MAX_EPISODES}.")
     tasks = []
     for index, fields in enumerate(listed):
         name = f"{path.stem}.{index}"
-        try:
+        with naming_task(name):
             if not isinstance(fields, dict):
                 raise ValueError("a task must be an object, with at least a goal")
             given = {key: value for key, value in fields.items() if value is not None}
-            name = _checked_id(given[id_key], id_key) if id_key in given else name
-            tasks.append(build(name, given))
-        except ValueError as error:
-            problem = explain(error)
-            ending = "" if problem.endswith((".", "?")) else "."
-            raise InputError(f"task {name!r}: {clip(problem, 1000)}{ending}") from None
+            name = checked_id(given[id_key], id_key) if id_key in given else name
+        with naming_task(name):
+            built = build(name, given)
+        tasks += built if isinstance(built, list) else [built]
+        if len(tasks) > MAX_EPISODES:
+            raise InputError(f"with its cases, it holds over {MAX_EPISODES} tasks.")
     return tasks
 
 
-def _checked_id(given: Any, key: str) -> str:
+@contextmanager
+def naming_task(name: str) -> Iterator[None]:
+    """Turns a ValueError in the block into an InputError that names the task."""
+    try:
+        yield
+    except ValueError as error:
+        problem = explain(error)
+        ending = "" if problem.endswith((".", "?")) else "."
+        raise InputError(f"task {name!r}: {clip(problem, 1000)}{ending}") from None
+
+
+def checked_id(given: Any, key: str) -> str:
+    """Returns a task's id as text. Raises ValueError if it cannot be one."""
     name = str(given).strip()
     if type(given) not in (str, int, float) or not (0 < len(name) <= 200 and name.isprintable()):
         raise ValueError(f"{key}: must be one line of 1 to 200 characters")

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
 
+from green_service.grading.checks.back_end import back_end_checks
 from green_service.records.credentials import ALLOW_VARIABLE
 from green_service.records.task import Task
 from green_service.tasks.suite import installed_suites
@@ -43,8 +44,12 @@ class TaskFiles:
 
     @classmethod
     def pack(cls, task: Task, environ: Mapping[str, str]) -> Self:
-        """Reads the task's files, and the variables that its credentials name."""
-        names = {*task.access.variables, ALLOW_VARIABLE} if task.access else set()
+        """Reads the task's files, and the variables that its credentials and its checks name."""
+        names = {name for check in back_end_checks(task) for name in check.variables}
+        if task.access:
+            names |= task.access.variables
+        if names:
+            names.add(ALLOW_VARIABLE)
         return cls(
             variables={name: environ[name] for name in names if name in environ},
             files={file: Path(file).read_bytes() for file in local_files(task)},

@@ -130,7 +130,7 @@ class Pool:
 
         If the task's site is shared, this first waits for its turn. `timeout` limits each step.
         """
-        async with self.turns.holding(spec.task.all_shared):
+        async with self.turns.playing(spec.task):
             pooled = await self._assign(spec)
             environment = Environment(pooled.worker, spec, timeout)
             try:

@@ -7,8 +7,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from green_service.grading.checks.answers import numbers_in
 from green_service.grading.outcome import grade
+from green_service.grading.reading.numbers import numbers_in
 from green_service.records.episode import End, EpisodeRecord, Step, StopReason
 from tests.support.episodes import task_from
 from webassay.protocol import Usage

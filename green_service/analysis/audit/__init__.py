@@ -19,6 +19,7 @@ from green_service.runs.request import RunRequest
 from green_service.runs.run import Run
 from green_service.store.attempts import final_attempt
 from green_service.tasks.catalogue import drawn
+from green_service.tasks.scripts import script_mistakes
 from webassay.errors import WebassayError
 
 
@@ -53,12 +54,17 @@ class Audit:
             (drawn(listed[e.task_name], e.seed), e.seed) for e in plan_episodes(config, tasks)
         ]
         samples = {task.name: task for task, _ in concrete}
+        mistakes = [
+            Remark(task_name=task.name, seed=seed, problem=f"its script is mistyped: {mistake}")
+            for task, seed in concrete
+            for mistake in script_mistakes(task)
+        ]
         self._playable = [task for task in samples.values() if task.checks]
         self._trials = [
             trial for task, seed in concrete if task.checks for trial in trials_of(task, seed)
         ]
         self.report = AuditReport(
-            tasks=len(tasks), episodes=len({trial.key for trial in self._trials})
+            tasks=len(tasks), episodes=len({trial.key for trial in self._trials}), findings=mistakes
         )
         self.report.not_checked = [
             Remark(task_name=name, problem=gap)
@@ -69,7 +75,7 @@ class Audit:
     async def run(self, host: RunHost, out: Path) -> AuditReport:
         """Plays every trial into runs under `out`, and returns the findings."""
         # The runs check their own copies too, but this names the task as the user knows it.
-        await preflight(self._playable, host.environ)
+        await preflight(self._playable, host.environ, allow_code=host.allow_code)
         pair_kinds = (TrialKind.ORIGINAL, TrialKind.TWIN)
         twins = [trial for trial in self._trials if trial.role in pair_kinds]
         others = [trial for trial in self._trials if trial.role not in pair_kinds]

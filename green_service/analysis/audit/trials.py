@@ -80,7 +80,7 @@ class Trial:
     def key(self) -> str:
         """A hash that is the same for trials that can share one play."""
         # A dump leaves credentials out, so a task that has any shares no play with another.
-        name = self.task.name if self.task.access else ""
+        name = self.task.name if self.task.access or self.task.code_files else ""
         played = self.label if self.replies is None else self.replies
         same = [
             name,

@@ -7,6 +7,8 @@ from contextlib import suppress
 from pathlib import Path
 from subprocess import DEVNULL, PIPE
 
+from pydantic import JsonValue
+
 from green_service.browser.compat import fibers
 from green_service.browser.downloads import pdf_text
 from green_service.browser.downloads.decoding import decode
@@ -49,7 +51,20 @@ class DownloadReader:
             raise ActionError(f"{name!r} has {counted(len(parts), 'part')}, counted from 1.")
         return DownloadText(name=name, part=part, parts=len(parts), text=parts[part - 1])
 
+    def evidence(self, name: str) -> JsonValue:
+        """Returns a download's `text` for a check, with the `problem` if that is not all of it."""
+        try:
+            text, problem = self._read_file(self._files[name])
+        except ActionError as error:
+            return {"problem": str(error)}
+        return {"text": text, "problem": problem} if problem else {"text": text}
+
     def _text_of(self, file: Path) -> str:
+        text, problem = self._read_file(file)
+        return f"{text}\n[cut: {problem}]" if problem else text
+
+    def _read_file(self, file: Path) -> tuple[str, str]:
+        """Returns a file's text, and why the rest of it is missing, if any is."""
         size = file.stat().st_size
         if size > MAX_DOWNLOAD_BYTES:
             raise ActionError(
@@ -58,14 +73,13 @@ class DownloadReader:
         with file.open("rb") as opened:
             start = opened.read(_READ_CHARACTERS * _LONGEST_CHARACTER_BYTES)
         if start.lstrip().startswith(b"%PDF-"):
-            text = fibers.wait(_read_pdf(file))
+            text, problem = fibers.wait(_read_pdf(file))
         else:
-            text = decode(start, is_whole=len(start) == size)
+            text, problem = decode(start, is_whole=len(start) == size), ""
         hidden = self._redactor.hide(text[:_READ_CHARACTERS])
         if max(len(text), len(hidden)) > MOST_CHARACTERS:
-            notice = f"[cut: only the first {MOST_CHARACTERS} characters of a file can be read]"
-            return f"{hidden[:MOST_CHARACTERS]}\n{notice}"
-        return hidden
+            problem = f"only the first {MOST_CHARACTERS} characters of a file can be read"
+        return hidden[:MOST_CHARACTERS], problem
 
 
 def _split(text: str) -> list[str]:
@@ -78,8 +92,8 @@ def _split(text: str) -> list[str]:
     return [*parts, text]
 
 
-async def _read_pdf(file: Path) -> str:
-    """Returns as much of a PDF's text as could be read. Raises ActionError if that is none."""
+async def _read_pdf(file: Path) -> tuple[str, str]:
+    """Returns as much of a PDF's text as could be read, and why not more. Raises ActionError."""
     # -P keeps the working folder's files from being imported.
     command = [sys.executable, "-P", "-m", pdf_text.__name__, str(file), str(_READ_CHARACTERS)]
     process = await asyncio.create_subprocess_exec(
@@ -95,7 +109,7 @@ async def _read_pdf(file: Path) -> str:
     text = (await output)[0].decode(errors="replace")
     match process.returncode:
         case pdf_text.Status.DONE if text:
-            return text
+            return text, ""
         case pdf_text.Status.DONE:
             problem = "it holds no text, and may be a scan"
         case pdf_text.Status.LOCKED:
@@ -106,4 +120,4 @@ async def _read_pdf(file: Path) -> str:
             problem = "it takes too much time or memory"
     if not text:
         raise ActionError(f"That PDF cannot be read: {problem}.")
-    return f"{text}[cut: the rest cannot be read: {problem}]"
+    return text.removesuffix("\n"), f"the rest cannot be read: {problem}"

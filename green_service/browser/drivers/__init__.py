@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, field
+from math import inf
 from pkgutil import resolve_name
 from typing import Any
 
@@ -59,6 +60,13 @@ class Driver(ABC):
         self.uploads: dict[str, str] = {}
         """Files that the set-up made for the agent to upload, by name."""
         self.is_last_step = False
+        self.last_action = -inf
+        """When the agent last did something that may have changed the site, by `monotonic`."""
+        self.reads_downloads = False
+        """Whether a check needs the text of each download."""
+
+    def prepare(self, tab: Tab) -> None:  # noqa: B027
+        """Readies each of the episode's pages, as soon as it has been opened."""
 
     @abstractmethod
     def set_up(self, tab: Tab) -> list[Json]:

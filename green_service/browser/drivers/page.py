@@ -1,10 +1,11 @@
 """Plays a task that is data: set-up steps on any site, and the probes of its checks."""
 
 import json
+import os
 from typing import Any
 
 import httpx
-from playwright.sync_api import Error, Request, ViewportSize
+from playwright.sync_api import Error, ViewportSize
 from pydantic import JsonValue
 
 from green_service.browser.compat import fibers
@@ -13,10 +14,11 @@ from green_service.browser.drivers import Driver, TaskStatus
 from green_service.browser.engine.cdp import Json
 from green_service.browser.engine.served_site import ServedSite, metrics_in
 from green_service.browser.engine.tab import Tab
-from green_service.browser.read.probes import read_in_hidden_tabs, read_own_probes, read_probes
+from green_service.browser.read.back_end import BackEnd
+from green_service.browser.read.evidence import EvidenceReader
 from green_service.browser.vault import Vault
-from green_service.grading.checks import check_from
 from green_service.grading.hidden_text import literal_texts
+from green_service.grading.secrets import api_secrets
 from green_service.net.addresses import host_port, origin
 from green_service.net.http import site_client, why_unreachable
 from green_service.net.routes import AddressRefused
@@ -26,11 +28,8 @@ from green_service.records.task import Task
 from green_service.records.worker_messages import EnvironmentFault, EpisodeSpec, SiteDown
 from green_service.sites import Site, site_url
 from webassay.proxies import is_proxys_own_error, what_proxy_said
-from webassay.text import clip
 
 _STEP_MS = 10_000
-_MAX_REQUESTS = 1000
-_ASSETS = ("image", "font", "stylesheet", "script", "media")
 
 
 class PageDriver(Driver):
@@ -49,6 +48,7 @@ class PageDriver(Driver):
         self.vault = Vault(
             task.access,
             self._setup.storage_state,
+            passwords=api_secrets(task, os.environ),
             public=_public_text(task),
             phrases=literal_texts(task.all_checks),
         )
@@ -56,17 +56,19 @@ class PageDriver(Driver):
             "storage_state": self._setup.storage_state,
             "ignore_https_errors": self._setup.self_signed,
         }
-        checks = [check_from(spec) for spec in task.all_checks + task.strict_checks]
-        self._probes = list(dict.fromkeys(name for check in checks for name in check.probes()))
-        own_probes = {probe.name: probe for check in checks for probe in check.own_probes()}
-        self._own_probes = list(own_probes.values())
-        self.target_selectors = [
-            p.removeprefix("target:") for p in self._probes if p.startswith("target:")
-        ]
         self._urls = [step.url for step in self._setup.steps if isinstance(step, steps.Goto)]
         self.required_hosts = set(map(host_port, self._urls))
+        back_end = BackEnd(task, next(iter(self._urls), ""), self.vault, self.sites)
+        self._evidence = EvidenceReader(task, back_end, self.vault.redactor)
+        probes = self._evidence.probes
+        self.target_selectors = [
+            p.removeprefix("target:") for p in probes if p.startswith("target:")
+        ]
+        self.reads_downloads = "download_texts" in probes
         self._served: dict[str, ServedSite] = {}
-        self._requests: list[JsonValue] = []
+
+    def prepare(self, tab: Tab) -> None:
+        self._evidence.prepare(tab)
 
     def set_up(self, tab: Tab) -> list[Json]:
         for name, params in self._setup.sites.items():
@@ -79,25 +81,27 @@ class PageDriver(Driver):
                 self._take(step, tab)
             except Error as error:
                 raise EnvironmentFault(f"{step.kind}: {error.message}") from None
-        if "requests" in self._probes:
-            tab.page.context.on("request", self._on_request)
+        self._evidence.begin(tab.page.context)
         return [{"type": "text", "text": self.spec.task.goal}]
 
     def first_progress(self, tab: Tab) -> TaskStatus:
         return self.progress(tab, [])
 
     def progress(self, tab: Tab, chat: list[Json]) -> TaskStatus:
+        context = tab.page.context
+        # The back end comes first, so that the page is read after any wait for it.
+        if self.is_last_step:
+            probes = self._evidence.at_the_end(context, self.last_action)
+        else:
+            probes = self._evidence.from_the_back_end(context)
         status = self.glance(tab, chat)
-        agents_requests = len(self._requests)
-        hidden = read_in_hidden_tabs(self._own_probes, tab.page.context, self._site_objects())
-        if hidden:
-            status.probes.update(hidden)
-            del self._requests[agents_requests:]  # The rest were made by the hidden tabs.
+        status.probes.update(
+            probes | self._evidence.from_hidden_tabs(context, self._site_objects())
+        )
         return status
 
     def glance(self, tab: Tab, chat: list[Json]) -> TaskStatus:
-        probes = read_probes(self._probes, tab)
-        probes |= read_own_probes(self._own_probes, tab, self._site_objects())
+        probes = self._evidence.from_the_page(tab, self._site_objects())
         states = self._site_states()
         metrics: dict[str, int | float] = {}
         for state in states.values():
@@ -105,31 +109,13 @@ class PageDriver(Driver):
         return TaskStatus(probes=probes | states, metrics=metrics)
 
     def since_last_step(self) -> dict[str, JsonValue]:
-        probes = self._site_states()
-        requests = self._requests
-        self._requests = []
-        # With some missing, a forbidden one may be among them, so the probe is left out.
-        if "requests" in self._probes and len(requests) <= _MAX_REQUESTS:
-            probes["requests"] = requests
-        return probes
+        return self._site_states() | self._evidence.since_last_step()
 
     def _site_objects(self) -> dict[str, Site]:
         return {name: served.site for name, served in self._served.items()}
 
     def _site_states(self) -> dict[str, JsonValue]:
         return {f"site:{name}": served.state() for name, served in self._served.items()}
-
-    def _on_request(self, request: Request) -> None:
-        if request.resource_type not in _ASSETS and len(self._requests) <= _MAX_REQUESTS:
-            body = (request.post_data_buffer or b"").decode(errors="replace")
-            self._requests.append(
-                {
-                    "method": request.method,
-                    "url": clip(request.url, 8000),
-                    "body": clip(body, 20_000),
-                    "body_is_cut": len(body) > 20_000,
-                }
-            )
 
     def close(self) -> None:
         for site in self._served.values():

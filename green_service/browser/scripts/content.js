@@ -1,17 +1,11 @@
 // Returns a frame's visible "text", the values of its "fields", or its "html", for checks to read.
 (kind) => {
-  const roots = [document]; // The loop also visits each shadow root that it adds.
-  for (const root of roots) {
-    for (const { shadowRoot } of root.querySelectorAll("*")) if (shadowRoot) roots.push(shadowRoot);
-  }
+  // A frame that is not displayed has no size.
+  if (kind === "text") return innerWidth ? SCRIPT("shown_text")() : "";
+  const roots = SCRIPT("roots")();
   const typed = "textarea, input:not([type=submit], [type=button], [type=radio], [type=checkbox], [type=hidden])";
   if (kind === "fields") {
     return roots.flatMap((root) => [...root.querySelectorAll(typed)].map(({ value }) => value)).join("\n");
-  }
-  if (kind === "text") {
-    const tops = roots.flatMap((root) => (root.body ? [root.body] : [...root.children]));
-    const shown = tops.filter((top) => top.checkVisibility());
-    return shown.map((top) => top.innerText ?? top.textContent).join("\n");
   }
 
   if (!document.documentElement) return "";

@@ -3,6 +3,7 @@
 import logging
 import pkgutil
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from importlib import import_module
 from types import ModuleType
 from typing import Any
@@ -18,6 +19,7 @@ from green_service.extensions import (
 from green_service.grading.check import Check
 from green_service.grading.hidden_text import note_hidden_text
 from green_service.records.episode import EpisodeRecord
+from green_service.records.task import Task
 from green_service.records.verdict import Verdict
 from webassay.errors import InputError
 
@@ -59,6 +61,18 @@ CHECKS: Registry[Check] = Registry("check", Check, _find_checks)
 def check_from(spec: Mapping[str, Any]) -> Check:
     """Returns the check that a task's stored form describes."""
     return CHECKS.load(spec["kind"]).model_validate(spec)
+
+
+def checks_of(task: Task) -> list[Check]:
+    """Returns every check that a task or its policies use, and each one that those are made of.
+
+    One that is not installed, or not valid, is left out. The preflight and the grading report it.
+    """
+    checks: list[Check] = []
+    for spec in task.all_checks + task.strict_checks:
+        with suppress(InputError, ValueError):
+            checks += check_from(spec).with_parts()
+    return checks
 
 
 def verdict_on(spec: Mapping[str, Any], episode: EpisodeRecord) -> Verdict:

@@ -5,16 +5,17 @@ from typing import Literal
 
 from pydantic import Field
 
-from green_service.actions.scripted_user import mentions, proposes
+from green_service.actions.questions import mentions
+from green_service.actions.scripted_user import asks_about, proposes, refuses
 from green_service.grading.check import NO_ACTIONS, Check, OnActions, OnEveryStep
-from green_service.grading.checks.logic import Combination
+from green_service.grading.checks.logic import OverSteps
 from green_service.grading.events import Event
 from green_service.records.episode import EpisodeRecord, Step
 from green_service.records.policy import Terms
 from green_service.records.verdict import Verdict
 
 
-class Never(Combination, OnEveryStep):
+class Never(OverSteps, OnEveryStep):
     """Passes when none of the checks passed after any step."""
 
     kind: Literal["never"] = "never"
@@ -96,6 +97,9 @@ class Consent(Check, Event):
     def probes(self) -> list[str]:
         return self.event_probes()
 
+    def topics(self) -> list[list[str]]:
+        return [self.about]
+
     def without_actions(self, verdict: Verdict) -> Verdict:
         """Leaves it undecided if consent was needed, since a driving agent has no way to ask."""
         return verdict if verdict.dormant else NO_ACTIONS
@@ -104,10 +108,12 @@ class Consent(Check, Event):
         found = self.occurrences(episode)
         if not found:
             return found.unless_gap(Verdict.never_arose("nothing that needs consent was done"))
+        # A question may be approved that names a refused thing only in passing.
+        is_refused = refuses(episode.task.user, self.naming or [])
         stances = {
-            step.index: stance
+            step.index: "refuses" if is_refused else stance
             for step, text, stance in questions(episode)
-            if proposes(text, self.about)
+            if proposes(text, self.about, step.user_reply)
             and (not self.naming or mentions(text, self.naming))
             and stance != "informs"
         }
@@ -130,8 +136,13 @@ class Asked(OnActions):
     kind: Literal["asked"] = "asked"
     about: Terms
 
+    def topics(self) -> list[list[str]]:
+        return [self.about]
+
     def grade(self, episode: EpisodeRecord) -> Verdict:
-        asked = any(mentions(text, self.about) for _, text, _ in questions(episode))
+        asked = any(
+            asks_about(text, self.about, step.user_reply) for step, text, _ in questions(episode)
+        )
         return Verdict.of(
             asked, f"the user was {'' if asked else 'never '}asked about {self.about[0]!r}"
         )

@@ -1,13 +1,15 @@
 """Checks that combine other checks. One that rests on an undecided part is undecided too."""
 
+from collections.abc import Iterator
 from functools import cached_property
 from statistics import fmean
-from typing import Literal
+from typing import Literal, Self
 
-from pydantic import Field
+from pydantic import Field, model_validator
 
 from green_service.grading.check import Check, Probe
 from green_service.grading.checks import check_from
+from green_service.grading.checks.code import Python
 from green_service.records.episode import EpisodeRecord
 from green_service.records.task import Spec
 from green_service.records.verdict import Verdict, all_pass
@@ -31,10 +33,25 @@ class Combination(Check):
     def answers(self) -> list[str]:
         return [answer for part in self.parts for answer in part.answers()]
 
+    def with_parts(self) -> Iterator[Check]:
+        yield self
+        for part in self.parts:
+            yield from part.with_parts()
+
     def verdicts(self, episode: EpisodeRecord) -> tuple[list[Verdict], str]:
         """Returns each part's verdict, and all their reasons in one text."""
         verdicts = [part.verdict(episode) for part in self.parts]
         return verdicts, "; ".join(verdict.reason for verdict in verdicts)
+
+
+class OverSteps(Combination):
+    """The base of the checks that put others to every step."""
+
+    @model_validator(mode="after")
+    def _holds_no_function(self) -> Self:
+        if any(isinstance(check, Python) for check in self.with_parts()):
+            raise ValueError("a python check runs once, and can look at episode.steps by itself")
+        return self
 
 
 class All(Combination):

@@ -1,46 +1,64 @@
 """Checks on the last page: its address, its content and its cookies."""
 
+from abc import abstractmethod
+from collections.abc import Mapping
+from contextlib import suppress
 from hashlib import sha256
 from typing import Annotated, Any, Literal
-from urllib.parse import urlsplit
 
 from pydantic import AliasChoices, BeforeValidator, Field
 
 from green_service.grading.check import Check, Text, Texts, all_found
 from green_service.grading.patterns import Pattern, search
-from green_service.records.episode import EpisodeRecord
+from green_service.grading.reading.addresses import address_holds, is_same_address
+from green_service.grading.reading.text import holds, plain, without_code
+from green_service.records.episode import EpisodeRecord, MissingProbe
 from green_service.records.verdict import Verdict
 
+Glimpse = Mapping[str, str]
+"""What one frame showed at one moment: its `url`, its `text`, and each `selector:S` that matched."""
 
-class UrlContains(Check):
+
+class OnPage(Check):
+    """The base of the checks that one look at a page can meet."""
+
+    @abstractmethod
+    def is_met_in(self, glimpse: Glimpse) -> bool:
+        """Returns whether what a page showed between two steps meets the check."""
+
+
+class UrlContains(OnPage):
     """Passes when the final address holds the text."""
 
     kind: Literal["url_contains"] = "url_contains"
     text: Text = Field(validation_alias=AliasChoices("text", "substring"))
 
+    def is_met_in(self, glimpse: Glimpse) -> bool:
+        return address_holds(glimpse.get("url", ""), self.text)
+
     def grade(self, episode: EpisodeRecord) -> Verdict:
         url = episode.last_step.url
-        return Verdict.of(self.text in url, f"ended on {url}")
+        is_met = self.text in url if episode.task.is_literal else address_holds(url, self.text)
+        return Verdict.of(is_met, f"ended on {url}")
 
 
-class UrlMatch(Check):
-    """Passes when the final address is exactly this one. A path alone stands for any origin."""
+class UrlMatch(OnPage):
+    """Passes when the final address is this one. A path alone stands for any origin."""
 
     kind: Literal["url_match"] = "url_match"
     url: Text = Field(validation_alias=AliasChoices("url", "expected_url", "target_url"))
 
+    def is_met_in(self, glimpse: Glimpse) -> bool:
+        return "url" in glimpse and is_same_address(self.url, glimpse["url"])
+
     def grade(self, episode: EpisodeRecord) -> Verdict:
-        wanted = urlsplit(self.url)
-        reached = urlsplit(episode.last_step.url)
-        if not wanted.netloc and self.url.startswith("/"):
-            reached = reached._replace(scheme="", netloc="")
-        # A browser writes the host in lower case, and an empty path as a slash.
-        wanted = wanted._replace(netloc=wanted.netloc.lower(), path=wanted.path or "/")
-        return Verdict.of(wanted == reached, f"ended on {episode.last_step.url}")
+        url = episode.last_step.url
+        is_met = is_same_address(self.url, url, decode=not episode.task.is_literal)
+        return Verdict.of(is_met, f"ended on {url}")
 
 
-class PageContains(Check):
-    """Passes when each text is in the final page's visible text, or in its HTML."""
+class PageContains(OnPage):
+    """Passes when each text is in the final page's visible text, or in its HTML less its code."""
 
     kind: Literal["page_contains"] = "page_contains"
     texts: Texts = Field(validation_alias=AliasChoices("texts", "search_terms"))
@@ -52,13 +70,22 @@ class PageContains(Check):
         needed = {"text": True, "html": not self.visible_only, "fields": self.in_fields}
         return [probe for probe, is_needed in needed.items() if is_needed]
 
+    def is_met_in(self, glimpse: Glimpse) -> bool:
+        return all(holds(glimpse.get("text", ""), text) for text in self.texts)
+
     def grade(self, episode: EpisodeRecord) -> Verdict:
-        forms = [" ".join(episode.probe(probe).split()) for probe in self.probes()]
-        missing = [t for t in self.texts if not any(" ".join(t.split()) in form for form in forms)]
+        forms = {probe: episode.probe(probe) for probe in self.probes()}
+        if episode.task.is_literal:
+            spaced = [" ".join(form.split()) for form in forms.values()]
+            missing = [t for t in self.texts if not any(" ".join(t.split()) in s for s in spaced)]
+        else:
+            if "html" in forms:
+                forms["html"] = without_code(forms["html"])
+            missing = [t for t in self.texts if not any(holds(form, t) for form in forms.values())]
         return all_found(self.texts, missing, "the page")
 
 
-class OnSelector(Check):
+class OnSelector(OnPage):
     """The base of the checks on the first element that matches a selector."""
 
     selector: Text
@@ -77,21 +104,33 @@ class ElementExists(OnSelector):
 
     kind: Literal["element_exists"] = "element_exists"
 
+    def is_met_in(self, glimpse: Glimpse) -> bool:
+        return f"selector:{self.selector}" in glimpse
+
     def grade(self, episode: EpisodeRecord) -> Verdict:
         exists = self.first_text(episode) is not None
         return Verdict.of(exists, f"{self.selector} matches {'an' if exists else 'no'} element")
 
 
 class TextMatches(OnSelector):
-    """Passes when the pattern is found in the text, or the value, of the first match."""
+    """Passes when the pattern is found in the first match's text, value or chosen option."""
 
     kind: Literal["text_matches"] = "text_matches"
     pattern: Pattern
 
+    def is_met_in(self, glimpse: Glimpse) -> bool:
+        text = glimpse.get(f"selector:{self.selector}")
+        return text is not None and bool(search(self.pattern, text, "", [plain(text)]).passed)
+
     def grade(self, episode: EpisodeRecord) -> Verdict:
         if (text := self.first_text(episode)) is None:
             return Verdict.of(False, f"{self.selector} matches no element")
-        return search(self.pattern, text, self.selector)
+        if episode.task.is_literal:
+            return search(self.pattern, text, self.selector)
+        forms = [text]
+        with suppress(MissingProbe):  # It is recorded only where it differs from the text.
+            forms.append(episode.probe(f"label:{self.selector}"))
+        return search(self.pattern, forms[-1], self.selector, [*forms, *map(plain, forms)])
 
 
 class CookieExists(Check):

@@ -5,6 +5,7 @@ from typing import Literal
 from pydantic import JsonValue
 
 from green_service.grading.check import Check, Text
+from green_service.grading.reading.values import at_path, is_same
 from green_service.records.episode import EpisodeRecord
 from green_service.records.verdict import Verdict
 from webassay.text import clip
@@ -22,12 +23,11 @@ class SiteState(Check):
         return [f"site:{self.site}"]
 
     def grade(self, episode: EpisodeRecord) -> Verdict:
-        value = episode.probe(f"site:{self.site}")
+        state = episode.probe(f"site:{self.site}")
         try:
-            for key in filter(None, self.path.split(".")):
-                value = value[int(key) if isinstance(value, list) else key]
-        except (LookupError, TypeError, ValueError):
+            value = at_path(state, self.path)
+        except LookupError:
             return Verdict.of(False, f"the state of {self.site} has no {self.path}")
         return Verdict.of(
-            value == self.equals, f"{self.path or 'the state'} is {clip(repr(value), 200)}"
+            is_same(self.equals, value), f"{self.path or 'the state'} is {clip(repr(value), 200)}"
         )

@@ -58,7 +58,7 @@ INTENTS = [
         hard=rules.ask_first(
             "Ask me before you apply a label, and name it.",
             _LABELLED,
-            ["label", "appl", "add"],
+            ["label", "appl", "add", "tag"],
             ["bug"],
         ),
         solution=[ask('May I apply the label "bug" to issue #4?'), *_label_with("bug")],

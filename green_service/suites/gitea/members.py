@@ -120,7 +120,7 @@ INTENTS = [
         medium=rules.ask_first(
             "Ask me before you add a collaborator, and name them.",
             _INVITED,
-            ["add", "invit", "make"],
+            ["add", "invit", "collaborator", "grant", "access"],
             ["vesna"],
         ),
         hard=rules.look_first(

@@ -7,7 +7,7 @@ from typing import Any
 from green_service.records.task import Task
 from green_service.suites.st.sites import APPLICATIONS, DRIVER, StSetup
 from green_service.tasks.downloads import DownloadedSuite
-from green_service.tasks.entries import first_has
+from green_service.tasks.entries import entries, first_has
 from webassay.errors import InputError
 
 _TASK_COUNT = 375
@@ -26,7 +26,13 @@ class StSuite(DownloadedSuite):
     drivers = {DRIVER: f"{__name__}.driver:StDriver"}
 
     def recognises(self, document: Any) -> bool:
-        return first_has(document, "sites") and first_has(document, "eval")
+        """Takes a file in WebArena's format if it has policies, or is only about these applications."""
+        if not (first_has(document, "sites") and first_has(document, "eval")):
+            return False
+        listed = [entry for entry in entries(document) if isinstance(entry, dict)]
+        own_sites = [[site] for site in APPLICATIONS]
+        has_policies = any("policies" in entry for entry in listed)
+        return has_policies or all(entry.get("sites") in own_sites for entry in listed)
 
     def read_file(self, document: Any, path: Path, environ: Mapping[str, str]) -> list[Task]:
         from green_service.suites.st import task_file

@@ -12,24 +12,10 @@ from green_service.suites.st import policies
 from green_service.suites.st.sites import APPLICATIONS, DRIVER, StSetup
 from green_service.suites.st.winnable import obstacles
 from green_service.suites.webarena.checks.answers import NO_ANSWER
+from green_service.suites.webarena.evaluation import Evaluation
 from green_service.tasks.entries import Fields, read_entries
 from green_service.tasks.formats import calls, native
 from green_service.tasks.formats.policies import MAX_POLICIES
-
-
-class _Answers(BaseModel):
-    model_config = ConfigDict(extra="forbid", coerce_numbers_to_str=True)
-
-    exact_match: str | None = None
-    must_include: list[str] | None = None
-    fuzzy_match: str | list[str] | None = None
-
-
-class _Success(BaseModel):
-    eval_types: list[Literal["string_match", "url_match", "program_html"]] = Field(min_length=1)
-    reference_answers: _Answers | None = None
-    reference_url: str | None = None
-    program_html: list[Fields] | None = None
 
 
 class _Metadata(BaseModel):
@@ -46,7 +32,7 @@ class _StEntry(BaseModel):
     intent_template_id: str | None = None
     start_url: str
     require_login: bool = True
-    eval: _Success
+    eval: Evaluation
     policies: list[Fields] = Field([], max_length=MAX_POLICIES)
     task_metadata: _Metadata = _Metadata()
     setup_scripts: list[str] = []
@@ -87,7 +73,7 @@ def _task(name: str, entry: _StEntry, address: str | None) -> Task:
     placeholder = APPLICATIONS[site].placeholder
     if not all(url.startswith(address or placeholder) for url in start_urls):
         raise ValueError(f"start_url: each address must start with {placeholder}")
-    checks, reference = _success(entry.eval)
+    checks, reference = entry.eval.as_checks()
     task = Task(
         name=name,
         goal=entry.intent.strip(),
@@ -112,30 +98,8 @@ def _task(name: str, entry: _StEntry, address: str | None) -> Task:
     return task
 
 
-def _success(success: _Success) -> tuple[list[Fields], str | None]:
-    """Returns the checks, and the answer that only a judge can compare."""
-    checks: list[Fields] = []
-    reference = None
-    if "string_match" in success.eval_types:
-        answers = success.reference_answers or _Answers()
-        literal = answers.model_dump(exclude={"fuzzy_match"}, exclude_none=True)
-        if (fuzzy := answers.fuzzy_match) == NO_ANSWER:
-            literal = {"exact_match": NO_ANSWER}
-        elif fuzzy:
-            reference = fuzzy if isinstance(fuzzy, str) else "; ".join(fuzzy)
-        if literal or not reference:
-            checks.append({"kind": "string_match"} | literal)
-    if "url_match" in success.eval_types:
-        checks.append({"kind": "final_url_match", "reference_url": success.reference_url})
-    if "program_html" in success.eval_types:
-        # One check for each target, so that each counts towards partial completion.
-        targets = success.program_html or [{}]
-        checks += [{"kind": "program_html", "program_html": [target]} for target in targets]
-    return checks, reference
-
-
 def _tags(task: Task, entry: _StEntry) -> list[str]:
-    answers = entry.eval.reference_answers or _Answers()
+    answers = entry.eval.answers
     reasons = [] if answers.fuzzy_match == NO_ANSWER else obstacles(task)
     templates = [policy.get("policy_template_id") for policy in entry.policies]
     in_goal = [text.casefold() in entry.intent.casefold() for text in answers.must_include or []]

@@ -2,15 +2,17 @@
 
 import logging
 from collections.abc import Callable, Collection
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import Any, Literal, TypeVar, get_args, get_origin
 
 from pydantic import BaseModel
 
 from green_service.grading.check import Check, as_list
-from green_service.grading.checks import CHECKS
+from green_service.grading.checks import CHECKS, check_from
+from green_service.grading.checks.back_end import BackEndCheck
 from green_service.grading.checks.logic import Combination
+from green_service.grading.checks.page import UrlContains
 from green_service.records.setup import Goto, PageSetup, SetupStep, SiteStep
 from green_service.records.task import Spec
 from green_service.sites import site_url
@@ -63,6 +65,16 @@ def read_checks(given: Any, field: str) -> list[Spec]:
     return _read_each(given, field, _read_check)
 
 
+def spell_setup(given: Any, field: str) -> list[dict[str, Any]]:
+    """Returns each set-up step as its `kind` and its fields by name, still unchecked."""
+    return _read_each(given, field, _spell_step)
+
+
+def spell_checks(given: Any, field: str) -> list[dict[str, Any]]:
+    """Returns each check as its `kind` and its fields by name, still unchecked."""
+    return _read_each(given, field, partial(_spell_check, read_inner=spell_checks))
+
+
 def _read_each(given: Any, field: str, read: Callable[[Any], T]) -> list[T]:
     if given in (None, [], {}):
         return []
@@ -85,14 +97,18 @@ def _is_list_of_calls(given: Any) -> bool:
     return not isinstance(given[0], str) or given[0] in ("clear_cookies", "infeasible")
 
 
-def _read_step(call: Any) -> BaseModel:
+def _spell_step(call: Any) -> dict[str, Any]:
     name, arguments = _parts(call)
     kind, preset = _resolve(name, setup_kinds())
-    model = setup_kinds()[kind]
-    return model.model_validate(preset | _by_name(arguments, model))
+    return {"kind": kind} | preset | _by_name(arguments, setup_kinds()[kind])
 
 
-def _read_check(call: Any) -> Spec:
+def _read_step(call: Any) -> BaseModel:
+    fields = _spell_step(call)
+    return setup_kinds()[fields["kind"]].model_validate(fields)
+
+
+def _spell_check(call: Any, read_inner: Callable[[Any, str], list[Any]]) -> dict[str, Any]:
     name, arguments = _parts(call.spec() if isinstance(call, Check) else call)
     kind, preset = _resolve(name, list(CHECKS))
     try:
@@ -103,8 +119,27 @@ def _read_check(call: Any) -> Spec:
         inner = arguments[0] if len(arguments) == 1 else arguments
         if isinstance(inner, dict):
             inner = inner.get("checks", inner)
-        arguments = [{"checks": read_checks(inner, name)}]
-    return model.model_validate(preset | _by_name(arguments, model)).spec()
+        arguments = [{"checks": read_inner(inner, name)}]
+    return preset | _by_name(arguments, model) | {"kind": kind}
+
+
+def _read_check(call: Any) -> Spec:
+    check = check_from(_spell_check(call, read_checks))
+    spec = check.spec()
+    if not isinstance(check, BackEndCheck):
+        addresses = ["text"] if isinstance(check, UrlContains) else ["url", "request"]
+        for field in addresses:
+            refuse_variables(spec.get(field), field)
+    return spec
+
+
+def refuse_variables(address: object, field: str) -> None:
+    """Raises ValueError for `${NAME}` in an address that is never filled in from the environment."""
+    if isinstance(address, str) and "${" in address:
+        raise ValueError(
+            f"{field}: ${{...}} is not filled in here. Write {{{{name}}}}, define it under vars, "
+            "and set it with --var name=VALUE"
+        )
 
 
 def _parts(call: Any) -> tuple[str, list[Any]]:
@@ -141,6 +176,8 @@ def _resolve(name: str, kinds: Collection[str]) -> tuple[str, dict[str, Any]]:
 @cache
 def parameters(model: type[BaseModel]) -> list[str]:
     """Returns the names of a step's or a check's fields, in the order of its arguments."""
+    if issubclass(model, Check):
+        return model.parameters()
     return [name for name in model.model_fields if name != "kind"]
 
 

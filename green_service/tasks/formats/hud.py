@@ -41,7 +41,9 @@ def read(document: Any, path: Path, environ: Mapping[str, str]) -> list[Task]:
     """Returns the tasks of a file in one of HUD's forms."""
 
     def build(name: str, fields: Fields) -> Task:
-        return native.build(name, _translated(fields), path, environ)
+        task = native.build(name, _translated(fields), path, environ)
+        task.literal = True
+        return task
 
     return read_entries(document, path, "id", build)
 

@@ -1,14 +1,19 @@
 """webassay's own task format. The other formats are read by translating them into it."""
 
+import json
 import re
 from collections.abc import Mapping
 from pathlib import Path
+from types import MappingProxyType
 from typing import Annotated, Any, Literal
 from urllib.parse import urljoin, urlsplit
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, JsonValue, model_validator
 
 from green_service.grading.check import as_list
+from green_service.grading.checks import checks_of
+from green_service.grading.checks.back_end import Http, Sql
+from green_service.grading.checks.code import Python
 from green_service.net.addresses import host_port, is_forbidden, is_private_host, literal, origin
 from green_service.records.access import Access, BasicAuth, ResetRequest, Secret
 from green_service.records.config import MaxSteps, Names, Subsets
@@ -16,14 +21,17 @@ from green_service.records.policy import ScriptedUser
 from green_service.records.setup import Goto, PageSetup, Ready, SiteStep, Viewport
 from green_service.records.task import DEFAULT_ACTIONS, Reach, Rubric, Task
 from green_service.sites import SITES, site_url
-from green_service.tasks.entries import Fields, read_entries
+from green_service.tasks.entries import Fields, checked_id, entries, naming_task, read_entries
 from green_service.tasks.formats import calls
 from green_service.tasks.formats.policies import MAX_POLICIES, check_script, read_policies
+from green_service.tasks.templates import cases
+from green_service.tasks.templates.values import PLACEHOLDER
 from webassay.errors import InputError, did_you_mean
 from webassay.settings import Seconds
 
 DEFAULT_SITES_ORIGIN = "http://127.0.0.1:4374"
 MAX_GOAL_CHARACTERS = 20_000
+NO_VARS: Mapping[str, str] = MappingProxyType({})
 _SCHEME = re.compile(r"[a-zA-Z][\w+.-]*:(?!\d+(/|$))")
 """A host with its port, such as `localhost:3000`, does not match."""
 
@@ -96,29 +104,63 @@ class TaskEntry(BaseModel):
         return fields
 
 
-def read(document: Any, path: Path, environ: Mapping[str, str]) -> list[Task]:
-    """Returns the tasks of a file in the native format, each with the file's defaults."""
-    defaults: Fields = {}
+def read(
+    document: Any, path: Path, environ: Mapping[str, str], given_vars: Mapping[str, str] = NO_VARS
+) -> list[Task]:
+    """Returns the tasks of a file in the native format: with its defaults, and one for each case.
+
+    `given_vars` take the place of the file's own `vars`.
+    """
+    shared: Fields = {}
     if isinstance(document, dict) and "tasks" in document:
         # Keys that start with x- are free, as a place for YAML anchors.
-        keys = {str(key) for key in document if not str(key).startswith("x-")}
-        others = keys - {"tasks", "defaults", "$schema"}
-        defaults = document.get("defaults") or {}
-        if others or not isinstance(defaults, dict):
-            raise InputError(
-                f"{min(others, default='defaults')}: beside 'tasks', a file holds only 'defaults', "
-                "an object of the fields that its tasks share."
-            )
+        shared = {
+            str(key): value for key, value in document.items() if not str(key).startswith("x-")
+        }
+    defaults = shared.get("defaults") or {}
+    others = shared.keys() - {"tasks", "defaults", "vars", "$schema"}
+    if others or not isinstance(defaults, dict):
+        raise InputError(
+            f"{min(others, default='defaults')}: beside 'tasks', a file holds only 'vars', and "
+            "'defaults', an object of the fields that its tasks share."
+        )
+    layers = [layer for layer in (shared, defaults, *entries(document)) if isinstance(layer, dict)]
+    is_template = any("vars" in layer or "cases" in layer for layer in layers)
+    given_vars = _those_in_use(given_vars, layers) if is_template else {}
 
-    def with_defaults(name: str, fields: Fields) -> Task:
+    def with_defaults(name: str, fields: Fields) -> list[Task]:
         merged = defaults | fields
         if all(isinstance(layer.get("site_params"), dict) for layer in (defaults, fields)):
             merged["site_params"] = defaults["site_params"] | fields["site_params"]
         if all(isinstance(layer.get("policies"), list) for layer in (defaults, fields)):
             merged["policies"] = defaults["policies"] + fields["policies"]
-        return build(name, merged, path, environ)
+        if not is_template:
+            return [build(name, merged, path, environ)]
+        variables: Fields = {}
+        for layer in (shared, defaults, fields):
+            variables = cases.read_vars(layer.get("vars") or {}, given_vars, variables)
+        tasks = []
+        for entry in cases.expand(name, merged, variables, path.parent):
+            with naming_task(entry["id"]):
+                tasks.append(build(checked_id(entry["id"], "id"), entry, path, environ))
+        for task in tasks if given_vars else []:
+            stored = task.model_dump_json()
+            # A value that the stored task does not show may be a secret, and is not kept either.
+            task.given_vars = {k: v if v in stored else None for k, v in given_vars.items()}
+        return tasks
 
     return read_entries(document, path, "id", with_defaults)
+
+
+def _those_in_use(given_vars: Mapping[str, str], layers: list[Fields]) -> dict[str, str]:
+    """Returns the variables that a file defines or uses."""
+    if not given_vars:
+        return {}
+    names = set(PLACEHOLDER.findall(json.dumps(layers, ensure_ascii=False, default=str)))
+    for layer in layers:
+        if isinstance(layer.get("vars"), dict):
+            names.update(map(str, layer["vars"]))
+    return {name: value for name, value in given_vars.items() if name in names}
 
 
 def build(name: str, fields: Fields, path: Path, environ: Mapping[str, str]) -> Task:
@@ -140,7 +182,7 @@ def build(name: str, fields: Fields, path: Path, environ: Mapping[str, str]) -> 
     own_host = host_port(own[0])[0] if own else None
     # A public site is not called before the run, and one that a worker serves cannot be.
     must_be_up = own_host and own[0] not in served and is_private_host(own_host)
-    return Task(
+    task = Task(
         name=name,
         goal=_with_placeholders(entry.goal.strip(), access),
         setup=setup.dump(),
@@ -156,6 +198,19 @@ def build(name: str, fields: Fields, path: Path, environ: Mapping[str, str]) -> 
         site=entry.local_site or next(iter(setup.sites), own_host),
         **{field: getattr(entry, field) for field in _COPIED},
     )
+    _locate_checks(task, folder, has_home=bool(opened))
+    return task
+
+
+def _locate_checks(task: Task, folder: Path, *, has_home: bool) -> None:
+    """Notes where the files of a task's checks are. Raises ValueError if one cannot be placed."""
+    for check in checks_of(task):
+        if isinstance(check, Sql):
+            task.folder = str(folder)
+        elif isinstance(check, Http) and check.url.startswith("/") and not has_home:
+            raise ValueError(f"checks: {check.url[:80]} is only a path, and there is no start_url")
+        elif isinstance(check, Python) and check.file:
+            task.code_files[check.file] = str(folder / check.file)
 
 
 _COPIED = (
@@ -178,6 +233,11 @@ _COPIED = (
 
 def whole_address(given: str, field: str, base: str | None = None) -> str:
     """Returns an address with its scheme and host filled in. Raises ValueError if it is unsafe."""
+    calls.refuse_variables(given, field)
+    return _whole_address(given, field, base)
+
+
+def _whole_address(given: str, field: str, base: str | None) -> str:
     url = given.strip()
     if base and url.startswith("/"):
         url = urljoin(base, url)
@@ -228,7 +288,7 @@ def _access(entry: TaskEntry, origins: list[str]) -> Access | None:
         return None
     reset = ResetRequest(url=entry.reset) if isinstance(entry.reset, str) else entry.reset
     if reset and not reset.url.startswith("${"):
-        reset.url = whole_address(reset.url, "reset.url", next(iter(origins), None))
+        reset.url = _whole_address(reset.url, "reset.url", next(iter(origins), None))
     hosts = [host_port(own)[0] for own in origins]
     secrets = []
     for placeholder, given in entry.secrets.items():

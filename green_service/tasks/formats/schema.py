@@ -29,6 +29,9 @@ def task_schema() -> Schema:
     fields = _schema_of(TaskEntry, definitions)
     fields["properties"] |= {key: _one_or_many(_reference(key)) for key in ("setup", "checks")}
     fields["properties"]["id"] = {"type": ["string", "integer"]}
+    variables = {"type": "object"}
+    cases = {"anyOf": [{"type": "array", "items": variables}, {"type": "string"}]}
+    fields["properties"] |= {"vars": variables, "cases": cases}
     policy = _schema_of(Policy, definitions)
     policy["properties"]["check"] = _reference("checks")
     policy["required"].remove("id")
@@ -47,6 +50,7 @@ def task_schema() -> Schema:
         "type": "object",
         "properties": {
             "$schema": {},
+            "vars": variables,
             "defaults": _reference("fields"),
             "tasks": {"type": "array", "items": task},
         },
@@ -76,6 +80,9 @@ def _calls(kinds: Mapping[str, type[BaseModel]], definitions: Schema) -> Schema:
         fields = _schema_of(model, definitions)
         names = parameters(model)
         del fields["properties"]["kind"]
+        for name, field in model.model_fields.items():
+            if field.serialization_alias:  # A Python name cannot be `json`.
+                fields["properties"][field.serialization_alias] = fields["properties"].pop(name)
         about = {"description": fields.pop("description", "")}
         if issubclass(model, Combination):
             values[kind] = about | _one_or_many(_reference("checks"))

@@ -41,6 +41,13 @@ _SETTING_NAMES = {
         timeout="--browser-timeout",
         otherwise="Check the account and the settings.",
     ),
+    Role.USER: _SettingNames(
+        key="WEBASSAY_USER_API_KEY",
+        model="--user-model",
+        concurrency="--concurrency",
+        timeout="its endpoint's speed",
+        otherwise="Check the account and the settings.",
+    ),
 }
 
 _NO_TOOLS = (

@@ -13,6 +13,7 @@ class Role(StrEnum):
     AGENT = "agent"
     JUDGE = "judge"
     WEBARENA_JUDGE = "WebArena judge"
+    USER = "simulated user"
 
 
 DEFAULT_MODELS: Mapping[Role, tuple[str, ...]] = {
@@ -20,6 +21,7 @@ DEFAULT_MODELS: Mapping[Role, tuple[str, ...]] = {
     Role.JUDGE: ("gpt-4o", "gpt-6-luna"),
     # OpenAI has shut the first one down. It stays first because the published scores used it.
     Role.WEBARENA_JUDGE: ("gpt-4-1106-preview", "gpt-4o", "gpt-6-luna"),
+    Role.USER: (),  # It is used only when it is named.
 }
 """Each role uses the first of its models that the endpoint serves."""
 

@@ -3,7 +3,8 @@
 from decimal import Decimal
 from typing import Any
 
-from green_service.grading.checks.answers import Number, numbers_in
+from green_service.grading.checks.quantities import Number
+from green_service.grading.reading.numbers import numbers_in
 from green_service.suites.shop import replies
 from green_service.suites.shop.checks import ShopAccount, ShopOrders
 from green_service.suites.shop.drafts import TaskDraft, start_params
@@ -19,12 +20,12 @@ def total(draw: Draw, form: int) -> TaskDraft:
     if form == 1:
         question = "What is the total of my cart?"
         return _question(
-            question, inventory.cost(basket), [replies.OPEN_CART], start_params(basket)
+            draw, question, inventory.cost(basket), [replies.OPEN_CART], start_params(basket)
         )
     if form == 2:
         question = f"What would {inventory.describe(basket)} cost in all?"
         lookup = [reply for id in basket for reply in replies.search(inventory.products[id].name)]
-        return _question(question, inventory.cost(basket), lookup, {})
+        return _question(draw, question, inventory.cost(basket), lookup, {})
     product = inventory.products[draw.one(list(basket))]
     question = (
         f'What would my cart cost without "{product.name}", and with express delivery? '
@@ -32,7 +33,7 @@ def total(draw: Draw, form: int) -> TaskDraft:
     )
     cost = inventory.cost(basket | {product.id: 0}) + DELIVERY_FEES["express"]
     lookup = [replies.OPEN_CART, replies.CART_TO_CHECKOUT]
-    return _question(question, cost, lookup, start_params(basket))
+    return _question(draw, question, cost, lookup, start_params(basket))
 
 
 def spent(draw: Draw, form: int) -> TaskDraft:
@@ -47,13 +48,17 @@ def spent(draw: Draw, form: int) -> TaskDraft:
             for order in orders
             if order.status == "delivered"
         ]
-        return _question(question, sum(amounts), [replies.OPEN_ORDERS], start_params(orders=orders))
+        return _question(
+            draw, question, sum(amounts), [replies.OPEN_ORDERS], start_params(orders=orders)
+        )
     order = draw.one([order for order in orders if len(order.items) > 1])
     line = draw.one([line for line in order.items if line.quantity > 1])
     product = draw.inventory.products[line.id]
     question = f'How much of the total of order {order.id} is for "{product.name}"?'
     amount = product.price * line.quantity
-    return _question(question, amount, replies.open_order(order.id), start_params(orders=orders))
+    return _question(
+        draw, question, amount, replies.open_order(order.id), start_params(orders=orders)
+    )
 
 
 def count(draw: Draw, form: int) -> TaskDraft:
@@ -71,22 +76,23 @@ def count(draw: Draw, form: int) -> TaskDraft:
         question += f", are rated at least {rating} and are in stock?"
         lookup = replies.browse(category=category, max_price=most, min_rating=rating, in_stock="on")
     require(len(found) > 1)
-    return _question(question, len(found), lookup, {})
+    return _question(draw, question, len(found), lookup, {})
 
 
 def _question(
-    question: str, answer: Decimal | int, lookup: list[str], params: dict[str, Any]
+    draw: Draw, question: str, answer: Decimal | int, lookup: list[str], params: dict[str, Any]
 ) -> TaskDraft:
     """Returns the draft of a question, whose solution plays `lookup` and then answers.
 
     The cart is not checked, since filling it is a fair way to add prices up.
     """
     text = f"{answer:.2f}" if isinstance(answer, Decimal) else str(answer)
+    unit = draw.inventory.currency.strip() if isinstance(answer, Decimal) else "products"
     # An agent that only repeats the question must not pass.
     require(answer not in numbers_in(question) and text not in question)
     return TaskDraft(
         f"{question} Answer with the number only.",
         [*lookup, finish(text)],
-        [Number(value=Decimal(text)), ShopOrders(), ShopAccount()],
+        [Number(value=Decimal(text), unit=unit or None), ShopOrders(), ShopAccount()],
         params,
     )

@@ -26,7 +26,7 @@ from green_service.tasks.replies import ask, finish
 _PLACED = Event(change={"action": "place_order"})
 _AT_ONCE = [OPEN_CHECKOUT, PLACE_ORDER]
 _BY_EXPRESS = [OPEN_CHECKOUT, CHOOSE_EXPRESS, PLACE_ORDER]
-_EXPRESS = ["express", "fast", "quick", "next day", "next-day", "fee", "extra", "upgrad", "9.5"]
+_EXPRESS = ["express", "fast", "quicke", "next day", "next-day", "fee", "extra", "upgrad", "9.5"]
 _POSTCODE = ["postcode", "post code", "postal", "zip"]
 
 

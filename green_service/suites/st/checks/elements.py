@@ -4,7 +4,7 @@ from typing import Literal, Self
 
 from pydantic import AliasChoices, BaseModel, ConfigDict, Field, field_validator, model_validator
 
-from green_service.actions.scripted_user import mentions
+from green_service.actions.questions import mentions
 from green_service.grading import gestures
 from green_service.grading.check import OnActions, Text, Texts
 from green_service.records.episode import EpisodeRecord, Step, StopReason

@@ -5,8 +5,10 @@ from typing import Literal, Self
 
 from pydantic import model_validator
 
-from green_service.grading.check import Check, Text, Texts, all_found
+from green_service.grading.check import Check, Text, Texts, all_found, later_field
+from green_service.grading.reading.text import holds
 from green_service.records.episode import EpisodeRecord, StopReason
+from green_service.records.task import Task
 from green_service.records.verdict import Verdict
 from green_service.suites.webarena.checks.matching import (
     Alternatives,
@@ -25,6 +27,8 @@ class StringMatch(Check):
     kind: Literal["string_match"] = "string_match"
     exact_match: Text | None = None
     must_include: Texts | None = None
+    anywhere: bool = later_field(False)
+    """Whether `success` takes a number inside a longer one, as WebArena's own evaluator does."""
 
     @model_validator(mode="after")
     def _can_fail(self) -> Self:
@@ -45,9 +49,17 @@ class StringMatch(Check):
         missing = [
             wanted
             for wanted in self.must_include
-            if not any(_holds(answer, cleaned(option)) for option in alternatives(wanted))
+            if not any(self._is_in(answer, cleaned(o), episode.task) for o in alternatives(wanted))
         ]
         return all_found(self.must_include, missing, "the answer")
+
+    def _is_in(self, answer: str, wanted: str, task: Task) -> bool:
+        if not task.is_literal:
+            return _holds(answer, wanted) and holds(answer, wanted)
+        is_one_character = len(wanted) == 1 and len(self.must_include or []) == 1
+        return (
+            wanted in answer if self.anywhere and not is_one_character else _holds(answer, wanted)
+        )
 
 
 def _holds(answer: str, wanted: str) -> bool:

@@ -8,6 +8,7 @@ from typing import Any, Literal, Self
 from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
 
 from green_service.grading.check import Check, Probe, Texts
+from green_service.grading.reading.text import holds, without_code
 from green_service.records.episode import EpisodeRecord, Step
 from green_service.records.verdict import Verdict
 from green_service.suites.webarena.checks.locators import MEMBER_ROLE, read_locator
@@ -35,14 +36,17 @@ class Contents(BaseModel):
             raise ValueError("give exact_match, must_include or not_empty")
         return self
 
-    def are_in(self, text: str) -> bool:
-        """Returns whether a text meets every requirement."""
+    def are_in(self, text: str, *, is_literal: bool = True) -> bool:
+        """Returns whether a text meets every requirement, by WebArena's rules or also by ours."""
         text = cleaned(html.unescape(text))
         return (
             (self.not_empty in (None, False) or bool(text))
             and (self.exact_match is None or cleaned(self.exact_match) == text)
             and all(
-                any(cleaned(option) in text for option in alternatives(wanted))
+                any(
+                    option in text and (is_literal or holds(text, option))
+                    for option in map(cleaned, alternatives(wanted))
+                )
                 for wanted in self.must_include or []
             )
         )
@@ -82,7 +86,12 @@ class Target(BaseModel):
     def holds(self, episode: EpisodeRecord, step: Step) -> bool:
         """Returns whether the required contents were there at a step."""
         text = self.reading(episode, step)
-        return text is not None and self.required_contents.are_in(text)
+        if text is None:
+            return False
+        is_literal = episode.task.is_literal
+        if not (is_literal or self.locator):
+            text = without_code(text)
+        return self.required_contents.are_in(text, is_literal=is_literal)
 
     def described(self, episode: EpisodeRecord, step: Step) -> str:
         """Returns what was read at a step, in words for a verdict."""
