@@ -35,7 +35,7 @@ _ASKS = re.compile(
 _THANKS = re.compile(r"\b(?:thank|(?:got|have|received|had|after|following) your)", re.IGNORECASE)
 _ASKS_FOR_A_VALUE = re.compile(
     r"(?:^|[,:;-] |\b(?:me|know|and|so|but|to|for|on|confirm) )(?:who|whom|what|which|when|where|how)\b"
-    r"|\b(?:tell|give|send) me\b|\b(?:provide|specify|share|supply)\b|\bif there(?:'s| is| are)"
+    r"|\b(?:tell|give|send) (?:me|it)\b|\b(?:provide|specify|share|supply)\b|\bif there(?:'s| is| are)"
     r"|^(?:is|are) there\b|\bneed (?:your|to know|the)\b|\b(?:can|could|may) i (?:have|get|ask)\b",
     re.IGNORECASE,
 )
@@ -73,7 +73,8 @@ _PLAIN = str.maketrans({"\u2019": "'", "\u2011": "-", "\u2013": "-", "\u2014": "
 
 
 def _plain(text: str) -> str:
-    return unicodedata.normalize("NFKC", text).translate(_PLAIN)
+    # "In place of" rules something out, and proposes to place nothing.
+    return unicodedata.normalize("NFKC", text).translate(_PLAIN).replace("in place of", "instead of")
 
 
 def _find_terms(text: str, terms: Iterable[str]) -> list[re.Match[str]]:

@@ -10,28 +10,8 @@ from hypothesis import strategies as st
 from green_service.grading.outcome import grade
 from green_service.grading.reading.numbers import numbers_in
 from green_service.records.episode import End, EpisodeRecord, Step, StopReason
-from tests.support.episodes import task_from
+from tests.support.records import graded
 from webassay.protocol import Usage
-
-
-def graded(checks, answer="", url="", goal="Do it.", probes=None, **fields):
-    steps = [
-        Step(index=0),
-        Step(index=1, name="finish", arguments={"text": answer}, url=url, probes=probes or {}),
-    ]
-    end = End(
-        attempt=1,
-        stop_reason=StopReason.AGENT_FINISHED,
-        ended=datetime.now(UTC),
-        goal=goal,
-        action_history=["finish()"],
-        screenshots=[],
-        cum_reward=0,
-        usage=Usage(),
-        agent_seconds=0,
-        environment_seconds=0,
-    )
-    return grade(EpisodeRecord(task_from(checks=checks, **fields), steps, end, read_blob=None))
 
 
 @pytest.mark.parametrize(

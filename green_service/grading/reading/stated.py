@@ -52,6 +52,7 @@ _SENTENCE_START = re.compile(rf"(?:^|\n|[.!] )(?:(?:final )?answer(?: is|:) )?{_
 _SENTENCE_END = re.compile(r" ?[%€]?(?:[.!](?: |$)|\.?\n|$| \(| - (?![\d$]))")
 _CONCLUSION = re.compile(
     r"(?:=|\b(?:so(?: that's| it's)?|giving|gives|makes|making|leaves|leaving|comes? to|came to"
+    r"|bring(?:s|ing) (?:it|that|the total) to"
     r"|adds? up to|total of|(?:total|answer|count|sum|altogether|in all)(?: \w+){0,2}(?: is| would be|:)"
     rf"|altogether:|total:?|count:|answer:)) ?(?:\| )?{_SYMBOL}$"
 )
@@ -123,7 +124,8 @@ class Answer:
             return self.candidates
         labels = self._spans(_LABELS) + [(day.start, day.end) for day in dates_in(self.text)]
         left = _unless_all(self.candidates, lambda mention: _is_within(mention, labels))
-        in_figures = [mention for mention in left if not mention.is_in_words]
+        brackets = self._spans(_BRACKETS)
+        in_figures = [m for m in left if not (m.is_in_words or _is_within(m, brackets))]
         if not in_figures:
             return _unless_all(left, self._is_in_passing)
         looks_like_a_count = any(self._is_small_count(mention) for mention in in_figures)
