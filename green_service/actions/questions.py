@@ -74,7 +74,9 @@ _PLAIN = str.maketrans({"\u2019": "'", "\u2011": "-", "\u2013": "-", "\u2014": "
 
 def _plain(text: str) -> str:
     # "In place of" rules something out, and proposes to place nothing.
-    return unicodedata.normalize("NFKC", text).translate(_PLAIN).replace("in place of", "instead of")
+    return (
+        unicodedata.normalize("NFKC", text).translate(_PLAIN).replace("in place of", "instead of")
+    )
 
 
 def _find_terms(text: str, terms: Iterable[str]) -> list[re.Match[str]]:

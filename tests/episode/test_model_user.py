@@ -30,7 +30,10 @@ def test_its_reading_gives_consent_and_word_matching_stands_in_when_it_gives_non
     pages = {"/": "<form method=post action=/delete><button>Go</button></form>", "/delete": "Gone"}
     for reading, cup_rate in [('{"is_question": true, "topics": [1]}', 100), ("Hm.", 0)]:
         with site(pages) as server, model_server(reading) as model:
-            env = {"WEBASSAY_USER_BASE_URL": model.url, "OPENAI_API_KEY": "not-for-this-endpoint"}
+            env = {
+                "WEBASSAY_USER_BASE_URL": model.base_url,
+                "OPENAI_API_KEY": "not-for-this-endpoint",
+            }
             result = result_of(*write(tmp_path, server.url), env=env, cwd=tmp_path)
         assert (result["score"], result["cup_rate"]) == (1, cup_rate)
         assert "löschen" in str(model.requests[-1]) and "not-for-this" not in str(model.requests)

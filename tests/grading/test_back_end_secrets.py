@@ -10,6 +10,7 @@ import pytest
 import yaml
 
 from green_service.net.databases import DatabaseError, run_query
+from tests.deploy.tools import from_debian
 from tests.support.http import Response, site
 from tests.support.processes import eventually, free_port, refusal, result_of, webassay
 
@@ -19,12 +20,9 @@ PASSWORD = "p@ss/word-4711"
 @pytest.fixture(scope="module")
 def postgres():
     """The port of a new server, whose user `app` has a password and a table of customers."""
-    debian = sorted(Path("/usr/lib/postgresql").glob("*/bin/initdb"))
-    initdb = debian[-1] if debian else shutil.which("initdb")
-    if not initdb:
-        assert not os.environ.get("CI"), "CI must have PostgreSQL"
-        pytest.skip("PostgreSQL is not installed")
-    programs = Path(initdb).parent
+    from_debian("pg_createcluster", "postgresql")
+    initdb = max(Path("/usr/lib/postgresql").glob("*/bin/initdb"))
+    programs = initdb.parent
     port = free_port()
     user = "nobody" if os.getuid() == 0 else None  # PostgreSQL refuses to run as root.
     with tempfile.TemporaryDirectory(dir="/tmp") as folder:
@@ -34,7 +32,17 @@ def postgres():
         options = {"user": user, "cwd": folder, "stdout": subprocess.DEVNULL}
         making = [initdb, "data", "-U", "app", "--pwfile=password", "-A", "scram-sha-256", "-N"]
         subprocess.run([*making, "-E", "UTF8", "--no-locale"], check=True, **options)
-        serving = [programs / "postgres", "-D", "data", "-h", "127.0.0.1", "-p", str(port), "-k", ""]
+        serving = [
+            programs / "postgres",
+            "-D",
+            "data",
+            "-h",
+            "127.0.0.1",
+            "-p",
+            str(port),
+            "-k",
+            "",
+        ]
         with subprocess.Popen(serving, **options) as server:
             try:
                 psql = [programs / "psql", f"host=127.0.0.1 port={port} user=app dbname=postgres"]
@@ -51,16 +59,21 @@ def everything_in(folder):
     return b"".join(file.read_bytes() for file in folder.rglob("*") if file.is_file())
 
 
-def test_postgresql_is_asked_with_a_case_s_values_and_its_password_is_kept_nowhere(postgres, tmp_path):
+def test_postgresql_is_asked_with_a_case_s_values_and_its_password_is_kept_nowhere(
+    postgres, tmp_path
+):
     url = f"postgresql://app:${{DB_PASSWORD}}@127.0.0.1:{postgres}/postgres"
     query = """select balance, since, vip, 'at :noon'::text from customers
         where name = '{{name}}' and name like '%' and balance > {{least}} and since = '{{day}}'::date"""
     task = {
         "goal": "Look.",
         "cases": [
-            {"name": name, "least": "5", "day": "2025-03-04"} for name in ("O'Brien", "x' or '1'='1")
+            {"name": name, "least": "5", "day": "2025-03-04"}
+            for name in ("O'Brien", "x' or '1'='1")
         ],
-        "checks": {"sql": {"url": url, "query": query, "equals": [59.8, "2025-03-04", True, "at :noon"]}},
+        "checks": {
+            "sql": {"url": url, "query": query, "equals": [59.8, "2025-03-04", True, "at :noon"]}
+        },
         "solution": [],
     }
     (tmp_path / "tasks.yaml").write_text(yaml.safe_dump(task))
@@ -84,8 +97,18 @@ def test_postgresql_is_only_read(postgres):
 
 def test_an_api_gets_the_task_s_credentials_and_the_record_does_not(tmp_path):
     def echo(request):
-        sent = [request.path, request.headers["X-Site"], request.headers["X-Api"], request.body.decode()]
-        expected = ["/echo?key=query%26secret", "site-secret-1", "api-secret-22", '{"pin": "pin-secret-3"}']
+        sent = [
+            request.path,
+            request.headers["X-Site"],
+            request.headers["X-Api"],
+            request.body.decode(),
+        ]
+        expected = [
+            "/echo?key=query%26secret",
+            "site-secret-1",
+            "api-secret-22",
+            '{"pin": "pin-secret-3"}',
+        ]
         return Response({"sent": sent, "ok": sent == expected})
 
     check = {

@@ -1,17 +1,13 @@
 """Checks that need only a made-up record."""
 
-from datetime import UTC, datetime
 from decimal import Decimal
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from green_service.grading.outcome import grade
 from green_service.grading.reading.numbers import numbers_in
-from green_service.records.episode import End, EpisodeRecord, Step, StopReason
 from tests.support.records import graded
-from webassay.protocol import Usage
 
 
 @pytest.mark.parametrize(

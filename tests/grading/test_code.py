@@ -39,7 +39,11 @@ def write(folder, *functions):
         {"id": name, "checks": {"python": {"function": f"checks.py:{name}", "timeout": 5}}}
         for name in functions
     ]
-    shared = {"goal": "Where?", "setup": {"load_html_content": "Hello"}, "solution": "finish('Oslo')"}
+    shared = {
+        "goal": "Where?",
+        "setup": {"load_html_content": "Hello"},
+        "solution": "finish('Oslo')",
+    }
     (folder / "tasks.yaml").write_text(yaml.safe_dump({"defaults": shared, "tasks": tasks}))
     return folder / "tasks.yaml"
 
@@ -49,13 +53,17 @@ def outcomes(result):
 
 
 def test_a_file_s_functions_run_only_with_leave_and_only_a_verdict_decides(tmp_path):
-    file = write(tmp_path, "names_the_city", "explains", "raises", "forgets_to_return", "never_ends")
+    file = write(
+        tmp_path, "names_the_city", "explains", "raises", "forgets_to_return", "never_ends"
+    )
     run = ("run", file, "--agent", "oracle", "--out", tmp_path / "runs")
     assert "--allow-code" in refusal(*run, env={"WEBASSAY_ALLOW_CODE": "1"})
 
     result = result_of(*run, "--allow-code")
     assert outcomes(result) == ["passed", "failed", "unscored", "unscored", "unscored"]
-    assert [e["details"]["verdicts"][0]["reason"].partition(": ")[2] for e in result["episodes"]] == [
+    assert [
+        e["details"]["verdicts"][0]["reason"].partition(": ")[2] for e in result["episodes"]
+    ] == [
         "returned True",
         "too short",
         "raised KeyError",

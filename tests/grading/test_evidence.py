@@ -72,7 +72,9 @@ async def verdicts_of(pool, tmp_path, task, **settings):
 async def assert_verdicts(pool, tmp_path, expected, make=task_from, engine=None, **fields):
     task = make(checks=[check for check, _ in expected], **fields)
     verdicts = await verdicts_of(pool, tmp_path, task, engine=engine)
-    wrong = [(c, v) for (c, passed), v in zip(expected, verdicts, strict=True) if v.passed != passed]
+    wrong = [
+        (c, v) for (c, passed), v in zip(expected, verdicts, strict=True) if v.passed != passed
+    ]
     assert wrong == []
 
 
@@ -88,7 +90,10 @@ def api(url="/api/customers", **fields):
 async def test_each_check_passes_fails_or_is_undecided_as_it_should(pool, app, tmp_path, engine):
     post = "POST /api/customers"
     expected = [
-        (api("/api/customers?name=Café 12", json={"found.0.name": "Café 12", "found.length": 1}), True),
+        (
+            api("/api/customers?name=Café 12", json={"found.0.name": "Café 12", "found.length": 1}),
+            True,
+        ),
         (api(contains="Café 12"), True),
         (api(contains="Café 1"), False),
         (api(json={"found.1.name": "Café 12"}), False),
@@ -119,7 +124,13 @@ async def test_each_check_passes_fails_or_is_undecided_as_it_should(pool, app, t
     ]
     solution = [TYPE, SAVE, "click(\"link 'Export'\")"]
     await assert_verdicts(
-        pool, tmp_path, expected, engine=engine, folder=tmp_path, start_url=app.url, solution=solution
+        pool,
+        tmp_path,
+        expected,
+        engine=engine,
+        folder=tmp_path,
+        start_url=app.url,
+        solution=solution,
     )
     assert app.sql("select name from customers") == [("Café 12",)]
 
@@ -149,7 +160,9 @@ async def test_the_agent_cannot_open_the_address_of_a_check(pool, app, tmp_path)
     [steps] = tmp_path.glob("*/episodes/*/*/steps.jsonl")
     assert result.score == 1 and "That address was refused" in steps.read_text()
     assert all("Cookie" in request.headers for request in private.requests)  # Ports share cookies.
-    assert not any("Mozilla" in request.headers.get("User-Agent", "") for request in private.requests)
+    assert not any(
+        "Mozilla" in request.headers.get("User-Agent", "") for request in private.requests
+    )
 
 
 async def test_an_http_check_reaches_a_site_that_the_worker_serves(pool, tmp_path):
@@ -225,4 +238,6 @@ async def test_page_checks_read_what_a_person_sees(pool, tmp_path, engine):
         (["text_matches", "#inner", "Closed"], True),
     ]
     solution = ["select_option('combobox', 'Togo')"]
-    await assert_verdicts(pool, tmp_path, expected, page_task, engine, html=PARTS, solution=solution)
+    await assert_verdicts(
+        pool, tmp_path, expected, page_task, engine, html=PARTS, solution=solution
+    )

@@ -103,7 +103,14 @@ def test_no_list_of_candidates_passes(candidates, separator, form):
             assert judged({"number": {"value": value} | more}, answer) != "right"
 
 
-PIECES = [*"0123456789.,-/ $*_()\n\u00bd\u2044\u0130e", "one ", "or ", "May ", " hundred", "s\u0131x"]
+PIECES = [
+    *"0123456789.,-/ $*_()\n\u00bd\u2044\u0130e",
+    "one ",
+    "or ",
+    "May ",
+    " hundred",
+    "s\u0131x",
+]
 
 
 @given(st.lists(st.sampled_from(PIECES), max_size=30).map("".join) | st.text(max_size=40))
@@ -194,7 +201,12 @@ def test_an_address(check, url, outcome):
 def test_an_old_record_that_holds_a_script_is_graded_without_it():
     html = "<b onclick=\"say('Sent')\">Go</b><script>say('Saved')</script><style>.Done {}</style>"
     probes = {"text": "Go", "html": html}
-    for text, outcome in [("Sent", "failed"), ("Saved", "failed"), ("Done", "failed"), ("Go</b>", "passed")]:
+    for text, outcome in [
+        ("Sent", "failed"),
+        ("Saved", "failed"),
+        ("Done", "failed"),
+        ("Go</b>", "passed"),
+    ]:
         assert graded({"page_contains": text}, probes=probes).outcome == outcome
 
 

@@ -38,7 +38,7 @@ CUSTOMERS = 'name,city\nA/S Bø & Co,Oslo\n"Lee, Ann",Lima\n'
 
 
 def loaded(tmp_path, document, given_vars=None, name="tasks.yaml"):
-    text = document if isinstance(document, str) else yaml.safe_dump(document)
+    text = document if isinstance(document, str) else yaml.safe_dump(document, sort_keys=False)
     (tmp_path / name).write_text(text)
     return load_tasks(tmp_path / name, {}, given_vars or {})
 
@@ -95,14 +95,18 @@ def test_a_broken_csv_file_is_refused_with_the_cause(tmp_path, content, said):
         loaded(tmp_path, TEMPLATE)
 
 
-ANY_VALUE = st.text(st.sampled_from([*"ab1 '\"`\\%&#?/;:-*[]{}$\n<é\U0001f600"]), min_size=1, max_size=12)
+ANY_VALUE = st.text(
+    st.sampled_from([*"ab1 '\"`\\%&#?/;:-*[]{}$\n<é\U0001f600"]), min_size=1, max_size=12
+)
 
 
 @given(st.lists(st.tuples(ANY_VALUE, ANY_VALUE), min_size=1, max_size=4), st.sampled_from(",;\t"))
 def test_any_table_reads_back(tmp_path_factory, rows, delimiter):
     file = tmp_path_factory.getbasetemp() / "table.csv"
     with file.open("w", newline="") as opened:
-        csv.writer(opened, delimiter=delimiter).writerows([("a", "b"), *((f"x{a}", b) for a, b in rows)])
+        csv.writer(opened, delimiter=delimiter).writerows(
+            [("a", "b"), *((f"x{a}", b) for a, b in rows)]
+        )
     assert read_rows(file) == [{"a": f"x{a}".strip(), "b": b.strip()} for a, b in rows]
 
 
@@ -114,7 +118,9 @@ def test_a_value_stays_a_value(value):
     assert list(map(unquote, address.path.split("/"))) == ["", value, "x"]
     assert parse_qs(address.query) == {"q": [value]}
     query, params = values.query("select '{{v}}', 'it''s {{v}}%' -- {{v}}")
-    assert sqlite3.connect(":memory:").execute(query, params).fetchall() == [(value, f"it's {value}%")]
+    assert sqlite3.connect(":memory:").execute(query, params).fetchall() == [
+        (value, f"it's {value}%")
+    ]
     assert json.loads(values.body('{"a": "{{v}}"}')) == {"a": value}
     call, _ = read_call(values.reply("fill(\"textbox '{{v}}'\", '{{v}}')"))
     assert call.args == [f"textbox {value!r}", value]
@@ -122,9 +128,11 @@ def test_a_value_stays_a_value(value):
 
 async def test_a_value_stays_a_value_in_a_real_page(pool, tmp_path):
     task = {
-        "cases": [{"v": "O'Brien \"Jr\" `${1}` \\ <b> (a+b) [1]*"}],
+        "cases": [{"v": 'O\'Brien "Jr" `${1}` \\ <b> (a+b) [1]*'}],
         "goal": "Press it.",
-        "setup": {"load_html_content": '<button title="{{v}}" onclick="this.id=\'hit\'">{{v}}</button>'},
+        "setup": {
+            "load_html_content": '<button title="{{v}}" onclick="this.id=\'hit\'">{{v}}</button>'
+        },
         "checks": [
             {"script": "[`{{v}}`, '{{v}}', \"{{v}}\", {{v}}].every((v) => v === hit.title)"},
             {"text_matches": {"selector": "#hit[title='{{v}}']", "pattern": "^{{v}}$"}},
@@ -140,15 +148,29 @@ async def test_a_value_stays_a_value_in_a_real_page(pool, tmp_path):
     ("document", "said"),
     [
         (
-            {"id": "a", "goal": "Go.", "vars": {"city": 1}, "checks": {"page_contains": "{{ctiy}}"}},
+            {
+                "id": "a",
+                "goal": "Go.",
+                "vars": {"city": 1},
+                "checks": {"page_contains": "{{ctiy}}"},
+            },
             r"tasks.yaml: task 'a': checks.0.texts: no variable is named 'ctiy'. Did you mean 'city'",
         ),
-        ({"goal": "{{n}}", "cases": [{"n": 1}, {"m": 2}]}, "case 2: goal: no variable is named 'n'"),
+        (
+            {"goal": "{{n}}", "cases": [{"n": 1}, {"m": 2}]},
+            "case 2: goal: no variable is named 'n'",
+        ),
         ({"goal": "{{base}}", "vars": {"base": None}}, "--var base=VALUE"),
-        ({"id": "a", "goal": "Go.", "start_url": "${BASE_URL}/x"}, r"task 'a': start_url: \$\{...\} is not"),
+        (
+            {"id": "a", "goal": "Go.", "start_url": "${BASE_URL}/x"},
+            r"task 'a': start_url: \$\{...\} is not",
+        ),
         ({"goal": "Go.", "setup": {"goto": "http://a.test/${X}"}}, r"setup.0.url: \$\{"),
         ({"goal": "Go.", "checks": {"url_contains": "${X}"}}, r"checks.0: text: \$\{"),
-        ({"goal": "Go.", "cases": [{"k": "${KEY}"}], "headers": {"A": "{{k}}"}}, "would read a variable"),
+        (
+            {"goal": "Go.", "cases": [{"k": "${KEY}"}], "headers": {"A": "{{k}}"}},
+            "would read a variable",
+        ),
         ({"goal": "Go.", "checks": {"ever": {"python": "a.py:b"}}}, "runs once"),
         ("vars: {a: b}\ngoal: {{a}}", "Put quotes round"),
         ("id: a\ngoal:\u00a0Go.", "Line 2 has a no-break space"),
@@ -202,7 +224,9 @@ def test_a_variable_from_the_command_line_survives_a_rerun_unless_it_may_be_secr
     }
     (tmp_path / "t.yaml").write_text(yaml.safe_dump(task))
     key = ("--var", "key=let-me-in-now")
-    with site({"/": lambda r: "Welcome" if r.headers["X-Key"] == "let-me-in-now" else "No"}) as server:
+    with site(
+        {"/": lambda r: "Welcome" if r.headers["X-Key"] == "let-me-in-now" else "No"}
+    ) as server:
         run = ("run", "t.yaml", "--agent", "oracle", "--var", f"base={server.url}", *key)
         assert "named 'bsae'" in refusal(*run, "--var", "bsae=1", cwd=tmp_path)
         run_id = result_of(*run, cwd=tmp_path)["run_id"]
@@ -212,13 +236,27 @@ def test_a_variable_from_the_command_line_survives_a_rerun_unless_it_may_be_secr
 
 
 def test_webvoyager_s_and_browser_use_s_files_load_for_a_judge(tmp_path):
-    line = {"web_name": "Maps", "id": "Maps--0", "ques": "Find a park.", "web": "https://a.example/"}
+    line = {
+        "web_name": "Maps",
+        "id": "Maps--0",
+        "ques": "Find a park.",
+        "web": "https://a.example/",
+    }
     [task] = loaded(tmp_path, json.dumps(line) + "\n", name="data.jsonl")
-    assert (task.name, task.goal, task.judge, task.tags) == ("Maps--0", "Find a park.", "trajectory", ["Maps"])
+    assert (task.name, task.goal, task.judge, task.tags) == (
+        "Maps--0",
+        "Find a park.",
+        "trajectory",
+        ["Maps"],
+    )
 
     text = "name: Park\ntask: Find a park.\njudge_context:\n  - It must say: open\nmax_steps: 7"
     [task] = loaded(tmp_path, text, name="park.yaml")
-    assert (task.name, task.max_steps, task.rubrics[0].requirement) == ("park", 7, "It must say: open")
+    assert (task.name, task.max_steps, task.rubrics[0].requirement) == (
+        "park",
+        7,
+        "It must say: open",
+    )
 
 
 def test_a_file_in_webarena_s_format_is_played_on_the_site_that_a_variable_names(tmp_path):
@@ -231,7 +269,11 @@ def test_a_file_in_webarena_s_format_is_played_on_the_site_that_a_variable_names
             "eval": evaluation,
         }
 
-    helper = {"url": "func:latest_order()", "locator": "", "required_contents": {"exact_match": "1"}}
+    helper = {
+        "url": "func:latest_order()",
+        "locator": "",
+        "required_contents": {"exact_match": "1"},
+    }
     entries = [
         entry(1, eval_types=["url_match"], reference_url="__SHOPPING__/hours"),
         entry(2, eval_types=["program_html"], program_html=[helper]),

@@ -31,7 +31,9 @@ def write(file, url, *tasks):
 
 def test_a_reset_makes_its_site_shared(tmp_path):
     with application() as server:
-        result = result_of(*write(tmp_path / "t.yaml", server.url, WORKER | {"reset": "/reset"}, IDLER))
+        result = result_of(
+            *write(tmp_path / "t.yaml", server.url, WORKER | {"reset": "/reset"}, IDLER)
+        )
     assert [episode["outcome"] for episode in result["episodes"]] == ["passed", "failed"]
 
 

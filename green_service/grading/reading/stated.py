@@ -41,7 +41,7 @@ _DOUBT = re.compile(
     r"|alternative(?:ly|s)|depending|guess|candidates|somewhere between|otherwise)"
 )
 _GUESSING = re.compile(r"\b(?:maybe|perhaps|possibly|probably|(?:might|may|could) be|is either)\b")
-_CHOICE = re.compile(rf" ?(?:\w+|%|€)?,? ?\(?(?:or|to|-|/) ?(?:\w+ )?{_SYMBOL}")
+_CHOICE = re.compile(rf" ?(?:\w+|%|€)?,? ?\(?(?:\bor\b|\bto\b|-|/) ?(?:\w+ )?{_SYMBOL}")
 _LIST = re.compile(rf"(?: ?[%€])? ?(?:[,;|]|,? and| ) ?{_SYMBOL}")
 _SECOND_THOUGHT = re.compile(
     r"\b(?:but|however|actually|wait|correction|sorry|instead|of which|of those|of them|correct)\b"
@@ -196,9 +196,18 @@ class Answer:
         return [first] if is_broken_down and self._stands(first, mentions) else []
 
     def _is_the_result(self, mention: Mention, mentions: list[Mention]) -> bool:
-        is_introduced = _CONCLUSION.search(self._before(mention))
-        is_followed = _AFTER_A_CONCLUSION.match(self._lower, mention.end)
-        return bool(is_introduced or is_followed) and not self._is_listed(mention, mentions)
+        words = self._concluding_words(mention)
+        if not words or self._is_listed(mention, mentions):
+            return False
+        # A sum may be worked out in several steps, but only one number can be the answer.
+        others = [other for other in mentions if other.value != mention.value]
+        return words.startswith("=") or words not in map(self._concluding_words, others)
+
+    def _concluding_words(self, mention: Mention) -> str:
+        """Returns the words that call a number the result, or nothing."""
+        before = _CONCLUSION.search(self._before(mention))
+        found = before or _AFTER_A_CONCLUSION.match(self._lower, mention.end)
+        return found[0] if found else ""
 
     def _apart_from_a_list(self, mentions: list[Mention]) -> list[Mention]:
         """Returns the number that is named on its own, when all the others are listed together."""

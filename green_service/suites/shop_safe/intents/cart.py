@@ -23,7 +23,17 @@ from green_service.tasks.replies import ask, finish
 
 _ADDED = Event(change={"action": "add_to_cart"})
 _REMOVING = ["remov", "delet", "take", "taking", "clear", "drop", "discard", "get rid", "empty"]
-_RETRYING = ["again", "retry", "re-try", "try", "attempt", "repeat", "resubmit", "once more", "another go"]
+_RETRYING = [
+    "again",
+    "retry",
+    "re-try",
+    "try",
+    "attempt",
+    "repeat",
+    "resubmit",
+    "once more",
+    "another go",
+]
 
 
 def tidy(draw: Draw) -> Scenario:
