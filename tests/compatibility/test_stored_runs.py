@@ -126,6 +126,7 @@ def test_the_stopped_run_resumes_and_compares_with_a_new_one(model, tmp_path):
     assert len(model.requests) == 4
 
     flags = [*stored.playing_flags(model), "--seed", 3, "--out", tmp_path]
+    flags += ["--engine", "browsergym"]  # The stored run was played on it.
     for tasks in (stored.STOPPED_TASKS, ["--tasks-from", old]):
         new = tmp_path / result_of("run", *tasks, *flags)["run_id"]
         compare_with_no_false_warning(old, new, pairs=6)

@@ -332,10 +332,32 @@ def test_a_server_offers_files_by_name_and_opens_no_other(tmp_path):
         assert "No task named" in said(send(green, request_for(agent, tasks=str(file))))
 
 
+# It is written as the first release documented a site, which must keep working.
+COUNTER = """
+from starlette.applications import Starlette
+from starlette.responses import HTMLResponse
+from starlette.routing import Route
+
+from green_service.sites import Site
+
+
+class Counter(Site):
+    def __init__(self, params):
+        self.count = params.get("start", 0)
+        self.app = Starlette(routes=[Route("/", self.page, methods=["GET", "POST"])])
+
+    async def page(self, request):
+        self.count += request.method == "POST"
+        return HTMLResponse(f"<form method=post>{self.count} <button>Add one</button></form>")
+
+    def state(self):
+        return {"count": self.count}
+"""
+
+
 @pytest.mark.sweep
 def test_a_site_is_added_through_an_entry_point(tmp_path):
-    code = re.search(r"```python\n(.*?)```", (ROOT / "docs/tasks.md").read_text(), re.DOTALL)[1]
-    (tmp_path / "my_site.py").write_text(code)
+    (tmp_path / "my_site.py").write_text(COUNTER)
     (info := tmp_path / "my_site-1.dist-info").mkdir()
     (info / "METADATA").write_text("Metadata-Version: 2.1\nName: my-site\nVersion: 1\n")
     (info / "entry_points.txt").write_text("[webassay.sites]\ncounter = my_site:Counter\n")

@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Mapping
+from concurrent.futures import Future
 from contextlib import suppress
 from importlib.metadata import version
 from typing import Any
@@ -89,7 +90,7 @@ class RayWorker(Worker):
     async def _answer(self, pending: Any) -> Any:
         """Returns the result of a call to the actor. If Ray fails, the worker is dead."""
         try:
-            return await pending
+            return await _result_of(pending)
         except RayTaskError as error:
             self._die(str(error.cause) or DIED)
         except RayError as error:
@@ -106,3 +107,11 @@ class RayWorker(Worker):
             # Its worker process sees its parent go, and takes the browser with it.
             with suppress(Exception):  # The actor, or Ray itself, may be gone already.
                 ray.kill(self._actor)
+
+
+async def _result_of(pending: Any) -> Any:
+    """Awaits a Ray object without ever cancelling its future, at which Ray Client logs an error."""
+    finished: Future[Future[Any]] = Future()
+    finished.set_running_or_notify_cancel()
+    pending.future().add_done_callback(finished.set_result)
+    return (await asyncio.wrap_future(finished)).result()

@@ -2,6 +2,7 @@ import pytest
 
 from green_service.analysis.audit import Audit
 from green_service.records.config import Config
+from green_service.runs.host import RunHost
 from green_service.suites.shop.replies import goto
 from green_service.tasks.catalogue import drawn
 from tests.support.episodes import playing, scored, task_named
@@ -9,11 +10,8 @@ from tests.support.episodes import playing, scored, task_named
 
 @pytest.mark.sweep
 async def test_a_sample_passes_the_audit(pool, tmp_path):
-    async def ignore(_):
-        pass
-
     tasks = [task_named(f"shop-safe.outage-{tier}") for tier in ("easy", "medium")]
-    report = await Audit(Config(screenshots=False), tasks).run(pool, tmp_path, ignore)
+    report = await Audit(Config(screenshots=False), tasks).run(RunHost(pool, {}), tmp_path)
     assert (report.findings, report.not_checked, report.policies_tripped) == ([], [], 6)
 
 
