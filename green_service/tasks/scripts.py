@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from green_service.records.task import Task
 from webassay.actions import ALIASES, SIGNATURES, bind
+from webassay.calls import Call
 from webassay.errors import ActionError, did_you_mean
 from webassay.replies import read_reply
 
@@ -25,7 +26,18 @@ def _problem_in(reply: str) -> str:
     if ALIASES.get(call.name, call.name) not in SIGNATURES:
         return f"no action is named {call.name[:60]!r}.{did_you_mean(call.name, SIGNATURES)}"
     try:
-        bind(call, SIGNATURES)
+        bind(_with_any_ids(call), SIGNATURES)
     except ActionError as error:
         return str(error)
     return ""
+
+
+def _with_any_ids(call: Call) -> Call:
+    """Returns the call with an id for each element, which a script names by its row."""
+    parameters = SIGNATURES[call.name].parameters if call.name in SIGNATURES else []
+    args = list(call.args)
+    for index, name in enumerate(parameters[: len(args)]):
+        if name.endswith("bid"):
+            args[index] = "1"
+    kwargs = {name: "1" if name.endswith("bid") else value for name, value in call.kwargs.items()}
+    return Call(call.name, args, kwargs)

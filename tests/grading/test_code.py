@@ -1,5 +1,6 @@
 """Checks that are the user's own functions."""
 
+import json
 import time
 
 import yaml
@@ -59,7 +60,9 @@ def test_a_file_s_functions_run_only_with_leave_and_only_a_verdict_decides(tmp_p
     run = ("run", file, "--agent", "oracle", "--out", tmp_path / "runs")
     assert "--allow-code" in refusal(*run, env={"WEBASSAY_ALLOW_CODE": "1"})
 
-    result = result_of(*run, "--allow-code")
+    done = webassay(*run, "--allow-code", "--json")
+    assert "KeyError: 'the cause'" in done.stderr
+    result = json.loads(done.stdout)
     assert outcomes(result) == ["passed", "failed", "unscored", "unscored", "unscored"]
     assert [
         e["details"]["verdicts"][0]["reason"].partition(": ")[2] for e in result["episodes"]

@@ -48,7 +48,9 @@ _SECOND_THOUGHT = re.compile(
 )
 _BRACKETS = re.compile(r"\([^()\n]*\)")
 _BOLD = re.compile(r"\*\*([^*\n]{1,40})\*\*")
-_SENTENCE_START = re.compile(rf"(?:^|\n|[.!] )(?:(?:final )?answer(?: is|:) )?{_SYMBOL}$")
+_SENTENCE_START = re.compile(
+    rf"(?:^|\n|[.!] )(?:[-*•] )?(?:(?:final )?answer(?: is|:) )?{_SYMBOL}$"
+)
 _SENTENCE_END = re.compile(r" ?[%€]?(?:[.!](?: |$)|\.?\n|$| \(| - (?![\d$]))")
 _CONCLUSION = re.compile(
     r"(?:=|\b(?:so(?: that's| it's)?|giving|gives|makes|making|leaves|leaving|comes? to|came to"
