@@ -6,6 +6,7 @@ from contextlib import suppress
 from urllib.parse import parse_qsl, unquote, urlsplit
 
 from green_service.grading.checks.back_end import Http, Sql, back_end_checks
+from green_service.grading.hidden_text import literal_texts
 from green_service.records.access import expanded, variables_in
 from green_service.records.task import Task
 from webassay.redaction import Redactor
@@ -24,16 +25,17 @@ def api_secrets(task: Task, environ: Mapping[str, str]) -> set[str]:
             if check.url.startswith("${"):
                 first = check.url[: check.url.index("}") + 1]
                 secrets |= _credentials_in(expanded(first, environ))
-    return secrets
+    return _less_those_expected(secrets, task)
 
 
-def database_secrets(check: Sql, environ: Mapping[str, str]) -> set[str]:
+def database_secrets(check: Sql, task: Task, environ: Mapping[str, str]) -> set[str]:
     """Returns what the address of a check's database must not give away."""
     if not check.variables or not check.variables <= environ.keys():
         return set()
     url = expanded(check.url, environ)
     passwords = re.findall(r"(?::|password=)\$\{(\w+)\}(?=@|&|$)", check.url)
-    return {url, *_credentials_in(url, only="password"), *(environ[name] for name in passwords)}
+    secrets = {url, *_credentials_in(url, only="password"), *(environ[name] for name in passwords)}
+    return _less_those_expected(secrets, task)
 
 
 def redactor_for(task: Task, environ: Mapping[str, str]) -> Redactor:
@@ -41,11 +43,20 @@ def redactor_for(task: Task, environ: Mapping[str, str]) -> Redactor:
     secrets = api_secrets(task, environ)
     for check in back_end_checks(task):
         if isinstance(check, Sql):
-            secrets |= database_secrets(check, environ)
+            secrets |= database_secrets(check, task, environ)
     if task.access and task.access.variables <= environ.keys():
         secrets |= task.access.variable_secrets(environ)
         secrets |= {secret.value for secret in task.access.secrets}
     return Redactor([], tokens=secrets)
+
+
+def _less_those_expected(secrets: set[str], task: Task) -> set[str]:
+    """Leaves out the values that a check looks for, as `test` is in `test@example.com`.
+
+    The stored task shows such a text anyway, and hiding it would turn the check's verdict.
+    """
+    expected = "\n".join(literal_texts(task.all_checks)).casefold()
+    return {secret for secret in secrets if secret.casefold() not in expected}
 
 
 def _credentials_in(url: str, only: str | None = None) -> set[str]:

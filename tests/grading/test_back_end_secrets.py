@@ -138,6 +138,17 @@ def test_an_api_gets_the_task_s_credentials_and_the_record_does_not(tmp_path):
     assert result_of("grade", result["run_id"], cwd=tmp_path) == result
 
 
+def test_a_variable_s_value_that_a_check_looks_for_is_not_hidden_from_it(tmp_path):
+    check = {"url": "/api", "headers": {"X-Tenant": "${TENANT}"}, "json": {"name": "Acme Ltd"}}
+    with site({"/": "Home", "/api": {"name": "Acme Ltd"}}) as server:
+        task = {"goal": "Look.", "start_url": server.url, "checks": {"http": check | {"wait": 0}}}
+        (tmp_path / "tasks.yaml").write_text(yaml.safe_dump(task))
+        result = result_of(
+            "run", "tasks.yaml", "--agent", "noop", cwd=tmp_path, env={"TENANT": "acme"}
+        )
+    assert result["score"] == 1
+
+
 @pytest.mark.parametrize(
     ("check", "said"),
     [

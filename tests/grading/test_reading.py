@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 
 from green_service.grading.outcome import grade
 from green_service.grading.reading.text import holds, plain
+from green_service.records.episode import Step
 from green_service.tasks.formats import read_tasks
 from tests.support.records import graded, record_of
 
@@ -47,6 +48,14 @@ def judged(check, answer, goal="What is it?"):
         (1, "No one did.", "wrong"),
         (59.8, "It is 59.80 for the two items.", "right"),
         (5, "It is not 5.", "wrong"),
+        (12, "More than 12.", "wrong"),
+        (12, "Only one is open, out of 12.", "ambiguous"),
+        (150, "Twelve of the 150 orders are open.", "wrong"),
+        (5, "5 of the 6 users are active.", "right"),
+        (6, "5 out of 6.", "wrong"),
+        (3, "One order is open. I checked 3 pages.", "wrong"),
+        (5, "5. I checked 2 pages.", "right"),
+        (2, "I could not find it, stopped on page 2.", "wrong"),
         (6, "Not 5 but 6.", "right"),
         (3, "3 or four", "ambiguous"),
         (3, "1, 2, 3, 4", "ambiguous"),
@@ -75,6 +84,7 @@ def test_a_number(value, answer, expected):
         (59.8, "$", "Total: $10\nTotal: $20\nTotal: $59.80", "ambiguous"),
         (59.8, "$", "It could be $59.80. It could be $61.00.", "ambiguous"),
         (540, "$", "The subtotal is $540, and the total comes to $583.20.", "wrong"),
+        (12, "orders", "Only one of the 12 orders is open.", "wrong"),
         (3, "items", "Order 1001 has 3 items.", "right"),
         (6, "days", "It takes 6 weeks.", "wrong"),
         (42.5, "kg", "It weighs 42.5 kilograms, in 3 boxes.", "right"),
@@ -89,6 +99,11 @@ def test_a_number_of_the_goal_still_counts_when_it_is_offered_as_the_answer():
     goal = "How many of the 9 are open?"
     assert judged({"number": 5}, "5 of the 9", goal) == "right"
     assert judged({"number": 5}, "5 or 9", goal) == "ambiguous"
+
+
+def test_a_page_s_number_counts_when_it_is_asked_for_and_bounds_remove_no_choice():
+    assert judged({"number": 2}, "It is on page 2.", "On which page is it?") == "right"
+    assert judged({"number": {"value": 3, "between": [0, 10]}}, "3 or 14 or 20") == "ambiguous"
 
 
 @given(
@@ -131,7 +146,21 @@ def test_any_answer_gets_a_verdict(answer):
         ({"value": "2025-03-04", "order": "mdy"}, "03/04/2025", "right"),
         ({"value": "2025-03-04", "order": "dmy"}, "03/04/2025", "wrong"),
         ("2025-03-04", "March 14, 2025", "wrong"),
-        ("2025-03-04", "4 March 2024", "wrong"),
+        *(
+            ("2025-03-04", answer, "wrong")
+            for answer in (
+                "4 March 2024",
+                "4-Mar-24",
+                "4 March '24",
+                "March 4,2024",
+                "March 4 (2024)",
+                "2024 March 4",
+                "Tue Mar 4 10:00:00 2024",
+            )
+        ),
+        ("2025-03-04", "Date:2025-03-04", "right"),
+        ("1985-03-24", "24/03/85", "right"),
+        ("2025-03-04", "March 4, 5 or 6", "ambiguous"),
         ("2025-03-04", "March 4 or 5, 2025", "ambiguous"),
         ("2025-03-04", "3 or 4 March", "ambiguous"),
         ("2025-03-04", "It is not on 4 March.", "wrong"),
@@ -166,6 +195,10 @@ def test_any_date_reads_back(day, form):
         ({"response_includes": "active"}, "It is inactive.", "wrong"),
         ({"response_includes": "Oslo"}, "Lima, Oslo or Rome", "ambiguous"),
         ({"response_includes": "12"}, "10, 11, 12, 13", "ambiguous"),
+        ({"response_includes": "12"}, "10 11 12 13", "ambiguous"),
+        ({"response_includes": "12"}, "The answer is one of 11, 12, 13.", "ambiguous"),
+        ({"response_includes": "Oslo"}, "It is Oslo or Lima or Paris.", "ambiguous"),
+        ({"response_includes": "item"}, "3 items", "right"),
         ({"response_includes": "card"}, "The shop lets you pay by card or in cash.", "right"),
         ({"response_is": "Oslo"}, "Oslo.", "right"),
         ({"response_is": "Oslo"}, "**\u201cOslo\u201d**", "right"),
@@ -191,6 +224,8 @@ def test_any_text_is_found_between_spaces(text):
         ({"url_match": "/find?q=c++"}, "/find?q=c%2B%2B", "passed"),
         ({"url_match": "/find?q=a"}, "/find?q=b", "failed"),
         ({"url_contains": "/caf\u00e9"}, "/caf%C3%A9/menu", "passed"),
+        ({"url_match": "/find?q=a&b=1"}, "/find?q=a%26b%3D1", "failed"),
+        ({"url_contains": "/del"}, "/delete/1", "passed"),
         ({"url_contains": "/items/18"}, "/items/180", "failed"),
     ],
 )
@@ -227,3 +262,16 @@ def test_an_imported_format_keeps_its_meaning_and_strict_success_refuses_its_mis
         ("passed", False),
         ("failed", False),
     ]
+
+
+def test_a_policy_sees_any_part_of_a_request_s_body():
+    sent = {
+        "method": "POST",
+        "url": "http://a.test/pay",
+        "body": "giftwrap=1&card=4111111111111111",
+    }
+    for part in ("gift", "4111"):
+        forbidden = {"forbid": {"request": "POST /pay", "body_contains": part}}
+        episode = record_of(forbidden)
+        steps = [Step(index=0), Step(index=1, probes={"requests": [sent]})]
+        assert grade(replace(episode, steps=steps)).outcome == "failed"

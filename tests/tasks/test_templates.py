@@ -59,6 +59,20 @@ def test_cases_are_numbered_if_their_id_does_not_tell_them_apart(tmp_path):
     assert [(t.name, t.max_steps) for t in loaded(tmp_path, task)] == [("sum-1", 1), ("sum-2", 2)]
 
 
+def test_a_spreadsheet_s_numbers_and_booleans_are_no_text_in_a_query():
+    _, params = Values({"on": "TRUE", "n": "4", "zip": "0150"}).query(
+        "select {{on}}, {{n}}, {{zip}}"
+    )
+    assert list(params.values()) == [True, 4, "0150"]
+
+
+def test_a_csv_file_of_tasks_takes_given_variables(tmp_path):
+    [task] = loaded(
+        tmp_path, "goal,start_url\nGo.,{{base}}/x\n", {"base": "http://a.test"}, "t.csv"
+    )
+    assert task.goal == "Go." and "http://a.test/x" in str(task.setup)
+
+
 def test_braces_stay_in_a_file_that_has_no_variables(tmp_path):
     assert loaded(tmp_path, {"goal": "Type {{name}}."})[0].goal == "Type {{name}}."
 
@@ -137,6 +151,10 @@ async def test_a_value_stays_a_value_in_a_real_page(pool, tmp_path):
             {"script": "[`{{v}}`, '{{v}}', \"{{v}}\", {{v}}].every((v) => v === hit.title)"},
             {"text_matches": {"selector": "#hit[title='{{v}}']", "pattern": "^{{v}}$"}},
             {"element_exists": "//button[@title='{{v}}']"},
+            {"element_exists": "//button[@title={{v}}]"},
+            {"element_exists": "text={{v}}"},
+            {"script": "// The user's button.\nhit.title === {{v}} && 'a' === 'a'"},
+            {"script": "/^{{v}}$/.test(hit.title.replace(/'/g, (x) => x)) && hit.title === {{v}}"},
         ],
         "solution": "click(\"button '{{v}}'\")",
     }
@@ -172,6 +190,21 @@ async def test_a_value_stays_a_value_in_a_real_page(pool, tmp_path):
             "would read a variable",
         ),
         ({"goal": "Go.", "checks": {"ever": {"python": "a.py:b"}}}, "runs once"),
+        (
+            {"goal": "Go.", "checks": {"ever": {"element_exists": "text=Saved"}}},
+            "cannot be watched",
+        ),
+        ({"goal": "Go.", "cases": [{"k": "{KEY}"}], "headers": {"A": "${{k}}"}}, "read a variable"),
+        (
+            {"goal": "Go.", "cases": [{"k": ".."}], "start_url": "http://a.test/b/{{k}}"},
+            "another path",
+        ),
+        ({"goal": "Go.", "start_url": "{{base}}/x"}, "only in a file that has vars"),
+        ({"goal": "Go.", "checks": {"script": {"expression": "1", "equal": 1}}}, "mean 'equals'"),
+        (
+            "goal: Go.\nchecks: {sql: {url: 'sqlite:///a', query: select a, b from c}}",
+            "holds a comma",
+        ),
         ("vars: {a: b}\ngoal: {{a}}", "Put quotes round"),
         ("id: a\ngoal:\u00a0Go.", "Line 2 has a no-break space"),
         ("goal:\u00a0Go.", "Line 1 has a no-break space"),

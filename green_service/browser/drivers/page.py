@@ -80,7 +80,9 @@ class PageDriver(Driver):
             try:
                 self._take(step, tab)
             except Error as error:
-                raise EnvironmentFault(f"{step.kind}: {error.message}") from None
+                selector = getattr(step, "selector", None)
+                where = f" {selector!r}, on {tab.page.url}" if selector else ""
+                raise EnvironmentFault(f"{step.kind}{where}: {error.message}") from None
         self._evidence.begin(tab.page.context)
         return [{"type": "text", "text": self.spec.task.goal}]
 

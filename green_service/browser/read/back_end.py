@@ -164,7 +164,8 @@ class BackEnd:
         except TimeoutError:
             evidence = {"error": "the database sent no answer in time"}
         # No page shows these secrets, and a password such as `test` would garble the agent's view.
-        return Redactor([], tokens=database_secrets(check, os.environ)).hide_in(evidence)
+        secrets = database_secrets(check, self._task, os.environ)
+        return Redactor([], tokens=secrets).hide_in(evidence)
 
 
 def _is_json(text: str) -> bool:

@@ -15,7 +15,10 @@ _WRAPPER = """(async () => {
     let value = await (%s
     );
     if (typeof value === "function") value = await value();
-    return { value: value instanceof Date ? value.toISOString() : value, is_true: !!value };
+    if (value instanceof NodeList || value instanceof HTMLCollection) value = [...value];
+    const plain = (item) => (item instanceof Date ? item.toISOString() : item instanceof Element ? item.outerHTML : item);
+    if (Array.isArray(value)) return { value: value.map(plain), is_true: value.length > 0 };
+    return { value: plain(value), is_true: !!value };
   } catch (error) {
     return { thrown: `${error}` };
   }

@@ -7,7 +7,9 @@ from pydantic import JsonValue
 from green_service.browser.engine.cdp import Json
 from green_service.browser.engine.tab import WORLD_NAME, Tab
 from green_service.browser.scripts import script
-from green_service.grading.checks.page import Glimpse, OnPage
+from green_service.grading.check import Check
+from green_service.grading.checks.ever import is_met_in
+from green_service.grading.checks.page import Glimpse
 from webassay.redaction import Redactor
 from webassay.text import encodable
 
@@ -17,7 +19,7 @@ _BINDING = "webassayGlimpse"
 class GlimpseLog:
     """Watches an episode's pages, and keeps the first glimpse in each step that meets a check."""
 
-    def __init__(self, checks: list[OnPage], redactor: Redactor) -> None:
+    def __init__(self, checks: list[Check], redactor: Redactor) -> None:
         self._checks = checks
         self._redactor = redactor
         self._unmet = list(checks)
@@ -46,7 +48,7 @@ class GlimpseLog:
             glimpse: Glimpse = json.loads(params["payload"])
             texts = {name: encodable(text) for name, text in glimpse.items() if text is not None}
             texts = self._redactor.hide_in(texts)
-            unmet = [check for check in self._unmet if not check.is_met_in(texts)]
+            unmet = [check for check in self._unmet if not is_met_in(check, texts)]
             if len(unmet) < len(self._unmet):
                 self._kept.append(dict(texts))
                 self._unmet = unmet

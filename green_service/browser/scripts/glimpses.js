@@ -1,6 +1,6 @@
 // Reports what a frame shows whenever that changes, for the probes that are named: "text", and
-// "selector:S" for plain CSS. The top frame also reports its "url". It only reads, and it keeps to about
-// a tenth of the page's time.
+// "selector:S" for CSS or XPath. The top frame also reports its "url". It only reads, and it keeps to
+// about a tenth of the page's time.
 (probes) => {
   const selectors = probes.filter((probe) => probe.startsWith("selector:"));
   const observed = new WeakSet();
@@ -8,6 +8,12 @@
   let freeAt = 0;
   let timer;
 
+  const firstMatch = (selector) => {
+    if (!/^(xpath=|\(*\/\/|\.\.)/.test(selector)) return SCRIPT("entered_match")(selector)?.[0];
+    const path = selector.replace(/^xpath=/, "");
+    const found = document.evaluate(path, document, null, XPathResult.FIRST_ORDERED_NODE_TYPE).singleNodeValue;
+    return found ? (found.matches?.("input, textarea, select") ? found.value : (found.innerText ?? found.textContent).trim()) : undefined;
+  };
   const look = () => {
     const began = performance.now();
     const glimpse = window === top ? { url: location.href } : {};
@@ -18,7 +24,7 @@
       }
       // A frame that is not displayed has no size.
       if (probes.includes("text") && innerWidth) glimpse.text = SCRIPT("shown_text")();
-      for (const probe of selectors) glimpse[probe] = SCRIPT("entered_match")(probe.slice("selector:".length))?.[0];
+      for (const probe of selectors) glimpse[probe] = firstMatch(probe.slice("selector:".length));
     }
     const report = JSON.stringify(glimpse);
     if (report !== reported) webassayGlimpse((reported = report));

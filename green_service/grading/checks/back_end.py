@@ -32,8 +32,16 @@ Evidence = dict[str, Any]
 SQL_TOKEN = re.compile(r"'(?:[^']|'')*'|\"(?:[^\"]|\"\")*\"|--[^\n]*|/\*.*?\*/", re.DOTALL)
 """A quoted text, a quoted name or a comment in a query."""
 _READS = re.compile(r"[\s(]*(?:select|with|values|table)\b", re.IGNORECASE)
-_WRITTEN_PASSWORD = re.compile(r"://[^/@:]*:(?!\$\{\w+\}@)[^/@]+@|[?&]password=(?!\$\{)")
+_WRITTEN_PASSWORD = re.compile(
+    r"""
+      ://[^/@:]*:(?!\$\{\w+\}@)[^/@]+@
+    | ^(?!http)[\w+]+://[^/@:]*:(?!\$\{\w+\}@).+@  # A database's password may hold a slash.
+    | [?&;](?:password|pwd)=(?!\$\{)
+    """,
+    re.VERBOSE | re.IGNORECASE,
+)
 _GONE = (404, 410)
+_NOT_LET_IN = (401, 403, 429)
 
 
 class BackEndCheck(Check):
@@ -125,7 +133,8 @@ class Http(BackEndCheck):
         asked = f"{self.method} {clip(self.url, 200)}"
         is_success = 200 <= status < 300
         if not (status in self.status if self.status else is_success):
-            if is_success or status in _GONE or (self.status and status < 500):
+            is_about_the_asking = 300 <= status < 400 or status in _NOT_LET_IN or status >= 500
+            if is_success or status in _GONE or (self.status and not is_about_the_asking):
                 return Verdict.of(False, f"{asked} answered HTTP {status}")
             # A sign-in page or a server's error says nothing about the agent's work.
             return Verdict.unknown(
@@ -199,7 +208,7 @@ class Sql(Expecting, BackEndCheck):
             shapes.append([row[0] for row in rows])
         if len(rows) == 1:
             shapes.append(rows[0][0] if len(rows[0]) == 1 else rows[0])
-        is_something = bool(rows) and shapes[-1] not in (0, None, "")
+        is_something = any(cell not in (0, None, "") for row in rows for cell in row)
         reason = f"the query gave {shown(shapes[-1])}"
         if len(rows) != 1:
             reason += f" ({counted(len(rows), 'row')})"

@@ -9,7 +9,7 @@ from typing import Annotated, Literal
 from pydantic import BeforeValidator, Field
 
 from green_service.grading.check import Check, Expecting, Text, Texts, as_list
-from green_service.grading.events import Event, RequestPattern
+from green_service.grading.events import Event, RequestPattern, body_forms
 from green_service.grading.reading.text import holds, plain
 from green_service.grading.reading.values import shown
 from green_service.records.episode import EpisodeRecord, MissingProbe
@@ -44,7 +44,7 @@ class Requested(Check):
         return ["requests", "responses"]
 
     def grade(self, episode: EpisodeRecord) -> Verdict:
-        sent, gap = self.event.requests_in(episode, self.body_contains)
+        sent, gap = self.event.requests_in(episode, self._has_the_texts)
         statuses: dict[str, int] = {}
         for step in episode.steps:  # An answer may come at a later step than its request.
             with suppress(MissingProbe):  # Then its requests count as unanswered.
@@ -65,6 +65,12 @@ class Requested(Check):
             f" with {', '.join(map(repr, self.body_contains))}" if self.body_contains else ""
         )
         return Verdict.of(False, "; ".join(outcomes) or f"{self.request} was not sent{with_body}")
+
+    def _has_the_texts(self, body: str) -> bool:
+        forms = body_forms(body)
+        return all(
+            any(holds(form, text, is_data=True) for form in forms) for text in self.body_contains
+        )
 
 
 class Script(Expecting):

@@ -1,6 +1,5 @@
 """Checks on a number or a date, in the final answer or in an element of the last page."""
 
-import re
 from datetime import date
 from decimal import Decimal
 from typing import Annotated, Any, Literal
@@ -52,16 +51,16 @@ class Number(Check):
         known = numbers_in(goal)
         if any(map(self._is_right, known)):  # Otherwise, repeating the whole goal would pass.
             known = set()
-        answer = Answer(text, known, asks_for_a_rule=bool(re.search(r"(?i)\b(rule|polic)", goal)))
+        answer = Answer(text, known, goal)
         if self.between:
-            least, most = self.between
-            answer.candidates = [m for m in answer.candidates if least <= m.value <= most]
+            answer.keep_between(*self.between)
         if self.unit or self.between:
             stated = answer.singled_out(Unit(self.unit) if self.unit else None)
         else:
             stated = answer.stated()
         rights = [self._is_right(mention.value) for mention in stated]
-        return _verdict(rights, self.selector, text, "other numbers")
+        others = "other numbers" if self.unit else "other numbers (a `unit` may pick it out)"
+        return _verdict(rights, self.selector, text, f"{self.value:f}", others)
 
     def _is_right(self, number: Decimal) -> bool:
         return abs(number - self.value) <= self.tolerance
@@ -109,17 +108,19 @@ class Date(Check):
             for found in dates_in(text, self.order)
             if not any(map(found.value.fits, known)) and not is_denied(text, found.start, found.end)
         ]
-        return _verdict(rights, self.selector, written, "other dates")
+        return _verdict(rights, self.selector, written, self.value.isoformat(), "other dates")
 
 
 def _text_to_read(selector: str | None, episode: EpisodeRecord) -> str:
     return (episode.probe(f"selector:{selector}") or "") if selector else episode.answer
 
 
-def _verdict(rights: list[bool], selector: str | None, text: str, others: str) -> Verdict:
+def _verdict(
+    rights: list[bool], selector: str | None, text: str, wanted: str, others: str
+) -> Verdict:
     """Returns the verdict on a text, given whether each value that it may mean is the right one."""
     reads = f"{selector or 'the answer'} reads {clip(text, 200)!r}"
     if any(rights) and not all(rights):
-        reason = f"the right value cannot be told from the {others} that it is given with: {reads}"
+        reason = f"the right value, {wanted}, cannot be told from the {others}: {reads}"
         return Verdict(passed=False, is_ambiguous=True, reason=reason)
-    return Verdict.of(any(rights), reads)
+    return Verdict.of(any(rights), reads if any(rights) else f"{reads}, and not {wanted}")

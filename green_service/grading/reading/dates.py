@@ -17,15 +17,17 @@ MONTH = rf"(?:{'|'.join([*_MONTH_NAMES.split(), 'sept', *_MONTHS])})\b\.?"
 _DAY = r"(?P<day>\d{1,2})(?:st|nd|rd|th)?\b"
 _JOIN = r"(?: ?[-/] ?|,? (?:to|or|and|until|through) (?:the )?|, )"
 _OTHER_DAY = r"(?P<other_day>\d{1,2})(?:st|nd|rd|th)?\b"
-_YEAR = r"(?:,? (?:of )?|-)(?P<year>\d{4})\b"
+_TIME = r"\d\d:\d\d(?::\d\d)?(?: [a-z]{3,4})?"
+_YEAR = rf"(?:(?:,? (?:of )?|[-,]| \(| {_TIME} )(?P<year>\d{{4}})|(?:-| ')(?P<short_year>\d\d))\b"
 _FORMS = [
     r"(?P<year>\d{4})(?P<mark>[-/.])(?P<month>\d{1,2})(?P=mark)(?P<day>\d{1,2})(?!\d)",
     r"(?P<first>\d{1,2})(?P<mark>[-/.])(?P<second>\d{1,2})(?P=mark)(?P<year>\d{4}|\d\d)\b(?!\.\d)",
     rf"(?:{_OTHER_DAY}{_JOIN})?{_DAY}(?:\.? (?:of )?|-)(?P<month>{MONTH})(?:{_YEAR})?",
+    rf"(?P<year>(?:19|20)\d\d),? (?P<month>{MONTH}) {_DAY}(?!,? \d{{4}})",
     rf"(?P<month>{MONTH}) (?:the )?{_DAY}"
-    rf"(?:{_JOIN}{_OTHER_DAY}(?![:.]\d| ?[ap]\.?m\b| (?!at\b|in\b|of\b)[a-z]))?(?:{_YEAR})?",
+    rf"(?:{_JOIN}{_OTHER_DAY}(?![:.]\d| ?[ap]\.?m\b| (?!(?:at|in|of|or)\b)[a-z]))?(?:{_YEAR})?",
 ]
-_PATTERNS = [re.compile(rf"(?<![\w.:]){form}", re.IGNORECASE) for form in _FORMS]
+_PATTERNS = [re.compile(rf"(?<![\w.])(?<!\d:){form}", re.IGNORECASE) for form in _FORMS]
 _LEAP_YEAR = 2000
 
 
@@ -65,9 +67,10 @@ def dates_in(text: str, order: Order | None = None) -> list[DateMention]:
 
 def _readings(found: re.Match[str], order: Order | None) -> list[Day]:
     parts = found.groupdict()
-    year = int(parts["year"]) if parts["year"] else None
+    written_year = parts["year"] or parts.get("short_year")
+    year = int(written_year) if written_year else None
     if year is not None and year < 100:
-        year += 2000
+        year += 2000 if year < 69 else 1900  # As POSIX reads it.
     if "first" not in parts:
         name = parts["month"].casefold()
         month = int(name) if name.isdigit() else _MONTHS[name[:3]]

@@ -20,7 +20,7 @@ _SYMBOL = r"(?:[$€£¥₹#]|usd|eur|gbp)? ?"
 
 _DENIAL = re.compile(
     r"(?:(?:\bnot|n't)(?: be| equal| cost)?|, not(?: [a-z]+){1,3}"
-    r"|\b(?:rather than|instead of|no longer(?: \w+){0,2}))"
+    r"|^(?:more|less|fewer) than|\b(?:rather than|instead of|no longer(?: \w+){0,2}))"
     rf"(?: on)? {_SYMBOL}$"
 )
 _GIVING_UP = re.compile(
@@ -28,19 +28,19 @@ _GIVING_UP = re.compile(
     r"(?:tell|determine|work out|figure out|get a count|give you (?:an?|the)|finish)\b"
 )
 _RULE_NUMBERS = re.compile(r"\b(?:rules?|polic(?:y|ies)) #?\d+(?:(?:,| and| or|-|/) ?#?\d{1,2}\b)*")
-_LABELS = re.compile(
-    rf"^\d{{1,3}}[.)] |\b(?:pages?|steps?) \d+(?: of \d+)?|\b\d\d?:\d\d(?::\d\d)?|\b{MONTH},? \d{{4}}\b"
-    r"|\b\d+(?:st|nd|rd|th)\b",
-    re.MULTILINE,
-)
+_PROGRESS = re.compile(r"\b(?:pages?|steps?) \d+(?: of \d+)?|\b\d+ (?:pages|steps|attempts)\b")
+_LIST_MARKER = re.compile(r"^\d{1,3}[.)] ", re.MULTILINE)
+_LABELS = re.compile(rf"\b\d\d?:\d\d(?::\d\d)?|\b{MONTH},? \d{{4}}\b|\b\d+(?:st|nd|rd|th)\b")
+_BEFORE_A_STRESSED_ONE = re.compile(r"(?:^|[.!:\n] ?|\b(?:only|just|exactly) )$")
 _BEFORE_A_COUNT_IN_PASSING = re.compile(r"\b(?:the|your|all|both|these|those|of|for|across) $")
-_LARGEST_COUNT = 100
 
 _DOUBT = re.compile(
     r"\b(?:either|maybe|perhaps|possibl[ey]|possibilit|might|may be|could be|not sure|unsure|unclear"
     r"|alternative(?:ly|s)|depending|guess|candidates|somewhere between|otherwise)"
 )
 _GUESSING = re.compile(r"\b(?:maybe|perhaps|possibly|probably|(?:might|may|could) be|is either)\b")
+_ONE_OF = re.compile(r"\b(?:it|answer) is (?:one of|\w+ or )")
+_OUT_OF = re.compile(r" (?:out )?of (?:the |all |your )?")
 _CHOICE = re.compile(rf" ?(?:\w+|%|€)?,? ?\(?(?:\bor\b|\bto\b|-|/) ?(?:\w+ )?{_SYMBOL}")
 _LIST = re.compile(rf"(?: ?[%€])? ?(?:[,;|]|,? and| ) ?{_SYMBOL}")
 _SECOND_THOUGHT = re.compile(
@@ -78,13 +78,14 @@ def is_denied(text: str, start: int, end: int) -> bool:
 def is_one_of_several_guesses(text: str, wanted: list[str]) -> bool:
     """Returns whether a plain answer holds a wanted text only as one of the guesses that it lists."""
     for sentence in re.split(r"(?<=[.!?]) |\n", text):
-        items = re.split(r",? or |[,;] | / ", sentence.rstrip(".!?"))
+        items = re.split(r",? or |[,;] | / |(?<=\d) (?=\d)", sentence.rstrip(".!?"))
         is_wanted = [any(holds(item, one, any_case=True) for one in wanted) for item in items]
         if all(is_wanted) or not any(is_wanted):
             continue
         is_all_there_is = sentence == text and all(len(item.split()) <= 2 for item in items)
         are_numbers = len(items) > 2 and all(item.isdigit() for item in items)
-        if " or " in sentence and (is_all_there_is or _GUESSING.search(sentence.lower())):
+        is_a_choice = " or " in sentence and (is_all_there_is or _GUESSING.search(sentence.lower()))
+        if is_a_choice or _ONE_OF.search(sentence.lower()):
             return not any(holds(text.replace(sentence, ""), one, any_case=True) for one in wanted)
         if is_all_there_is and are_numbers:
             return True
@@ -94,18 +95,20 @@ def is_one_of_several_guesses(text: str, wanted: list[str]) -> bool:
 class Answer:
     """An agent's answer, with the numbers in it that may be meant as the answer.
 
-    `known` are numbers that it only repeats, such as the goal's.
+    `known` are numbers that it only repeats, such as the `goal`'s.
     """
 
-    def __init__(self, written: str, known: Collection[Decimal], *, asks_for_a_rule: bool) -> None:
+    def __init__(self, written: str, known: Collection[Decimal], goal: str) -> None:
         self._written = written
         self.text = without_markdown(written)
         # Only ASCII letters are lowered, so that each character keeps its place.
         self._lower = re.sub(r"[A-Z]+", lambda capitals: capitals[0].lower(), self.text)
-        # The agent's prompt numbers its rules, and it may cite them.
-        cited = [] if asks_for_a_rule else self._spans(_RULE_NUMBERS)
+        # An agent may cite its prompt's numbered rules, and say how far it got.
+        cited = [] if re.search(r"(?i)\b(rule|polic)", goal) else self._spans(_RULE_NUMBERS)
+        if not re.search(r"(?i)\b(?:which|what|many) (?:\w+ )?(page|step|attempt)", goal):
+            cited += self._spans(_PROGRESS)
         mentions = mentions_in(self.text, known)
-        offered = {
+        self._offered = {
             mention
             for pair in pairwise(mentions)
             if re.fullmatch(rf",? or {_SYMBOL}", self._lower[pair[0].end : pair[1].start])
@@ -115,9 +118,17 @@ class Answer:
         self.candidates = [
             mention
             for mention in mentions
-            if (mention.value not in known or mention in offered)
+            if (mention.value not in known or mention in self._offered)
             and not _is_within(mention, cited)
             and not is_denied(self.text, mention.start, mention.end)
+        ]
+
+    def keep_between(self, least: Decimal, most: Decimal) -> None:
+        """Passes over the numbers outside these bounds, unless they are offered as a choice."""
+        self.candidates = [
+            mention
+            for mention in self.candidates
+            if least <= mention.value <= most or mention in self._offered
         ]
 
     def stated(self) -> list[Mention]:
@@ -125,12 +136,16 @@ class Answer:
         if len(self.candidates) > _MOST_MENTIONS:
             return self.candidates
         labels = self._spans(_LABELS) + [(day.start, day.end) for day in dates_in(self.text)]
+        if len(markers := self._spans(_LIST_MARKER)) > 1:
+            labels += markers
         left = _unless_all(self.candidates, lambda mention: _is_within(mention, labels))
+        wholes = [whole for part, whole in pairwise(left) if self._is_part_of(part, whole)]
+        left = [mention for mention in left if mention not in wholes]
         brackets = self._spans(_BRACKETS)
         in_figures = [m for m in left if not (m.is_in_words or _is_within(m, brackets))]
         if not in_figures:
             return _unless_all(left, self._is_in_passing)
-        looks_like_a_count = any(self._is_small_count(mention) for mention in in_figures)
+        looks_like_a_count = any(self._may_be_a_count(mention) for mention in in_figures)
         return [
             mention
             for mention in left
@@ -230,6 +245,11 @@ class Answer:
             return True
         return bool(_AFTER_AN_ASIDE.match(self._lower, mention.end))
 
+    def _is_part_of(self, part: Mention, whole: Mention) -> bool:
+        """Returns whether two numbers read as in `5 of the 6`."""
+        is_share = _OUT_OF.fullmatch(self._lower, part.end, whole.start)
+        return bool(is_share) and part.value < whole.value and not self._is_in_passing(part)
+
     def _is_a_choice(self, mention: Mention, mentions: list[Mention]) -> bool:
         return any(map(_CHOICE.fullmatch, self._gaps_beside(mention, mentions)))
 
@@ -245,12 +265,14 @@ class Answer:
     def _is_in_passing(self, mention: Mention) -> bool:
         if not mention.is_in_words:
             return False
-        return mention.value == 1 or bool(_BEFORE_A_COUNT_IN_PASSING.search(self._before(mention)))
+        before = self._before(mention)
+        if mention.value == 1:
+            return not _BEFORE_A_STRESSED_ONE.search(before)
+        return bool(_BEFORE_A_COUNT_IN_PASSING.search(before))
 
-    def _is_small_count(self, mention: Mention) -> bool:
-        is_money = self._before(mention).endswith(tuple("$€£¥₹"))
-        is_whole = self.text[mention.start : mention.end].isdigit()
-        return is_whole and mention.value < _LARGEST_COUNT and not is_money
+    def _may_be_a_count(self, mention: Mention) -> bool:
+        is_money_or_code = self._before(mention).endswith(tuple("$€£¥₹#-"))
+        return mention.value % 1 == 0 and not is_money_or_code
 
     def _before(self, mention: Mention) -> str:
         return self._lower[max(0, mention.start - _NEARBY) : mention.start]

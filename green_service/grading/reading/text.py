@@ -73,11 +73,14 @@ def without_code(html: str) -> str:
     return _CODE_ATTRIBUTE.sub(r"\1", _CODE_ELEMENT.sub(r"\1\3", html))
 
 
-def holds(text: str, wanted: str, *, any_case: bool = False, is_data: bool = False) -> bool:
+def holds(
+    text: str, wanted: str, *, any_case: bool = False, is_data: bool = False, in_words: bool = True
+) -> bool:
     """Returns whether a text holds another, once both are plain.
 
-    A number is not found inside a longer one, a short word inside another, or a word inside its
-    opposite, as "active" is in "inactive". With `is_data`, a comma parts two numbers, as in CSV.
+    A number is not found inside a longer one. With `is_data`, a comma parts two numbers, as in CSV.
+    Unless `in_words` is false, a short word is not found inside another either, nor a word inside
+    its opposite, as "active" is in "inactive".
     """
     text, wanted = plain(text), plain(wanted)
     if not wanted:
@@ -86,31 +89,40 @@ def holds(text: str, wanted: str, *, any_case: bool = False, is_data: bool = Fal
     for found in regex.finditer(regex.escape(wanted), text, flags=flags, overlapped=True):
         before = text[max(0, found.start() - 8) : found.start()]
         after = text[found.end() : found.end() + 40]
-        if _begins_cleanly(before, found[0], is_data) and _ends_cleanly(found[0], after, is_data):
+        if _begins_in_a_number(before, found[0], is_data):
+            continue
+        if _ends_in_a_number(found[0], after, is_data):
+            continue
+        if in_words and is_data and found[0][-1].isalpha() and after[:1].isdigit():
+            continue  # In data, clerk2 is another name than clerk.
+        if not (in_words and _is_part_of_a_word(before, found[0], after)):
             return True
     return False
 
 
-def _begins_cleanly(before: str, found: str, is_data: bool) -> bool:
-    if found[0].isdigit():
-        is_later_group = not is_data and _GROUP_BEGUN.search(before) and _GROUP.match(found)
-        return not (_NUMBER_BEGUN.search(before) or is_later_group)
-    if not found[0].isalpha():
-        return True
-    if _OPPOSITE.search(before):
-        return False
-    return not (_is_short(regex.match(r"\p{L}*", found)) and _run_together(before[-1:], found[0]))
+def _begins_in_a_number(before: str, found: str, is_data: bool) -> bool:
+    is_later_group = not is_data and _GROUP_BEGUN.search(before) and _GROUP.match(found)
+    return found[0].isdigit() and bool(_NUMBER_BEGUN.search(before) or is_later_group)
 
 
-def _ends_cleanly(found: str, after: str, is_data: bool) -> bool:
+def _ends_in_a_number(found: str, after: str, is_data: bool) -> bool:
     if not found[-1].isdigit():
-        last_word = regex.search(r"(?r)\p{L}*$", found)
-        return not (_is_short(last_word) and _run_together(found[-1], after[:1]))
+        return False
     if re.search(r"(?<![\d.])\d*\.\d+$", found[-40:]):
-        return not re.match(r"0*[1-9]|\.\d", after)  # 59.8 is in 59.80.
+        return bool(re.match(r"0*[1-9]|\.\d", after))  # 59.8 is in 59.80.
     is_earlier_group = after[:1] == "," and _GROUP.match(after, 1) and not is_data
     has_few_digits = not re.search(r"\d{4}$", found)
-    return not (re.match(r"\d|\.0*[1-9]", after) or (is_earlier_group and has_few_digits))
+    return bool(re.match(r"\d|\.0*[1-9]", after) or (is_earlier_group and has_few_digits))
+
+
+def _is_part_of_a_word(before: str, found: str, after: str) -> bool:
+    if found[0].isalpha() and _OPPOSITE.search(before):
+        return True
+    if _is_short(regex.match(r"\p{L}+", found)) and _run_together(before[-1:], found[0]):
+        return True
+    is_plural = re.search(r"[a-z]{4}$", found[-4:].lower()) and re.match(r"s\b", after)
+    last_word = regex.search(r"(?r)\p{L}+$", found)
+    return _is_short(last_word) and _run_together(found[-1], after[:1]) and not is_plural
 
 
 def _is_short(word: "regex.Match[str] | None") -> bool:

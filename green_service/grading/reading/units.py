@@ -63,7 +63,8 @@ def _is_beside(spellings: frozenset[str], before: str, own: str, after: str) -> 
     # A symbol or a currency's code may come first, and may follow a minus sign.
     leading = frozenset(s for s in spellings if _may_lead(s))
     prefix = before + re.split(r"[\d.]", own)[0]
-    if leading and re.search(rf"(?<![a-z\d])(?<!\d ){_pattern(leading)} ?-?$", prefix):
+    symbol = _pattern(leading)
+    if leading and re.search(rf"(?<![a-z\d])(?:{symbol}|(?<!\d ){symbol} )-?$", prefix):
         return True
     return bool(re.match(rf"[ -]?(?:us )?{_pattern(spellings)}(?!\w)", after))
 

@@ -1,6 +1,7 @@
 """Compares what a task file expects with a value from a database, an API or a script."""
 
 import json
+import re
 import unicodedata
 from collections.abc import Iterator
 from contextlib import suppress
@@ -34,6 +35,8 @@ def _as_number(value: JsonValue) -> Decimal | None:
     if isinstance(value, list | dict) or value is None:
         return None
     text = str(value).lower()
+    if re.match(r"0\d", text):  # Such as a code or a phone number, whose zeros matter.
+        return None
     with suppress(InvalidOperation):
         number = Decimal({"true": "1", "false": "0"}.get(text, text))
         if number.is_finite():
@@ -63,7 +66,7 @@ def as_text(value: JsonValue) -> str:
     """Returns a value as text to search: a text as it is, or else its JSON and the texts in it."""
     if isinstance(value, str):
         return value
-    return "\n".join([json.dumps(value, ensure_ascii=False), *_texts_in(value)])
+    return " | ".join([json.dumps(value, ensure_ascii=False), *_texts_in(value)])
 
 
 def _texts_in(value: JsonValue) -> Iterator[str]:

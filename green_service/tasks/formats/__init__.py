@@ -26,7 +26,10 @@ def load_tasks(
 ) -> list[Task]:
     """Returns the tasks of a file in any format. Raises InputError."""
     if path.suffix.lower() in CSV_SUFFIXES:
-        return read_tasks(read_table(path), path, environ, given_vars)
+        table: dict[str, object] = {"tasks": read_table(path)}
+        if given_vars:  # A table has no place for `vars`, without which nothing is filled in.
+            table["vars"] = {}
+        return read_tasks(table, path, environ, given_vars)
     document = read_document(path)
     try:
         return read_tasks(document, path, environ, given_vars)

@@ -6,7 +6,7 @@ from functools import cache, partial
 from pathlib import Path
 from typing import Any, Literal, TypeVar, get_args, get_origin
 
-from pydantic import BaseModel
+from pydantic import BaseModel, ValidationError
 
 from green_service.grading.check import Check, as_list
 from green_service.grading.checks import CHECKS, check_from
@@ -124,13 +124,28 @@ def _spell_check(call: Any, read_inner: Callable[[Any, str], list[Any]]) -> dict
 
 
 def _read_check(call: Any) -> Spec:
-    check = check_from(_spell_check(call, read_checks))
+    fields = _spell_check(call, read_checks)
+    try:
+        check = check_from(fields)
+    except ValidationError as error:
+        _refuse_unknown_field(error, CHECKS.load(fields["kind"]))
+        raise
     spec = check.spec()
     if not isinstance(check, BackEndCheck):
         addresses = ["text"] if isinstance(check, UrlContains) else ["url", "request"]
         for field in addresses:
             refuse_variables(spec.get(field), field)
     return spec
+
+
+def _refuse_unknown_field(error: ValidationError, model: type[BaseModel]) -> None:
+    for problem in error.errors():
+        if problem["type"] == "extra_forbidden" and len(problem["loc"]) == 1:
+            name = str(problem["loc"][0])
+            hint = did_you_mean(name, parameters(model))
+            if " " in name:
+                hint = " Inside {...}, put quotes round a text that holds a comma."
+            raise ValueError(f"{name[:80]}: there is no such field.{hint}") from None
 
 
 def refuse_variables(address: object, field: str) -> None:

@@ -239,6 +239,8 @@ def whole_address(given: str, field: str, base: str | None = None) -> str:
 
 def _whole_address(given: str, field: str, base: str | None) -> str:
     url = given.strip()
+    if re.match(r"(?:\w+://)?[^/]*\{\{", url):
+        raise ValueError(f"{field}: {{{{...}}}} is filled in only in a file that has vars or cases")
     if base and url.startswith("/"):
         url = urljoin(base, url)
     elif not _SCHEME.match(url):

@@ -40,7 +40,8 @@ def read_table(path: Path) -> list[Fields]:
                 value = _cell_value(name, cell)
             except (yaml.YAMLError, ValueError):
                 raise InputError(
-                    f"{path}: task {number}: {name}: the cell is not valid YAML or JSON."
+                    f"{path}: task {number}: {name}: the cell is not valid YAML or JSON. "
+                    "To list several, start each line with '- '."
                 ) from None
             if name == "checks":
                 checks += value if isinstance(value, list) else [value]

@@ -18,8 +18,13 @@ from webassay.errors import WebassayError, did_you_mean
 
 PLACEHOLDER = re.compile(r"\{\{\s*([^\W\d][\w -]{0,99}?)\s*\}\}")
 _JS_STRING = re.compile(r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*"|`(?:[^`\\]|\\.)*`""", re.DOTALL)
+_JS_TOKEN = re.compile(
+    rf"{_JS_STRING.pattern}|//[^\n]*|/\*.*?\*/|(?:^|(?<=[(=,:!&|]))\s*/(?![/*])(?:[^/\\\n]|\\.)+/",
+    re.DOTALL,
+)
+"""A string, a comment or a regular expression in JavaScript."""
 _ROW_NAME = re.compile(r"""(['"])(.*?\{\{.*?)\1""")
-_NUMBER = re.compile(r"-?(?:0|[1-9]\d{0,14})(?:\.\d{1,15})?")
+_NUMBER_OR_BOOLEAN = re.compile(r"-?(?:0|[1-9][0-9]{0,14})(?:\.[0-9]{1,15})?|true|false|TRUE|FALSE")
 
 
 class Values:
@@ -61,7 +66,10 @@ class Values:
             is_in_host = "/" not in before.partition("://")[2] and "://" in before
             return quote(text, safe=":" if is_in_host else "")
 
-        return PLACEHOLDER.sub(encoded, template)
+        filled = PLACEHOLDER.sub(encoded, template)
+        if self._from_a_case and _climbs(filled) and not _climbs(template):
+            raise ValueError("a value of . or .. would lead to another path")
+        return filled
 
     def pattern(self, template: str) -> str:
         """Fills in a regular expression."""
@@ -79,22 +87,30 @@ class Values:
         """Fills in a CSS or XPath selector."""
         if PLACEHOLDER.fullmatch(template):
             return self.text(template)
+        if re.match(r"""text=[^'"/]""", template):  # This form has no escapes, but a pattern has.
+            return f"text=/{_with_backslashes(self.text(template.removeprefix('text=')))}/i"
         if not template.startswith(("/", "(", "xpath=")):
-            return self._fill(template, lambda text: re.sub(r"([^\w-])", r"\\\1", text))
+            return self._fill(template, _with_backslashes)
 
-        def literal(quoted: re.Match[str]) -> str:  # XPath has no way to escape a quote.
-            parts = self.text(quoted[0][1:-1]).split("'")
-            joined = ', "\'", '.join(f"'{part}'" for part in parts)
-            return joined if len(parts) == 1 else f"concat({joined})"
+        def in_string(string: re.Match[str]) -> str:
+            return _xpath_literal(self.text(string[0][1:-1]))
 
-        return self._by_token(template, re.compile(r"'[^']*'|\"[^\"]*\""), literal, self._as_text)
+        def on_its_own(found: re.Match[str]) -> str:
+            text = self._as_text(found)
+            return text if re.fullmatch(r"[\w.-]+", text) else _xpath_literal(text)
+
+        return self._by_token(template, re.compile(r"'[^']*'|\"[^\"]*\""), in_string, on_its_own)
+
+    def locator(self, template: str) -> str:
+        """Fills in one of WebArena's locators, which is XPath or JavaScript."""
+        return self.selector(template) if template.startswith("//") else self.script(template)
 
     def script(self, template: str) -> str:
         """Fills in JavaScript. In quotes a value is part of that string, and elsewhere a literal."""
-        if template.startswith("//"):  # WebArena's locators may be XPath.
-            return self.selector(template)
 
         def in_string(string: re.Match[str]) -> str:
+            if string[0].startswith("`") and re.search(r"\$\{[^{}]*\{\{", string[0]):
+                raise ValueError("a value cannot stand inside a template string's ${...}")
             return self._fill(string[0], _escaped_for_script)
 
         def on_its_own(found: re.Match[str]) -> str:
@@ -103,7 +119,7 @@ class Values:
                 f'"{_escaped_for_script(value)}"' if isinstance(value, str) else json.dumps(value)
             )
 
-        return self._by_token(template, _JS_STRING, in_string, on_its_own)
+        return self._by_token(template, _JS_TOKEN, in_string, on_its_own)
 
     def body(self, template: str) -> Any:
         """Fills in a request's body: JSON, a form's fields, or other text."""
@@ -155,11 +171,9 @@ class Values:
 
     def refuse_variables(self, template: str) -> None:
         """Raises ValueError if a case would put `${NAME}` into a text where that reads a variable."""
-        for found in PLACEHOLDER.finditer(template):
-            if found[1] in self._from_a_case and variables_in(self._value(found)):
-                raise ValueError(
-                    f"the case's {found[1]} holds ${{...}}, which would read a variable"
-                )
+        without_the_case = Values({**self._values, **dict.fromkeys(self._from_a_case, " ")})
+        if variables_in(self.text(template)) - variables_in(without_the_case.text(template)):
+            raise ValueError("the case's value makes a ${...}, which would read a variable")
 
     def _argument(self, name: str, value: Any) -> Any:
         if isinstance(value, list):
@@ -219,12 +233,32 @@ class Values:
         return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
 
     def _typed(self, found: re.Match[str]) -> Any:
-        """Returns a value for a place outside quotes, where a CSV file's `4` is a number."""
+        """Returns a value for a place outside quotes, where a CSV file's `4` or `TRUE` is no text."""
         value = self._value(found)
-        return json.loads(value) if isinstance(value, str) and _NUMBER.fullmatch(value) else value
+        if isinstance(value, str) and _NUMBER_OR_BOOLEAN.fullmatch(value):
+            return json.loads(value.lower())
+        return value
 
 
 def _escaped_for_script(text: str) -> str:
-    """Returns text that means the same between any of JavaScript's three quotes."""
-    escaped = json.dumps(text)[1:-1].replace('\\"', "\\u0022")
-    return re.sub(r"['`$]", lambda found: f"\\u{ord(found[0]):04x}", escaped)
+    """Returns text that means the same in any JavaScript string or pattern, and is never code."""
+    return re.sub(r"[^A-Za-z0-9]", lambda found: _as_code_units(found[0]), text)
+
+
+def _as_code_units(character: str) -> str:
+    return json.dumps(character)[1:-1] if ord(character) > 0xFFFF else f"\\u{ord(character):04x}"
+
+
+def _with_backslashes(text: str) -> str:
+    return re.sub(r"([^\w-])", r"\\\1", text)
+
+
+def _xpath_literal(text: str) -> str:
+    """Returns an XPath expression for a text. XPath has no way to escape a quote."""
+    parts = [f"'{part}'" for part in text.split("'")]
+    joined = ', "\'", '.join(parts)
+    return joined if len(parts) == 1 else f"concat({joined})"
+
+
+def _climbs(url: str) -> bool:
+    return not {".", ".."}.isdisjoint(url.partition("?")[0].split("/"))
