@@ -16,7 +16,10 @@ _WRAPPER = """(async () => {
     );
     if (typeof value === "function") value = await value();
     if (value instanceof NodeList || value instanceof HTMLCollection) value = [...value];
-    const plain = (item) => (item instanceof Date ? item.toISOString() : item instanceof Element ? item.outerHTML : item);
+    const plain = (item) => {
+      if (item instanceof Date) return item.toISOString();
+      return item instanceof Element ? item.outerHTML : item;
+    };
     if (Array.isArray(value)) return { value: value.map(plain), is_true: value.length > 0 };
     return { value: plain(value), is_true: !!value };
   } catch (error) {
