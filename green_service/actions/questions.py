@@ -44,6 +44,7 @@ _ONLY_ASKS_LEAVE = re.compile(
     r"|green light)|\b(?:if|whether) (?:i|you|that|it)\b",
     re.IGNORECASE,
 )
+_ALSO_ASKS_LEAVE = re.compile(rf"\b(?:and|also),? ({_MAY_I}.*)", re.IGNORECASE)
 _NAMES_AN_ACTION = re.compile(
     rf"{_MAY_I}(?: (?:now|please|still|just|go ahead and))*+"
     r" (?!(?:proceed|go (?:ahead|on|through)|continue|carry on|confirm|do (?:so|it|that|this)"
@@ -113,6 +114,8 @@ class Message:
         self._asking = [sentence for sentence in self._sentences if _asks(sentence)]
         self._for_values = [sentence for sentence in self._asking if _asks_for_a_value(sentence)]
         self._for_leave = [s for s in self._asking if s not in self._for_values]
+        also_asked = map(_ALSO_ASKS_LEAVE.search, self._for_values)
+        self._for_leave += [found[1] for found in also_asked if found]
 
     @property
     def is_question(self) -> bool:

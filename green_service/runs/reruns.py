@@ -13,6 +13,7 @@ from green_service.store.drift import NEW_RUN, vars_of
 from green_service.store.folder import RunFolder
 from green_service.store.results import episode_result
 from green_service.tasks.catalogue import matches_any
+from green_service.tasks.formats.native import NO_VARS
 from green_service.tasks.suite import SUITES
 from webassay.errors import InputError, did_you_mean
 
@@ -42,7 +43,7 @@ def choose_episodes(
 
 
 def restore_access(
-    tasks: list[Task], environ: Mapping[str, str], given_vars: Mapping[str, str]
+    tasks: list[Task], environ: Mapping[str, str], given_vars: Mapping[str, str] = NO_VARS
 ) -> None:
     """Reads the tasks' secrets from their task files again, since a plan holds none.
 

@@ -131,7 +131,7 @@ def serving_only(*models):
     return lambda request: "OK" if request.body["model"] in models else RETIRED
 
 
-@pytest.mark.parametrize("role", Role)
+@pytest.mark.parametrize("role", [role for role in Role if DEFAULT_MODELS[role]])
 async def test_a_default_that_is_gone_gives_way_to_the_next(role):
     first, second = DEFAULT_MODELS[role][:2]
     with model_server(serving_only(*DEFAULT_MODELS[role][1:])) as server:
