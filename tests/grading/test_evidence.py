@@ -12,6 +12,7 @@ from green_service.analysis.regrade import regrade
 from green_service.store.folder import RunFolder
 from tests.support.episodes import page_task, scored, task_from
 from tests.support.http import Response, site
+from tests.support.processes import webassay
 
 PAGE = """<!doctype html><input id=name aria-label=Name><p id=note role=status></p>
 <button onclick="save('')">Save</button><button onclick="save('?fail')">Break</button>
@@ -249,3 +250,18 @@ async def test_page_checks_read_what_a_person_sees(pool, tmp_path, engine):
     await assert_verdicts(
         pool, tmp_path, expected, page_task, engine, html=PARTS, solution=solution
     )
+
+
+@pytest.mark.sweep
+def test_the_audit_finds_each_check_that_passes_with_no_work(app, tmp_path):
+    checks = {
+        "sql": query("select count(*) from customers", equals=0, wait=0),
+        "http": api(wait=0),
+        "script": {"script": "editor"},
+        "ever": {"ever": {"page_contains": "Export"}},
+    }
+    tasks = [{"id": name, "checks": check} for name, check in checks.items()]
+    file = {"defaults": {"goal": "Add Acme.", "start_url": app.url}, "tasks": tasks}
+    (tmp_path / "tasks.json").write_text(json.dumps(file))
+    done = webassay("audit", "tasks.json", "--json", cwd=tmp_path)
+    assert {finding["task"] for finding in json.loads(done.stdout)["findings"]} == checks.keys()

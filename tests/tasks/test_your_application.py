@@ -53,6 +53,6 @@ def test_the_page_leads_to_ten_tasks_that_pass_their_audit(tmp_path):
         printed = shell(exporting + testing, tmp_path)
 
     assert all(name in printed for name in ("email-buyer", "email-planner", "group-5"))
-    assert "10/10" in printed
+    assert "Audited 10 tasks in 70 episodes: no findings." in printed
     stored = [file.read_bytes() for file in (tmp_path / "results").rglob("*") if file.is_file()]
     assert b"pick-your-own" not in b"".join(stored)
