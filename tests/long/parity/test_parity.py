@@ -32,7 +32,8 @@ NAMES = [
 ]
 STOCK_PROCESSES = 3 if len(NAMES) > len(SAMPLE) else 2
 ASPECTS = ("goal", "tree", "html", "reward", "end")
-TEXT_DIFFERS = {"miniwob.terminal"}  # Its cursor blinks, and the engines look at different times.
+# One's cursor blinks and the other's price ticks, and the two sides look at different times.
+TEXT_DIFFERS = {"miniwob.terminal", "miniwob.stock-market"}
 
 
 def solving(hand):
