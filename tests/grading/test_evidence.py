@@ -264,4 +264,6 @@ def test_the_audit_finds_each_check_that_passes_with_no_work(app, tmp_path):
     file = {"defaults": {"goal": "Add Acme.", "start_url": app.url}, "tasks": tasks}
     (tmp_path / "tasks.json").write_text(json.dumps(file))
     done = webassay("audit", "tasks.json", "--json", cwd=tmp_path)
-    assert {finding["task_name"] for finding in json.loads(done.stdout)["findings"]} == checks.keys()
+    assert {
+        finding["task_name"] for finding in json.loads(done.stdout)["findings"]
+    } == checks.keys()
