@@ -21,7 +21,7 @@ FLAWED = {
     "submit": ({"checks": {"page_contains": "Sent1"}}, "'press Submit' passes"),
     "untagged": ({"checks": ["infeasible"]}, "'report infeasible' passes"),
     "echo": (
-        {"goal": "Red or green?", "checks": {"response_includes": "green"}},
+        {"goal": "Say whether the light is green.", "checks": {"response_includes": "green"}},
         "'echo the goal' passes",
     ),
     "leak": (
