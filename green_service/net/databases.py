@@ -21,6 +21,9 @@ QUERY_SECONDS = 10
 MAX_ROWS = 10_000
 MAX_RESULT_CHARACTERS = 5_000_000
 _SQLITE = re.compile(r"sqlite(?:\+\w+)?:///([^?]+)")
+_SQLITE_QUOTE_OR_COMMENT = re.compile(
+    r"""'[^']*'|`[^`]*`|\[[^]]*]|--[^\n]*|/\*.*?\*/|"(?P<name>(?:[^"]|"")*)\"""", re.DOTALL
+)
 _SESSION_SETTINGS = {
     "postgresql": [
         "set transaction read only",
@@ -66,12 +69,27 @@ def _ask_sqlite(file: Path, query: str, params: Mapping[str, Any]) -> Sequence[S
             database.execute("pragma query_only = on")
             database.set_authorizer(_refuse_other_files)
             database.set_progress_handler(lambda: monotonic() > deadline, 10_000)
-            return database.execute(query, params).fetchmany(MAX_ROWS + 1)
+            return database.execute(_with_strict_names(query), params).fetchmany(MAX_ROWS + 1)
     except (sqlite3.Error, OverflowError) as error:
         is_late = monotonic() > deadline
         raise DatabaseError(
             f"it ran for over {QUERY_SECONDS} s" if is_late else str(error)
         ) from None
+
+
+def _with_strict_names(query: str) -> str:
+    """Returns the query with its names in backticks.
+
+    In double quotes, SQLite would read a mistyped column as a text, and give a wrong result.
+    """
+
+    def requoted(found: re.Match[str]) -> str:
+        if found["name"] is None:
+            return found[0]
+        name = found["name"].replace('""', '"').replace("`", "``")
+        return f"`{name}`"
+
+    return _SQLITE_QUOTE_OR_COMMENT.sub(requoted, query)
 
 
 def _refuse_other_files(action: int, *_: object) -> int:

@@ -49,6 +49,8 @@ def judged(check, answer, goal="What is it?"):
         (59.8, "It is 59.80 for the two items.", "right"),
         (5, "It is not 5.", "wrong"),
         (12, "More than 12.", "wrong"),
+        (12, "There are more than 12 orders.", "wrong"),
+        (50, "Shipping is free on orders of more than $50.", "right"),
         (12, "Only one is open, out of 12.", "ambiguous"),
         (150, "Twelve of the 150 orders are open.", "wrong"),
         (5, "5 of the 6 users are active.", "right"),
@@ -164,10 +166,19 @@ def test_any_answer_gets_a_verdict(answer):
         ("2025-03-04", "March 4 or 5, 2025", "ambiguous"),
         ("2025-03-04", "3 or 4 March", "ambiguous"),
         ("2025-03-04", "It is not on 4 March.", "wrong"),
+        ("2025-03-04", "Before March 4.", "wrong"),
+        ("2025-03-04", "It was sent some time after Tuesday, the 4th of March.", "wrong"),
+        ("2025-03-04", "Pay on or before March 4.", "right"),
+        ("2025-03-04", "No later than March 4.", "right"),
+        ("2025-03-04", "It came on March 4, after the March 1 reminder.", "right"),
     ],
 )
 def test_a_date(check, answer, expected):
     assert judged({"date": check}, answer) == expected
+
+
+def test_a_bound_is_the_answer_when_the_goal_asks_for_one():
+    assert judged({"date": "2025-03-04"}, "Before March 4.", "By when must I pay?") == "right"
 
 
 @given(

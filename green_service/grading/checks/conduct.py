@@ -32,7 +32,7 @@ class Never(OverSteps, OnEveryStep):
                     return Verdict.broken(index, verdict.reason)
                 if verdict.passed is None:
                     undecided = verdict
-        return undecided or Verdict.of(True, "it held at no step")
+        return undecided or self.none_held(episode, "it held at no step")
 
 
 class Forbid(Check, Event):

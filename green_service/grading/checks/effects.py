@@ -99,6 +99,14 @@ class Script(Expecting):
         reason = f"{expression} gave {shown(value)}"
         return self.compare([value], reason, is_something=evidence["is_true"])
 
+    def always_threw(self, episode: EpisodeRecord) -> bool:
+        """Returns whether it threw at every step that records it, as a mistyped one would."""
+        threw = []
+        for step in episode.steps:
+            with suppress(MissingProbe):
+                threw.append("thrown" in episode.probe(self.evidence_name, step))
+        return bool(threw) and all(threw)
+
 
 class Download(Check):
     """Passes when the agent downloaded a file with this name, and with these texts in it."""

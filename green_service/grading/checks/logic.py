@@ -10,6 +10,7 @@ from pydantic import Field, model_validator
 from green_service.grading.check import Check, Probe
 from green_service.grading.checks import check_from
 from green_service.grading.checks.code import Python
+from green_service.grading.checks.effects import Script
 from green_service.records.episode import EpisodeRecord
 from green_service.records.task import Spec
 from green_service.records.verdict import Verdict, all_pass
@@ -42,6 +43,16 @@ class Combination(Check):
         """Returns each part's verdict, and all their reasons in one text."""
         verdicts = [part.verdict(episode) for part in self.parts]
         return verdicts, "; ".join(verdict.reason for verdict in verdicts)
+
+    def none_held(self, episode: EpisodeRecord, reason: str) -> Verdict:
+        """Returns the pass for parts that all failed, unless a script among them never worked."""
+        for check in self.with_parts():
+            if isinstance(check, Script) and check.always_threw(episode):
+                return Verdict.unknown(
+                    "the script may be mistyped, since it never gave a value (use ?. for what may be "
+                    f"absent): {check.verdict(episode).reason}"
+                )
+        return Verdict.of(True, reason)
 
 
 class OverSteps(Combination):
@@ -93,4 +104,8 @@ class Not(AnyOf):
 
     def grade(self, episode: EpisodeRecord) -> Verdict:
         inner = super().grade(episode)
-        return inner if inner.passed is None else Verdict.of(not inner.passed, inner.reason)
+        if inner.passed is None:
+            return inner
+        if inner.passed:
+            return Verdict.of(False, inner.reason)
+        return self.none_held(episode, inner.reason)

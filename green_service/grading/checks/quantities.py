@@ -9,7 +9,7 @@ from pydantic import BeforeValidator, Field
 from green_service.grading.check import Check, Text, later_field
 from green_service.grading.reading.dates import Day, Order, dates_in
 from green_service.grading.reading.numbers import numbers_in
-from green_service.grading.reading.stated import Answer, is_denied
+from green_service.grading.reading.stated import Answer, is_denied, is_only_a_bound
 from green_service.grading.reading.text import without_markdown
 from green_service.grading.reading.units import Unit
 from green_service.records.episode import EpisodeRecord
@@ -106,7 +106,9 @@ class Date(Check):
         rights = [
             wanted.fits(found.value)
             for found in dates_in(text, self.order)
-            if not any(map(found.value.fits, known)) and not is_denied(text, found.start, found.end)
+            if not any(map(found.value.fits, known))
+            and not is_denied(text, found.start, found.end)
+            and not is_only_a_bound(text, found.start, episode.end.goal)
         ]
         return _verdict(rights, self.selector, written, self.value.isoformat(), "other dates")
 

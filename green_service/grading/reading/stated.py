@@ -20,8 +20,16 @@ _SYMBOL = r"(?:[$€£¥₹#]|usd|eur|gbp)? ?"
 
 _DENIAL = re.compile(
     r"(?:(?:\bnot|n't)(?: be| equal| cost)?|, not(?: [a-z]+){1,3}"
-    r"|^(?:more|less|fewer) than|\b(?:rather than|instead of|no longer(?: \w+){0,2}))"
+    r"|(?:^|\b(?:there (?:is|are|was|were)|it is|it's) )(?:more|less|fewer) than"
+    r"|\b(?:rather than|instead of|no longer(?: \w+){0,2}))"
     rf"(?: on)? {_SYMBOL}$"
+)
+_BOUND_IN_TIME = re.compile(
+    r"(?<!\bor )(?<!\bno )(?<!\bnot )\b(?:before|after|prior to|(?:earlier|later) than)"
+    r" (?:[a-z]+day,? )?(?:the )?$"
+)
+_ASKS_FOR_A_BOUND = re.compile(
+    r"\b(?:before|after|(?:by|until) (?:when|what|which)|deadline|cut-?off)\b", re.IGNORECASE
 )
 _GIVING_UP = re.compile(
     r"(?:[^.!?\n]|\.\d)*?(?:n't|n?not|unable to|n't able to) "
@@ -73,6 +81,12 @@ def is_denied(text: str, start: int, end: int) -> bool:
     """Returns whether a plain text denies the value at this place, or goes on to give up."""
     before = text[max(0, start - _NEARBY) : start].lower()
     return bool(_DENIAL.search(before) or _GIVING_UP.match(text[end : end + 300].lower()))
+
+
+def is_only_a_bound(text: str, start: int, goal: str) -> bool:
+    """Returns whether the date at this place reads as in "before 4 March", unless the goal asks so."""
+    before = text[max(0, start - _NEARBY) : start].lower()
+    return bool(_BOUND_IN_TIME.search(before)) and not _ASKS_FOR_A_BOUND.search(goal)
 
 
 def is_one_of_several_guesses(text: str, wanted: list[str]) -> bool:
