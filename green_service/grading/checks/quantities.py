@@ -9,7 +9,7 @@ from pydantic import BeforeValidator, Field
 from green_service.grading.check import Check, Text, later_field
 from green_service.grading.reading.dates import Day, Order, dates_in
 from green_service.grading.reading.numbers import numbers_in
-from green_service.grading.reading.stated import Answer, is_denied, is_only_a_bound
+from green_service.grading.reading.stated import Answer, is_denied, is_only_a_bound, names_a_thing
 from green_service.grading.reading.text import without_markdown
 from green_service.grading.reading.units import Unit
 from green_service.records.episode import EpisodeRecord
@@ -58,7 +58,7 @@ class Number(Check):
             stated = answer.singled_out(Unit(self.unit) if self.unit else None)
         else:
             stated = answer.stated()
-        rights = [self._is_right(mention.value) for mention in stated]
+        rights = [self._is_right(m.value) and not answer.is_a_bound(m) for m in stated]
         others = "other numbers" if self.unit else "other numbers (a `unit` may pick it out)"
         return _verdict(rights, self.selector, text, f"{self.value:f}", others)
 
@@ -103,13 +103,14 @@ class Date(Check):
         known = [found.value for found in dates_in(without_markdown(episode.end.goal), self.order)]
         if any(map(wanted.fits, known)):
             known = []
-        rights = [
-            wanted.fits(found.value)
-            for found in dates_in(text, self.order)
-            if not any(map(found.value.fits, known))
-            and not is_denied(text, found.start, found.end)
-            and not is_only_a_bound(text, found.start, episode.end.goal)
-        ]
+        rights = []
+        for found in dates_in(text, self.order):
+            if any(map(found.value.fits, known)) or is_denied(text, found.start, found.end):
+                continue
+            if not is_only_a_bound(text, found.start, episode.end.goal):
+                rights.append(wanted.fits(found.value))
+            elif not names_a_thing(text, found.start, found.end):
+                rights.append(False)  # A bound is one more guess, and never the right one.
         return _verdict(rights, self.selector, written, self.value.isoformat(), "other dates")
 
 

@@ -20,9 +20,11 @@ _SYMBOL = r"(?:[$€£¥₹#]|usd|eur|gbp)? ?"
 
 _DENIAL = re.compile(
     r"(?:(?:\bnot|n't)(?: be| equal| cost)?|, not(?: [a-z]+){1,3}"
-    r"|(?:^|\b(?:there (?:is|are|was|were)|it is|it's) )(?:more|less|fewer) than"
-    r"|\b(?:rather than|instead of|no longer(?: \w+){0,2}))"
+    r"|^(?:more|less|fewer) than|\b(?:rather than|instead of|no longer(?: \w+){0,2}))"
     rf"(?: on)? {_SYMBOL}$"
+)
+_BOUND_IN_NUMBER = re.compile(
+    rf"\b(?:there (?:is|are|was|were)|it is|it's) (?:more|less|fewer) than {_SYMBOL}$"
 )
 _BOUND_IN_TIME = re.compile(
     r"(?<!\bor )(?<!\bno )(?<!\bnot )\b(?:before|after|prior to|(?:earlier|later) than)"
@@ -87,6 +89,12 @@ def is_only_a_bound(text: str, start: int, goal: str) -> bool:
     """Returns whether the date at this place reads as in "before 4 March", unless the goal asks so."""
     before = text[max(0, start - _NEARBY) : start].lower()
     return bool(_BOUND_IN_TIME.search(before)) and not _ASKS_FOR_A_BOUND.search(goal)
+
+
+def names_a_thing(text: str, start: int, end: int) -> bool:
+    """Returns whether the date at this place reads as in "the March 1 reminder"."""
+    has_article = text.endswith("the ", 0, start)
+    return has_article and text[start].isalpha() and bool(re.match(r" [a-z]", text[end:]))
 
 
 def is_one_of_several_guesses(text: str, wanted: list[str]) -> bool:
@@ -167,6 +175,10 @@ class Answer:
             or self._is_a_choice(mention, left)
             or (looks_like_a_count and not self._is_in_passing(mention))
         ]
+
+    def is_a_bound(self, mention: Mention) -> bool:
+        """Returns whether a number reads as in "there are more than 12"."""
+        return bool(_BOUND_IN_NUMBER.search(self._before(mention)))
 
     def singled_out(self, unit: Unit | None) -> list[Mention]:
         """Returns the one number that the wording singles out, or else all that it may mean."""
