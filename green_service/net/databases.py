@@ -21,9 +21,10 @@ QUERY_SECONDS = 10
 MAX_ROWS = 10_000
 MAX_RESULT_CHARACTERS = 5_000_000
 _SQLITE = re.compile(r"sqlite(?:\+\w+)?:///([^?]+)")
-_SQLITE_QUOTE_OR_COMMENT = re.compile(
-    r"""'[^']*'|`[^`]*`|\[[^]]*]|--[^\n]*|/\*.*?\*/|"(?P<name>(?:[^"]|"")*)\"""", re.DOTALL
-)
+SQL_TOKEN = re.compile(r"'(?:[^']|'')*'|\"(?:[^\"]|\"\")*\"|--[^\n]*|/\*.*?\*/", re.DOTALL)
+"""A quoted text, a quoted name or a comment in a query."""
+_SQLITE_TOKEN = re.compile(rf"{SQL_TOKEN.pattern}|`[^`]*`|\[[^]]*]", re.DOTALL)
+"""SQLite also quotes a name in backticks or brackets."""
 _SESSION_SETTINGS = {
     "postgresql": [
         "set transaction read only",
@@ -84,12 +85,12 @@ def _with_strict_names(query: str) -> str:
     """
 
     def requoted(found: re.Match[str]) -> str:
-        if found["name"] is None:
+        if not found[0].startswith('"'):
             return found[0]
-        name = found["name"].replace('""', '"').replace("`", "``")
+        name = found[0][1:-1].replace('""', '"').replace("`", "``")
         return f"`{name}`"
 
-    return _SQLITE_QUOTE_OR_COMMENT.sub(requoted, query)
+    return _SQLITE_TOKEN.sub(requoted, query)
 
 
 def _refuse_other_files(action: int, *_: object) -> int:

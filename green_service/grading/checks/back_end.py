@@ -20,6 +20,7 @@ from pydantic import (
 from green_service.grading.check import Check, Expecting, Text, Texts, as_list
 from green_service.grading.reading.text import holds
 from green_service.grading.reading.values import as_text, at_path, is_same, shown
+from green_service.net.databases import SQL_TOKEN
 from green_service.records.access import variables_in
 from green_service.records.episode import EpisodeRecord
 from green_service.records.task import Task
@@ -29,8 +30,6 @@ from webassay.text import clip, counted, load_json
 Evidence = dict[str, Any]
 """What a back end answered. If it could not be asked, this holds only the `error`."""
 
-SQL_TOKEN = re.compile(r"'(?:[^']|'')*'|\"(?:[^\"]|\"\")*\"|--[^\n]*|/\*.*?\*/", re.DOTALL)
-"""A quoted text, a quoted name or a comment in a query."""
 _READS = re.compile(r"[\s(]*(?:select|with|values|table)\b", re.IGNORECASE)
 _WRITTEN_PASSWORD = re.compile(
     r"""

@@ -10,7 +10,7 @@ from urllib.parse import quote, quote_plus
 
 import regex
 
-from green_service.grading.checks.back_end import SQL_TOKEN
+from green_service.net.databases import SQL_TOKEN
 from green_service.records.access import variables_in
 from webassay.actions import ALIASES, SIGNATURES
 from webassay.calls import Call, read_call
