@@ -18,6 +18,7 @@ from websockets.exceptions import ConnectionClosed
 from green_service.actions.scripted_user import user_reply
 from green_service.browser.act.clipboard import uses_clipboard
 from green_service.browser.compat import fibers
+from green_service.browser.connections import explain_connections, raise_if_site_is_down
 from green_service.browser.downloads.reading import DownloadReader
 from green_service.browser.drivers import EvaluatorFailed, TaskStatus, driver_for
 from green_service.browser.engine.cdp import CdpError, Json
@@ -31,7 +32,6 @@ from green_service.browser.native import NativeEngine
 from green_service.browser.read.capture import capture
 from green_service.browser.stock import StockEngine
 from green_service.browser.waiting.waiter import Waiter
-from green_service.net.addresses import describe
 from green_service.records.episode import StopReason
 from green_service.records.policy import ScriptedUser, UserReply
 from green_service.records.worker_messages import (
@@ -57,8 +57,6 @@ BROWSER_ERRORS = (Error, CdpError, ConnectionClosed)
 _READ_TRIES = 5
 _DOWNLOAD_SECONDS = 3
 """How long after a navigation has failed the news may come that it turned into a download."""
-_GATEWAY_ERROR = "ERR_SOCKS"
-"""How Chromium's error code begins when the gateway has turned a connection down."""
 ENDING_ACTIONS = {"finish": StopReason.AGENT_FINISHED, "report_infeasible": StopReason.INFEASIBLE}
 _HARMLESS_ACTIONS = (*ENDING_ACTIONS, "noop", "send_msg_to_user", READ_DOWNLOAD)
 """The actions that cannot set a write to the site going."""
@@ -205,12 +203,7 @@ class Session:
         try:
             return self._driver.set_up(tab)
         except EnvironmentFault as fault:
-            # The browser reports only that its gateway failed, and the gateway knows why.
-            if down := self._gateway.required_host_down():
-                reason = self._gateway.unreachable[down]
-                raise SiteDown(f"{down[0]}:{down[1]} could not be reached ({reason}).") from None
-            if _GATEWAY_ERROR in str(fault) and self._gateway.unreachable:  # As after a redirect.
-                raise SiteDown(self._gateway.why_unreachable()) from None
+            raise_if_site_is_down(self._gateway, fault)
             raise
 
     def _allow_copying(self, lease: ContextLease) -> None:
@@ -246,7 +239,7 @@ class Session:
         self._wait_for_page(tab, result, paints)
         if action and action.name == "goto" and result.error and self._led_to_download(tab):
             result.error = ""
-        self._check_connections(result)
+        result.error = explain_connections(self._gateway, self._tabs, result.error)
         if self._spec.drive or (action and action.name not in _HARMLESS_ACTIONS):
             self._driver.last_action = monotonic()
 
@@ -302,21 +295,6 @@ class Session:
         finally:
             self._is_reading_file = False
             self._start_metering()
-
-    def _check_connections(self, result: StepResult) -> None:
-        """Raises EnvironmentFault if the task's site went down, and explains a failed address."""
-        is_error_page = any(page.url.startswith(ERROR_PAGE) for page in self._tabs.pages)
-        down = self._gateway.required_host_down()
-        if is_error_page and down:
-            reason = self._gateway.unreachable[down]
-            raise SiteDown(f"The site {down[0]}:{down[1]} went down ({reason}).")
-        if self._gateway.socket_fault:
-            raise EnvironmentFault(self._gateway.socket_fault)
-        if self._gateway.refused and (is_error_page or _GATEWAY_ERROR in result.error):
-            reach = describe(self._spec.task.reach)
-            result.error = f"That led to an address that was refused. This task allows {reach}."
-        elif self._gateway.unreachable and (is_error_page or _GATEWAY_ERROR in result.error):
-            result.error = self._gateway.why_unreachable()
 
     def _answer_dialog(self, action: Action | None) -> None:
         """Accepts the dialog if the action says so, or dismisses it. Blocked work then ends."""
