@@ -15,7 +15,7 @@ import numpy as np
 from browsergym.core.action.highlevel import HighLevelActionSet
 from PIL import Image
 
-from webassay.actions import READ_DOWNLOAD, SUBSETS
+from webassay.actions import NOT_IN_BROWSERGYM, SUBSETS
 from webassay.errors import InputError, WebassayError
 from webassay.protocol import AgentProfile, Observation, Reply, Usage
 from white_service.loading import load_agent_source
@@ -71,7 +71,7 @@ def _benchmark(first: Observation) -> Any:
     from browsergym.experiments.benchmark import Benchmark, HighLevelActionSetArgs
 
     allowed = set(first.actions or SUBSETS["bid"]).intersection(set().union(*SUBSETS.values()))
-    allowed.discard(READ_DOWNLOAD)  # BrowserGym does not have it.
+    allowed -= NOT_IN_BROWSERGYM
     return Benchmark(
         name=first.benchmark or "webassay",
         high_level_action_set_args=HighLevelActionSetArgs(
@@ -92,7 +92,7 @@ def _subsets_of(class_name: str, action_set: object) -> list[str]:
             f"{class_name}.action_set must be a HighLevelActionSet: replies are never run as code."
         )
     names = set(action_set.action_set) - {"noop"}
-    if custom := names.difference(*SUBSETS.values()):
+    if custom := names.difference(*SUBSETS.values()) | (names & NOT_IN_BROWSERGYM):
         raise InputError(
             f"{class_name} has custom actions, which green cannot run: {', '.join(sorted(custom))}."
             " Take them out of its action_set."

@@ -25,6 +25,7 @@ from webassay.command import (
 )
 from webassay.errors import InputError
 from webassay.flags import setting_flags
+from webassay.models.apis import api_needed_by, provider_of
 from webassay.models.defaults import Role, replacement_notice
 from webassay.settings import read_variables
 from white_service.model.settings import ModelAgentSettings
@@ -65,7 +66,7 @@ def white(
         str | None, typer.Option(help="Serve a BrowserGym Agent: module:Class or file.py:Class.")
     ] = None,
     command: Annotated[
-        str | None, _command_option("Serve this command, which drives the browser itself.")
+        str | None, _command_option("Serve this command, which drives the browser or uses MCP.")
     ] = None,
     name: Annotated[str, _command_option("Its name in results.")] = "",
     provider: Annotated[str, _command_option("Its model's provider, for the record.")] = "",
@@ -79,14 +80,15 @@ def white(
     show_server_log(os.environ)
     if exit_with_stdin:
         threading.Thread(target=_exit_when_stdin_closes, daemon=True).start()
-    api_key = setting("WEBASSAY_MODEL_API_KEY") or setting("OPENAI_API_KEY")
     settings = _model_settings(flags)
+    key_variable = provider_of(settings.model_api).key_variable(os.environ)
+    api_key = setting("WEBASSAY_MODEL_API_KEY") or setting(key_variable)
     model_name = settings.model_name if "model_name" in settings.model_fields_set else ""
     choices = [bool(agent_class), command is not None, agent is not AgentKind.AUTO]
     if choices.count(True) > 1:
         raise InputError("Give only one of --agent, --agent-class and --command.")
     if not any(choices):
-        has_model = api_key or model_name or settings.base_url
+        has_model = api_key or model_name or settings.base_url or settings.model_api
         agent = AgentKind.MODEL if has_model else AgentKind.BASELINE
         if agent is AgentKind.BASELINE:
             print(_BASELINE_NOTICE, file=sys.stderr)
@@ -127,7 +129,8 @@ def _model_settings(flags: dict[str, Any]) -> ModelAgentSettings:
     values: dict[str, Any] = read_variables(ModelAgentSettings.settings())
     for name, flag in flags.items():
         values[name] = flag.strip() if isinstance(flag, str) else flag
-    values["base_url"] = values.get("base_url") or setting("OPENAI_BASE_URL") or ""
+    address_variable = provider_of(values.get("model_api")).address_variable
+    values["base_url"] = values.get("base_url") or setting(address_variable) or ""
     given = {name: value for name, value in values.items() if value != ""}
     return ModelAgentSettings.from_values(given)
 
@@ -137,11 +140,14 @@ def _model_agents(
 ) -> tuple[Callable[[], "Agent"], "AgentProfile"]:
     """Sets up the named model, or else the first default that the endpoint serves."""
     if not api_key and not settings.base_url:
-        raise InputError(_NO_ENDPOINT)
+        raise InputError(_NO_ENDPOINT.format(key=provider_of(settings.model_api).key_variables[0]))
     from white_service.model.setup import model_agents, served_default
 
     # This comes first, so that a bad setting is refused before any request is sent.
     agents = model_agents(settings, api_key, os.environ)
+    needed = api_needed_by(settings.model_name)
+    if needed and settings.model_api is None:
+        print(f"{settings.model_name} is made for --model-api {needed}.", file=sys.stderr)
     if "model_name" not in settings.model_fields_set:
         served = served_default(settings.base_url, api_key, os.environ)
         if notice := replacement_notice(Role.AGENT, served):
@@ -160,7 +166,7 @@ _OPEN_COMMAND = (
     "Beyond loopback, set WEBASSAY_TOKEN."
 )
 _NO_ENDPOINT = (
-    "The model agent needs a key or an endpoint. Set OPENAI_API_KEY, "
+    "The model agent needs a key or an endpoint. Set {key}, "
     "or give --base-url for a local server, such as http://127.0.0.1:11434/v1"
 )
 

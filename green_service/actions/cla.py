@@ -8,40 +8,53 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, Field, FiniteFloat
 
+from green_service.actions import gestures
 from green_service.actions.keys import read_combination, read_key
 from green_service.records.worker_messages import Action
+from webassay.calls import Call, Shape
 from webassay.errors import ActionError, validating
+from webassay.protocol import Dialect
+
+_USED_FIELDS = {
+    "click": {"point", "selector", "button", "pattern", "hold_keys", "offset"},
+    "move": {"point", "selector", "offset", "hold_keys"},
+    "scroll": {"point", "scroll", "hold_keys"},
+    "drag": {"path", "pattern", "hold_keys"},
+    "type": {"text", "selector", "enter_after", "hold_keys"},
+    "press": {"keys", "hold_keys"},
+    "keydown": {"keys"},
+    "keyup": {"keys"},
+    "wait": {"time"},
+    "response": {"text"},
+    "screenshot": set(),
+    "position": set(),
+}
+"""The fields that mean something to each type of action."""
+_NOT_CLA = {"x", "y", "bid", "scroll_x", "scroll_y", "delta_x", "delta_y"}
+"""These show that an object with one of CLA's types is OpenAI's, or one of webassay's own calls."""
 
 
-class _Point(BaseModel):
+class _Point(BaseModel, extra="forbid"):
+    x: FiniteFloat
+    y: FiniteFloat
+
+
+class _Offset(BaseModel, extra="forbid"):
     x: FiniteFloat = 0
     y: FiniteFloat = 0
 
 
-class _ClaAction(BaseModel):
+class _ClaAction(BaseModel, extra="forbid"):
     """Holds the fields of every type of CLA object. Each type uses a few of them."""
 
-    type: Literal[
-        "click",
-        "move",
-        "scroll",
-        "drag",
-        "type",
-        "press",
-        "keydown",
-        "keyup",
-        "wait",
-        "response",
-        "screenshot",
-        "position",
-    ]
+    type: str
     point: _Point | None = None
     selector: str | None = Field(None, max_length=1000)
     button: Literal["left", "right", "middle", "wheel", "back", "forward"] = "left"
     pattern: list[float] = Field([], max_length=100)
     hold_keys: list[str] = Field([], max_length=10)
-    offset: _Point = _Point()
-    scroll: _Point = _Point()
+    offset: _Offset = _Offset()
+    scroll: _Offset = _Offset()
     path: list[_Point] = Field([], max_length=100)
     text: str | None = None
     enter_after: bool = False
@@ -49,11 +62,14 @@ class _ClaAction(BaseModel):
     time: FiniteFloat = 0
 
 
-FIELDS = frozenset(_ClaAction.model_fields)
-
-
-def _action(name: str, **arguments: Any) -> Action:
-    return Action(name=name, arguments=arguments)
+def is_cla(call: Call, dialect: Dialect | None) -> bool:
+    """Returns whether a call is a CLA object. OpenAI's actions have some of the same types."""
+    if call.shape is not Shape.TYPED or call.name not in _USED_FIELDS:
+        return False
+    if dialect == "openai":
+        return call.name == "response" or bool(call.kwargs.keys() & {"point", "selector"})
+    is_drag_with_keys = call.name == "drag" and "keys" in call.kwargs
+    return _NOT_CLA.isdisjoint(call.kwargs) and not is_drag_with_keys
 
 
 def _keys(names: Sequence[str]) -> list[str]:
@@ -67,17 +83,16 @@ def translate(fields: dict[str, Any], allowed: Sequence[str]) -> Action:
     """
     with validating("The CLA action is not valid. {problems}", ActionError):
         cla = _ClaAction.model_validate(fields)
-    action = _main_action(cla, allowed)
-    held = _keys(cla.hold_keys)
-    action.before[:0] = [_action("keyboard_down", key=key) for key in held]
-    action.after += [_action("keyboard_up", key=key) for key in reversed(held)]
-    return action
+    given = cla.model_dump(exclude_defaults=True).keys() - {"type"}
+    if unused := given - _USED_FIELDS[cla.type]:
+        raise ActionError(f"A CLA {cla.type} action has no use for {min(unused)!r}.")
+    return gestures.holding(_keys(cla.hold_keys), _main_action(cla, allowed))
 
 
 def _main_action(cla: _ClaAction, allowed: Sequence[str]) -> Action:
     match cla.type:
         case "click" if cla.button in ("back", "forward"):
-            return _action(f"go_{cla.button}")
+            return gestures.action(f"go_{cla.button}")
         case "click":
             button = cla.button.replace("wheel", "middle")
             names = ("dblclick", "mouse_dblclick") if cla.pattern else ("click", "mouse_click")
@@ -87,36 +102,33 @@ def _main_action(cla: _ClaAction, allowed: Sequence[str]) -> Action:
         case "move":
             return _pointer_action(cla, "hover", "mouse_move")
         case "scroll" if cla.point and "scroll_at" in allowed:
-            return _action("scroll_at", **dict(cla.point), dx=cla.scroll.x, dy=cla.scroll.y)
+            return gestures.action("scroll_at", **dict(cla.point), dx=cla.scroll.x, dy=cla.scroll.y)
         case "scroll":
-            action = _action("scroll", delta_x=cla.scroll.x, delta_y=cla.scroll.y)
-            action.before = [_action("mouse_move", **dict(cla.point))] if cla.point else []
+            action = gestures.action("scroll", delta_x=cla.scroll.x, delta_y=cla.scroll.y)
+            action.before = [gestures.action("mouse_move", **dict(cla.point))] if cla.point else []
             return action
         case "drag" if len(cla.path) > 1:
-            action = _action("mouse_down", **dict(cla.path[0]))
-            action.after = [_action("mouse_move", **dict(point)) for point in cla.path[1:]]
-            action.after.append(_action("mouse_up", **dict(cla.path[-1])))
-            return action
+            return gestures.drag([(point.x, point.y) for point in cla.path])
         case "type" if cla.text is not None:
             if cla.selector:  # The worker puts the element's id in place of this one.
-                action = _action("fill", bid="0", value=cla.text)
+                action = gestures.action("fill", bid="0", value=cla.text)
             else:
-                action = _action("keyboard_type", text=cla.text)
+                action = gestures.action("keyboard_type", text=cla.text)
             action.selector = cla.selector
             if cla.enter_after:
-                action.after = [_action("keyboard_press", key="Enter")]
+                action.after = [gestures.action("keyboard_press", key="Enter")]
             return action
         case "press" if cla.keys:
-            return _action("keyboard_press", key=read_combination("+".join(cla.keys)))
+            return gestures.action("keyboard_press", key=read_combination("+".join(cla.keys)))
         case "keydown" | "keyup" if cla.keys:
             name = "keyboard_down" if cla.type == "keydown" else "keyboard_up"
-            action, *rest = (_action(name, key=key) for key in _keys(cla.keys))
+            action, *rest = (gestures.action(name, key=key) for key in _keys(cla.keys))
             action.after = rest
             return action
         case "response" if cla.text is not None:
-            return _action("finish", text=cla.text)
+            return gestures.action("finish", text=cla.text)
         case "wait" | "screenshot" | "position":
-            return _action("noop", wait_ms=cla.time)
+            return gestures.action("noop", wait_ms=cla.time)
     needed = {"drag": "a path of two points or more", "type": "text", "response": "text"}
     raise ActionError(f"A CLA {cla.type} action needs {needed.get(cla.type, 'keys')}.")
 

@@ -7,8 +7,10 @@ from typing import Protocol, Self
 from green_service.records.episode import StopReason
 from green_service.records.plan import AgentRecord
 from green_service.records.task import Task
-from webassay.errors import WebassayError
-from webassay.protocol import Observation
+from webassay.actions import SUBSETS
+from webassay.errors import InputError, WebassayError
+from webassay.protocol import AgentProfile, Observation
+from webassay.text import clip
 
 Act = Callable[[Observation, str], Awaitable[Sequence[str]]]
 """Sends a step's data and text to the agent, and returns the text of each part of its reply."""
@@ -46,3 +48,12 @@ class ElementMissing(AgentFault):
 
     def __init__(self, detail: str) -> None:
         super().__init__(StopReason.AGENT_FAILED, detail)
+
+
+def check_subsets(profile: AgentProfile) -> None:
+    """Raises InputError if an agent asks for an action subset that does not exist."""
+    if unknown := set(profile.actions or []) - SUBSETS.keys():
+        raise InputError(
+            f"The card asks for the action subset {clip(min(unknown), 80)!r}. "
+            f"The subsets: {', '.join(SUBSETS)}"
+        )

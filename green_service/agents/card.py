@@ -9,10 +9,10 @@ from a2a.types import AgentCard
 from google.protobuf.json_format import MessageToDict, ParseError
 from pydantic.alias_generators import to_camel
 
+from green_service.agents import check_subsets
 from green_service.agents.transport import AgentAccess, Unavailable, guarded_client
 from green_service.net.addresses import is_local_name
 from green_service.net.routes import AddressRefused
-from webassay.actions import SUBSETS
 from webassay.errors import InputError, validating
 from webassay.protocol import CARD_PATHS, EXTENSION_URI, AgentProfile
 from webassay.text import clip, load_json
@@ -113,9 +113,5 @@ def read_profile(card: AgentCard) -> AgentProfile:
     about = {"name": clip(card.name, 200), "description": clip(card.description, 1000)}
     with validating(f"The card's {EXTENSION_URI} extension is not valid. {{problems}}"):
         profile = AgentProfile.model_validate(params | about)
-    if unknown := set(profile.actions or []) - SUBSETS.keys():
-        raise InputError(
-            f"The card asks for the action subset {clip(min(unknown), 80)!r}. "
-            f"The subsets: {', '.join(SUBSETS)}"
-        )
+    check_subsets(profile)
     return profile

@@ -1,5 +1,6 @@
 """Chooses the agent that the settings or a stored run name, and starts it or connects to it."""
 
+import shlex
 from collections.abc import AsyncIterator, Mapping
 from contextlib import asynccontextmanager
 from dataclasses import dataclass, field
@@ -7,9 +8,9 @@ from importlib import import_module
 
 from green_service.agents import AgentClient
 from green_service.agents.bundled import BundledAgent
-from green_service.agents.keys import AGENT_TOKEN, MODEL_KEY, remember
+from green_service.agents.keys import AGENT_TOKEN, model_key, remember
 from green_service.agents.scripted import FOLLOWERS, ScriptedAgent
-from green_service.records.agent_settings import BUNDLED_AGENTS, AgentSettings
+from green_service.records.agent_settings import BUNDLED_AGENTS, AgentSettings, names_a_function
 from green_service.records.config import Config
 from green_service.records.plan import AgentRecord
 from green_service.records.task import Task
@@ -17,8 +18,10 @@ from green_service.tasks.catalogue import drawn
 from green_service.tasks.scripts import script_mistakes
 from webassay.errors import InputError, did_you_mean
 from webassay.models.addresses import storable
+from webassay.models.apis import provider_of
 from webassay.models.defaults import Role, replacement_notice
 from webassay.protocol import NO_MODEL
+from webassay.text import clip
 
 _MODEL_AGENTS = ("auto", "model")
 
@@ -44,17 +47,24 @@ def choose_agent(
     """Returns the agent that the settings name. It starts nothing."""
     name = settings.agent
     if name in _MODEL_AGENTS:
-        options = {"model_name": model_name, "base_url": environ.get("OPENAI_BASE_URL")}
+        address_variable = provider_of(settings.model_api).address_variable
+        options = {"model_name": model_name, "base_url": environ.get(address_variable)}
         options |= settings.model_options
         return {"agent": name} | {key: value for key, value in options.items() if value}
     if name in BUNDLED_AGENTS:
         return {"agent": name}
     if name in settings.agents:
         return settings.agents[name].white_options(name, model_name)
+    if names_a_function(name):
+        raise InputError(
+            f"{name!r} would run code, so only --agent, a --config file of settings or a Python "
+            "program can name it."
+        )
     if "://" not in name:
         known = [*BUNDLED_AGENTS, *settings.agents]
         raise InputError(
-            f"--agent takes an address such as http://127.0.0.1:8001, or one of: "
+            f"--agent takes an address such as http://127.0.0.1:8001, a function such as "
+            f"my_agent.py:act, or one of: "
             f"{', '.join(known)}.{did_you_mean(name, known)}"
         )
     return AgentAddress(name, settings.agent_token)
@@ -87,8 +97,9 @@ def recorded_agent(
     if changes.base_url:
         options["base_url"] = changes.base_url
     elif "base_url" in options:
-        MODEL_KEY.check_stored(options["base_url"], environ)
-        options["base_url"] = MODEL_KEY.restored(options["base_url"], environ)
+        key = model_key(options.get("model_api"))
+        key.check_stored(options["base_url"], environ)
+        options["base_url"] = key.restored(options["base_url"], environ)
     return options
 
 
@@ -108,6 +119,11 @@ def _recorded_options(record: AgentRecord, changes: AgentSettings) -> WhiteOptio
     A stranger may have written the record, so it can neither give a command nor add options.
     """
     options = record.bundled
+    if record.function:
+        raise InputError(
+            "This run's agent is a function, and a run's folder cannot choose what is run. Name it "
+            f"again: --agent {shlex.quote(clip(record.function, 300))}"
+        )
     if not options:
         raise InputError(
             "This run's agent was part of a Python program. Resume it from there, with "
@@ -120,7 +136,9 @@ def _recorded_options(record: AgentRecord, changes: AgentSettings) -> WhiteOptio
             )
         return changes.agents[name].white_options(name, options.get("model_name"))
     allowed = {"model_name", *AgentSettings.settings()} - {"agent_token"}
-    return {key: value for key, value in options.items() if key in allowed}
+    options = {key: value for key, value in options.items() if key in allowed}
+    # Or WEBASSAY_MODEL_API, if it is set by now, would choose another.
+    return {"model_api": "chat"} | options if options.get("agent") == "model" else options
 
 
 def check_can_play(choice: AgentChoice, tasks: list[Task], config: Config) -> None:
@@ -128,6 +146,8 @@ def check_can_play(choice: AgentChoice, tasks: list[Task], config: Config) -> No
     name = choice.get("agent") if isinstance(choice, dict) else None
     if config.drive and name in BUNDLED_AGENTS:
         raise InputError("No bundled agent drives a browser. With --drive, give --agent.")
+    if config.mcp and name in BUNDLED_AGENTS:
+        raise InputError("No bundled agent is an MCP client. With --mcp, give --agent.")
     if name in FOLLOWERS:
         for task in tasks:
             if drawn(task, 0).solution is None:
@@ -159,7 +179,8 @@ async def connect_agent(
             agent.record.url = None
             agent.record.bundled = _options_to_record(choice, agent.record.profile.model)
             if "base_url" in choice:
-                remember(MODEL_KEY.value(environ), choice["base_url"], environ)
+                key = model_key(choice.get("model_api")).value(environ)
+                remember(key, choice["base_url"], environ)
             yield agent
 
 

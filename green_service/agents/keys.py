@@ -9,7 +9,7 @@ import hashlib
 import os
 from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from webassay.errors import InputError
@@ -17,9 +17,9 @@ from webassay.models.addresses import (
     endpoint_identity,
     same_endpoint,
     storable,
-    usual_endpoint,
     with_own_credentials,
 )
+from webassay.models.apis import OPENAI, Provider, provider_of
 from webassay.text import clip
 
 
@@ -31,14 +31,15 @@ class Key:
     address_variable: str
     address_flag: str
     is_for_a_model: bool = True
-    """If so, its address defaults to the endpoint that OPENAI_API_KEY is for."""
-    fallback_variable: str = ""
-    """Where the key is read from if `variable` is not set."""
+    """If so, its address defaults to the endpoint that the provider's own key is for."""
+    provider: Provider = OPENAI
+    has_fallback: bool = False
+    """Whether the provider's own variable is read if `variable` is not set."""
 
     def variable_in(self, environ: Mapping[str, str]) -> str:
         """Returns the name of the variable that holds the key."""
-        if self.fallback_variable and not environ.get(self.variable, "").strip():
-            return self.fallback_variable
+        if self.has_fallback and not environ.get(self.variable, "").strip():
+            return self.provider.key_variable(environ)
         return self.variable
 
     def value(self, environ: Mapping[str, str]) -> str:
@@ -48,7 +49,7 @@ class Key:
         """Returns the address that the environment gives the key for, or "" if there is none."""
         named = environ.get(self.address_variable, "").strip()
         if not named and self.is_for_a_model:
-            return usual_endpoint(environ)
+            return self.provider.endpoint(environ)
         return named
 
     def may_go_to(self, address: str, environ: Mapping[str, str]) -> bool:
@@ -76,14 +77,19 @@ class Key:
 
     def restored(self, address: str, environ: Mapping[str, str]) -> str:
         """Returns a stored address, with the credentials that the environment's copy of it has."""
-        return with_own_credentials(address, [self.own_address(environ), usual_endpoint(environ)])
+        return with_own_credentials(
+            address, [self.own_address(environ), self.provider.endpoint(environ)]
+        )
 
 
-MODEL_KEY = Key(
-    "WEBASSAY_MODEL_API_KEY", "WEBASSAY_BASE_URL", "--base-url", fallback_variable="OPENAI_API_KEY"
-)
+MODEL_KEY = Key("WEBASSAY_MODEL_API_KEY", "WEBASSAY_BASE_URL", "--base-url", has_fallback=True)
 JUDGE_KEY = Key("WEBASSAY_JUDGE_API_KEY", "WEBASSAY_JUDGE_BASE_URL", "--judge-base-url")
 AGENT_TOKEN = Key("WEBASSAY_AGENT_TOKEN", "WEBASSAY_AGENT", "--agent", is_for_a_model=False)
+
+
+def model_key(api: str | None) -> Key:
+    """Returns the model agent's key for an API. One maker's key never goes to another's API."""
+    return replace(MODEL_KEY, provider=provider_of(api))
 
 
 def remember(key: str | None, address: str, environ: Mapping[str, str]) -> None:

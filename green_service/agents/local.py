@@ -1,4 +1,4 @@
-"""Plays an agent that is a function in the caller's own process."""
+"""Plays an agent that is a function, or a class with `act`, in the caller's own process."""
 
 import asyncio
 import inspect
@@ -7,25 +7,35 @@ import logging
 from collections.abc import AsyncIterator, Awaitable, Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import asynccontextmanager
+from functools import cache
 from typing import Any
 
 from pydantic import BaseModel
 
-from green_service.agents import Act, AgentFault
+from green_service.agents import Act, AgentFault, check_subsets
 from green_service.records.episode import StopReason
 from green_service.records.plan import AgentRecord
 from green_service.records.task import Task
 from webassay.clock import running_timeout
-from webassay.errors import StopRun
-from webassay.protocol import AgentProfile, Observation
+from webassay.errors import InputError, StopRun
+from webassay.protocol import AgentProfile, Observation, Reply
 from webassay.text import clip
 
 Answer = str | dict[str, Any] | BaseModel
 Function = Callable[[Observation], Answer | Awaitable[Answer]]
 
 
+def reply_parts(answer: object) -> list[str]:
+    """Returns a function's answer as the parts that a remote agent would send. Raises TypeError."""
+    if isinstance(answer, Reply):
+        return answer.as_texts()
+    if isinstance(answer, list | tuple):  # A batch.
+        return ["[" + ", ".join(json.dumps(reply_text(one)) for one in answer) + "]"]
+    return [reply_text(answer)]
+
+
 def reply_text(answer: object) -> str:
-    """Returns a function's answer as the text that a remote agent would send. Raises TypeError."""
+    """Returns one action as the text that a remote agent would send. Raises TypeError."""
     if isinstance(answer, BaseModel):
         answer = answer.model_dump(mode="json", exclude_none=True)
     if not isinstance(answer, str | dict):
@@ -37,26 +47,45 @@ def reply_text(answer: object) -> str:
 
 
 class LocalAgent:
-    """An AgentClient that calls a function, plain or async, with each observation."""
+    """An AgentClient that calls a function, plain or async, with each observation.
 
-    def __init__(self, function: Function) -> None:
-        self._function = function
-        name = getattr(function, "__name__", type(function).__name__)
-        self.record = AgentRecord(profile=AgentProfile(name=name, description="A local function."))
+    A class gets one object for each episode, whose `act` is called. The function or the class may
+    have an AgentProfile as its attribute `profile`, which stands for a card.
+    """
+
+    def __init__(self, source: Any) -> None:
+        """Raises InputError if the source cannot be called as an agent."""
+        self._source = source
+        name = getattr(source, "__name__", type(source).__name__)
+        _check_callable(source, name)
+        profile = getattr(source, "profile", None)
+        if not isinstance(profile, AgentProfile):
+            profile = AgentProfile()
+        usual = {"name": name, "description": "A local function."}
+        unnamed = {key: usual[key] for key in usual.keys() - profile.model_fields_set}
+        check_subsets(profile)
+        self.record = AgentRecord(profile=profile.model_copy(update=unnamed))
 
     @asynccontextmanager
     async def conversation(self, context_id: str, timeout: float, task: Task) -> AsyncIterator[Act]:
         # A thread of its own, so that a function that blocks holds up no other episode.
         thread = ThreadPoolExecutor(1)
+        function = cache(self._function_for_an_episode)
+
+        def call(observation: Observation) -> Any:
+            try:
+                return function()(observation)
+            except SystemExit as error:  # It would end green too.
+                raise RuntimeError("The agent called sys.exit.") from error
 
         async def act(observation: Observation, _: str) -> list[str]:
             loop = asyncio.get_running_loop()
             try:
                 async with running_timeout(timeout) as deadline:
-                    answer = await loop.run_in_executor(thread, self._function, observation)
+                    answer = await loop.run_in_executor(thread, call, observation)
                     if inspect.isawaitable(answer):
                         answer = await answer
-                    return [reply_text(answer)]
+                    return reply_parts(answer)
             except StopRun:
                 raise
             except Exception as error:
@@ -70,3 +99,33 @@ class LocalAgent:
             yield act
         finally:
             thread.shutdown(wait=False)
+
+    def _function_for_an_episode(self) -> Function:
+        agent = self._source() if isinstance(self._source, type) else self._source
+        function: Function = agent if _is_function(agent) else agent.act
+        return function
+
+
+def _is_function(source: object) -> bool:
+    return callable(source) and not isinstance(source, type)
+
+
+def _check_callable(source: Any, name: str) -> None:
+    """Raises InputError for a mistake that would otherwise fail every episode."""
+    if not _is_function(source) and not callable(getattr(source, "act", None)):
+        raise InputError(f"The agent {name!r} must be a function, or a class with a method act.")
+    if isinstance(source, type):
+        if not _takes(source):
+            raise InputError(f"The class {name!r} must be one that can be made with no arguments.")
+    elif not _takes(source if callable(source) else source.act, "observation"):
+        raise InputError(f"The agent {name!r} must take one argument, the observation.")
+
+
+def _takes(function: Callable[..., object], *arguments: object) -> bool:
+    try:
+        inspect.signature(function).bind(*arguments)
+    except TypeError:
+        return False
+    except ValueError:  # It is built in, and has no signature to go by.
+        return True
+    return True

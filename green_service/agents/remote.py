@@ -124,7 +124,9 @@ class _Conversation:
             message.task_id, message.context_id = self._task.id, self._task.context_id
         try:
             async with running_timeout(self._timeout):
-                parts = await self._exchange(message, is_long=bool(observation.cdp_url))
+                parts = await self._exchange(
+                    message, is_long=bool(observation.cdp_url or observation.mcp_url)
+                )
         except TimeoutError:
             raise await self._timeout_error() from None
         except (AgentFault, StopRun):

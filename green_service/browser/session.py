@@ -43,7 +43,7 @@ from green_service.records.worker_messages import (
     StepResult,
     View,
 )
-from webassay.actions import DIALOG_ACTIONS, READ_DOWNLOAD
+from webassay.actions import DIALOG_ACTIONS, LOOKING_ACTIONS, READ_DOWNLOAD
 from webassay.errors import ActionError, StopRun
 from webassay.protocol import ChatMessage, Dialog
 from webassay.text import clip, encodable
@@ -58,7 +58,7 @@ _READ_TRIES = 5
 _DOWNLOAD_SECONDS = 3
 """How long after a navigation has failed the news may come that it turned into a download."""
 ENDING_ACTIONS = {"finish": StopReason.AGENT_FINISHED, "report_infeasible": StopReason.INFEASIBLE}
-_HARMLESS_ACTIONS = (*ENDING_ACTIONS, "noop", "send_msg_to_user", READ_DOWNLOAD)
+_HARMLESS_ACTIONS = (*ENDING_ACTIONS, "noop", "send_msg_to_user", READ_DOWNLOAD, *LOOKING_ACTIONS)
 """The actions that cannot set a write to the site going."""
 
 
@@ -81,7 +81,6 @@ class Session:
         self._goal: list[Json] = []
         self._chat: list[Json] = []
         self._view = View()
-        self._steps = 0
         self._closed = False
         self._is_reading_file = False
         self._status = TaskStatus()
@@ -123,8 +122,11 @@ class Session:
             self._contexts.prepare(driver.viewport, self._spec.engine)
         return self._complete(result)
 
-    def step(self, action: Action | None) -> StepResult:
-        """Carries the action out, if there is one, and returns the next observation."""
+    def step(self, action: Action | None, is_last: bool = False) -> StepResult:
+        """Carries the action out, if there is one, and returns the next observation.
+
+        `is_last` says that the step limit allows no action after this one.
+        """
         self._start_metering()
         # If the page has crashed since the last step, the news arrives before this answer does.
         with suppress(DialogOpened, Error, CdpError):
@@ -133,8 +135,7 @@ class Session:
             raise EnvironmentFault("The page's process died while the agent was thinking.")
 
         result = StepResult(stop_reason=ENDING_ACTIONS.get(action.name) if action else None)
-        self._steps += 1
-        if result.stop_reason or self._steps == self._spec.max_steps:
+        if result.stop_reason or is_last:
             self._driver.is_last_step = True
             # Nobody could answer a dialog from now on, and the page behind it must be graded.
             self._tabs.unattended = "dismiss"
@@ -261,6 +262,8 @@ class Session:
         if action.name == "finish":
             if text := action.arguments.get("text"):
                 self._say("assistant", text)
+            return
+        if action.name in LOOKING_ACTIONS:
             return
         if action.name == READ_DOWNLOAD:
             self._read_download(action, result)

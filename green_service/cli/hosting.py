@@ -23,6 +23,7 @@ from green_service.records.verdict import Grading, Outcome
 from green_service.records.worker_messages import Action, StepResult, View
 from green_service.runs.scratch import scratch_episode
 from green_service.sites import Site, site_class, site_url
+from green_service.store.log import Turn
 from green_service.tasks.catalogue import drawn
 from webassay.calls import Call
 from webassay.errors import InputError
@@ -64,7 +65,7 @@ class _HostedSite:
     async def reset(self) -> StepResult:
         return await self.sample()
 
-    async def step(self, action: Action | None) -> StepResult:
+    async def step(self, action: Action | None, *, is_last: bool = False) -> StepResult:
         """The only action is the answer, which ends the episode."""
         result = await self.sample()
         gave_up = action and action.name == "report_infeasible"
@@ -132,8 +133,8 @@ async def _play(
         if answer.done():
             gave_up = answer.result().casefold() == _INFEASIBLE
             call = Call("report_infeasible" if gave_up else "finish", [answer.result()])
-            move, _ = read_answer([str(call)])
-            await episode.perform(move, sent="", agent_seconds=0)
+            reply, move, _ = read_answer([str(call)])
+            await episode.perform(Turn(move, reply))
         else:
             watching.result()  # It raises if the site's state could not be read.
         await episode.finish()

@@ -1,8 +1,10 @@
 """The commands that play episodes: `webassay run`, `resume` and `rerun`."""
 
 import os
+import sys
+from contextlib import redirect_stdout
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -14,11 +16,15 @@ from green_service.runs.settings import (
     SETTINGS,
     ScoringSettings,
     allows_code,
+    named_function,
     read_command_agents,
     read_settings,
 )
 from webassay.errors import InputError
 from webassay.flags import setting_flags
+
+if TYPE_CHECKING:
+    from green_service.agents import AgentClient
 
 
 @setting_flags(setting for name, setting in SETTINGS.items() if name != "tasks")
@@ -82,7 +88,7 @@ def run(
         earlier,
         opt.read_vars(var),
     )
-    request = RunRequest.from_settings(settings, chosen, os.environ)
+    request = RunRequest.from_settings(settings, chosen, os.environ, _function_agent(flags, config))
     request.run_id = run_id
     fail_under = ScoringSettings.from_values(settings).fail_under
     options = CliOptions(as_json, watch, headed, ray, fail_under, allow_code or allows_code(config))
@@ -93,7 +99,7 @@ def run(
 _resume_flags = setting_flags(
     [SETTINGS[name] for name in RESUME_SETTINGS],
     helps={
-        "agent": "The same agent's new address, if it has moved.",
+        "agent": "The same agent's new address, if it has moved, or its function again.",
         "agent_token": "A bearer token for the agent. Default: WEBASSAY_AGENT_TOKEN.",
         "base_url": "The model's endpoint, if it has moved or has not had your key before.",
         "judge_base_url": "The judge's endpoint, if it has moved or has not had your key before.",
@@ -128,6 +134,7 @@ def resume(
         [],
         options,
         opt.read_vars(var),
+        _function_agent(flags, config),
     )
 
 
@@ -164,5 +171,21 @@ def rerun(
     again = choose_episodes(folder, names, only_errors=errors or not names)
     options = CliOptions(as_json, watch, headed, ray, allow_code=allow_code or allows_code(config))
     resume_in_terminal(
-        folder, flags | read_command_agents(config), again, options, opt.read_vars(var)
+        folder,
+        flags | read_command_agents(config),
+        again,
+        options,
+        opt.read_vars(var),
+        _function_agent(flags, config),
     )
+
+
+def _function_agent(flags: dict[str, Any], config: Path | None) -> "AgentClient | None":
+    """Loads the agent, if the flags or the operator's file name a function or a class."""
+    reference = named_function(flags, config)
+    if reference is None:
+        return None
+    from green_service.agents.functions import load_function_agent
+
+    with redirect_stdout(sys.stderr):  # Standard output is for the result.
+        return load_function_agent(reference)

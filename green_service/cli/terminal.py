@@ -17,6 +17,7 @@ from functools import partial
 
 import typer
 
+from green_service.agents import AgentClient
 from green_service.cli import display
 from green_service.cli.results import show_result
 from green_service.records.judgement import Judgement
@@ -64,11 +65,12 @@ def resume_in_terminal(
     again: Sequence[PlannedEpisode],
     options: CliOptions,
     given_vars: dict[str, str],
+    agent: AgentClient | None,
 ) -> None:
     """Plays what a stored run has left, and the episodes in `again`."""
     play_in_terminal(
         partial(Run.open, folder),
-        lambda run: run.resume(changes, again, given_vars=given_vars),
+        lambda run: run.resume(changes, again, agent, given_vars),
         options,
     )
 

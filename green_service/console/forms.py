@@ -10,7 +10,7 @@ from green_service.console.fields import FormField
 from green_service.console.job_request import JobRequest
 from green_service.console.jobs import Job
 from webassay.models.addresses import storable
-from webassay.models.chat import ModelSettings
+from webassay.models.client import ModelSettings
 
 _MAX_CHARACTERS = 20_000
 _ENDPOINTS = ("base_url", "judge_base_url")

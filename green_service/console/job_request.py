@@ -6,6 +6,7 @@ from typing import Literal
 
 from pydantic import BaseModel, field_validator
 
+from green_service.records.agent_settings import names_a_function
 from green_service.runs.settings import SETTINGS
 
 CONSOLE_FOLDER = ".console"
@@ -49,6 +50,8 @@ class JobRequest(BaseModel):
     def _refuse_unknown_settings(cls, settings: dict[str, str | bool]) -> dict[str, str | bool]:
         if unknown := settings.keys() - SETTINGS.keys():
             raise ValueError(f"there is no setting named {min(unknown)!r}")
+        if names_a_function(settings.get("agent")):
+            raise ValueError("the console cannot name a function to run")
         return settings
 
     def command(self, out: Path, run_id: str = "") -> str:

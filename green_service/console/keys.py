@@ -1,12 +1,16 @@
 """Works out where each of a job's keys would go, and keeps each key to its own address."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping
 
-from green_service.agents.keys import AGENT_TOKEN, JUDGE_KEY, MODEL_KEY
+from green_service.agents.keys import AGENT_TOKEN, JUDGE_KEY, MODEL_KEY, Key, model_key
 from green_service.records.plan import Plan
 from webassay.models.addresses import NO_KEY, same_endpoint, storable, usual_endpoint
 
-KEYS = {key.fallback_variable or key.variable: key for key in (MODEL_KEY, JUDGE_KEY, AGENT_TOKEN)}
+KEYS = {
+    "OPENAI_API_KEY": MODEL_KEY,
+    JUDGE_KEY.variable: JUDGE_KEY,
+    AGENT_TOKEN.variable: AGENT_TOKEN,
+}
 """The keys, by the variable that stands for each in forms and in the stored queue."""
 MODEL, JUDGE, AGENT = KEYS
 ADDRESS_SETTINGS = {MODEL: "base_url", JUDGE: "judge_base_url", AGENT: "agent"}
@@ -16,6 +20,16 @@ TypedKeys = dict[tuple[str, str], str]
 """The keys that were typed for one run, by their variable and the address they were typed for."""
 
 
+def key_for(variable: str, api: object) -> Key:
+    """Returns the key that a variable stands for, in a run with this `model_api`."""
+    return model_key(str(api)) if variable == MODEL else KEYS[variable]
+
+
+def stored_api(plan: Plan) -> str | None:
+    """Returns the `model_api` of a stored run."""
+    return (plan.agent.bundled or {}).get("model_api")
+
+
 def stored_addresses(plan: Plan, environ: Mapping[str, str]) -> dict[str, str]:
     """Returns the address to which resuming a stored run would send each key."""
     addresses = {}
@@ -23,7 +37,9 @@ def stored_addresses(plan: Plan, environ: Mapping[str, str]) -> dict[str, str]:
     if plan.agent.url:
         addresses[AGENT] = plan.agent.url
     elif bundled.get("agent") == "model":
-        addresses[MODEL] = bundled.get("base_url") or MODEL_KEY.own_address(environ)
+        addresses[MODEL] = bundled.get("base_url") or model_key(stored_api(plan)).own_address(
+            environ
+        )
     if plan.judge:
         addresses[JUDGE] = plan.judge.base_url or JUDGE_KEY.own_address(environ)
     return addresses
@@ -44,9 +60,8 @@ def displayed(address: str) -> str:
         return "an address that cannot be read"
 
 
-def refusal(variable: str, address: str, environ: Mapping[str, str]) -> str | None:
+def refusal(key: Key, address: str, environ: Mapping[str, str]) -> str | None:
     """Returns why the console's own key cannot go to an address from a run's folder, if so."""
-    key = KEYS[variable]
     if key.may_go_to(address, environ):
         return None
     return (
@@ -65,7 +80,7 @@ def typed_for(typed: TypedKeys, variable: str, address: str) -> str | None:
 
 def job_environment(
     environ: Mapping[str, str],
-    settings: Collection[str],
+    settings: Mapping[str, object],
     addresses: Mapping[str, str],
     typed: TypedKeys,
 ) -> dict[str, str]:
@@ -76,22 +91,21 @@ def job_environment(
     if shared := typed_for(typed, MODEL, usual_endpoint(environ)):
         changed["OPENAI_API_KEY"] = shared
     for variable, address in addresses.items():
-        key = KEYS[variable]
+        key = key_for(variable, settings.get("model_api"))
         if value := typed_for(typed, variable, address):
             changed[key.variable] = value
             changed[key.address_variable] = key.restored(address, environ)
-        elif ADDRESS_SETTINGS[variable] in settings and _is_for_another(variable, address, changed):
+        elif ADDRESS_SETTINGS[variable] in settings and _is_for_another(key, address, changed):
             # The command would take the setting as permission to send this key there.
             # An empty model key would fall back on OPENAI_API_KEY, which the judge may need.
-            changed[key.variable] = NO_KEY if key.fallback_variable else ""
+            changed[key.variable] = NO_KEY if key.has_fallback else ""
     return changed
 
 
-def _is_for_another(variable: str, address: str, environ: Mapping[str, str]) -> bool:
+def _is_for_another(key: Key, address: str, environ: Mapping[str, str]) -> bool:
     """Returns whether the environment pairs this key with an address, and it is a different one."""
-    key = KEYS[variable]
     names = [key.address_variable]
-    if variable == MODEL:
-        names.append("OPENAI_BASE_URL")
+    if key.has_fallback:
+        names.append(key.provider.address_variable)
     is_paired = any(environ.get(name, "").strip() for name in names)
     return is_paired and not key.may_go_to(address, environ)

@@ -116,10 +116,11 @@ class NewRunForm(JobForm):
         """Notes where a key would go. An address that was copied from a plan needs a typed key."""
         context = self._context
         environ = context.queue.environ
-        address = context.value(address_field) or keys.KEYS[variable].own_address(environ)
+        key = keys.key_for(variable, context.value("model_api"))
+        address = context.value(address_field) or key.own_address(environ)
         self.addresses[variable] = address
         is_copied = any(same_endpoint(address, copied) for copied in context.values(COPIED))
-        refusal = keys.refusal(variable, address, environ)
+        refusal = keys.refusal(key, address, environ)
         if refusal and is_copied and variable not in self.secrets:
             self.mistakes[key_field] = refusal
 

@@ -7,6 +7,7 @@ from green_service.actions.answers import read_answer
 from green_service.agents import Act, AgentFault
 from green_service.episode.episode import Ending, Episode
 from green_service.records.episode import StopReason
+from green_service.store.log import Turn
 from webassay.clock import Stopwatch, running_timeout
 from webassay.redaction import Redactor
 
@@ -45,6 +46,12 @@ async def play_by_driving(episode: Episode, act: Act) -> None:
     await _take_answer(episode, parts, text, watch.seconds)
 
 
+def hiding_address(url: str, stand_in: str) -> Redactor:
+    """Returns the redactor for an episode's secret address."""
+    # Only the address's last part is secret. The rest is the server's, which an answer may name.
+    return Redactor({url: stand_in}, public=url.rpartition("/")[0] + "/")
+
+
 async def _sample_until_answered(
     episode: Episode, answering: "asyncio.Future[Sequence[str]]"
 ) -> None:
@@ -58,12 +65,10 @@ async def _sample_until_answered(
 
 async def _take_answer(episode: Episode, parts: Sequence[str], sent: str, seconds: float) -> None:
     """Records the answer, and decides how the episode ended."""
-    url = episode.cdp_url or ""
-    # Only the address's last part is secret. The rest is the server's, which an answer may name.
-    redactor = Redactor({url: "[cdp_url]"}, public=url.rpartition("/")[0] + "/")
-    move, failure = read_answer(redactor.hide_in(list(parts)))
+    redactor = hiding_address(episode.cdp_url or "", "[cdp_url]")
+    reply, move, failure = read_answer(redactor.hide_in(list(parts)))
     task_had_ended = episode.ending is not None
-    await episode.perform(move, redactor.hide(sent), seconds)
+    await episode.perform(Turn(move, reply, redactor.hide(sent), seconds))
     remark = "" if episode.was_driven else "The agent never connected to the browser."
     if failure and not task_had_ended:
         is_late = seconds >= episode.spec.episode_timeout * 0.8

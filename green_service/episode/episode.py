@@ -9,7 +9,10 @@ from time import monotonic
 from typing import Protocol
 from uuid import uuid4
 
-from green_service.actions.moves import Move, read_move
+from green_service.actions.dialects import Screen
+from green_service.actions.moves import Vetter
+from green_service.actions.replies import read_parts
+from green_service.episode.batch import Batch, last_point
 from green_service.episode.cdp_endpoints import CdpEndpoint, on_loopback
 from green_service.episode.model_user import ModelUser
 from green_service.episode.observation import ObservationBuilder
@@ -19,15 +22,14 @@ from green_service.grading.outcome import grade
 from green_service.grading.policies import broken_so_far
 from green_service.records.episode import EpisodeRecord, StopReason
 from green_service.records.plan import PlannedEpisode
-from green_service.records.task import DEFAULT_ACTIONS
 from green_service.records.verdict import Grading
 from green_service.records.worker_messages import Action, EnvironmentFault, EpisodeSpec, StepResult
 from green_service.store.folder import RunFolder
-from green_service.store.log import EpisodeLog
+from green_service.store.log import EpisodeLog, Turn
 from green_service.tasks.catalogue import drawn
 from green_service.workers.environment import Environment
 from green_service.workers.pool import Pool
-from webassay.actions import names_in
+from webassay.pictures import size_of
 from webassay.protocol import Channel, Observation
 
 UNUSABLE_IN_A_ROW = 3
@@ -39,7 +41,7 @@ class Steppable(Protocol):
 
     async def reset(self) -> StepResult: ...
 
-    async def step(self, action: Action | None) -> StepResult: ...
+    async def step(self, action: Action | None, *, is_last: bool = False) -> StepResult: ...
 
     async def sample(self, *, thorough: bool = False) -> StepResult: ...
 
@@ -78,13 +80,10 @@ class Episode:
         self._folder = folder
         self._user = user
         self.spec = self._make_spec()
-        self._observations = ObservationBuilder(
-            self.id,
-            self.task,
-            plan.max_steps(self.task),
-            plan.observe,
-            names_in(self._action_subsets()),
-        )
+        self.shown = ""
+        """In MCP mode, the text that the agent was given last."""
+        self._observations = ObservationBuilder(self.id, self.task, plan, self.log)
+        self._pointer: tuple[float, float] | None = None
         self._message: tuple[Observation, str] | None = None
         self._looking_seconds = 0.0
         """The time that `look_again` has taken since the last step."""
@@ -108,13 +107,13 @@ class Episode:
         """Sets the task up in an environment that the caller provides."""
         self._environment = environment
         began = monotonic()
-        self._record(await environment.reset(), monotonic() - began)
+        self._record(await environment.reset(), monotonic() - began, Turn())
 
     @property
     def message(self) -> tuple[Observation, str]:
         """The data and the text that the agent is sent for its next step."""
         if self._message is None:
-            self._message = self._observations.message(self.latest, self.log.steps)
+            self._message = self._observations.message(self.latest)
         return self._message
 
     def drive_message(self) -> tuple[Observation, str]:
@@ -124,32 +123,52 @@ class Episode:
             self.latest, self.cdp_url, self.spec.episode_timeout
         )
 
-    async def step(self, reply: Sequence[str], agent_seconds: float = 0) -> None:
-        """Reads the agent's reply to `message`, and carries out the action in it."""
-        observation, text = self.message
-        move = read_move(
-            reply,
-            observation.actions,
-            self.task,
-            may_leave=self.spec.published,
-            engine=self.spec.engine,
-        )
-        await self.perform(move, text, agent_seconds)
+    def mcp_message(self, url: str) -> tuple[Observation, str]:
+        """Returns the one message that an agent which acts through MCP is sent."""
+        return self._observations.mcp_message(self.latest, url, self.spec.episode_timeout)
 
-    async def perform(self, move: Move, sent: str, agent_seconds: float) -> None:
-        """Carries out a move that has been vetted, and records it with the text that was sent."""
+    @property
+    def tool_names(self) -> list[str]:
+        """The actions to offer as MCP tools."""
+        return self._observations.tool_names()
+
+    def tool_result(self, *, with_task: bool) -> tuple[Observation, str]:
+        """Returns the data and the text that an MCP tool answers with."""
+        observation, self.shown = self._observations.tool_result(self.latest, with_task=with_task)
+        return observation, self.shown
+
+    async def step(self, parts: Sequence[str], agent_seconds: float = 0) -> None:
+        """Reads the agent's reply to `message`, and carries its actions out until one fails."""
+        seen = self.latest.view.document
+        reply = read_parts(parts, self._observations.max_batch)
+        sent = self.shown or self.message[1]
+        batch = Batch(reply, sent, agent_seconds, lambda: self._vetter(seen))
+        self.shown = ""
+        is_last_reply = len(self.log.replies) + 1 >= self._observations.max_steps
+        for turn in batch.turns():
+            await self.perform(turn, is_last=is_last_reply and batch.is_at_its_end)
+            if self.ending or self.log.steps[-1].error:
+                break
+        if is_last_reply and not (self.ending or batch.is_at_its_end):
+            # The page is graded as it is read for the last time, which it has not been yet.
+            await self.perform(Turn(continues=True), is_last=True)
+        self.ending = self.ending or self._limit_reached()
+
+    async def perform(self, turn: Turn, *, is_last: bool = False) -> None:
+        """Carries out a move that has been vetted, and records it."""
         began = monotonic()
+        action = turn.move.action
         has_a_user = self.task.user or self.task.policies
-        if self._user and has_a_user and move.action and move.action.name == "send_msg_to_user":
-            move.action.user_reply = await self._user.reply(
-                self.task, move.action.arguments["text"]
-            )
+        if self._user and has_a_user and action and action.name == "send_msg_to_user":
+            action.user_reply = await self._user.reply(self.task, action.arguments["text"])
         if self.ending:
             # A driving agent answers after its task has ended. The reward must not count twice.
             result = self.latest.model_copy(update={"reward": 0, "navigations": []})
         else:
-            result = await self._environment.step(move.action)
-        self._record(result, monotonic() - began, move, sent, agent_seconds)
+            result = await self._environment.step(action, is_last=is_last)
+        if action and not result.error:
+            self._pointer = last_point(action) or self._pointer
+        self._record(result, monotonic() - began, turn)
 
     async def look_again(self, after_seconds: float) -> None:
         """Pauses, and then brings `message` up to date with the page. That takes no step."""
@@ -159,7 +178,7 @@ class Episode:
         result = await self._browser.look_again()
         self._looking_seconds += monotonic() - began
         if result.stop_reason:
-            self._record(result, 0)
+            self._record(result, 0, Turn())
         else:
             self.latest = self.latest.model_copy(update={"view": result.view})
             self._message = None
@@ -168,7 +187,7 @@ class Episode:
         """Records what someone else has done to the page. A quick sample is kept only if it differs."""
         result = await self._environment.sample(thorough=thorough)
         if thorough or _has_changed(self.latest, result):
-            self._record(result, 0)
+            self._record(result, 0, Turn())
 
     def record(self) -> EpisodeRecord:
         """Returns the record so far, as if the agent had finished here."""
@@ -215,57 +234,50 @@ class Episode:
         """Returns the page as a JPEG for the live view, or nothing if there is no page yet."""
         return await self._browser.frame() if self._browser else b""
 
-    def _action_subsets(self) -> list[str]:
-        """Returns the subsets that the run, the agent's card or the task asks for.
-
-        `download` is added only to the default list, so whoever names a list gets just that.
-        """
-        if asked_for := self._folder.plan.actions:
-            return asked_for
-        has_own_rules = self.spec.engine == "native" and not self.spec.published
-        if has_own_rules and self.task.actions == DEFAULT_ACTIONS:
-            return [*DEFAULT_ACTIONS, "download"]
-        return self.task.actions
+    def _vetter(self, seen_document: str) -> Vetter:
+        """Returns the rules for the next action, of a reply that was written for that document."""
+        view = self.latest.view
+        width, height = size_of(view.screenshot) if view.screenshot else (0, 0)
+        return Vetter(
+            self.task,
+            self._observations.allowed(self.latest),
+            engine=self.spec.engine,
+            is_published=self.spec.published,
+            dialect=self._folder.plan.config.dialect,
+            screen=Screen(width, height, self._pointer),
+            dialog=self.latest.dialog,
+            has_new_ids=view.document != seen_document,
+        )
 
     def _make_spec(self) -> EpisodeSpec:
         plan = self._folder.plan
         config = plan.config
         channels: set[Channel] = {"axtree", *plan.observe}  # The tree is always kept as evidence.
-        if config.screenshots:
+        if config.screenshots or config.dialect:  # A dialect's points need the screenshot's size.
             channels.add("screenshot")
         return EpisodeSpec(
             task=self.task.model_copy(update={"functions": {}}),  # They run here, and not there.
             seed=self.planned.seed,
             channels=channels,
             engine=plan.engine(self.task),
-            max_steps=plan.max_steps(self.task),
+            viewport=config.screenshot_size,
             stock_waits=config.stock_waits,
-            # A task that is data has no rules but webassay's own.
-            published=config.protocol == "published" and not self.task.is_data,
+            published=plan.is_published(self.task),
             trace=config.trace and not is_private(self.task),
             drive=bool(config.drive),
             episode_timeout=plan.episode_timeout(self.task),
         )
 
-    def _record(
-        self,
-        result: StepResult,
-        environment_seconds: float,
-        move: Move | None = None,
-        sent: str = "",
-        agent_seconds: float = 0,
-    ) -> None:
-        environment_seconds += self._looking_seconds
+    def _record(self, result: StepResult, environment_seconds: float, turn: Turn) -> None:
+        self.log.append(result, environment_seconds + self._looking_seconds, turn)
         self._looking_seconds = 0
-        self.log.append(result, environment_seconds, move, sent, agent_seconds)
+        self._observations.note(result)
         self.latest = result
         self._message = None
-        self.ending = self._find_ending()
+        self.ending = Ending(result.stop_reason, result.stop_detail) if result.stop_reason else None
 
-    def _find_ending(self) -> Ending | None:
-        if self.latest.stop_reason:
-            return Ending(self.latest.stop_reason, self.latest.stop_detail)
-        replies = [step for step in self.log.steps if step.sent]
+    def _limit_reached(self) -> Ending | None:
+        replies = self.log.replies
         recent = replies[-UNUSABLE_IN_A_ROW:]
         is_stuck = len(recent) == UNUSABLE_IN_A_ROW and not any(step.action for step in recent)
         if is_stuck and not self.spec.published:  # BrowserGym plays on to the step limit.

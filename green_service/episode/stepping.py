@@ -21,21 +21,18 @@ async def play_by_steps(episode: Episode, act: Act, *, is_in_process: bool) -> N
     `episode_timeout` counts the agent's replies and the waits that it asks for.
     """
     limit = episode.spec.episode_timeout
-    out_of_time = AgentFault(
-        StopReason.EPISODE_TIMEOUT, f"The agent's replies and waits took over {limit:g} s."
-    )
     spent = 0.0
     waited_for_element = 0.0
     while not episode.ending:
         if spent >= limit:
-            raise out_of_time
+            raise out_of_time(limit)
         asking = _LoopMeter(act(*episode.message))
         try:
             with Stopwatch() as watch:
                 async with running_timeout(limit - spent):
                     reply = await asking
         except TimeoutError:
-            raise out_of_time from None
+            raise out_of_time(limit) from None
         except ElementMissing as missing:
             if waited_for_element >= ELEMENT_SECONDS:
                 detail = f"{missing} None appeared within {ELEMENT_SECONDS} s."
@@ -50,14 +47,23 @@ async def play_by_steps(episode: Episode, act: Act, *, is_in_process: bool) -> N
             # The stopwatch stands still while the loop is blocked, even by the agent itself.
             seconds = min(seconds + asking.blocked_seconds, watch.wall_seconds)
             if spent + seconds > limit:
-                raise out_of_time
+                raise out_of_time(limit)
         await episode.step(reply, seconds)
-        spent += seconds + _seconds_waited(episode.log.steps[-1])
+        spent += seconds + seconds_waited(episode.log.last_reply)
 
 
-def _seconds_waited(step: Step) -> float:
-    wait_ms = step.arguments.get("wait_ms", _DEFAULT_WAIT_MS)
-    return wait_ms / 1000 if step.name == "noop" and isinstance(wait_ms, int | float) else 0
+def out_of_time(limit: float) -> AgentFault:
+    """Returns the fault of an agent that has used up an episode's seconds."""
+    return AgentFault(
+        StopReason.EPISODE_TIMEOUT, f"The agent's replies and waits took over {limit:g} s."
+    )
+
+
+def seconds_waited(steps: list[Step]) -> float:
+    """Returns the time that these steps asked to wait, or to hold a key."""
+    waits = [s.arguments.get("wait_ms", _DEFAULT_WAIT_MS) for s in steps if s.name == "noop"]
+    waits += [step.held_ms for step in steps]
+    return sum(wait for wait in waits if isinstance(wait, int | float)) / 1000
 
 
 class _LoopMeter:

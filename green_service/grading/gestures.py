@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from green_service.records.episode import EpisodeRecord, Step
+from webassay.actions import LOOKING_ACTIONS
 
 _CLICKS = ("click", "dblclick", "mouse_click", "mouse_dblclick", "upload_file", "mouse_upload_file")
 _PRESSES = ("press", "keyboard_press", "keyboard_down")
@@ -19,6 +20,7 @@ _IDLE = (
     "focus",
     "keyboard_up",
     "read_download",
+    *LOOKING_ACTIONS,
     None,
 )
 _KEY_NAMES = {"Space": " ", "Minus": "-", "Period": ".", "Comma": ",", "Slash": "/", "Equal": "="}

@@ -11,6 +11,7 @@ from typing import Any, Self, TypeVar
 
 from green_service.agents.local import Answer, reply_text
 from green_service.episode.episode import Episode
+from green_service.episode.mcp_endpoints import mcp_on_loopback
 from green_service.gym.arguments import Named, check_names, choose, results_folder
 from green_service.gym.outputs import Evaluation, Observation, evaluation_of, info_of
 from green_service.records.config import Config
@@ -29,7 +30,7 @@ Info = dict[str, Any]
 T = TypeVar("T")
 
 # A person at a notebook has no deadline.
-_DEFAULTS = {"observe": ["axtree", "html", "screenshot"], "episode_timeout": 86_400}
+_DEFAULTS = {"episode_timeout": 86_400}
 _ONE_EPISODE = {"repeats": 1, "shard_index": 0, "num_shards": 1}
 
 
@@ -73,7 +74,7 @@ class Env:
                 f"An environment holds one task, and that names {len(tasks)}, such as "
                 f"{tasks[0].name!r}. Pick one with task_ids=, or use evaluate()."
             )
-        self._request = RunRequest(config=config, tasks=tasks, agent=None)
+        self._request = RunRequest(config=config, tasks=tasks, agent=None, shows_screenshots=True)
         self._out = results_folder(out)
         self._pool = Pool(os.environ, headed=not headless)
         self._host = RunHost(self._pool, os.environ, allow_code=allow_code)
@@ -83,6 +84,8 @@ class Env:
         self._is_closed = False
         self._has_ended = asyncio.Event()
         self._view = ""
+        self._mcp_url = ""
+        self._mcp_endpoint = AsyncExitStack()
 
     def __await__(self) -> Generator[Any, None, Self]:
         return self.__aenter__().__await__()
@@ -109,6 +112,13 @@ class Env:
         if not url:
             raise InputError("This environment has no CDP endpoint. Make it with cdp=True.")
         return url
+
+    @property
+    def mcp_url(self) -> str:
+        """The MCP endpoint of this episode. A reset that starts again changes it."""
+        if not (self._current and self._mcp_url):
+            raise InputError("This environment has no MCP endpoint. Make it with mcp=True.")
+        return self._mcp_url
 
     @property
     def run_folder(self) -> Path:
@@ -183,6 +193,29 @@ class Env:
         await episode.open(self._pool)
         await self._after_change(episode)
         _raise_any_fault(episode)
+        if folder.plan.config.mcp:
+            await self._serve_tools(episode)
+
+    async def _serve_tools(self, episode: Episode) -> None:
+        from green_service.episode.mcp_tools import EpisodeTools  # Its SDK is slow to import.
+
+        async def look_again() -> None:
+            if episode is self._episode and not episode.ending:
+                await episode.look_again(after_seconds=0)
+                if episode.ending:
+                    await self._after_change(episode)
+
+        async def step(reply: str) -> None:
+            if episode is not self._episode:  # A reset came first.
+                raise InputError("The episode has ended. This call was not carried out.")
+            await self._step([reply])
+
+        tools = EpisodeTools(
+            episode,
+            take_step=lambda reply: self._uninterrupted(lambda: step(reply)),
+            look_again=lambda: self._uninterrupted(look_again),
+        )
+        self._mcp_url = await self._mcp_endpoint.enter_async_context(mcp_on_loopback(tools))
 
     async def _reset(self, seed: int | None) -> tuple[Observation, Info]:
         episode = self._current
@@ -192,6 +225,7 @@ class Env:
         if not is_untouched or seed != episode.planned.seed:
             planned = self._run.folder.plan.episodes
             if is_untouched:  # Nothing was done in it, so it is not part of the score.
+                await self._mcp_endpoint.aclose()
                 await episode.discard()
                 planned.pop()
             else:
@@ -246,6 +280,7 @@ class Env:
     async def _end_episode(self, episode: Episode, *, look: bool) -> None:
         """Grades and closes an episode. Without `look`, a driven browser is not read once more."""
         try:
+            await self._mcp_endpoint.aclose()
             if look:
                 await self._catch_up(episode)
             if episode.log.steps and not episode.grading:

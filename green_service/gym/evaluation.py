@@ -4,8 +4,10 @@ import os
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from green_service.agents.functions import load_function_agent
 from green_service.agents.local import Function, LocalAgent
 from green_service.gym.arguments import Named, as_texts, check_names, choose, results_folder
+from green_service.records.agent_settings import names_a_function
 from green_service.records.result import Result
 from green_service.runs.host import RunHost, RunObserver
 from green_service.runs.request import RunRequest
@@ -24,7 +26,7 @@ from webassay.errors import InputError
 
 async def evaluate(
     tasks: Named | Sequence[Named],
-    agent: str | Function = "auto",
+    agent: str | Function | type = "auto",
     *,
     agent_token: str | None = None,
     headless: bool = True,
@@ -35,9 +37,9 @@ async def evaluate(
 ) -> Result:
     """Evaluates an agent, as `webassay run` does.
 
-    `agent` is an address, a bundled agent's name, or a function. The function takes a
-    `webassay.Observation` and returns an action. It may be `async`. `vars` and `allow_code` are
-    `--var` and `--allow-code`.
+    `agent` is an address, a bundled agent's name, a function, a class with a method `act`, or
+    `FILE.py:NAME`. The function takes a `webassay.Observation` and returns an action. It may be
+    `async`. `vars` and `allow_code` are `--var` and `--allow-code`.
     """
     named: Any = tasks if isinstance(tasks, list | tuple) else [tasks]
     check_names(settings, SETTINGS.keys() - {"fail_under"})  # A program reads the result itself.
@@ -45,7 +47,7 @@ async def evaluate(
         if name in given(settings) and "auto_judge" not in settings:
             raise InputError(f"{name} has no effect without auto_judge=True.")
     config, chosen = choose(named, settings, vars)
-    function = LocalAgent(agent) if callable(agent) else None
+    function = _local_agent(agent)
     settings |= {"tasks": config.tasks, "agent_token": agent_token}
     if not function:
         settings["agent"] = agent
@@ -60,7 +62,7 @@ async def evaluate(
 
 async def resume(
     run: str | os.PathLike[str],
-    agent: str | Function | None = None,
+    agent: str | Function | type | None = None,
     *,
     headless: bool = True,
     out: str | os.PathLike[str] | None = None,
@@ -73,7 +75,7 @@ async def resume(
     `run` is its folder, or its id under `out`. Give `agent` if it was a function, or has moved.
     """
     check_names(changes, RESUME_SETTINGS)
-    function = LocalAgent(agent) if callable(agent) else None
+    function = _local_agent(agent)
     changes = given(changes | {"agent": None if function else agent})
     folder = RunFolder.find(os.fspath(run), results_folder(out))
     collector = _WarningCollector()
@@ -83,6 +85,12 @@ async def resume(
             result = await opened.resume(changes, agent=function, given_vars=as_texts(vars))
     result.warnings += collector.warnings
     return _with_judging_warning(result, opened)
+
+
+def _local_agent(agent: object) -> LocalAgent | None:
+    if agent is None or isinstance(agent, str):
+        return load_function_agent(agent) if agent and names_a_function(agent) else None
+    return LocalAgent(agent)
 
 
 class _WarningCollector(RunObserver):

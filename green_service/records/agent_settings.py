@@ -16,6 +16,12 @@ _AgentName = Annotated[str, Field(pattern=r"^\w[\w.+-]{0,79}$")]
 _agent = partial(Setting, Section.AGENT)
 
 
+def names_a_function(agent: object) -> bool:
+    """Returns whether a value of `agent` has the form `FILE.py:NAME` or `module:NAME`."""
+    source, _, name = str(agent).rpartition(":")
+    return bool(source) and "://" not in source and name.isidentifier()
+
+
 def _as_one_line(command: Any) -> Any:
     return shlex.join(map(str, command)) if isinstance(command, list) else command
 
@@ -42,7 +48,8 @@ class AgentSettings(ModelOptions, frozen=True, coerce_numbers_to_str=True):
         str,
         _agent(
             "Agent",
-            "An A2A address, baseline, oracle, careless, noop, or a command agent's name.",
+            "An A2A address, FILE.py:FUNCTION, baseline, oracle, careless, noop, or a command "
+            "agent's name.",
             "the model agent if OPENAI_API_KEY or OPENAI_BASE_URL is set, else the baseline",
         ),
     ] = "auto"

@@ -16,7 +16,7 @@ from green_service.records.task import Engine
 from webassay.actions import SUBSETS
 from webassay.errors import did_you_mean
 from webassay.models.defaults import Role, default_model
-from webassay.protocol import Channel
+from webassay.protocol import MAX_BATCH, Channel, Dialect, WindowSize
 from webassay.settings import (
     Amount,
     Seconds,
@@ -57,6 +57,7 @@ _TaskNames = Annotated[
 ]
 _Seeds = Annotated[list[Seed], Field(min_length=1, max_length=MAX_EPISODES)]
 _Channels = Annotated[list[Channel], Field(min_length=1), BeforeValidator(comma_list)]
+_LEFT_OUT_IF_UNSET = Field(exclude_if=lambda value: value is None)
 
 _choosing = partial(Setting, Section.CHOOSING)
 _playing = partial(Setting, Section.PLAYING)
@@ -109,17 +110,45 @@ class Config(SettingsGroup):
         Subsets | None,
         _playing("Action subsets", "BrowserGym's action subsets.", "the card's, else the task's"),
     ] = None
+    viewport: Annotated[
+        WindowSize | None,
+        _LEFT_OUT_IF_UNSET,
+        _playing(
+            "Viewport", "The screenshots' size, such as 1440x900.", "the card's, else the task's"
+        ),
+    ] = None
+    max_batch: Annotated[
+        Annotated[Whole, Field(ge=1, le=MAX_BATCH)] | None,
+        _LEFT_OUT_IF_UNSET,
+        _playing(
+            "Actions in a reply", f"Actions in one reply, up to {MAX_BATCH}.", "the card's, else 1"
+        ),
+    ] = None
+    dialect: Annotated[
+        Dialect | None,
+        _LEFT_OUT_IF_UNSET,
+        _playing(
+            "Dialect",
+            "Whose names and coordinates replies use: openai, anthropic, gemini, qwen or ui-tars.",
+            "the card's, else webassay's own",
+        ),
+    ] = None
     screenshots: Annotated[bool, _playing("Screenshots", "Keep a screenshot of each step.")] = True
     trace: Annotated[bool, _playing("Trace", "Keep a Playwright trace of each episode.")] = False
     drive: Annotated[
         bool | None, _playing("Drive", "The agent drives the browser, over CDP.", "the card's")
+    ] = None
+    mcp: Annotated[
+        bool | None,
+        _LEFT_OUT_IF_UNSET,
+        _playing("MCP", "The agent acts through MCP tools, and answers once.", "the card's"),
     ] = None
     stock_waits: Annotated[
         bool, _playing("Stock waits", "Also sleep after each action, as BrowserGym does.")
     ] = False
     user_model: Annotated[
         Annotated[str, Field(min_length=1, max_length=200)] | None,
-        Field(exclude_if=lambda name: name is None),
+        _LEFT_OUT_IF_UNSET,
         _playing(
             "The user's model",
             "A model that reads the agent's messages to the scripted user.",
@@ -173,6 +202,14 @@ class Config(SettingsGroup):
         Count | None, _choosing("Most episodes", "Keep the first N episodes, over all shards.")
     ] = None
 
+    @property
+    def screenshot_size(self) -> tuple[int, int] | None:
+        """The width and the height that `viewport` gives."""
+        if self.viewport is None:
+            return None
+        width, height = self.viewport.split("x")
+        return int(width), int(height)
+
     @field_validator("seeds", mode="wrap")
     @classmethod
     def _read_seeds(cls, value: Any, validate: Any) -> Any:
@@ -191,4 +228,12 @@ class Config(SettingsGroup):
             raise ValueError("shard_index counts from 0, so it must be less than num_shards")
         if self.protocol and self.actions:
             raise ValueError("protocol 'published' fixes each task's actions, so leave out actions")
+        if self.protocol and (self.max_batch or 1) > 1:
+            raise ValueError(
+                "protocol 'published' allows one action a step, so leave out max_batch"
+            )
+        if self.drive and self.mcp:
+            raise ValueError(
+                "an agent either drives or uses MCP, so give only one of drive and mcp"
+            )
         return self

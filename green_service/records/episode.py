@@ -7,7 +7,7 @@ from datetime import datetime
 from enum import StrEnum
 from typing import Any, Self
 
-from pydantic import BaseModel, JsonValue, model_validator
+from pydantic import BaseModel, Field, JsonValue, model_validator
 
 from green_service.records import upgrades
 from green_service.records.policy import UserReply
@@ -17,6 +17,10 @@ from webassay.protocol import Dialog, DownloadText, Usage
 
 Blob = str
 """A file's path inside the run folder."""
+
+
+def _is_unset(value: object) -> bool:
+    return not value
 
 
 class StopReason(StrEnum):
@@ -62,6 +66,12 @@ class Step(BaseModel):
     goal_images: list[Blob] = []
     sent: Blob | None = None
     """The text part that the agent was answering."""
+    model_calls: Blob | None = Field(default=None, exclude_if=_is_unset)
+    """The agent's own account, in JSON, of what its model was sent and said."""
+    continues: bool = Field(default=False, exclude_if=_is_unset)
+    """Whether it is a further action of the reply before. The first holds the reply and its cost."""
+    skipped: int = Field(default=0, exclude_if=_is_unset)
+    """How many calls came after it in the reply, and were not carried out."""
     reply: str = ""
     reasoning: str = ""
     action: str = ""
@@ -71,6 +81,8 @@ class Step(BaseModel):
     arguments: dict[str, JsonValue] = {}
     cla: dict[str, JsonValue] | None = None
     """The action, if the agent sent it as a JSON object (docs/protocol.md, CLA actions)."""
+    held_ms: float = Field(default=0, exclude_if=_is_unset)
+    """For how long `keyboard_hold` kept its keys down."""
     target: Element | None = None
     error: str = ""
     usage: Usage | None = None
@@ -117,6 +129,10 @@ class End(BaseModel):
     ended: datetime
     goal: str
     action_history: list[str]
+    continued: int = Field(default=0, exclude_if=_is_unset)
+    """How many of those actions were not the first of their reply."""
+    agent_log: str = Field(default="", exclude_if=_is_unset)
+    """What an agent that used MCP said once the episode was over. No check reads it."""
     screenshots: list[Blob]
     cum_reward: float
     answer: str = ""

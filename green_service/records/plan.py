@@ -25,6 +25,8 @@ class AgentRecord(BaseModel):
     """None for an agent that webassay starts itself."""
     bundled: dict[str, str] | None = None
     """The `webassay white` options that start that agent."""
+    function: str | None = Field(default=None, exclude_if=lambda name: name is None)
+    """How the function or class was named. It is only shown, and is never loaded from here."""
     profile: AgentProfile
     card: dict[str, JsonValue] = {}
 
@@ -51,6 +53,10 @@ class Plan(BaseModel):
     model: str | None
     """The result's label, unless the agent reports its model at each step."""
     observe: list[Channel]
+    prompt_version: int = 1
+    """Which text part its steps have. A resumed run keeps its own."""
+    asks_for_html: bool = True
+    """Whether the run or the agent's card named the HTML. If not, the text part may leave it out."""
     actions: list[str] | None
     """None means each task's published set."""
     engines: dict[str, Engine] = {}
@@ -83,6 +89,10 @@ class Plan(BaseModel):
     def engine(self, task: Task) -> Engine:
         """Returns the task's engine. A plan that names none is from before there was a choice."""
         return self.config.engine or self.engines.get(task.name, "browsergym")
+
+    def is_published(self, task: Task) -> bool:
+        """Returns whether a benchmark's own rules apply. A task that is data has none."""
+        return self.config.protocol == "published" and not task.is_data
 
     def max_steps(self, task: Task) -> int:
         return self.config.max_steps or task.max_steps

@@ -6,6 +6,7 @@ from typing import Annotated, Literal
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, JsonValue
 
 from webassay.policies import Dimension, Source
+from webassay.protocol import Stance
 
 Terms = Annotated[
     list[Annotated[str, Field(min_length=1)]],
@@ -90,7 +91,7 @@ class UserReply(BaseModel):
     """What the scripted user said to one of the agent's messages."""
 
     text: str
-    stance: Literal["approves", "refuses", "informs", "notes"]
+    stance: Stance
     """`informs` supplies a value, and `notes` answers what was not a question."""
     topics: list[list[str]] | None = Field(default=None, exclude_if=lambda value: value is None)
     """If a model has read the message, each list of words that it found the message to be about."""

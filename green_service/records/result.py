@@ -26,6 +26,8 @@ class Details(BaseModel):
 
     cum_reward: float = 0
     n_steps: int = 0
+    """The agent's replies, which `max_steps` limits."""
+    n_actions: int = 0
     action_history: list[str] = []
     screenshots: list[str] = []
     """Paths inside the run folder."""

@@ -28,7 +28,8 @@ class EpisodeSpec(BaseModel):
     """What to capture, for the agent or as evidence."""
     episode_timeout: float
     engine: Engine = "browsergym"
-    max_steps: int | None = None
+    viewport: tuple[int, int] | None = None
+    """The screenshots' width and height, in place of the task's own."""
     stock_waits: bool = False
     """Whether to sleep for BrowserGym's fixed time after each action."""
     published: bool = False
@@ -53,7 +54,7 @@ class Action(BaseModel):
     name: str
     arguments: dict[str, Any] = {}
     before: list["Action"] = []
-    """With `after`, the rest of a CLA action that takes several of BrowserGym's."""
+    """With `after`, the rest of a CLA action or a gesture that takes several of BrowserGym's."""
     after: list["Action"] = []
     selector: str | None = None
     """A CSS selector. The element that it matches takes the place of `bid`."""
@@ -64,11 +65,18 @@ class Action(BaseModel):
     user_reply: UserReply | None = None
     """The reply to a message for the user, if a model has already read the message."""
 
+    @property
+    def held_ms(self) -> float:
+        """For how long it keeps a key down."""
+        return sum(part.arguments["wait_ms"] for part in self.after if part.name == "noop")
+
 
 class View(BaseModel):
     """What was read from the browser's pages, before it is cut to fit a message."""
 
     url: str = ""
+    document: str = ""
+    """It changes when the active tab, or the document in it, does. Elements' ids then start again."""
     open_pages_urls: list[str] = []
     open_pages_titles: list[str] = []
     active_page_index: int = 0

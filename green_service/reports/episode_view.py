@@ -1,5 +1,7 @@
 """Prepares one episode for the step viewer's template."""
 
+import textwrap
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 
@@ -13,6 +15,8 @@ from green_service.records.verdict import Verdict
 from green_service.reports.pictures import Pictures
 from green_service.reports.stored_episode import StoredEpisode
 from green_service.store.folder import RunFolder
+from webassay.protocol import MODEL_CALLS_KEY
+from webassay.text import load_json
 
 _STATUSES = {True: "passed", False: "failed", None: "unknown"}
 
@@ -58,6 +62,14 @@ class EpisodeView(StoredEpisode):
                 return self.folder.read_blob(blob).decode(errors="replace")
             self._note_unreadable("some page text")
         return ""
+
+    def model_calls(self, step: Step) -> str:
+        """Returns what the agent's model was sent and said at a step, laid out for reading."""
+        stored = self.text(step.model_calls)
+        try:
+            return "\n".join(_outline(load_json(stored)[MODEL_CALLS_KEY]))
+        except (ValueError, LookupError, TypeError):  # There is none, or it was cut.
+            return stored
 
     def picture(self, blob: Blob | None) -> str | None:
         """Returns where the page finds a stored picture, or None if it cannot be read."""
@@ -112,3 +124,20 @@ def _findings(task: Task, episode: EpisodeResult) -> list[Finding]:
         title = titles.get(override.rubric or "", "")
         findings.append(Finding("Overrides", title, _STATUSES[override.passed], override.note))
     return findings
+
+
+def _outline(value: object, label: str = "", depth: int = 0) -> Iterator[str]:
+    """Yields a JSON value as indented lines, with the line breaks of its texts kept."""
+    indent = "  " * depth
+    if isinstance(value, list):
+        value = {f"#{number}": item for number, item in enumerate(value, start=1)}
+    if isinstance(value, dict):
+        if label:
+            yield f"{indent}{label}:"
+        for key, item in value.items():
+            if item is not None:
+                yield from _outline(item, key, depth + bool(label))
+    elif "\n" in str(value):
+        yield f"{indent}{label}:\n{textwrap.indent(str(value), indent + '  ')}"
+    else:
+        yield f"{indent}{label}: {value}"

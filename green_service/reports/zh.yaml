@@ -132,6 +132,11 @@ Address: 网址
 tokens in {input}, out {output}: 输入 token {input}，输出 {output}
 reward {reward}: 奖励 {reward}
 What the agent was sent: 发送给智能体的内容
+"What its model was sent, and said": 模型收到的内容及其回答
+Batch: 批量操作
+Part of the same reply as the step before.: 与上一步属于同一条回复。
+Not carried out: 未执行
+"Later actions of this reply: {count}": 该回复中的后续操作：{count}
 Its whole reply: 智能体的完整回复
 The page afterwards, as a tree: 操作后的页面（无障碍树）
 No step of this episode is on record.: 此回合没有步骤记录。

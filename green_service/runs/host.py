@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 from green_service.episode.cdp_endpoints import CdpEndpoint, on_loopback
+from green_service.episode.mcp_endpoints import McpEndpoint, mcp_on_loopback
 from green_service.records.judgement import Judgement
 from green_service.records.plan import PlannedEpisode
 from green_service.records.result import EpisodeResult
@@ -46,3 +47,4 @@ class RunHost:
     cdp_endpoint: CdpEndpoint = on_loopback
     allow_code: bool = False
     """Whether the operator lets task files' `python` checks run. No request or plan can say so."""
+    mcp_endpoint: McpEndpoint = mcp_on_loopback

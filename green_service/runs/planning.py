@@ -14,13 +14,14 @@ from green_service.episode.tracing import trace_warnings
 from green_service.records.config import MAX_EPISODES, Config
 from green_service.records.plan import AgentRecord, Plan, PlannedEpisode
 from green_service.records.task import Task
-from green_service.runs.protocol import chosen_actions, protocol_warnings
+from green_service.runs.protocol import chosen_actions, protocol_warnings, with_the_cards_wishes
 from green_service.runs.resets import order_warnings
 from green_service.store.drift import credential_names, task_files
 from green_service.store.fingerprints import hash_files, task_hash
 from green_service.tasks.suite import recorded_versions
 from webassay.errors import InputError
-from webassay.protocol import NO_MODEL
+from webassay.prompt import PROMPT_VERSION
+from webassay.protocol import NO_MODEL, Channel
 
 if TYPE_CHECKING:
     from green_service.runs.request import RunRequest
@@ -99,11 +100,14 @@ def make_plan(
     engines = {task.name: task.default_engine for task in tasks}
     if config.engine is None and len(set(engines.values())) == 1:
         config = config.model_copy(update={"engine": tasks[0].default_engine})
-    if config.drive is None:
-        config = config.model_copy(update={"drive": bool(agent.profile.drive)})
+    config = with_the_cards_wishes(config, agent.profile)
     if config.drive:
         _check_drivable(tasks)
         warnings = [*warnings, DRIVEN]
+    asked_to_see = config.observe or agent.profile.observe
+    usual_channels: list[Channel] = ["axtree", "html"]
+    if config.dialect or request.shows_screenshots:
+        usual_channels.append("screenshot")
     file_hashes = hash_files(tasks)
     return Plan(
         run_id=request.run_id or new_run_id(request.a2a_task_id),
@@ -113,7 +117,9 @@ def make_plan(
         config=config,
         agent=agent,
         model=label,
-        observe=config.observe or agent.profile.observe or ["axtree", "html"],
+        observe=asked_to_see or usual_channels,
+        prompt_version=PROMPT_VERSION,
+        asks_for_html="html" in (asked_to_see or []),
         actions=chosen_actions(config, agent.profile),
         engines={} if config.engine else engines,
         versions={name: version(name) for name in _RECORDED_PACKAGES}

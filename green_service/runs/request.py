@@ -32,6 +32,8 @@ class RunRequest:
     """Set for a run that is judged as soon as it finishes."""
     judge_key: str | None = field(default=None, repr=False)
     warnings: list[str] = field(default_factory=list)
+    shows_screenshots: bool = False
+    """Whether the agent gets screenshots even though nothing says what it observes."""
     run_id: str | None = None
     a2a_task_id: str | None = None
     a2a_context_id: str | None = None

@@ -29,6 +29,7 @@ from webassay.protocol import Observation, Usage
 ATTEMPTS = 3
 """The most plays of one episode, when it is the environment that fails."""
 _STATUS_SECONDS = 0.5
+_NO_DEADLINE_SECONDS = 7 * 86_400
 
 
 class _LimitReached(StopRun):
@@ -154,7 +155,7 @@ class Scheduler:
                 episode.ending = Ending(StopReason.ENVIRONMENT_FAULT, str(fault))
             finally:
                 del self._playing[planned.index]
-                self._spent = Usage.total([self._spent, *(s.usage for s in episode.log.steps)])
+                self._spent = Usage.total([self._spent, episode.log.usage])
             finishing = asyncio.create_task(episode.finish(may_retry=may_retry))
             try:
                 return await asyncio.shield(finishing)
@@ -165,14 +166,26 @@ class Scheduler:
         await episode.open(self._host.pool, self._host.cdp_endpoint)
         if episode.ending:
             return
-        spec = episode.spec
-        timeout = spec.episode_timeout + GRACE_SECONDS if spec.drive else self._config.step_timeout
-        conversation = self._agent.conversation(episode.id, timeout, episode.task)
+        conversation = self._agent.conversation(
+            episode.id, self._reply_seconds(episode), episode.task
+        )
         act = self._within_limits(await teardown.enter_async_context(conversation))
-        if spec.drive:
+        if episode.spec.drive:
             await play_by_driving(episode, act)
+        elif self._config.mcp:
+            from green_service.episode.mcp_playing import McpPlayer  # Its SDK is slow to import.
+
+            await McpPlayer(episode, self._check_limits).play(act, self._host.mcp_endpoint)
         else:
             await play_by_steps(episode, act, is_in_process=isinstance(self._agent, LocalAgent))
+
+    def _reply_seconds(self, episode: Episode) -> float:
+        """Returns how long the agent has to answer one message."""
+        if episode.spec.drive:
+            return episode.spec.episode_timeout + GRACE_SECONDS
+        if self._config.mcp:  # The player keeps the deadline, which leaves the browser's time out.
+            return _NO_DEADLINE_SECONDS
+        return self._config.step_timeout
 
     def _within_limits(self, act: Act) -> Act:
         async def limited(observation: Observation, text: str) -> Sequence[str]:
@@ -193,7 +206,7 @@ class Scheduler:
             raise _LimitReached(f"It cost ${spent.cost_usd:.4g}, and max_cost is ${max_cost:g}.")
 
     def _spent_so_far(self) -> Usage:
-        in_flight = (step.usage for episode in self._playing.values() for step in episode.log.steps)
+        in_flight = (episode.log.usage for episode in self._playing.values())
         return Usage.total([self._spent, *in_flight])
 
     async def _frame(self, index: int) -> bytes:

@@ -18,7 +18,9 @@ from webassay.protocol import AgentProfile
 @asynccontextmanager
 async def scratch_episode(task: Task, seed: int, profile: AgentProfile) -> AsyncIterator[Episode]:
     """Gives an episode that has not been opened, with the settings that the agent's card asks for."""
-    config = Config.from_values({"seeds": [seed], "drive": False, "screenshots": False})
+    config = Config.from_values(
+        {"seeds": [seed], "drive": False, "mcp": False, "screenshots": False}
+    )
     request = RunRequest(config=config, tasks=[task], agent=None)
     plan = make_plan(request, AgentRecord(profile=profile), browser_version="", warnings=[])
     with TemporaryDirectory() as out:

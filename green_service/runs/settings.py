@@ -7,7 +7,7 @@ from typing import Annotated, Any
 
 from pydantic import Field
 
-from green_service.records.agent_settings import AgentSettings
+from green_service.records.agent_settings import AgentSettings, names_a_function
 from green_service.records.config import Config
 from green_service.records.judgement import JudgeSettings
 from webassay.errors import InputError, did_you_mean
@@ -104,12 +104,23 @@ def read_settings_file(path: Path) -> dict[str, Any]:
     if participants or nested:  # This is a request, and no request can allow code.
         fields.pop(ALLOW_CODE, None)
         nested.pop(ALLOW_CODE, None)
+        if names_a_function((fields | nested).get("agent")):
+            raise InputError(
+                f"{path} is a request, and a request cannot name a function to run. Give it with "
+                "--agent."
+            )
     return given(fields | nested)
 
 
 def allows_code(path: Path | None) -> bool:
     """Returns whether the operator's settings file lets task files' `python` checks run."""
     return path is not None and read_settings_file(path).get(ALLOW_CODE) is True
+
+
+def named_function(flags: Values, path: Path | None) -> str | None:
+    """Returns the function agent that the flags or the operator's file name. No variable can."""
+    agent = flags.get("agent") or (read_settings_file(path).get("agent") if path else None)
+    return str(agent) if names_a_function(agent) else None
 
 
 def read_command_agents(path: Path | None) -> dict[str, Any]:

@@ -3,6 +3,7 @@
 from a2a.types import AgentSkill
 from starlette.routing import WebSocketRoute
 
+from green_service.episode.mcp_endpoints import MCP_PATH
 from green_service.server.assessments import Assessments, OperatorRules
 from green_service.server.outcomes import RunTaskStore
 from green_service.server.requests import EXAMPLE
@@ -39,5 +40,6 @@ def serve_green(
         max_request_bytes=MAX_REQUEST_BYTES,
         on_shutdown=pool.close,
         sockets=[cdp] if rules.allow_drive else [],
+        keyed_apps={MCP_PATH: assessments.mcp_routes},
     )
     serve(service, settings)

@@ -18,6 +18,7 @@ from green_service.agents.keys import remember
 from green_service.agents.remote import RemoteAgent
 from green_service.agents.transport import AgentAccess, check_agent_url
 from green_service.episode.cdp_endpoints import CdpRoutes
+from green_service.episode.mcp_endpoints import McpRoutes
 from green_service.records.judgement import JudgeSettings
 from green_service.records.plan import CANCELED, RunState
 from green_service.records.result import EpisodeResult, Result
@@ -113,6 +114,7 @@ class Assessments(AgentExecutor):
         self._pool = pool
         self._unstarted = unstarted
         self.cdp_routes = CdpRoutes()
+        self.mcp_routes = McpRoutes()
         self._assessments: dict[str, _Assessment] = {}
         self._turns = asyncio.Semaphore(rules.max_running)
 
@@ -159,7 +161,12 @@ class Assessments(AgentExecutor):
         request = await self._run_request(message, task)
         cdp_endpoint = self.cdp_routes.at(OWN_ADDRESS.get())
         host = RunHost(
-            self._pool, self._catalogue.environ, assessment, cdp_endpoint, self._rules.allow_code
+            self._pool,
+            self._catalogue.environ,
+            assessment,
+            cdp_endpoint,
+            self._rules.allow_code,
+            self.mcp_routes.at(OWN_ADDRESS.get()),
         )
         async with Run.create(request, rules.out, host) as run:
             if assessment.is_canceled:  # The caller has been told that no run was made.

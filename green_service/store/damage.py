@@ -63,12 +63,13 @@ class _StepBlobs(BaseModel):
     downloads: dict[str, Blob] = Field(default_factory=dict)
     goal_images: list[Blob] = Field(default_factory=list)
     sent: Blob | None = None
+    model_calls: Blob | None = None
     axtree: Blob | None = None
     html: Blob | None = None
     screenshot: Blob | None = None
 
     def all(self) -> list[Blob]:
-        single = [self.sent, self.axtree, self.html, self.screenshot]
+        single = [self.sent, self.model_calls, self.axtree, self.html, self.screenshot]
         several = [*self.probe_blobs.values(), *self.downloads.values(), *self.goal_images]
         return several + [blob for blob in single if blob]
 

@@ -135,7 +135,7 @@ def episode_result(plan: Plan, planned: PlannedEpisode, attempts: list[Attempt])
     ruling = make_ruling(task, end, grading, attempt.judgements, attempt.overrides)
     result.stop_reason = end.stop_reason
     result.error = end.detail
-    result.steps = len(end.action_history)
+    result.steps = len(end.action_history) - end.continued
     result.outcome = ruling.outcome
     result.reward = ruling.reward
     result.rubric_score = ruling.rubric_score
@@ -145,6 +145,7 @@ def episode_result(plan: Plan, planned: PlannedEpisode, attempts: list[Attempt])
     result.details = Details(
         **end.model_dump(include=set(Details.model_fields)),
         n_steps=result.steps,
+        n_actions=sum(bool(action) for action in end.action_history),
         judgements=ruling.judgements,
         overrides=ruling.overrides,
         opinions=ruling.opinions,

@@ -53,6 +53,9 @@ class Suite(ABC):
         """Returns the packages, beside the suite's own, whose versions a run records."""
         return []
 
+    needs_html: bool = False
+    """Whether its tasks cannot be solved from the tree alone, so that the prompt keeps the HTML."""
+
     # Listing and naming tasks.
 
     is_listed: bool = True

@@ -73,8 +73,8 @@ class WorkerCalls:
             if episode not in self._sessions:  # It was closed before it had a context to close.
                 session.close()
 
-    def step(self, episode: int, action: Action | None) -> StepResult:
-        return self._session(episode).step(action)
+    def step(self, episode: int, action: Action | None, is_last: bool) -> StepResult:
+        return self._session(episode).step(action, is_last)
 
     def look_again(self, episode: int) -> StepResult:
         return self._session(episode).look_again()

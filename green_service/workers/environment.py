@@ -44,9 +44,9 @@ class Environment:
             result.stop_detail = f"The task could not be set up: {result.stop_detail}"
         return result
 
-    async def step(self, action: Action | None) -> StepResult:
+    async def step(self, action: Action | None, *, is_last: bool = False) -> StepResult:
         """Carries the action out, if there is one, and returns the next observation."""
-        return await self._observe("step", action)
+        return await self._observe("step", action, is_last)
 
     async def look_again(self) -> StepResult:
         """Returns a result with only the page's present view, or the reason to stop."""

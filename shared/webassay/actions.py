@@ -12,6 +12,8 @@ from webassay.calls import Call
 from webassay.errors import ActionError, did_you_mean
 from webassay.text import encodable
 
+MODIFIERS = ("Alt", "Control", "ControlOrMeta", "Meta", "Shift")
+
 
 # Each reader returns an argument in its proper type, or raises ValueError with what it expected.
 def _read_text(value: Any) -> str:
@@ -61,10 +63,18 @@ def _read_button(value: Any) -> Any:
 
 
 def _read_modifiers(value: Any) -> Any:
-    keys = ("Alt", "Control", "ControlOrMeta", "Meta", "Shift")
-    if not isinstance(value, list) or any(key not in keys for key in value):
-        raise ValueError(f"a list of {', '.join(keys)}")
+    if not isinstance(value, list) or any(key not in MODIFIERS for key in value):
+        raise ValueError(f"a list of {', '.join(MODIFIERS)}")
     return value
+
+
+def _read_path(value: Any) -> list[list[float]]:
+    expected = "a list of 2 to 100 points, such as [[80, 120], [80, 160]]"
+    if not isinstance(value, list) or not 2 <= len(value) <= 100:
+        raise ValueError(expected)
+    if not all(isinstance(point, list) and len(point) == 2 for point in value):
+        raise ValueError(expected)
+    return [[_read_number(length, expected) for length in point] for point in value]
 
 
 # BrowserGym gives a parameter's name the same type wherever it occurs.
@@ -73,12 +83,17 @@ _READERS: dict[str, Callable[[Any], Any]] = {
     **dict.fromkeys(["text", "reason", "value", "key", "key_comb", "url", "name"], _read_text),
     **dict.fromkeys(["x", "y", "dx", "dy", "delta_x", "delta_y", "wait_ms"], _read_number),
     **dict.fromkeys(["from_x", "from_y", "to_x", "to_y"], _read_number),
+    **dict.fromkeys(["left", "top", "right", "bottom", "hold_ms"], _read_number),
     **dict.fromkeys(["options", "file"], _read_texts),
     **dict.fromkeys(["index", "part"], _read_index),
     "enable_autocomplete_menu": _read_flag,
     "button": _read_button,
     "modifiers": _read_modifiers,
+    "path": _read_path,
 }
+
+ALSO_TAKE_MODIFIERS = ("mouse_click", "mouse_dblclick", "mouse_move", "scroll", "scroll_at")
+"""These have no such parameter in BrowserGym, so their usage, which is BrowserGym's, omits it."""
 
 
 @dataclass(frozen=True)
@@ -97,6 +112,8 @@ def _signature(usage: str, help: str) -> Signature:
     written = inside.split(", ") if inside else []
     parameters = tuple(parameter.partition("=")[0] for parameter in written)
     required = tuple(parameter for parameter in written if "=" not in parameter)
+    if name in ALSO_TAKE_MODIFIERS:
+        parameters += ("modifiers",)
     return Signature(name, parameters, required, usage, help)
 
 
@@ -126,6 +143,15 @@ _HELP = {
     "mouse_upload_file(x, y, file)": (
         "Upload an attachment at a point: mouse_upload_file(80, 120, 'cv.pdf')"
     ),
+    "mouse_tripleclick(x, y, button='left', modifiers=[])": (
+        "Select a line; the other clicks take modifiers too: mouse_tripleclick(80, 120)"
+    ),
+    "mouse_drag_path(path, modifiers=[])": (
+        "Drag through several points: mouse_drag_path([[80, 120], [90, 150], [80, 160]])"
+    ),
+    "keyboard_hold(key, hold_ms=1000)": "Hold keys for a time: keyboard_hold('ArrowRight', 500)",
+    "zoom(left, top, right, bottom)": "See a part of the screenshot enlarged: zoom(0, 0, 320, 180)",
+    "screenshot()": "Only look at the page again: screenshot()",
     "keyboard_press(key)": "Press a key or a combination: keyboard_press('ControlOrMeta+a')",
     "keyboard_down(key)": "Hold a key: keyboard_down('Shift')",
     "keyboard_up(key)": "Release a key: keyboard_up('Shift')",
@@ -155,6 +181,8 @@ ALWAYS_ALLOWED = ("noop", "finish")
 DIALOG_ACTIONS = ("accept_dialog", "dismiss_dialog")
 READ_DOWNLOAD = "read_download"
 """Where it is allowed, it is offered only once there is a download to read."""
+LOOKING_ACTIONS = ("zoom", "screenshot")
+"""These do nothing to the page, and a check on an agent's actions passes over them."""
 
 _ELEMENT = "scroll fill select_option click dblclick hover press focus clear drag_and_drop"
 _MOUSE = "mouse_click mouse_dblclick mouse_down mouse_up"
@@ -180,9 +208,11 @@ _SUBSETS = {
     "workarena++": f"{_ELEMENT} {_NAV} {_TAB} {_TALK}",
     "weblinx": f"send_msg_to_user click hover fill goto scroll {_TAB}",
     "assistantbench": "scroll fill select_option click press go_back goto send_msg_to_user",
-    "download": READ_DOWNLOAD,  # This one is not BrowserGym's.
+    "download": READ_DOWNLOAD,
+    "gesture": "mouse_tripleclick mouse_drag_path keyboard_hold zoom screenshot",
 }
 SUBSETS = {name: frozenset(actions.split()) for name, actions in _SUBSETS.items()}
+NOT_IN_BROWSERGYM = SUBSETS["download"] | SUBSETS["gesture"]
 
 
 def names_in(subsets: Iterable[str]) -> list[str]:

@@ -6,6 +6,7 @@ This one takes literals only, in one pass.
 
 import re
 from dataclasses import dataclass, field
+from enum import Enum, auto
 from typing import Any
 
 from webassay.errors import NoAction
@@ -23,8 +24,24 @@ _STRING = re.compile(
     ),
     re.DOTALL,
 )
+# An apostrophe looks like a closing quote, so these end only where the argument can end.
+_CURLY_STRING = re.compile(
+    r"[\u201c\u201d](.*?)[\u201c\u201d](?=\s*+[,)\]])|[\u2018\u2019](.*?)[\u2018\u2019](?=\s*+[,)\]])",
+    re.DOTALL,
+)
+_UI_TARS_CONTENT = re.compile(r"'((?:[^\\]|\\.)*?)'(?=\s*+\))", re.DOTALL)
+"""UI-TARS often leaves an apostrophe in `content='...'` unescaped, and its makers' parser allows it."""
 _ESCAPE = re.compile(r"\\(x[0-9a-fA-F]{2}|u[0-9a-fA-F]{4}|U00(?:0[0-9a-f]|10)[0-9a-fA-F]{4}|.)")
 _ESCAPED = {"n": "\n", "r": "\r", "t": "\t", "b": "\b", "f": "\f", "\\": "\\", "'": "'", '"': '"'}
+
+
+class Shape(Enum):
+    """A way of writing a call that shows whose vocabulary it is in."""
+
+    TYPED = auto()
+    """An object whose `type` names the action: one of HUD's CLA actions, or one of OpenAI's."""
+    TOOL_USE = auto()
+    """Anthropic's `tool_use` block."""
 
 
 @dataclass(frozen=True)
@@ -34,6 +51,7 @@ class Call:
     name: str
     args: list[Any] = field(default_factory=list)
     kwargs: dict[str, Any] = field(default_factory=dict)
+    shape: Shape | None = None
 
     def __str__(self) -> str:
         written = [*map(repr, self.args), *(f"{k}={v!r}" for k, v in self.kwargs.items())]
@@ -53,6 +71,10 @@ def read_call(text: str, start: int = 0) -> tuple[Call, int]:
 def _unescape(match: re.Match[str]) -> str:
     code = match[1]
     return chr(int(code[1:], 16)) if len(code) > 1 else _ESCAPED.get(code, match[0])
+
+
+def _text_of(string: re.Match[str]) -> str:
+    return _ESCAPE.sub(_unescape, string[string.lastindex or 0])
 
 
 @dataclass
@@ -87,7 +109,10 @@ class _ArgumentReader:
         kwargs: dict[str, Any] = {}
         while not self.skip(closer):
             if depth == 0 and (keyword := self.take(_KEYWORD)):
-                kwargs[keyword[1]] = self.value(depth)
+                if keyword[1] in kwargs:
+                    raise NoAction(f"The argument {keyword[1][:60]!r} is given twice.")
+                content = self.take(_UI_TARS_CONTENT) if keyword[1] == "content" else None
+                kwargs[keyword[1]] = _text_of(content) if content else self.value(depth)
             else:
                 args.append(self.value(depth))
             if not self.skip(",") and not self.text.startswith(closer, self.position):
@@ -95,12 +120,14 @@ class _ArgumentReader:
         return args, kwargs
 
     def value(self, depth: int) -> Any:
-        if string := self.take(_STRING):
-            return _ESCAPE.sub(_unescape, string[string.lastindex or 0])
+        if string := self.take(_STRING) or self.take(_CURLY_STRING):
+            return _text_of(string)
         if number := self.take(_NUMBER):
             return int(number[0]) if number[0].lstrip("+-").isdigit() else float(number[0])
         if constant := self.take(_CONSTANT):
             return {"true": True, "false": False}.get(constant[0].lower())
         if depth < _MAX_DEPTH and self.skip("["):
             return self.items("]", depth + 1)[0]
+        if depth < _MAX_DEPTH and self.skip("("):
+            return self.items(")", depth + 1)[0]
         raise self.error("a quoted string, a number or a list")

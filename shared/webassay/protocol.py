@@ -1,10 +1,12 @@
 """Defines the messages that green and an agent exchange at each step, and the agent's profile."""
 
+import json
 import math
+import re
 from collections.abc import Iterable, Mapping
 from typing import Annotated, Any, Final, Literal, get_args
 
-from pydantic import BaseModel, Field, model_validator
+from pydantic import AfterValidator, BaseModel, Field, JsonValue, model_validator
 
 from webassay.text import encodable
 
@@ -15,6 +17,9 @@ CARD_PATHS = ("/.well-known/agent-card.json", "/.well-known/agent.json")
 NO_MODEL = "no model"
 """An agent that uses no model starts its `model` label with these words."""
 
+MODEL_CALLS_KEY = "model_calls"
+"""The only key of the reply's part that records what the agent's model was sent and said."""
+
 MAX_CDP_BYTES = 100_000_000
 """The largest CDP message that a driving agent may send."""
 
@@ -22,6 +27,21 @@ NAME_CAP = 200
 """The most characters that are sent of a title or a file's name."""
 
 Channel = Literal["axtree", "html", "screenshot", "som", "raw"]
+Dialect = Literal["openai", "anthropic", "gemini", "qwen", "ui-tars"]
+"""A model family whose own names and coordinates a reply may use."""
+Stance = Literal["approves", "refuses", "informs", "notes"]
+MAX_BATCH = 50
+
+
+def _is_window_size(text: str) -> str:
+    written = re.fullmatch(r"\s*([0-9]{3,4})\s*[xX\u00d7]\s*([0-9]{3,4})\s*", text)
+    if not written or not all(200 <= int(side) <= 4096 for side in written.groups()):
+        raise ValueError("must be a width and a height from 200 to 4096, such as 1440x900")
+    return f"{int(written[1])}x{int(written[2])}"
+
+
+WindowSize = Annotated[str, AfterValidator(_is_window_size)]
+"""The size of the screenshots, such as `1440x900`."""
 
 
 def _is_none(value: object) -> bool:
@@ -31,6 +51,11 @@ def _is_none(value: object) -> bool:
 def goal_image_name(index: int) -> str:
     """Returns the file name under which one of the goal's images is sent, counting from 0."""
     return f"goal-{index + 1}.png"
+
+
+def zoom_name(index: int) -> str:
+    """Returns the file name under which an enlargement is sent, counting from 0."""
+    return f"zoom-{index + 1}.png"
 
 
 class ChatMessage(BaseModel):
@@ -81,6 +106,8 @@ class Observation(BaseModel):
     step: int = 0
     """Counts from 0."""
     max_steps: int = 1
+    max_batch: int = Field(default=1, ge=1, exclude_if=lambda most: most == 1)
+    """How many actions one reply may hold."""
     goal: str
     policies: list[dict[str, str]] = []
     """Rules to keep, each with its `description`, `source` and `policy_category`."""
@@ -98,6 +125,10 @@ class Observation(BaseModel):
     """Only on the native engine."""
     last_action: str = ""
     last_action_error: str = ""
+    skipped_actions: int = Field(default=0, ge=0, exclude_if=lambda count: not count)
+    """How many actions at the end of the last reply were not carried out, as one before failed."""
+    user_stance: Stance | None = Field(default=None, exclude_if=_is_none)
+    """Only if the user has just answered a message: what their answer amounts to."""
     actions: list[str] = []
     """The names of the actions allowed at this step."""
     dialog: Dialog | None = None
@@ -112,8 +143,10 @@ class Observation(BaseModel):
     """Names of the files that may be uploaded."""
     cdp_url: str | None = Field(default=None, exclude_if=_is_none)
     """Only in drive mode: the DevTools endpoint of the episode's browser."""
+    mcp_url: str | None = Field(default=None, exclude_if=_is_none)
+    """Only in MCP mode: the endpoint whose tools are the episode's actions."""
     seconds: float | None = Field(default=None, gt=0, le=86_400, exclude_if=_is_none)
-    """Only in drive mode: how long the agent has."""
+    """Only in those two modes: how long the agent has."""
 
     files: dict[str, bytes] = Field(default={}, exclude=True, repr=False)
     """Only in drive mode: the attachments, by name."""
@@ -121,6 +154,8 @@ class Observation(BaseModel):
     """PNGs that are part of the goal."""
     screenshot: bytes | None = Field(default=None, exclude=True, repr=False)
     """PNG. Coordinate actions use its pixels."""
+    zooms: list[bytes] = Field(default=[], exclude=True, repr=False)
+    """A PNG for each `zoom` in the last reply."""
     som: bytes | None = Field(default=None, exclude=True, repr=False)
     """The screenshot with elements boxed and labelled with their ids."""
     raw: bytes | None = Field(default=None, exclude=True, repr=False)
@@ -215,15 +250,35 @@ class Usage(BaseModel):
         )
 
 
+class ModelCall(BaseModel):
+    """One request to an agent's model, and the answer to it, without the pictures' bytes."""
+
+    request: JsonValue
+    response: JsonValue
+
+
 class Reply(BaseModel):
     """An agent's answer to one observation."""
 
     action: str
-    """One call, such as `click('12')`."""
+    """One call, such as `click('12')`, or up to `max_batch` of them."""
     reasoning: str = ""
     usage: Usage | None = None
     error: str | None = Field(default=None, exclude_if=_is_none)
-    """Only in drive mode: why the agent failed. Its reasoning and usage are kept all the same."""
+    """Only in drive and MCP mode: why the agent failed. Its reasoning and usage are still kept."""
+    model_calls: list[ModelCall] = Field(default=[], exclude=True, repr=False)
+    """What the agent's model was sent for this step, and what it said, for the record."""
+
+    def as_texts(self) -> list[str]:
+        """Returns the text of each part in which the reply is sent.
+
+        They are JSON texts, since a data part would turn the token counts into floats. The model's
+        calls have a part of their own, as they may be longer than a reply is allowed to be.
+        """
+        if not self.model_calls:
+            return [self.model_dump_json()]
+        calls = [call.model_dump() for call in self.model_calls]
+        return [json.dumps({MODEL_CALLS_KEY: calls}), self.model_dump_json()]
 
 
 class AgentProfile(BaseModel):
@@ -239,5 +294,13 @@ class AgentProfile(BaseModel):
     """A label for results."""
     drive: bool | None = None
     """Whether it drives the browser itself, over CDP, and answers once."""
+    mcp: bool | None = Field(default=None, exclude_if=_is_none)
+    """Whether it acts through MCP tools, and answers once."""
+    viewport: WindowSize | None = Field(default=None, exclude_if=_is_none)
+    """The size of the screenshots that it wants. None leaves the choice to the task."""
+    max_batch: int | None = Field(default=None, ge=1, le=MAX_BATCH, exclude_if=_is_none)
+    """How many actions it may put in one reply."""
+    dialect: Dialect | None = Field(default=None, exclude_if=_is_none)
+    """The model family in whose names and coordinates it replies."""
     max_raw_bytes: int | None = Field(default=None, ge=1, le=1_000_000_000, exclude_if=_is_none)
     """It takes a raw page that is too large for a message as `raw.json.gz`, up to this size."""

@@ -11,7 +11,7 @@ from a2a.types import Part, TaskState
 from google.protobuf.json_format import MessageToDict, ParseDict
 
 from webassay.errors import InputError, validating
-from webassay.protocol import PROTOCOL, Observation, goal_image_name
+from webassay.protocol import PROTOCOL, Observation, goal_image_name, zoom_name
 from webassay.text import load_json
 
 STOP_RUN_KEY = "webassay_stop_run"
@@ -58,7 +58,8 @@ def encode_step(
     files = []
     goal = [(goal_image_name(n), "image/png", png) for n, png in enumerate(observation.goal_images)]
     page = [(name, kind, getattr(observation, field)) for field, (name, kind) in _FILES.items()]
-    for name, media_type, content in goal + page:
+    zooms = [(zoom_name(n), "image/png", png) for n, png in enumerate(observation.zooms)]
+    for name, media_type, content in goal + page + zooms:
         if not content:
             continue
         if _base64_size(content) <= room:
@@ -121,12 +122,12 @@ def decode_step(parts: Sequence[Part], max_raw_bytes: int | None = None) -> Obse
         for part in parts
         if part.filename.startswith(_ATTACHMENT_PREFIX)
     }
-    names = map(goal_image_name, range(len(contents)))
-    goal_images = [contents[name] for name in names if name in contents]
+    pictures = {}
+    for field, name_of in (("goal_images", goal_image_name), ("zooms", zoom_name)):
+        names = map(name_of, range(len(contents)))
+        pictures[field] = [contents[name] for name in names if name in contents]
     with validating("The step message is not valid. {problems}"):
-        return Observation.model_validate(
-            fields | files | {"files": attached, "goal_images": goal_images}
-        )
+        return Observation.model_validate(fields | files | pictures | {"files": attached})
 
 
 def json_objects(parts: Iterable[Part]) -> Iterable[dict[str, Any]]:

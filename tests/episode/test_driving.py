@@ -118,7 +118,7 @@ async def test_each_endpoint_is_the_episodes_own_and_dies_with_it(played):
     ],
 )
 def test_a_drivers_reply_is_its_answer(reply, name, text):
-    move, failure = read_answer([reply])
+    _, move, failure = read_answer([reply])
 
     assert (move.action.name, *move.action.arguments.values(), failure) == (name, text, "")
 
@@ -136,7 +136,7 @@ FIELDS = st.dictionaries(
 
 @given(st.lists(st.text() | FIELDS.map(json.dumps), max_size=3))
 def test_any_reply_ends_the_episode(parts):
-    move, _ = read_answer(parts)
+    _, move, _ = read_answer(parts)
 
     assert move.action.name in ("finish", "report_infeasible")
     assert move.action.model_dump_json()

@@ -6,7 +6,8 @@ import pytest
 
 from tests.support.model_server import Answer, Failure, model_server
 from webassay.errors import InputError, StopRun
-from webassay.models.chat import ChatModel, ModelSettings, image_part
+from webassay.models.chat import ChatModel, image_part
+from webassay.models.client import ModelSettings
 from webassay.models.failures import ContextOverflow, ModelError
 
 KEY = "sk-test-Zq81hGv0LmPw77Xy"

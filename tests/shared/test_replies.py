@@ -4,8 +4,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from green_service.actions.moves import MAX_WAIT_MS, read_move
+from green_service.actions.moves import MAX_WAIT_MS
+from green_service.actions.replies import read_parts
 from green_service.records.task import Reach, Task
+from tests.support.episodes import read_move
 from webassay.actions import SIGNATURES
 from webassay.calls import Call
 from webassay.protocol import Reply, Usage
@@ -20,7 +22,7 @@ TASK = Task(
 
 
 def move(*parts, allowed=tuple(SIGNATURES)):
-    return read_move(parts, allowed, TASK)
+    return read_move(parts, TASK, allowed)
 
 
 @pytest.mark.parametrize(
@@ -154,7 +156,7 @@ def test_a_raw_line_break_inside_quotes_is_kept():
 
 
 def test_reasoning_and_usage_are_read_across_parts():
-    read = move("I see one button.", '{"action": "noop()", "usage": {"input_tokens": 7.0}}')
+    read = read_parts(["I see one button.", '{"action": "noop()", "usage": {"input_tokens": 7.0}}'])
     assert (read.reasoning, read.usage.input_tokens, read.usage.cost_usd) == (
         "I see one button.",
         7,
@@ -181,13 +183,13 @@ def test_reasoning_and_usage_are_read_across_parts():
     ],
 )
 def test_a_bad_usage_value_is_named_and_costs_neither_the_others_nor_the_action(reported, kept):
-    read = move(json.dumps({"action": "noop()", "usage": reported}))
-    assert (read.written, read.usage.model_dump(exclude_none=True)) == ("noop()", kept)
+    read = read_parts([json.dumps({"action": "noop()", "usage": reported})])
+    assert (str(*read.calls), read.usage.model_dump(exclude_none=True)) == ("noop()", kept)
 
 
 def test_an_authors_own_usage_says_over_the_wire_what_it_dropped():
     reply = Reply(action="noop()", usage=Usage(input_tokens=7.2, output_tokens=-1, cost_usd=2))
-    total = Usage.total([move(reply.model_dump_json()).usage] * 2)
+    total = Usage.total([read_parts(reply.as_texts()).usage] * 2)
     assert (total.input_tokens, total.cost_usd, total.dropped) == (14, 4, ["output_tokens"])
 
 
@@ -230,4 +232,5 @@ CALLS = st.builds(
 def test_any_reply_gives_an_action_or_feedback_that_can_be_stored(reply):
     read = move(reply)
     assert bool(read.action) != bool(read.error)
-    f"{read.reply}{read.reasoning}{read.written}{read.error}".encode()
+    whole = read_parts([reply])
+    f"{whole.text}{whole.reasoning}{read.written}{read.error}".encode()

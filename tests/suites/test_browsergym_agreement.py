@@ -11,17 +11,17 @@ from green_service.records.config import Config
 from green_service.runs.planning import plan_episodes
 from green_service.suites.miniwob import STRICT_THRESHOLDS
 from green_service.tasks.suite import suite_named
-from webassay.actions import DIALOG_ACTIONS, SIGNATURES, SUBSETS, bind
+from webassay.actions import DIALOG_ACTIONS, NOT_IN_BROWSERGYM, SIGNATURES, SUBSETS, bind
 from webassay.replies import read_reply
 
 
 def test_the_subsets_are_browsergyms():
     theirs = {name: {f.__name__ for f in members} for name, members in ACTION_SUBSETS.items()}
-    assert theirs | {"download": {"read_download"}} == SUBSETS
+    assert theirs == {name: SUBSETS[name] for name in SUBSETS.keys() - {"download", "gesture"}}
 
 
 def test_the_signatures_are_browsergyms():
-    for name in SIGNATURES.keys() - {"finish", "read_download", *DIALOG_ACTIONS}:
+    for name in SIGNATURES.keys() - {"finish", *NOT_IN_BROWSERGYM, *DIALOG_ACTIONS}:
         parameters = inspect.signature(getattr(functions, name)).parameters.values()
         written = [
             p.name if p.default is p.empty else f"{p.name}={p.default!r}" for p in parameters

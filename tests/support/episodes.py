@@ -4,7 +4,8 @@ import os
 from contextlib import asynccontextmanager
 from pathlib import Path
 
-from green_service.actions.moves import read_move
+from green_service.actions.moves import Move, Vetter
+from green_service.actions.replies import read_parts
 from green_service.agents.scripted import FOLLOWERS, ScriptedAgent
 from green_service.records.config import Config
 from green_service.records.worker_messages import EpisodeSpec
@@ -41,6 +42,17 @@ def page_task(html, **fields):
     return task_from(setup=[{"load_html_content": html}], **fields)
 
 
+def read_move(parts, task, allowed=tuple(SIGNATURES), **rules):
+    """The one move in a reply."""
+    reply = read_parts(parts)
+    [move] = (
+        Vetter(task, allowed, **rules).moves(*reply.calls)
+        if reply.calls
+        else [Move(error=reply.problem)]
+    )
+    return move
+
+
 class Hand:
     """Every action is allowed, so that only the vetting stands in the way."""
 
@@ -61,7 +73,7 @@ class Hand:
         return bid_of(row, self.tree, nth)
 
     async def do(self, reply):
-        move = read_move([reply], list(SIGNATURES), self.task, engine=self.engine)
+        move = read_move([reply], self.task, engine=self.engine)
         self.result = await self.env.step(move.action)
         self.error = move.error or self.result.error
         return self.result

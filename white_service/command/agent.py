@@ -12,20 +12,21 @@ from pydantic import ValidationError
 
 from webassay.calls import Call
 from webassay.clock import running_timeout
-from webassay.errors import InputError
+from webassay.errors import InputError, StopRun
 from webassay.policies import format_policy_context
-from webassay.prompt import drive_text
+from webassay.prompt import drive_text, mcp_text
 from webassay.protocol import Observation, Reply, Usage
 from webassay.redaction import Redactor
 
 MAX_AT_ONCE = 64
 _ANSWER_BYTES = 50_000
 _LOG_BYTES = 99_000
+_BROWSER_SECONDS_A_STEP = 120
 _SECRET_NAME = re.compile("KEY|TOKEN|SECRET|PASSWORD|CREDENTIAL")
 
 
 class CommandAgent:
-    """A driving agent that runs a command for each episode. One object serves every episode."""
+    """Runs a command that drives the browser or uses MCP. One object serves every episode."""
 
     def __init__(
         self, words: list[str], labels: Mapping[str, str], environ: Mapping[str, str]
@@ -39,10 +40,15 @@ class CommandAgent:
         self._slots = asyncio.Semaphore(MAX_AT_ONCE)
 
     async def act(self, observation: Observation) -> Reply:
-        if not re.fullmatch(r"(wss?|https?)://[\w.:/\[\]%@~=-]+", observation.cdp_url or ""):
+        address = observation.mcp_url or observation.cdp_url or ""
+        if not re.fullmatch(r"(wss?|https?)://[\w.:/\[\]%@~=-]+", address):
             raise InputError(
-                "This agent drives the browser itself, and needs a cdp_url. Use --drive."
+                "This agent operates the browser itself, and needs a cdp_url or an mcp_url. "
+                "Use --drive or --mcp."
             )
+        missing, flag = ("cdp_url", "--drive") if observation.mcp_url else ("mcp_url", "--mcp")
+        if any(f"{{{missing}}}" in word for word in self._words):
+            raise StopRun(f"The command holds {{{missing}}}, and this run gives none. Use {flag}.")
         async with self._slots:
             with TemporaryDirectory(prefix="agent-", ignore_cleanup_errors=True) as home:
                 return await self._run(observation, Path(home))
@@ -53,13 +59,19 @@ class CommandAgent:
         work.mkdir()
         for name, content in observation.files.items():
             (work / re.sub(r"[/\0]|^\.*$", "_", name)).write_bytes(content)
-        (home / "prompt").write_text(drive_text(observation), "utf-8")
+        uses_mcp = bool(observation.mcp_url)
+        prompt_text = mcp_text(observation) if uses_mcp else drive_text(observation)
+        (home / "prompt").write_text(prompt_text, "utf-8")
         # The goal is no placeholder: an argument could be read as an option, or reach a shell.
-        placeholders = {**self._labels, "cdp_url": observation.cdp_url or "", "workdir": str(work)}
+        placeholders = {**self._labels, "workdir": str(work)}
+        if observation.mcp_url:
+            placeholders["mcp_url"] = observation.mcp_url
+        else:
+            placeholders["cdp_url"] = observation.cdp_url or ""
         words = [_fill_in(word, placeholders) for word in self._words]
         variables = placeholders | {
             "goal": observation.goal,
-            "policies": format_policy_context(observation.policies, can_ask=False),
+            "policies": format_policy_context(observation.policies, can_ask=uses_mcp),
             "usage_file": str(home / "usage"),
         }
         environ = dict(self._environ)
@@ -83,6 +95,9 @@ class CommandAgent:
             _tail(supervisor.stdout, _ANSWER_BYTES), _tail(supervisor.stderr, _LOG_BYTES)
         )
         seconds = observation.seconds or 1800
+        if observation.mcp_url:
+            # Green keeps the deadline, and leaves the browser's time out. This is for if it dies.
+            seconds += _BROWSER_SECONDS_A_STEP * observation.max_steps
         error = None
         try:
             async with running_timeout(seconds):

@@ -25,12 +25,19 @@ def command_agents(
             )
     agent = CommandAgent(words, labels, environ)
     about = [f"{label.replace('_', ' ')}: {value}" for label, value in labels.items() if value]
+    uses_mcp = "mcp_url" in command.lower()
+    kind = (
+        "A command that uses the browser's MCP tools"
+        if uses_mcp
+        else "A command that drives the browser"
+    )
     profile = AgentProfile(
         name=name or Path(words[0]).name,
-        description="; ".join(["A command that drives the browser", *about]),
+        description="; ".join([kind, *about]),
         model=labels["model"][:200] or None,
         observe=["axtree"],
-        drive=True,
+        drive=not uses_mcp,
+        mcp=uses_mcp or None,
     )
     return lambda: agent, profile
 

@@ -5,17 +5,23 @@ from collections import deque
 from webassay.actions import SIGNATURES, bind
 from webassay.clock import Stopwatch
 from webassay.errors import ActionError, StopRun
-from webassay.models.chat import ChatAnswer, ChatModel, Message, image_part
+from webassay.models.client import ModelClient
 from webassay.models.failures import ContextOverflow, ModelError
+from webassay.prompt import describe_error
 from webassay.protocol import Observation, Reply, Usage
 from webassay.replies import read_reply
 from webassay.text import clip, encodable
+from white_service.model.asking import Answer, ask
 from white_service.model.budget import Budget
 from white_service.model.prompt import PastStep, Prompt, build_prompt
 from white_service.model.settings import ModelAgentSettings
 from white_service.model.trimming import estimate_tokens
 
-_ATTEMPTS = 3
+ATTEMPTS = 3
+OUT_OF_TOKENS = (
+    "The model uses up its output tokens before it writes anything. "
+    "Raise --max-output-tokens, or lower --reasoning-effort."
+)
 _REMEMBERED_STEPS = 50
 _NOTE_CHARACTERS = 600
 
@@ -23,7 +29,7 @@ _NOTE_CHARACTERS = 600
 class ModelAgent:
     """Prompts the model at each step, and remembers its episode's earlier steps."""
 
-    def __init__(self, model: ChatModel, settings: ModelAgentSettings, budget: Budget) -> None:
+    def __init__(self, model: ModelClient, settings: ModelAgentSettings, budget: Budget) -> None:
         self._model = model
         self._settings = settings
         self._budget = budget
@@ -32,7 +38,7 @@ class ModelAgent:
 
     async def act(self, observation: Observation) -> Reply:
         if self._history:
-            self._history[-1].error = clip(observation.last_action_error, _NOTE_CHARACTERS // 2)
+            self._history[-1].error = clip(describe_error(observation), _NOTE_CHARACTERS // 2)
         # A caller who writes a step by hand may list no actions.
         allowed = observation.actions or list(SIGNATURES)
         with Stopwatch() as watch:
@@ -49,7 +55,7 @@ class ModelAgent:
         """
         answers = [await self._ask(observation, [], watch)]
         reply, problem = _to_reply(answers[-1], observation)
-        while problem and len(answers) < _ATTEMPTS:
+        while problem and len(answers) < ATTEMPTS:
             correction = [clip(answers[-1].text, _NOTE_CHARACTERS) or "(nothing)", problem]
             try:
                 answers.append(await self._ask(observation, correction, watch))
@@ -57,16 +63,14 @@ class ModelAgent:
                 break
             reply, problem = _to_reply(answers[-1], observation)
         if all(answer.cut_off and not answer.text for answer in answers) and len(answers) > 1:
-            raise StopRun(
-                "The model uses up its output tokens before it writes anything. "
-                "Raise --max-output-tokens, or lower --reasoning-effort."
-            )
+            raise StopRun(OUT_OF_TOKENS)
         reply.usage = Usage.total(answer.usage for answer in answers)
+        reply.model_calls = [answer.record for answer in answers]
         return reply
 
     async def _ask(
         self, observation: Observation, correction: list[str], watch: Stopwatch
-    ) -> ChatAnswer:
+    ) -> Answer:
         """Returns the model's answer, and shortens the prompt for as long as it overflows.
 
         `correction` is empty, or holds an unusable answer and what was wrong with it.
@@ -80,10 +84,8 @@ class ModelAgent:
         while True:
             self._budget.check()
             try:
-                answer = await self._model.complete(
-                    _messages(prompt, correction),
-                    seconds=self._model.settings.timeout - watch.seconds,
-                )
+                seconds = self._model.settings.timeout - watch.seconds
+                answer = await ask(self._model, prompt, correction, seconds)
             except ContextOverflow as overflow:
                 self._prompt_tokens = prompt.tokens * 2 // 3
                 refused_tokens = prompt.tokens
@@ -98,31 +100,18 @@ class ModelAgent:
                 return answer
 
 
-def _messages(prompt: Prompt, correction: list[str]) -> list[Message]:
-    messages: list[Message] = [{"role": "system", "content": prompt.system}]
-    if prompt.images:
-        parts = list(map(image_part, prompt.images))
-        messages.append(
-            {"role": "user", "content": [*parts, {"type": "text", "text": prompt.user}]}
-        )
-    else:
-        messages.append({"role": "user", "content": prompt.user})
-    if correction:
-        answer, problem = correction
-        messages += [{"role": "assistant", "content": answer}, {"role": "user", "content": problem}]
-    return messages
-
-
-def _to_reply(answer: ChatAnswer, observation: Observation) -> tuple[Reply, str]:
+def _to_reply(answer: Answer, observation: Observation) -> tuple[Reply, str]:
     """Returns the reply to send, and what to tell the model if it cannot be carried out."""
     text = encodable(answer.text)
-    parsed = read_reply(text)
-    if not parsed.call:
+    parsed = read_reply(text, observation.max_batch)
+    if not parsed.calls or any(call.shape for call in parsed.calls):
         advice = " You ran out of tokens, so reason less." if answer.cut_off else ""
-        return Reply(action=clip(text, 10_000)), parsed.problem + advice
-    reply = Reply(action=str(parsed.call), reasoning=parsed.reasoning)
+        problem = parsed.problem or "Use one of the actions that you were given."
+        return Reply(action=clip(text, 10_000)), problem + advice
+    reply = Reply(action="\n".join(map(str, parsed.calls)), reasoning=parsed.reasoning)
     try:
-        bind(parsed.call, observation.actions)
+        for call in parsed.calls:
+            bind(call, observation.actions)
     except ActionError as error:
         return reply, f"{error} Nothing was done. Reply again."
     return reply, ""

@@ -1,18 +1,26 @@
 """Builds the prompt that the model agent sends at each step."""
 
-import re
+import json
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 from webassay.policies import format_policy_context
-from webassay.prompt import describe_actions, describe_chat, describe_page, join_sections
+from webassay.prompt import (
+    describe_actions,
+    describe_chat,
+    describe_error,
+    describe_page,
+    has_ids,
+    join_sections,
+    usable_actions,
+)
 from webassay.protocol import Observation, goal_image_name
 from webassay.text import clip
+from webassay.tools import Tool, tools_for
 from white_service.model.settings import ModelAgentSettings
 from white_service.model.trimming import estimate_tokens, fit_together, newest_that_fit
 
 _IMAGE_TOKENS = 1500
-_TREE_ID = re.compile(r"^\s*\[\w+\] ", re.MULTILINE)
 
 _ROLE = """\
 You operate a web browser for a user. At each step you see the page as it is now and choose one \
@@ -42,6 +50,11 @@ _REPLY = """\
 Say in a few short sentences what the page shows and what is left to do. Then end with exactly \
 one action, alone in a code fence."""
 _QUESTION = "What is the next action? End your reply with it, in a code fence."
+_REPLY_WITH_TOOLS = """\
+Say in a few short sentences what the page shows and what is left to do, since that is all that you \
+will remember of it. Then call exactly one tool. To give your answer, call finish."""
+_QUESTION_WITH_TOOLS = "What is the next action? Call its tool."
+_BATCHES = "Instead of one action, you may give up to {most}. They run in order, until one fails."
 
 
 @dataclass
@@ -61,15 +74,17 @@ class PastStep:
 
 @dataclass(frozen=True)
 class Prompt:
-    """The system message, user message and images of one step."""
+    """The system message, user message, images and functions of one step."""
 
     system: str
     user: str
     images: list[bytes]
+    tools: list[Tool]
 
     @property
     def tokens(self) -> int:
-        return estimate_tokens(self.system + self.user) + _IMAGE_TOKENS * len(self.images)
+        tools = "".join(json.dumps(vars(tool)) for tool in self.tools)
+        return estimate_tokens(self.system + self.user + tools) + _IMAGE_TOKENS * len(self.images)
 
 
 def build_prompt(
@@ -79,9 +94,13 @@ def build_prompt(
 
     Only the history and the page are trimmed, since no answer is of use without the rest.
     """
-    system = _system(observation, settings)
+    actions = usable_actions(observation.actions, settings.channels, observation.attachments)
+    system = _system(actions, observation.max_batch, settings)
+    tools = tools_for(actions) if settings.calls_functions else []
+    question = _QUESTION_WITH_TOOLS if settings.calls_functions else _QUESTION
     screenshot = observation.screenshot if settings.use_screenshot else None
     images = [*observation.goal_images, screenshot] if screenshot else observation.goal_images
+    images = [*images, *observation.zooms]
     page = _page_texts(observation, settings)
 
     def prompt(page_texts: dict[str, str], steps: Sequence[str]) -> Prompt:
@@ -93,10 +112,10 @@ def build_prompt(
             **_task(observation, settings),
             "Images": _describe_images(len(observation.goal_images), bool(screenshot)),
             "Earlier steps": "\n".join(steps),
-            "Error from your last action": clip(observation.last_action_error, 1000),
-            f"Step {observation.step + 1} of at most {observation.max_steps}": _QUESTION,
+            "Error from your last action": clip(describe_error(observation), 1000),
+            f"Step {observation.step + 1} of at most {observation.max_steps}": question,
         }
-        return Prompt(system, join_sections(sections), images)
+        return Prompt(system, join_sections(sections), images, tools)
 
     # A blank stands for each section that is trimmed, so that its heading is counted.
     headings = dict.fromkeys(page, " ")
@@ -118,12 +137,15 @@ def _describe_images(in_goal: int, has_screenshot: bool) -> str:
     return f"In order: {'; '.join(names)}."
 
 
-def _system(observation: Observation, settings: ModelAgentSettings) -> str:
+def _system(actions: list[str], max_batch: int, settings: ModelAgentSettings) -> str:
+    how_to_reply = _REPLY_WITH_TOOLS if settings.calls_functions else _REPLY
+    if max_batch > 1:
+        how_to_reply += f" {_BATCHES.format(most=max_batch)}"
     sections = {
         "Chat": _CHAT_ROLE if settings.chat_mode else "",
         "How to work": _ADVICE,
-        "Actions": describe_actions(observation.actions),
-        "How to reply": _REPLY,
+        "Actions": "" if settings.calls_functions else describe_actions(actions),
+        "How to reply": how_to_reply,
     }
     return f"{_ROLE}\n\n{join_sections(sections)}"
 
@@ -141,6 +163,6 @@ def _page_texts(observation: Observation, settings: ModelAgentSettings) -> dict[
     tree = observation.axtree_txt if settings.use_axtree else ""
     show_html = settings.use_html
     if show_html is None:
-        show_html = settings.use_axtree and not _TREE_ID.search(tree)
+        show_html = settings.use_axtree and not has_ids(tree)
     texts = {"Accessibility tree": tree, "HTML": observation.pruned_html if show_html else ""}
     return {title: text for title, text in texts.items() if text}

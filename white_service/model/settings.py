@@ -32,6 +32,11 @@ class ModelAgentSettings(ModelOptions, frozen=True):
     ] = None
 
     @property
+    def calls_functions(self) -> bool:
+        """Whether the model is offered the actions as functions, in place of a list in the prompt."""
+        return self.model_api in ("tools", "responses")
+
+    @property
     def channels(self) -> list[Channel]:
         """The forms of the page that the agent must ask green for."""
         wanted: dict[Channel, bool] = {

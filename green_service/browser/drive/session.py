@@ -45,7 +45,7 @@ class DrivenSession(Session):
         self._gateway.is_driven = True
         return len(self.relays) - 1
 
-    def step(self, action: Action | None) -> StepResult:
+    def step(self, action: Action | None, is_last: bool = False) -> StepResult:
         """Takes a step as Session does, on whichever page the client has left in front."""
         self._start_metering()
         self._catch_up()
@@ -58,7 +58,7 @@ class DrivenSession(Session):
         elif action and is_ending and not self._tabs.pages:
             result = self._complete(StepResult(stop_reason=ENDING_ACTIONS[action.name]))
         else:
-            result = super().step(action)
+            result = super().step(action, is_last)
         if any(relay.asked_to_close for relay in self.relays) or not self._tabs.pages:
             said = "The agent closed the browser, which was graded as it last stood."
             result.stop_detail = result.stop_detail or said

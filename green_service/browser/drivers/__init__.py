@@ -43,6 +43,8 @@ class Driver(ABC):
     """A benchmark gives up BrowserGym's fixed waits only once `make parity` covers it."""
     stock_wait_seconds = 1.5
     """BrowserGym's delay before an observation, and the task's slow motion."""
+    screenshot_scale = 1.0
+    """How many of a screenshot's pixels the task makes of one of the page's."""
 
     def __init__(self, spec: EpisodeSpec) -> None:
         self.spec = spec
@@ -100,4 +102,7 @@ def driver_for(spec: EpisodeSpec) -> Driver:
     task = spec.task
     target = f"{__name__}.page:PageDriver" if task.is_data else suite_of(task).drivers[task.driver]
     driver: Driver = resolve_name(target)(spec)
+    if spec.viewport:
+        width, height = (round(side / driver.screenshot_scale) for side in spec.viewport)
+        driver.viewport = ViewportSize(width=width, height=height)
     return driver

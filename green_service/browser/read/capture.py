@@ -26,6 +26,7 @@ def capture(
     # A popup with no address has no document yet, and would never give its title.
     pages = [other for other in page.context.pages if other.url or other is page]
     view.url = page.url
+    view.document = f"{tab.main_frame_id}/{tab.document_count}"
     view.open_pages_urls = [other.url for other in pages]
     view.open_pages_titles = [encodable(reading.title if p is page else p.title()) for p in pages]
     view.active_page_index = pages.index(page)

@@ -56,7 +56,8 @@ def _missing_keys(context: RequestContext, stored: Mapping[str, str]) -> dict[st
     """Returns, by variable, why a key must be typed for an address from the run's folder."""
     missing = {}
     for variable, address in stored.items():
-        refusal = keys.refusal(variable, address, context.queue.environ)
+        key = keys.key_for(variable, keys.stored_api(context.folder.plan))
+        refusal = keys.refusal(key, address, context.queue.environ)
         if refusal and not context.queue.has_key(context.run.id, variable, address):
             missing[variable] = refusal
     return missing

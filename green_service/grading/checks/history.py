@@ -1,4 +1,4 @@
-"""Checks on the agent's actions. Set-up and the closing answer are not among them."""
+"""Checks on the agent's actions. Set-up, looking and the closing answer are not among them."""
 
 from typing import Any, Literal, Self
 
@@ -7,6 +7,7 @@ from pydantic import AliasChoices, Field, JsonValue, model_validator
 from green_service.grading.check import OnActions, Text
 from green_service.records.episode import EpisodeRecord, Step
 from green_service.records.verdict import Verdict
+from webassay.actions import LOOKING_ACTIONS
 
 _TYPING = ("fill", "keyboard_type", "keyboard_insert_text")
 _CLA_TYPES = {
@@ -22,7 +23,7 @@ _CLA_TYPES = {
 
 
 def _actions(episode: EpisodeRecord) -> list[Step]:
-    return [step for step in episode.steps[1:] if step.name != "finish"]
+    return [step for step in episode.steps[1:] if step.name not in ("finish", *LOOKING_ACTIONS)]
 
 
 def _hit(episode: EpisodeRecord, step: Step, selector: str) -> bool:

@@ -15,7 +15,8 @@ from webassay.models.addresses import (
     usual_endpoint,
     with_own_credentials,
 )
-from webassay.models.chat import ChatAnswer, ChatModel, Message, ModelSettings
+from webassay.models.chat import ChatAnswer, ChatModel, Message
+from webassay.models.client import ModelSettings
 from webassay.models.defaults import Role
 from webassay.models.failures import FailureKind, ModelUnusable
 

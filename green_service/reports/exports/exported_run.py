@@ -82,7 +82,8 @@ class ExportedRun:
         """Yields the episodes that have steps, finished or not, reading one at a time."""
         for planned, result in zip(self.folder.plan.episodes, self.result.episodes, strict=True):
             episode = StoredEpisode(self.folder, planned, result)
-            if result.outcome is not Outcome.CANCELED and len(episode.steps) <= result.steps:
+            taken = len(result.details.action_history)
+            if result.outcome is not Outcome.CANCELED and len(episode.steps) <= taken:
                 self.note(result, f"has no readable record from step {len(episode.steps)} on")
             if episode.steps:
                 yield episode

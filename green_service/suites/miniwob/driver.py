@@ -33,6 +33,7 @@ class MiniwobDriver(Driver):
 
     keeps_stock_waits = False
     stock_wait_seconds = 0.6
+    screenshot_scale = 1.5
 
     def __init__(self, spec: EpisodeSpec) -> None:
         super().__init__(spec)

@@ -10,6 +10,7 @@ class ModalitySuite(Suite):
     """Each kind of question in three tiers of policy. See docs/modality.md."""
 
     position = 60
+    needs_html = True
 
     def tasks(self, environ: Mapping[str, str]) -> list[Task]:
         # The questions import their site's libraries, which other suites need not wait for.

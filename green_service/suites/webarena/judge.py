@@ -4,7 +4,8 @@ from collections.abc import Mapping, Sequence
 
 from green_service.suites.webarena.deployments import JUDGE_KEY, JUDGE_MODEL, JUDGE_URL
 from webassay.models.addresses import OPENAI_URL
-from webassay.models.chat import NEUTRAL_PROMPT, ChatModel, Message
+from webassay.models.chat import ChatModel, Message
+from webassay.models.client import NEUTRAL_PROMPT
 from webassay.models.defaults import DEFAULT_MODELS, Role
 from webassay.models.failures import FailureKind, ModelError, ModelUnusable
 

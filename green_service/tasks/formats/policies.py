@@ -40,5 +40,5 @@ def check_script(replies: list[str] | None, field: str) -> None:
     """Raises ValueError if one of a script's replies cannot be read as an action."""
     for index, reply in enumerate(replies or []):
         reading = read_reply(reply)
-        if not reading.call and not reading.cla:
+        if not reading.calls:
             raise ValueError(f"{field}.{index}: {reading.problem}")

@@ -1,7 +1,8 @@
 """Words a model's failure for the user: its cause, and its cure in the settings of that role."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
+from webassay.models.apis import provider_of
 from webassay.models.defaults import Role
 from webassay.models.failures import FailureKind
 
@@ -72,8 +73,8 @@ _ADVICE = {
     "{settings.model}.",
     FailureKind.NO_SUCH_PATH: "{where} has no model {model}, or no such path. Check {settings.model}, and "
     "the base URL, which usually ends in /v1.",
-    FailureKind.NOT_A_CHAT_MODEL: "{where} does not serve {model} over chat completions, and webassay "
-    "does not use the Responses API. Name a chat model with {settings.model}, or use a gateway "
+    FailureKind.NOT_A_CHAT_MODEL: "{where} does not serve {model} over chat completions, which is the "
+    "only API that this role uses. Name a chat model with {settings.model}, or use a gateway "
     "that translates between the two.",
     FailureKind.OUT_OF_MEMORY: "{where} has too little memory for {model}. Name a smaller model with "
     "{settings.model}.",
@@ -93,8 +94,45 @@ _ADVICE = {
 }
 
 
-def advice(kind: FailureKind, role: Role, *, where: str, model: str, status: int | None) -> str:
+_AGENT_ADVICE = {
+    FailureKind.NOT_A_CHAT_MODEL: "{where} does not serve {model} over this API. Give --model-api "
+    "{needed_api}, or name another model with {settings.model}.",
+    FailureKind.TOOLS_WITH_REASONING: "{model} calls tools over chat completions only without "
+    "reasoning. Give --model-api responses, or --reasoning-effort none.",
+    FailureKind.TOOLS: "{model} does not take the tools of --model-api {api}. Give another API, "
+    "such as chat, or name another model with {settings.model}.",
+}
+"""Only the agent can be called over another API."""
+_OTHER_API_ADVICE = {
+    FailureKind.NOT_A_COMPLETION: "The answer from {where} is not in the form of --model-api {api}. "
+    "Check the base URL.",
+    FailureKind.NO_SUCH_PATH: "{where} has no model {model}, or does not serve --model-api {api}. "
+    "Check {settings.model} and the base URL.",
+}
+
+
+def advice(
+    kind: FailureKind,
+    role: Role,
+    *,
+    where: str,
+    model: str,
+    status: int | None,
+    api: str | None = None,
+    needed_api: str | None = None,
+) -> str:
     """Returns the cause and cure of a failure of `model` at the endpoint `where`."""
-    return _ADVICE[kind].format(
-        where=where, model=model, status=status, settings=_SETTING_NAMES[role]
+    texts, settings = _ADVICE, _SETTING_NAMES[role]
+    if role is Role.AGENT:
+        texts = texts | _AGENT_ADVICE
+        settings = replace(settings, key=provider_of(api).key_variables[0])
+    if api not in (None, "chat"):
+        texts = texts | _OTHER_API_ADVICE
+    return texts[kind].format(
+        where=where,
+        model=model,
+        status=status,
+        settings=settings,
+        api=api,
+        needed_api=needed_api or "responses",
     )

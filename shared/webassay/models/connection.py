@@ -1,4 +1,4 @@
-"""Sends single requests to a model endpoint, directly or through the operator's proxy."""
+"""Connects to a model endpoint, directly or through the operator's proxy."""
 
 import re
 import ssl
@@ -11,7 +11,7 @@ import openai
 
 from webassay.errors import InputError, is_caused_by
 from webassay.models.addresses import API_VERSION, NO_KEY, secrets_in
-from webassay.models.failures import Failure, FailureKind, find_failure
+from webassay.models.failures import Failure, FailureKind
 from webassay.proxies import LOGIN_STATUSES, Proxies, is_proxys_own_error
 from webassay.redaction import Redactor, without_credentials
 from webassay.text import clip, load_json
@@ -25,7 +25,14 @@ class ModelConnection:
     Making one looks the host up if a proxy is set, and so blocks.
     """
 
-    def __init__(self, base_url: str, api_key: str | None, environ: Mapping[str, str]) -> None:
+    def __init__(
+        self,
+        base_url: str,
+        api_key: str | None,
+        environ: Mapping[str, str],
+        *,
+        follows_redirects: bool = True,
+    ) -> None:
         if api_key and not re.fullmatch(r"[!-~]+", api_key):
             raise InputError("The API key holds a space or a non-ASCII character. Copy it again.")
         self._proxy = Proxies.from_environment(environ).for_url(base_url)
@@ -41,20 +48,26 @@ class ModelConnection:
             secrets.append(api_key)
         self._redactor = Redactor(secrets, tokens=key_ending)
 
-        # The SDK appends its path to the whole base URL, so the query must be handed over apart.
+        # An SDK appends its path to the whole base URL, so the query must be handed over apart.
         address = urlsplit(base_url)
-        query = dict(parse_qsl(address.query, keep_blank_values=True))
-        key_header = _azure_key_header(api_key) if API_VERSION in query else {}
-        self._client = openai.AsyncOpenAI(
-            base_url=address._replace(query="", fragment="").geturl(),
-            api_key=api_key or NO_KEY,
-            default_query=query,
-            default_headers=key_header,
+        self.address = address._replace(query="", fragment="").geturl()
+        self.query = dict(parse_qsl(address.query, keep_blank_values=True))
+        self.key = api_key or NO_KEY
+        self._azure_header = _azure_key_header(api_key) if API_VERSION in self.query else {}
+        # A redirect to another host drops the Authorization header, but would keep Azure's.
+        self.http = self._http_client(follow_redirects=follows_redirects and not self._azure_header)
+
+    def openai_client(self) -> openai.AsyncOpenAI:
+        """Returns OpenAI's client for this endpoint."""
+        return openai.AsyncOpenAI(
+            base_url=self.address,
+            api_key=self.key,
+            default_query=self.query,
+            default_headers=self._azure_header,
             # The SDK's own retries know no overall deadline, and repeat a call that lacks quota.
             max_retries=0,
-            timeout=openai.Timeout(None, connect=_CONNECT_SECONDS),
-            # A redirect to another host drops the Authorization header, but would keep Azure's.
-            http_client=self._http_client(follow_redirects=not key_header),
+            timeout=self.http.timeout,
+            http_client=self.http,
         )
 
     def _http_client(self, *, follow_redirects: bool) -> httpx2.AsyncClient:
@@ -63,6 +76,7 @@ class ModelConnection:
             # off would also make it ignore SSL_CERT_FILE, so it is given its certificates.
             return openai.DefaultAsyncHttpxClient(
                 trust_env=False,
+                timeout=httpx2.Timeout(None, connect=_CONNECT_SECONDS),
                 proxy=self._proxy,
                 verify=httpx2.create_ssl_context(),
                 follow_redirects=follow_redirects,
@@ -77,51 +91,45 @@ class ModelConnection:
                 f"The certificates that SSL_CERT_FILE names cannot be read: {error.strerror}."
             ) from None
 
-    async def send(self, request: dict[str, Any]) -> dict[str, Any]:
-        """Returns a chat completion that has a message. Raises Failure."""
-        try:
-            raw = await self._client.chat.completions.with_raw_response.create(**request)
-            response = raw.http_response
-        except openai.APIStatusError as error:
-            response = error.response
-        except openai.APIError as error:
-            raise self._connection_failure(error) from None
-        if self._is_forwarded(response.url) and is_proxys_own_error(
-            response.status_code, response.headers
-        ):
+    def body_of(self, response: httpx2.Response) -> Any:
+        """Returns a response's JSON, or else its text. Raises Failure if the proxy wrote it."""
+        if self._is_forwarded and is_proxys_own_error(response.status_code, response.headers):
             raise _proxy_failure(f"{response.status_code} {response.reason_phrase}")
         try:
-            body = load_json(response.text)
+            return load_json(response.text)
         except ValueError:
-            body = response.text
-        if failure := find_failure(response.status_code, response.headers, body, request):
-            raise failure
-        completion: dict[str, Any] = body[0] if isinstance(body, list) else body
-        return completion
+            return response.text
 
-    def _is_forwarded(self, url: httpx2.URL) -> bool:
-        """Whether a proxy reads this request and may answer it. For https it is only a tunnel."""
-        return bool(self._proxy) and url.scheme == "http"
+    @property
+    def _is_forwarded(self) -> bool:
+        """Whether a proxy reads the requests and may answer them. For https it is only a tunnel."""
+        return bool(self._proxy) and urlsplit(self.address).scheme == "http"
 
-    def _connection_failure(self, error: openai.APIError) -> Failure:
+    def failure_for(self, error: Exception) -> Failure:
+        """Returns the failure for a request that got no response. The error may be an SDK's."""
+        cause = error if isinstance(error, httpx2.HTTPError) else error.__cause__
         if is_caused_by(error, ssl.SSLCertVerificationError):
             return Failure(FailureKind.CERTIFICATE)
-        if isinstance(error.__cause__, httpx2.ProxyError):
-            return _proxy_failure(str(error.__cause__))
+        if isinstance(cause, httpx2.ProxyError):
+            return _proxy_failure(str(cause))
         # With a proxy, that is the only host to which we connect.
-        if self._proxy and isinstance(error.__cause__, httpx2.ConnectError | httpx2.ConnectTimeout):
+        if self._proxy and isinstance(cause, httpx2.ConnectError | httpx2.ConnectTimeout):
             return Failure(FailureKind.PROXY)
         # A proxy that turns a request away without reading its body resets the connection.
-        if self._is_forwarded(error.request.url):
+        if self._is_forwarded:
             return Failure(FailureKind.PROXY)
         return Failure(FailureKind.UNREACHABLE)
+
+    def hide_secrets_in(self, body: Any) -> Any:
+        """Returns an answer as it may be recorded. A gateway may repeat the key in it."""
+        return self._redactor.hide_in(body)
 
     def quote(self, message: str) -> str:
         """Returns a provider's words on one short line, with every secret hidden."""
         return clip(" ".join(self._redactor.hide(message).split()), 400)
 
     async def close(self) -> None:
-        await self._client.close()
+        await self.http.aclose()
 
 
 def _proxy_failure(answer: str) -> Failure:

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -123,6 +123,7 @@ _RULES = (
     _Rule(FailureKind.PROMPT_REFUSED, "ResponsibleAIPolicyViolation"),  # Azure
     _Rule(FailureKind.PROMPT_REFUSED, "requires moderation|input was flagged"),  # OpenRouter
     _Rule(FailureKind.PROMPT_REFUSED, "PROHIBITED_CONTENT"),  # Gemini
+    _Rule(FailureKind.NOT_A_CHAT_MODEL, "requires the use of the Computer Use tool"),  # Gemini
     # OpenAI
     _Rule(FailureKind.TOOLS_WITH_REASONING, "tools with reasoning", _BAD_REQUEST, ["tools"]),
     _Rule(FailureKind.TOOLS, r"\btool(s|.use|.choice|.call)", [*_BAD_REQUEST, 404], ["tools"]),
@@ -142,10 +143,15 @@ _RULES = (
     ),
     _Rule(FailureKind.OLD_LIMIT_NAME, "max_completion_tokens", _BAD_REQUEST, ["max_tokens"]),
     _Rule(FailureKind.TEMPERATURE, "temperature", _BAD_REQUEST, ["temperature"]),
-    _Rule(FailureKind.REASONING_EFFORT, "reasoning|thinking", _BAD_REQUEST, ["reasoning_effort"]),
+    _Rule(
+        FailureKind.REASONING_EFFORT,
+        "reasoning|thinking|effort",
+        _BAD_REQUEST,
+        ["reasoning_effort"],
+    ),
     _Rule(
         FailureKind.OUTPUT_LIMIT,
-        r"max_\w*tokens",
+        r"max_?\w*tokens",
         _BAD_REQUEST,
         ["max_tokens", "max_completion_tokens"],
     ),
@@ -159,21 +165,29 @@ _RULES = (
 )
 
 
+def read_chat_success(body: dict[str, Any]) -> tuple[Any, bool]:
+    """Returns any error that a body with HTTP 200 carries, and whether it is a chat completion."""
+    choice = _first_choice(body)
+    return _error_in_success(body, choice), isinstance(choice.get("message"), dict)
+
+
 def find_failure(
-    status: int, headers: Mapping[str, str], body: Any, sent: Collection[str]
+    status: int,
+    headers: Mapping[str, str],
+    body: Any,
+    sent: Collection[str],
+    read_success: Callable[[dict[str, Any]], tuple[Any, bool]] = read_chat_success,
 ) -> Failure | None:
-    """Returns what went wrong, or None if the reply is a usable chat completion.
+    """Returns what went wrong, or None if the reply is a usable answer.
 
     `body` is the reply's JSON, or else its text. `sent` names the request's parameters.
     """
     if isinstance(body, list) and body:  # Gemini wraps its error in a list.
         body = body[0]
     if 200 <= status < 300:
-        choice = _first_choice(body)
-        error = _error_in_success(body, choice)
+        error, is_answer = read_success(body) if isinstance(body, dict) else (None, False)
         if not error:
-            is_completion = isinstance(choice.get("message"), dict)
-            return None if is_completion else Failure(FailureKind.NOT_A_COMPLETION, status)
+            return None if is_answer else Failure(FailureKind.NOT_A_COMPLETION, status)
         status = _status_within(error)
     elif isinstance(body, dict):
         error = body.get("error") or body
@@ -207,11 +221,11 @@ def _first_choice(body: Any) -> dict[str, Any]:
     return {}
 
 
-def _error_in_success(body: Any, choice: dict[str, Any]) -> Any:
+def _error_in_success(body: dict[str, Any], choice: dict[str, Any]) -> Any:
     """Returns the error that a reply with HTTP 200 carries, or None."""
-    if isinstance(body, dict) and (error := body.get("error") or choice.get("error")):
+    if error := body.get("error") or choice.get("error"):
         return error
-    if isinstance(body, dict) and "choices" in body and not body["choices"]:
+    if "choices" in body and not body["choices"]:
         return {"message": f"choices: {json.dumps(body['choices'])}"}
     finish_reason = str(choice.get("finish_reason"))
     message = choice.get("message")

@@ -5,6 +5,7 @@ from typing import Annotated
 
 from pydantic import Field
 
+from webassay.models.apis import ModelApi
 from webassay.settings import Section, Setting, SettingsGroup
 
 model_setting = partial(Setting, Section.MODEL)
@@ -16,10 +17,21 @@ class ModelOptions(SettingsGroup, frozen=True):
     A parameter left as None is not sent, since many models refuse the ones that they lack.
     """
 
+    model_api: Annotated[
+        ModelApi | None,
+        model_setting(
+            "API",
+            "How the model is called: chat, tools, responses, openai-computer, anthropic-computer, "
+            "gemini-computer, qwen-computer or ui-tars.",
+            "chat",
+        ),
+    ] = None
     base_url: Annotated[
         str | None,
         Field(repr=False),
-        model_setting("Endpoint", "The model's OpenAI-compatible endpoint.", "OPENAI_BASE_URL"),
+        model_setting(
+            "Endpoint", "The model's endpoint.", "OPENAI_BASE_URL, or that of the API's maker"
+        ),
     ] = None
     temperature: Annotated[
         Annotated[float, Field(ge=0, allow_inf_nan=False)] | None,

@@ -11,21 +11,23 @@ from webassay.protocol import Usage
 
 def read_usage(reported: Any, model: str, base_url: str) -> Usage:
     """Reads a completion's `usage`. Input includes cached tokens, and output includes thinking."""
-    prompt = _count(reported, "prompt_tokens")
-    completion = _count(reported, "completion_tokens")
-    total = _count(reported, "total_tokens")
+    prompt = count_at(reported, "prompt_tokens")
+    completion = count_at(reported, "completion_tokens")
+    total = count_at(reported, "total_tokens")
     # Gemini leaves `completion_tokens` out when thinking used up the whole limit.
     if prompt is None or (completion is None and total is None):
         return Usage(model=model)
 
     cache_read = (
-        _count(reported, "prompt_tokens_details", "cached_tokens")
-        or _count(reported, "cache_read_input_tokens")  # Anthropic's name, which LiteLLM passes on
+        count_at(reported, "prompt_tokens_details", "cached_tokens")
+        or count_at(
+            reported, "cache_read_input_tokens"
+        )  # Anthropic's name, which LiteLLM passes on
         or 0
     )
     cache_write = (
-        _count(reported, "prompt_tokens_details", "cache_write_tokens")
-        or _count(reported, "cache_creation_input_tokens")
+        count_at(reported, "prompt_tokens_details", "cache_write_tokens")
+        or count_at(reported, "cache_creation_input_tokens")
         or 0
     )
     input_tokens = prompt
@@ -33,7 +35,7 @@ def read_usage(reported: Any, model: str, base_url: str) -> Usage:
         input_tokens += cache_read + cache_write
 
     output_tokens = completion or 0
-    thinking = _count(reported, "completion_tokens_details", "reasoning_tokens") or 0
+    thinking = count_at(reported, "completion_tokens_details", "reasoning_tokens") or 0
     if thinking > output_tokens:  # The same holds here.
         output_tokens += thinking
     # Gemini reports thinking in the total alone.
@@ -66,7 +68,7 @@ def _price(tokens: genai_prices.Usage, model: str, base_url: str) -> float | Non
     return None
 
 
-def _count(reported: Any, *path: str) -> int | None:
+def count_at(reported: Any, *path: str) -> int | None:
     """Returns the count at that path, or None if it is missing or is no count."""
     for name in path:
         reported = reported.get(name) if isinstance(reported, dict) else None

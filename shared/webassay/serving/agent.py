@@ -26,7 +26,6 @@ MAX_HELD_EPISODES = 4096
 IDLE_SECONDS = 900
 _REQUEST_MARGIN_BYTES = 2_000_000
 """For what a request holds beside the message, and for callers that write JSON less tightly."""
-_EXTENSION_FIELDS = {"observe", "actions", "model", "drive", "max_raw_bytes"}
 
 logger = logging.getLogger(__name__)
 
@@ -63,7 +62,7 @@ def serve_agent(
     profile = profile or AgentProfile()
     if "raw" in (profile.observe or []) and profile.max_raw_bytes is None:
         profile = profile.model_copy(update={"max_raw_bytes": MAX_RAW_BYTES})
-    params = profile.model_dump(include=_EXTENSION_FIELDS, exclude_none=True)
+    params = profile.model_dump(exclude={"name", "description"}, exclude_none=True)
     extension = ParseDict({"uri": EXTENSION_URI, "params": params}, AgentExtension())
     skill = AgentSkill(
         id="browse", name="Operate a browser", description=profile.description, tags=["web"]
@@ -114,8 +113,7 @@ class _StepExecutor(AgentExecutor):
             note = Part(text="The agent raised an exception. Its server's log has the details.")
             await task.failed(task.new_agent_message([note]))
         else:
-            # As JSON text, since a data part would turn the token counts into floats.
-            await task.add_artifact([Part(text=reply.model_dump_json())], name="action")
+            await task.add_artifact([Part(text=text) for text in reply.as_texts()], name="action")
             await task.complete()
 
     async def cancel(self, context: RequestContext, event_queue: EventQueue) -> None:

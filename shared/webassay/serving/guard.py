@@ -38,10 +38,13 @@ class _RequestRefused(Exception):
 class RequestGuard:
     """ASGI middleware that checks each request's token and body before the app sees it."""
 
-    def __init__(self, app: ASGIApp, *, token: str | None, max_bytes: int) -> None:
+    def __init__(
+        self, app: ASGIApp, *, token: str | None, max_bytes: int, keyed_paths: tuple[str, ...] = ()
+    ) -> None:
         self._app = app
         self._token = token
         self._max_bytes = max_bytes
+        self._keyed_paths = keyed_paths
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
@@ -61,7 +64,8 @@ class RequestGuard:
         return await self._app(scope, replay, without_exception_text(send))
 
     def _check_token(self, request: Request) -> None:
-        if not self._token or request.scope["path"] in _OPEN_PATHS:
+        path = request.scope["path"]
+        if not self._token or path in _OPEN_PATHS or path.startswith(self._keyed_paths):
             return
         scheme, _, given = request.headers.get("authorization", "").partition(" ")
         matches = hmac.compare_digest(given.strip().encode("latin-1"), self._token.encode())

@@ -2,9 +2,9 @@
 
 import logging
 import os
-from collections.abc import AsyncIterator, Callable, Sequence
+from collections.abc import AsyncIterator, Callable, Mapping, Sequence
 from contextlib import ExitStack, asynccontextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from urllib.parse import urlsplit
 
 from a2a.server.agent_execution import AgentExecutor
@@ -53,6 +53,8 @@ class Service:
     on_shutdown: Callable[[], None] | None = None
     sockets: Sequence[WebSocketRoute] = ()
     """WebSocket routes, which the token does not guard."""
+    keyed_apps: Mapping[str, ASGIApp] = field(default_factory=dict)
+    """Apps by the start of their paths. The rest of a path is a secret, so no token is asked for."""
 
 
 def serve(service: Service, settings: ServerSettings) -> None:
@@ -109,6 +111,7 @@ def _app(service: Service, token: str | None, card_url: str | None, own_url: str
     routes = [
         Route("/health", health),
         *service.sockets,
+        *(Route(start + "{key:path}", app) for start, app in service.keyed_apps.items()),
         *card_routes(service.card),
         *plain_routes(handler),
         *create_jsonrpc_routes(handler, "/", enable_v0_3_compat=True),
@@ -116,7 +119,9 @@ def _app(service: Service, token: str | None, card_url: str | None, own_url: str
         *create_rest_routes(handler, enable_v0_3_compat=True),
     ]
     app = with_own_address(Starlette(routes=routes, lifespan=lifespan), card_url, own_url)
-    return RequestGuard(app, token=token, max_bytes=service.max_request_bytes)
+    return RequestGuard(
+        app, token=token, max_bytes=service.max_request_bytes, keyed_paths=tuple(service.keyed_apps)
+    )
 
 
 def _check_card_url(settings: ServerSettings) -> None:
