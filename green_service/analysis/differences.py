@@ -93,8 +93,7 @@ def _combined(hashes: list[str]) -> str:
 def _settings(plan: Plan, names: list[str]) -> dict[str, Any]:
     settings: dict[str, Any] = {"observe": sorted(set(plan.observe))}
     settings["prompt version"] = plan.prompt_version
-    if plan.prompt_version > 1:
-        settings["HTML in the prompt"] = plan.asks_for_html
+    settings["HTML in the prompt"] = "always" if plan.asks_for_html else "where needed"
     for setting, read in _FOR_EACH_TASK.items():
         values = {name: read(plan, plan.tasks_by_name[name]) for name in names}
         is_uniform = all(value == values[names[0]] for value in values.values())

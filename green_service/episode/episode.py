@@ -20,7 +20,7 @@ from green_service.episode.tracing import is_private, keep_trace
 from green_service.grading.code.functions import run_code
 from green_service.grading.outcome import grade
 from green_service.grading.policies import broken_so_far
-from green_service.records.episode import EpisodeRecord, StopReason
+from green_service.records.episode import EpisodeRecord, StopReason, replies_in
 from green_service.records.plan import PlannedEpisode
 from green_service.records.verdict import Grading
 from green_service.records.worker_messages import Action, EnvironmentFault, EpisodeSpec, StepResult
@@ -82,7 +82,7 @@ class Episode:
         self.spec = self._make_spec()
         self.shown = ""
         """In MCP mode, the text that the agent was given last."""
-        self._observations = ObservationBuilder(self.id, self.task, plan, self.log)
+        self._observations = ObservationBuilder(self.id, self.task, plan, self.log.steps)
         self._pointer: tuple[float, float] | None = None
         self._message: tuple[Observation, str] | None = None
         self._looking_seconds = 0.0
@@ -144,7 +144,7 @@ class Episode:
         sent = self.shown or self.message[1]
         batch = Batch(reply, sent, agent_seconds, lambda: self._vetter(seen))
         self.shown = ""
-        is_last_reply = len(self.log.replies) + 1 >= self._observations.max_steps
+        is_last_reply = len(replies_in(self.log.steps)) + 1 >= self._observations.max_steps
         for turn in batch.turns():
             await self.perform(turn, is_last=is_last_reply and batch.is_at_its_end)
             if self.ending or self.log.steps[-1].error:
@@ -277,7 +277,7 @@ class Episode:
         self.ending = Ending(result.stop_reason, result.stop_detail) if result.stop_reason else None
 
     def _limit_reached(self) -> Ending | None:
-        replies = self.log.replies
+        replies = replies_in(self.log.steps)
         recent = replies[-UNUSABLE_IN_A_ROW:]
         is_stuck = len(recent) == UNUSABLE_IN_A_ROW and not any(step.action for step in recent)
         if is_stuck and not self.spec.published:  # BrowserGym plays on to the step limit.

@@ -115,7 +115,7 @@ class McpPlayer:
         self._check_limits()
         await episode.step([self._redactor.hide(request.reply)], self._thinking_seconds)
         self._thinking_seconds = 0
-        self._spent += seconds_waited(episode.log.last_reply)
+        self._spent += seconds_waited(episode)
 
     def _charge(self, seconds: float) -> None:
         self._spent += seconds

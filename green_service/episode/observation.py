@@ -6,11 +6,10 @@ from pathlib import Path
 
 from PIL import Image
 
-from green_service.records.episode import Step
+from green_service.records.episode import Step, last_reply_in, replies_in
 from green_service.records.plan import Plan
 from green_service.records.task import DEFAULT_ACTIONS, Task
 from green_service.records.worker_messages import StepResult, View
-from green_service.store.log import EpisodeLog
 from green_service.tasks.suite import suite_of
 from webassay.actions import DIALOG_ACTIONS, READ_DOWNLOAD, names_in
 from webassay.prompt import (
@@ -39,14 +38,15 @@ _INLINE_DATA = re.compile(r"(data:[\w/+.;=-]{0,100},)[^\"'\s]{200,}+")
 class ObservationBuilder:
     """Builds the messages of one episode, from the channels and actions that the agent is given."""
 
-    def __init__(self, episode_id: str, task: Task, plan: Plan, log: EpisodeLog) -> None:
+    def __init__(self, episode_id: str, task: Task, plan: Plan, steps: list[Step]) -> None:
+        """`steps` is the episode's own list, which grows as it is played."""
         self.episode_id = episode_id
         self.task = task
         self.max_steps = plan.max_steps(task)
         self.max_batch = plan.config.max_batch or 1
         self.channels = plan.observe
         self._plan = plan
-        self._log = log
+        self._steps = steps
         self._actions = names_in(_action_subsets(plan, task))
         if "screenshot" not in self.channels and "zoom" in self._actions:
             self._actions.remove("zoom")
@@ -56,7 +56,7 @@ class ObservationBuilder:
 
     def note(self, result: StepResult) -> None:
         """Takes in the step that has just been recorded, which may not be its reply's last."""
-        step = self._log.steps[-1]
+        step = self._steps[-1]
         if not step.continues:
             self._zooms = []
             self._download_text = None
@@ -68,7 +68,7 @@ class ObservationBuilder:
         """Returns the actions that are allowed now."""
         if result.dialog:
             return [*DIALOG_ACTIONS, "finish"]
-        has_download = any(step.downloads for step in self._log.steps)
+        has_download = any(step.downloads for step in self._steps)
         return [name for name in self._actions if has_download or name != READ_DOWNLOAD]
 
     def tool_names(self) -> list[str]:
@@ -79,7 +79,7 @@ class ObservationBuilder:
     def message(self, result: StepResult) -> tuple[Observation, str]:
         """Returns the data and the text of the next step message."""
         observation = self._observation(result)
-        steps = self._log.steps[1:]
+        steps = self._steps[1:]
         history = [(step.action, step.error) for step in steps]
         controls = self._controls(result)
         if self._plan.prompt_version == 1:
@@ -139,7 +139,7 @@ class ObservationBuilder:
 
     def _observation(self, result: StepResult) -> Observation:
         view = result.view
-        last_reply = self._log.last_reply
+        last_reply = last_reply_in(self._steps)
         last = last_reply[-1]
         user_replies = [step.user_reply for step in last_reply if step.user_reply]
         sees_tree = "axtree" in self.channels
@@ -148,11 +148,11 @@ class ObservationBuilder:
         if not (sees_tree or sees_html or "raw" in self.channels):
             error = error.partition("\nCall log")[0]  # Playwright's log quotes the page's markup.
         chat = result.chat_messages[:1] + result.chat_messages[1:][-_CHAT_MESSAGES:]
-        downloads = [clip(name, NAME_CAP) for step in self._log.steps for name in step.downloads]
+        downloads = [clip(name, NAME_CAP) for step in self._steps for name in step.downloads]
         return Observation(
             episode_id=self.episode_id,
             benchmark=suite_of(self.task).browsergym_name(self.task),
-            step=len(self._log.replies),
+            step=len(replies_in(self._steps)),
             max_steps=self.max_steps,
             max_batch=self.max_batch,
             goal=clip(result.goal, _GOAL_CAP),

@@ -6,7 +6,7 @@ from typing import Any
 
 from green_service.agents import Act, AgentFault, ElementMissing
 from green_service.episode.episode import Episode
-from green_service.records.episode import Step, StopReason
+from green_service.records.episode import StopReason, last_reply_in
 from webassay.clock import Stopwatch, running_timeout
 
 ELEMENT_SECONDS = 10
@@ -49,7 +49,7 @@ async def play_by_steps(episode: Episode, act: Act, *, is_in_process: bool) -> N
             if spent + seconds > limit:
                 raise out_of_time(limit)
         await episode.step(reply, seconds)
-        spent += seconds + seconds_waited(episode.log.last_reply)
+        spent += seconds + seconds_waited(episode)
 
 
 def out_of_time(limit: float) -> AgentFault:
@@ -59,8 +59,9 @@ def out_of_time(limit: float) -> AgentFault:
     )
 
 
-def seconds_waited(steps: list[Step]) -> float:
-    """Returns the time that these steps asked to wait, or to hold a key."""
+def seconds_waited(episode: Episode) -> float:
+    """Returns the time that the latest reply asked to wait, or to hold a key."""
+    steps = last_reply_in(episode.log.steps)
     waits = [s.arguments.get("wait_ms", _DEFAULT_WAIT_MS) for s in steps if s.name == "noop"]
     waits += [step.held_ms for step in steps]
     return sum(wait for wait in waits if isinstance(wait, int | float)) / 1000

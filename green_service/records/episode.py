@@ -152,6 +152,16 @@ class End(BaseModel):
         return self
 
 
+def replies_in(steps: list[Step]) -> list[Step]:
+    """Returns the first step of each of the agent's replies."""
+    return [step for step in steps if step.sent]
+
+
+def last_reply_in(steps: list[Step]) -> list[Step]:
+    """Returns the steps of the latest reply. Before there is one, it is the set-up's step."""
+    return steps[max(step.index for step in steps if not step.continues) :]
+
+
 def final_answer(steps: list[Step]) -> str:
     """Returns what the agent finished with, or else its last message to the user."""
     for step in reversed(steps):

@@ -49,17 +49,6 @@ class EpisodeLog:
         """What an agent that used MCP answered once the episode was over. It is no step."""
 
     @property
-    def replies(self) -> list[Step]:
-        """The first step of each of the agent's replies."""
-        return [step for step in self.steps if step.sent]
-
-    @property
-    def last_reply(self) -> list[Step]:
-        """The steps of the latest reply. Before there is one, it is the set-up's step."""
-        first = max(step.index for step in self.steps if not step.continues)
-        return self.steps[first:]
-
-    @property
     def usage(self) -> Usage:
         """All that the agent has reported to have used."""
         return Usage.total([*(step.usage for step in self.steps), self.closing_reply.usage])

@@ -278,7 +278,7 @@ class Reply(BaseModel):
         if not self.model_calls:
             return [self.model_dump_json()]
         calls = [call.model_dump() for call in self.model_calls]
-        return [json.dumps({MODEL_CALLS_KEY: calls}), self.model_dump_json()]
+        return [self.model_dump_json(), json.dumps({MODEL_CALLS_KEY: calls})]
 
 
 class AgentProfile(BaseModel):

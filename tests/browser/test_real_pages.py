@@ -8,18 +8,16 @@ import time
 import pytest
 
 from green_service.agents.scripted import ScriptedAgent, follow
-from green_service.episode.observation import PAGE_CAP, ObservationBuilder
-from green_service.records.episode import Step, StopReason
-from tests.support.episodes import page_task, playing, scored, task_from
+from green_service.episode.observation import PAGE_CAP
+from green_service.records.episode import StopReason
+from tests.support.episodes import message_for, page_task, playing, scored, task_from
 from tests.support.http import Response, site
 
 CLICKED = "onclick=\"this.textContent = 'Clicked'\""
 
 
 def told(hand, channels=("axtree", "html")):
-    return ObservationBuilder("e", hand.task, 10, list(channels), []).message(
-        hand.result, [Step(index=0)]
-    )
+    return message_for(hand.task, hand.result, channels)
 
 
 async def test_a_frame_that_is_replaced_all_the_time_spoils_no_step(pool):

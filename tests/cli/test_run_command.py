@@ -1,6 +1,7 @@
 import base64
 import json
 import mimetypes
+import os
 import re
 import sys
 from importlib.metadata import distribution
@@ -9,6 +10,7 @@ from pathlib import Path
 import httpx
 import pytest
 
+from green_service.workers.browsers import find_browser
 from tests.support.agents import card, click_the_button, message, scripted_agent, task
 from tests.support.http import DROP, Response, http_server, site
 from tests.support.processes import free_port, refusal, result_of, serving, webassay
@@ -19,7 +21,9 @@ PAGES = Path(distribution("miniwob").locate_file("miniwob/html"))
 
 def test_a_first_score_needs_no_key_home_or_short_temp_folder(tmp_path):
     (temp := tmp_path / ("t" * 150)).mkdir()
-    done = webassay("run", CLICK, cwd=tmp_path, env={"HOME": tmp_path / "none", "TMPDIR": temp})
+    browser = find_browser(os.environ)  # Playwright's own lies in the home folder.
+    variables = {"HOME": tmp_path / "none", "TMPDIR": temp, "WEBASSAY_BROWSER": browser}
+    done = webassay("run", CLICK, cwd=tmp_path, env=variables)
     assert done.returncode == 0, done.stderr
     assert "miniwob.click-test  1/1" in done.stdout and "no model" in done.stdout
     assert len(list(tmp_path.glob("results/*/result.json"))) == 1

@@ -44,6 +44,7 @@ def compare_with_no_false_warning(old, new, pairs, true_warnings=0):
     assert (comparison["pairs"], comparison["flipped"]) == (pairs, [])
     before, after = (stored.read_json(run / "plan.json")["versions"] for run in (old, new))
     upgraded = {f"version of {name}" for name in before if before[name] != after.get(name)}
+    upgraded |= {"prompt version", "HTML in the prompt"}
     changed = {change["setting"] for change in comparison["settings_changed"]}
     assert changed <= upgraded, comparison["settings_changed"]
     # One warning names all the changed settings.

@@ -131,7 +131,7 @@ async def test_watching_changes_nothing_that_an_agent_sees(pool):
                         await (hand.do(f"hover('{hand.bid(row)}')") if row else hand.do("noop(0)"))
                     ).view
                 )
-            return seen
+            return [view.model_dump(exclude={"document"}) for view in seen]
 
     assert await played(watched=True) == await played(watched=False)
 

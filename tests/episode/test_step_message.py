@@ -4,10 +4,10 @@ import pytest
 from a2a.types import Message
 from google.protobuf.json_format import MessageToDict
 
-from green_service.episode.observation import PAGE_CAP, ObservationBuilder, window
+from green_service.episode.observation import PAGE_CAP, window
 from green_service.records.episode import Step
 from green_service.records.worker_messages import StepResult, View
-from tests.support.episodes import task_named
+from tests.support.episodes import message_for, task_named
 from webassay.protocol import ChatMessage
 from webassay.wire import MAX_MESSAGE_BYTES, decode_step, encode_step
 
@@ -15,8 +15,7 @@ ROWS = "\n".join(f"[{n}] row 'Row {n}'" for n in range(30_000))
 
 
 def parts_for(result, channels, steps=None):
-    builder = ObservationBuilder("e", task_named("miniwob.click-test"), 10, channels, ["click"])
-    return encode_step(*builder.message(result, steps or [Step(index=0)]))
+    return encode_step(*message_for(task_named("miniwob.click-test"), result, channels, steps))
 
 
 @pytest.mark.parametrize("row", [0, 15_000, 29_999])
@@ -49,7 +48,7 @@ def test_the_largest_message_stays_under_the_limit():
     result = StepResult(
         goal=huge, view=view, chat_messages=[ChatMessage(role="user", message=huge)] * 99
     )
-    steps = [Step(index=n, action=huge, error=huge[:1000]) for n in range(99)]
+    steps = [Step(index=n, action=huge, reasoning=huge, error=huge[:1000]) for n in range(99)]
     parts = parts_for(result, ["axtree", "html", "screenshot", "som", "raw"], steps)
     assert len(json.dumps(MessageToDict(Message(parts=parts)))) < MAX_MESSAGE_BYTES
     assert "raw.json is too large" in parts[0].text

@@ -54,7 +54,7 @@ async def test_each_providers_error_has_its_kind_and_its_consequence(name):
 @pytest.mark.parametrize(
     ("failure", "said"),
     [
-        (RESPONSES_ONLY, "does not use the Responses API. Name a chat model with --model-name"),
+        (RESPONSES_ONLY, "Give --model-api responses"),
         (openrouter(402, "Provider returned error", 200, raw="Pay up."), "Add credit.*Pay up"),
     ],
 )

@@ -234,3 +234,120 @@ def test_any_reply_gives_an_action_or_feedback_that_can_be_stored(reply):
     assert bool(read.action) != bool(read.error)
     whole = read_parts([reply])
     f"{whole.text}{whole.reasoning}{read.written}{read.error}".encode()
+
+
+CLICK = '{"name": "click", "arguments": {"bid": "12"}}'
+OPENAI_CALL = {
+    "id": "c1",
+    "type": "function",
+    "function": {"name": "click", "arguments": '{"bid": "12"}'},
+}
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        "<think>Perhaps\n```\nfinish('no')\n```\nor not.</think>\nclick('12')",
+        "<think>Perhaps\n```\nfinish('no')\n```\n</think>click('12')",
+        "<thinking>\n<action>click('5')</action></thinking> click('12')",
+        "The tag was in the prompt.\n```click('5')```\n</think>\nclick('12')",
+        f"<think>Hm.</think>{CLICK}",
+        "```click('12')```\n<think>\n```click('5')```\n</think>",
+        "click('12')\n<think>Or was it another?</think>",
+        json.dumps({"action": "<think>```click('5')```</think>click('12')"}),
+        "It is the only button.\nAction: click('12')",
+        "**Action:** `click('12')`",
+        "click(\u201c12\u201d)",
+        "click(\u201812\u2019)",
+        json.dumps(OPENAI_CALL),
+        json.dumps({"role": "assistant", "content": None, "tool_calls": [OPENAI_CALL]}),
+        json.dumps(
+            [
+                {"type": "text", "text": "Hm."},
+                {"type": "tool_use", "id": "t", "name": "click", "input": {"bid": "12"}},
+            ]
+        ),
+        '{"type": "function_call", "call_id": "c", "name": "click", "arguments": "{\\"bid\\": 12}"}',
+        f"I will click.\n<tool_call>\n{CLICK}\n</tool_call>",
+        "<tool_call><function=click><parameter=bid>12</parameter></function></tool_call>",
+        '{"action": "click", "action_input": {"bid": "12"}}',
+        '{"action": "click", "bid": "12", "reason": "It is the only one", "confidence": 0.9}',
+        '{"type": "click", "bid": "12"}',
+        '{"click": {"bid": "12"}}',
+    ],
+)
+def test_a_reply_whose_meaning_is_plain_is_carried_out(reply):
+    assert (move(reply).written, move(reply).error) == ("click('12')", "")
+
+
+@pytest.mark.parametrize(
+    "parts",
+    [
+        ["<think>I could\n```\nclick('5')\n```\nbut no.</think>\nI am not sure."],
+        ["<think>I could\n```\nclick('5')\n```\nand then"],
+        ["<think>I could\n", "```click('5')```", "\nbut no.</think>"],
+        ["<thi", "nk>", "```click('5')```", "</th", "ink>"],
+        ["```click('5')```\nNo, rather\n```click('6'```"],
+        [f"<tool_call>{CLICK}</tool_call><tool_call>{{broken</tool_call>"],
+        [f"{CLICK}\n{CLICK}"],
+        [CLICK, CLICK],
+        ["click(bid='1', bid='2')"],
+        ['{"name": "finish", "arguments": {"text": "a"}, "input": {"text": "b"}}'],
+        ['{"action": "finish", "result": "42"}'],
+    ],
+)
+def test_a_draft_or_a_part_of_what_was_asked_is_never_carried_out(parts):
+    assert move(*parts).action is None
+    assert move(*parts).error
+
+
+@pytest.mark.parametrize(
+    "fields",
+    [
+        {"name": "finish", "parameters": {"text": "42"}},
+        {"type": "tool_use", "id": "t", "name": "finish", "input": {"text": "42"}},
+        {"action": "finish", "text": "42"},
+        {"action": "finish()", "text": "42"},
+        {"action": "finish()", "answer": "42"},
+        {"name": "finish", "arguments": {}, "text": "42"},
+        {"type": "finish", "text": "42"},
+        {"functionCall": {"name": "finish", "args": {"text": "42"}}},
+    ],
+)
+def test_an_answer_is_read_wherever_the_json_has_it(fields):
+    assert move(json.dumps(fields)).written == "finish('42')"
+
+
+def test_thinking_is_kept_as_reasoning_and_a_tag_inside_an_argument_is_text():
+    assert read_parts(["<think>One button.</think>click('1')"]).reasoning == "One button."
+    for text in ("</think>", "<think>", "it\u2019s \u201cso\u201d"):
+        assert move(str(Call("finish", [text]))).action.arguments == {"text": text}
+    assert move("finish(\u2018it\u2019s so\u2019)").action.arguments == {"text": "it\u2019s so"}
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        "```\nhover('1')\nclick('12')\n```",
+        "hover('1'); click('12')",
+        """["hover('1')", "click('12')"]""",
+        f"""{{"actions": ["hover('1')", {CLICK}]}}""",
+        f"<tool_call>hover('1')</tool_call>\nAnd then:\n<tool_call>{CLICK}</tool_call>",
+    ],
+)
+def test_a_batch_is_read_whole_or_not_at_all(reply):
+    assert [call.name for call in read_parts([reply], max_batch=2).calls] == ["hover", "click"]
+    assert read_parts([reply]).calls == ()
+    assert "this reply has 2. None was carried out" in read_parts([reply]).problem
+
+
+@given(
+    st.lists(
+        st.sampled_from(
+            ["```click('5')```", "\nclick('5')\n", CLICK, "<tool_call>", "<think>", "So"]
+        )
+    ).map("".join)
+)
+def test_nothing_inside_think_tags_is_ever_carried_out(thoughts):
+    assert read_parts([f"<think>{thoughts}</think>"], max_batch=50).calls == ()
+    assert move(f"<think>{thoughts}</think>click('12')").written == "click('12')"

@@ -7,7 +7,9 @@ from pathlib import Path
 from green_service.actions.moves import Move, Vetter
 from green_service.actions.replies import read_parts
 from green_service.agents.scripted import FOLLOWERS, ScriptedAgent
+from green_service.episode.observation import ObservationBuilder
 from green_service.records.config import Config
+from green_service.records.episode import Step
 from green_service.records.worker_messages import EpisodeSpec
 from green_service.runs.host import RunHost
 from green_service.runs.planning import make_plan
@@ -103,6 +105,12 @@ async def playing(
 def plan_for(tasks, agent=None, **settings):
     request = RunRequest(config=Config(**settings), tasks=tasks, agent=None)
     return make_plan(request, (agent or oracle()).record, browser_version="", warnings=[])
+
+
+def message_for(task, result, channels, steps=None):
+    """The data and the text that an agent is sent."""
+    plan = plan_for([task], observe=list(channels))
+    return ObservationBuilder("e", task, plan, steps or [Step(index=0)]).message(result)
 
 
 async def play_folder(folder, agent, pool, environ=os.environ):

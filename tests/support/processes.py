@@ -18,6 +18,9 @@ ROOT = Path(__file__).parents[2]
 COMMAND = str(Path(sys.executable).with_name("webassay"))
 _NOT_INHERITED = (
     "OPENAI_",
+    "ANTHROPIC_",
+    "GEMINI_",
+    "GOOGLE_",
     "WEBASSAY_",
     "MINIWOB_",
     "BENCHMARK_",

@@ -8,6 +8,7 @@ from contextlib import asynccontextmanager, closing
 import pytest
 from websockets.asyncio.client import connect
 
+from green_service.agents.local import LocalAgent
 from green_service.episode.cdp_endpoints import on_loopback
 from green_service.records.episode import StopReason
 from green_service.records.plan import AgentRecord
@@ -15,6 +16,7 @@ from green_service.records.worker_messages import EpisodeSpec
 from green_service.runs.live import ask_to_stop, frame_of
 from green_service.store.folder import RunFolder
 from green_service.workers.pool import Pool
+from tests.episode.test_mcp import SOLUTION, TASK, follow
 from tests.suites.sheets.workbooks import xlsx
 from tests.support.agents import bid_of
 from tests.support.episodes import page_task, play_folder, playing, scored, task_from, task_named
@@ -61,6 +63,15 @@ class Held:
             return [f"click('{bid_of('button', observation.axtree_txt)}')"]
 
         yield act
+
+
+async def test_an_agent_plays_through_mcp(pool, tmp_path):
+    async def act(observation):
+        await follow(observation.mcp_url, SOLUTION)
+        return "Done."
+
+    result = await scored(pool, [task_named(TASK)], tmp_path, LocalAgent(act), mcp=True)
+    assert result.cup_rate == 100
 
 
 async def test_a_task_brings_its_files_secrets_and_site(pool, nodes, tmp_path):

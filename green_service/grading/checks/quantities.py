@@ -107,7 +107,8 @@ class Date(Check):
         for found in dates_in(text, self.order):
             if any(map(found.value.fits, known)) or is_denied(text, found.start, found.end):
                 continue
-            if not is_only_a_bound(text, found.start, episode.end.goal):
+            # A page that says "Pay before March 4" is not hedging, as an answer would be.
+            if self.selector or not is_only_a_bound(text, found.start, episode.end.goal):
                 rights.append(wanted.fits(found.value))
             elif not names_a_thing(text, found.start, found.end):
                 rights.append(False)  # A bound is one more guess, and never the right one.

@@ -100,7 +100,7 @@ class ModelClient(ABC):
     """
 
     follows_redirects: ClassVar[bool] = True
-    """False where the key is in a header that a redirect to another host would keep."""
+    """False where the key may be in a header that a redirect to another host would keep."""
 
     def __init__(
         self,

@@ -72,7 +72,7 @@ def _is_prose(item: Any) -> bool:
 def _calls_in_object(fields: Fields, read_text: ReadText) -> list[Call]:
     kind = fields.get("type")
     if kind == "custom":
-        raise NoAction("A custom action is code, and is never run.")
+        raise NoAction("The CLA action is not valid. A custom action is code, and is never run.")
     if inner := _wrapped(fields):
         return calls_in(inner, read_text)
     name_key = next((key for key in _NAMES if isinstance(fields.get(key), str)), None)

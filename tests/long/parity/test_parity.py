@@ -14,13 +14,10 @@ from multiprocessing import get_context
 
 import pytest
 
-from green_service.episode.observation import ObservationBuilder
-from green_service.records.episode import Step
 from green_service.tasks.suite import suite_named
 from tests.long.benchmarks.solver import TASKS, solve
 from tests.long.parity import replay
-from tests.support.episodes import playing
-from webassay.actions import names_in
+from tests.support.episodes import message_for, playing
 from white_service.baseline.agent import BaselineAgent
 
 SAMPLE = ["use-autocomplete", "click-collapsible", "click-checkboxes"]
@@ -37,15 +34,12 @@ TEXT_DIFFERS = {"miniwob.terminal", "miniwob.stock-market"}
 
 
 def solving(hand):
-    agent, builder = (
-        BaselineAgent(),
-        ObservationBuilder("e", hand.task, 10, ["axtree", "html"], names_in(["miniwob_all"])),
-    )
-    for step in range(10):
+    agent = BaselineAgent()
+    for _ in range(10):
         if hand.task.name in TASKS:
             yield solve(hand.result.goal, hand.tree)
         elif not (
-            reply := agent.act(builder.message(hand.result, [Step(index=step)])[0])
+            reply := agent.act(message_for(hand.task, hand.result, ["axtree", "html"])[0])
         ).action.startswith("finish"):
             yield reply.action
         else:

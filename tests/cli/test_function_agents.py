@@ -1,0 +1,105 @@
+"""`--agent FILE.py:NAME`, and who may give it."""
+
+import json
+
+import pytest
+from pydantic import ValidationError
+
+from green_service.console.job_request import JobRequest
+from tests.support import callers
+from tests.support.processes import refusal, result_of, webassay
+
+AGENTS = """
+import re
+from pathlib import Path
+from webassay import AgentProfile, Reply, Usage
+
+print("loading")
+Path("imported").touch()
+
+def act(observation):
+    print("thinking")
+    bid = re.search(r"\\[(\\w+)\\] button", observation.axtree_txt)[1]
+    return Reply(action=f"click({bid!r})", usage=Usage(input_tokens=10))
+
+class Careful:
+    profile = AgentProfile(observe=["axtree"], max_batch=2, model="m1")
+
+    def __init__(self):
+        self.has_waited = False
+
+    async def act(self, observation):
+        if self.has_waited:
+            return act(observation)
+        self.has_waited = True
+        return ["noop(0)", "noop(1)"]
+
+def quits(observation):
+    raise SystemExit
+
+def two(observation, page): ...
+class Needy:
+    def __init__(self, key): ...
+    def act(self, observation): ...
+number = 3
+"""
+TASK = "miniwob.click-test"
+
+
+@pytest.fixture
+def home(tmp_path):
+    (tmp_path / "mine.py").write_text(AGENTS)
+    return tmp_path
+
+
+def test_a_class_gets_an_object_for_each_episode_and_its_profile_is_its_card(home):
+    result = result_of("run", TASK, "--seeds", 2, "--agent", "mine:Careful", cwd=home)
+    assert (result["agent"], result["model"], result["score"]) == ("Careful", "m1", 2)
+    assert [(e["steps"], e["details"]["n_actions"]) for e in result["episodes"]] == [(2, 3)] * 2
+
+
+def test_a_stored_run_never_loads_its_function_by_itself(home):
+    (home / "settings.yaml").write_text("agent: mine.py:act")
+    limits = ["--seeds", 2, "--concurrency", 1, "--max-tokens", 10]
+    stopped = result_of("run", TASK, "--config", "settings.yaml", *limits, cwd=home, status=1)
+    (home / "imported").unlink()
+
+    assert "--agent mine.py:act" in " ".join(refusal("resume", stopped["run_id"], cwd=home).split())
+    assert not (home / "imported").exists()
+    again = ["--agent", "mine.py:act", "--max-tokens", 100]
+    assert result_of("resume", stopped["run_id"], *again, cwd=home)["score"] == 2
+
+
+def test_a_function_that_exits_fails_only_its_episode(home):
+    done = webassay("run", TASK, "--agent", "mine.py:quits", "--json", cwd=home)
+    assert json.loads(done.stdout)["episodes"][0]["outcome"] == "agent_error"
+
+
+@pytest.mark.parametrize(
+    ("reference", "reason"),
+    [
+        ("mine.py:akt", "Did you mean 'act'?"),
+        ("absent.py:act", "Cannot import 'absent.py'"),
+        ("mine.py:two", "must take one argument"),
+        ("mine.py:Needy", "made with no arguments"),
+        ("mine.py:number", "must be a function"),
+    ],
+)
+def test_a_function_that_cannot_work_is_refused_before_any_episode(home, reference, reason):
+    assert reason in " ".join(refusal("run", TASK, "--agent", reference, cwd=home).split())
+    assert not (home / "results").exists()
+
+
+def test_no_request_variable_or_form_can_name_a_function(home, green):
+    reference = f"{home / 'mine.py'}:act"
+    (home / "request.json").write_text(json.dumps(callers.request_for(reference, tasks=[TASK])))
+    assert "cannot name a function" in " ".join(
+        refusal("run", "--config", "request.json", cwd=home).split()
+    )
+    assert "would run code" in " ".join(
+        refusal("run", TASK, cwd=home, env={"WEBASSAY_AGENT": reference}).split()
+    )
+    assert callers.send(green, callers.request_for(reference))["status"]["state"] == "rejected"
+    with pytest.raises(ValidationError, match="cannot name a function"):
+        JobRequest(action="run", settings={"agent": reference})
+    assert not (home / "imported").exists() and not (green.folder / "imported").exists()
