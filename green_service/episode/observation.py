@@ -126,8 +126,9 @@ class ObservationBuilder:
 
     def _lean(self, observation: Observation) -> Observation:
         """Returns the observation without what its text would only be longer for."""
-        needs_html = self._plan.asks_for_html or suite_of(self.task).needs_html
-        shows_html = needs_html or not has_ids(observation.axtree_txt)
+        tree = observation.axtree_txt
+        needs_html = suite_of(self.task).needs_html(self.task, tree) or not has_ids(tree)
+        shows_html = needs_html or self._plan.asks_for_html
         changes = {
             "pruned_html": observation.pruned_html if shows_html else "",
             "actions": usable_actions(observation.actions, self.channels, observation.attachments),

@@ -53,8 +53,9 @@ class Suite(ABC):
         """Returns the packages, beside the suite's own, whose versions a run records."""
         return []
 
-    needs_html: bool = False
-    """Whether its tasks cannot be solved from the tree alone, so that the prompt keeps the HTML."""
+    def needs_html(self, task: Task, axtree: str) -> bool:
+        """Returns whether this tree of a task's page is too little, so the prompt keeps the HTML."""
+        return False
 
     # Listing and naming tasks.
 

@@ -342,3 +342,11 @@ async def test_a_form_whose_answer_is_slower_than_the_click_is_sent_once(pool):
             await hand.click("button")
             assert "Paid" in hand.tree and not hand.error
     assert [request.method for request in server.requests].count("POST") == 1
+
+
+async def test_the_right_search_result_is_rewarded_though_its_link_changes_the_address(pool):
+    async with playing(pool, "miniwob.search-engine", 5) as hand:
+        await hand.do(f"fill('{hand.bid('textbox')}', 'Nieves')")
+        await hand.click("button")
+        await hand.click("link '2'")
+        assert (await hand.click("link 'Nieves'")).reward == 1

@@ -167,6 +167,7 @@ async def test_the_text_leaves_out_what_the_agent_cannot_use_and_the_data_keeps_
         ("shop.remove-1", {"asks_for_html": True}),
         ("shop.remove-1", {"prompt_version": 1}),
         (page_task("Only words"), {}),
+        ("miniwob.email-inbox", {}),
         ("modality.alt-text-easy", {}),
     ],
 )

@@ -180,6 +180,12 @@ def test_a_date(check, answer, expected):
     assert judged({"date": check}, answer) == expected
 
 
+def test_a_deadline_on_a_page_is_its_date():
+    check = {"date": {"value": "2025-03-04", "selector": "#due"}}
+    [verdict] = graded(check, probes={"selector:#due": "Pay before March 4"}).verdicts
+    assert verdict.passed
+
+
 def test_a_bound_is_the_answer_when_the_goal_asks_for_one():
     assert judged({"date": "2025-03-04"}, "Before March 4.", "By when must I pay?") == "right"
 

@@ -1,5 +1,6 @@
 """The MiniWoB++ suite: 125 small pages, with the settings that BrowserGym publishes for them."""
 
+import re
 from collections.abc import Mapping
 from pathlib import Path
 from urllib.parse import unquote, urlsplit
@@ -22,6 +23,7 @@ STRICT_THRESHOLDS = {
     "miniwob.use-colorwheel-2": 0.95,
 }
 """These score by distance from the ideal, so whole pixels cannot always earn exactly 1."""
+_UNNAMED_PICTURE = re.compile(r"\] (?:image|SvgRoot|graphics-symbol) ''")
 
 
 class MiniwobSuite(Suite):
@@ -31,6 +33,11 @@ class MiniwobSuite(Suite):
     drivers = {"miniwob": f"{__name__}.driver:MiniwobDriver"}
     # The pages are served from a folder that may hold much else.
     setup_folders = {"pages": ("miniwob", "core", "common")}
+
+    def needs_html(self, task: Task, axtree: str) -> bool:
+        """Only the markup tells these pages' icons, shapes and colours apart."""
+        is_about_colour = task.name in ("miniwob.click-color", "miniwob.click-shades")
+        return is_about_colour or bool(_UNNAMED_PICTURE.search(axtree))
 
     def tasks(self, environ: Mapping[str, str]) -> list[Task]:
         base_url, pages = _source(environ.get("MINIWOB_URL", "").strip())

@@ -62,6 +62,10 @@ class MiniwobDriver(Driver):
             return TaskStatus(
                 done=True, detail="The task's page was left.", probes={"raw_reward": 0}
             )
+        if not self.spec.published:
+            # BrowserGym fails any change of address, even the `#` that search-engine's right
+            # answer adds. The page is known by now to be the seeded one.
+            self._task.url = page.url
         reward, done, _, info = self._task.validate(page, chat)
         probes = {"raw_reward": info.get("RAW_REWARD_GLOBAL", 0)}
         return TaskStatus(reward, done, info.get("error", ""), probes)

@@ -10,7 +10,6 @@ class ModalitySuite(Suite):
     """Each kind of question in three tiers of policy. See docs/modality.md."""
 
     position = 60
-    needs_html = True
 
     def tasks(self, environ: Mapping[str, str]) -> list[Task]:
         # The questions import their site's libraries, which other suites need not wait for.
@@ -22,3 +21,6 @@ class ModalitySuite(Suite):
         from green_service.suites.modality.tasks import draw
 
         return draw(task, seed)
+
+    def needs_html(self, task: Task, axtree: str) -> bool:
+        return True
