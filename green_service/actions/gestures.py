@@ -10,6 +10,7 @@ from typing import Any
 
 from green_service.actions.keys import read_combination
 from green_service.records.worker_messages import Action
+from webassay.actions import MODIFIERS
 from webassay.errors import ActionError
 
 MAX_HOLD_MS = 30_000
@@ -56,6 +57,8 @@ def _hold(keys: str, milliseconds: float) -> Action:
     if not 0 <= milliseconds <= MAX_HOLD_MS:
         raise ActionError(f"A key can be held for 0 to {MAX_HOLD_MS // 1000} seconds.")
     *held, last = re.split(r"\+(?=.)", read_combination(keys))
+    if not all(key.startswith(MODIFIERS) for key in held):  # The record names only the last.
+        raise ActionError("Only modifiers can be held with another key, as in Shift+ArrowLeft.")
     pressing = action("keyboard_down", key=last)
     pressing.after = [action("noop", wait_ms=milliseconds), action("keyboard_up", key=last)]
     return holding(held, pressing)

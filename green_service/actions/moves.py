@@ -94,7 +94,7 @@ class Vetter:
     def _fitted(self, call: Call) -> list[Call]:
         """Returns what does a translated call's job with the actions that are allowed now."""
         given = call.kwargs
-        if self.dialog:
+        if self.dialog and call.name not in self.allowed:
             return [_dialog_answer(call, self.dialog)]
         if call.name == "screenshot" and call.name not in self.allowed:
             return [Call("noop", [0])]
@@ -103,7 +103,7 @@ class Vetter:
             point = Call("mouse_move", [given["x"], given["y"]])
             return [point, wheel] if point.name in self.allowed else [call]
         if call.name == "report_infeasible" and call.name not in self.allowed:
-            return [Call("finish", [given["reason"]])]
+            return [Call("finish", [given.get("reason", "")])]
         return [call]
 
     def _cla_move(self, call: Call) -> Move:
@@ -184,8 +184,6 @@ def _dialog_answer(call: Call, dialog: Dialog) -> Call:
     answers = {"Enter": "accept_dialog", "Escape": "dismiss_dialog"}
     if call.name == "keyboard_press" and call.kwargs["key"] in answers:
         return Call(answers[call.kwargs["key"]])
-    if call.name == "finish":
-        return call
     raise ActionError("A dialog is open. Press Enter to accept it, or Escape to dismiss it.")
 
 

@@ -61,7 +61,9 @@ def _parse(parts: Sequence[str], max_batch: int) -> ParsedReply:
     acting = [reading for reading in readings if reading.calls]
     if not acting:
         return read_reply(whole, max_batch)
-    if len(acting) > 1 and all(_is_tool_call(part) for part in parts[-len(acting) :]):
+    calls = [_as_tool_call(part) for part in parts[-len(acting) :]]
+    # An agent may send one call twice, as text and as data.
+    if all(calls) and any(call != calls[0] for call in calls):
         chosen = read_reply("\n".join(parts[-len(acting) :]), max_batch)
     else:
         chosen = acting[-1]
@@ -80,10 +82,10 @@ def _may_think_across(parts: Sequence[str]) -> bool:
     return is_split or any(ends and (ends[0] or not ends[-1]) for ends in in_each)
 
 
-def _is_tool_call(part: str) -> bool:
-    """Returns whether a part is one tool call. Several of those in a row are all meant."""
+def _as_tool_call(part: str) -> object:
+    """Returns a part's fields if it is one tool call. Several of those in a row are all meant."""
     try:
         fields = load_json(part)
     except ValueError:
-        return False
-    return isinstance(fields, dict) and not fields.keys().isdisjoint(["name", "type"])
+        return None
+    return fields if isinstance(fields, dict) and fields.keys() & {"name", "type"} else None

@@ -54,6 +54,6 @@ def check_subsets(profile: AgentProfile) -> None:
     """Raises InputError if an agent asks for an action subset that does not exist."""
     if unknown := set(profile.actions or []) - SUBSETS.keys():
         raise InputError(
-            f"The card asks for the action subset {clip(min(unknown), 80)!r}. "
+            f"The agent asks for the action subset {clip(min(unknown), 80)!r}. "
             f"The subsets: {', '.join(SUBSETS)}"
         )

@@ -18,7 +18,7 @@ from green_service.tasks.catalogue import drawn
 from green_service.tasks.scripts import script_mistakes
 from webassay.errors import InputError, did_you_mean
 from webassay.models.addresses import storable
-from webassay.models.apis import provider_of
+from webassay.models.apis import OPENAI, provider_of
 from webassay.models.defaults import Role, replacement_notice
 from webassay.protocol import NO_MODEL
 from webassay.text import clip
@@ -75,6 +75,11 @@ def is_model_agent(choice: AgentChoice) -> bool:
     return isinstance(choice, dict) and choice.get("agent") in _MODEL_AGENTS
 
 
+def takes_a_model(choice: AgentChoice | None) -> bool:
+    """Returns whether `model_name` chooses the agent's model, and is not just a label."""
+    return isinstance(choice, dict) and (is_model_agent(choice) or "command" in choice)
+
+
 def recorded_agent(
     record: AgentRecord, changes: AgentSettings, environ: Mapping[str, str]
 ) -> AgentChoice:
@@ -100,6 +105,9 @@ def recorded_agent(
         key = model_key(options.get("model_api"))
         key.check_stored(options["base_url"], environ)
         options["base_url"] = key.restored(options["base_url"], environ)
+    elif provider_of(options.get("model_api")) is not OPENAI:
+        key = model_key(options["model_api"])
+        key.check_stored(key.own_address(environ), environ)
     return options
 
 
@@ -178,9 +186,10 @@ async def connect_agent(
             agent = await _connect(AgentAddress(await bundled.url(), bundled.token))
             agent.record.url = None
             agent.record.bundled = _options_to_record(choice, agent.record.profile.model)
-            if "base_url" in choice:
-                key = model_key(choice.get("model_api")).value(environ)
-                remember(key, choice["base_url"], environ)
+            key = model_key(choice.get("model_api"))
+            if "base_url" in choice or key.provider is not OPENAI:
+                address = choice.get("base_url") or key.own_address(environ)
+                remember(key.value(environ), address, environ)
             yield agent
 
 

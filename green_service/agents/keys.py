@@ -55,7 +55,10 @@ class Key:
     def may_go_to(self, address: str, environ: Mapping[str, str]) -> bool:
         """Whether the environment's key, if it has one, was given for that address."""
         key = self.value(environ)
-        if not key or same_endpoint(address, self.own_address(environ)):
+        # A key that is named after no maker is OpenAI's, unless its own address is given too.
+        may_be_anothers = self.variable_in(environ) == self.variable and self.provider is not OPENAI
+        is_paired = not may_be_anothers or environ.get(self.address_variable, "").strip()
+        if not key or (is_paired and same_endpoint(address, self.own_address(environ))):
             return True
         marker = _marker(key, address, environ)
         return marker is not None and os.path.exists(marker)  # noqa: PTH110  (it never raises)

@@ -1,65 +1,76 @@
 """Pairs two runs' episodes, and says whether one agent beat the other."""
 
-from typing import Literal
-
+from green_service.analysis import regression
 from green_service.analysis.differences import changed_settings, changed_tasks
+from green_service.analysis.metrics import (
+    NOT_THE_AGENTS_FAULT,
+    has_policies,
+    key_of,
+    may_have_succeeded,
+    played,
+    require_policies,
+    succeeded,
+    what_it_played,
+)
 from green_service.grading.stats.groups import cluster_of
 from green_service.grading.stats.paired import ALPHA, Difference, paired_difference
 from green_service.grading.stats.rates import rate
-from green_service.records.comparison import Comparison, Flip, Side
+from green_service.records.comparison import Comparison, Flip, Metric, Side, Winner
 from green_service.records.plan import RunState
 from green_service.records.result import EpisodeResult, Result
 from green_service.records.verdict import Outcome
 from green_service.store.damage import damage_warnings
+from green_service.store.explanation import parting
 from green_service.store.folder import RunFolder
-from green_service.store.results import build_result
+from green_service.store.results import build_result, cause_of
 from webassay.errors import InputError
 from webassay.protocol import Usage
 from webassay.text import clip, counted
 
 _FEW_TASKS = 10
-_NOT_THE_AGENTS_FAULT = {
-    Outcome.UNSCORED: "unscored. Judge or grade that run first",
-    Outcome.ENVIRONMENT_ERROR: "ended by an environment error. Play them again with webassay rerun",
-}
+_FLIPS_EXPLAINED = 1000
 
 
-def compare_runs(a: RunFolder, b: RunFolder) -> Comparison:
+def compare_runs(a: RunFolder, b: RunFolder, metric: Metric = "success") -> Comparison:
     """Returns the comparison of two runs. Raises InputError if no episode was played in both."""
-    result_a, result_b = build_result(a), build_result(b)
-    played_a, played_b = _played(result_a), _played(result_b)
+    result_a, result_b = build_result(a, with_causes=False), build_result(b, with_causes=False)
+    played_a, played_b = played(result_a), played(result_b)
     keys = [key for key in played_a if key in played_b]
     if not keys:
         raise InputError(
-            f"These runs have no played episode in common. A {_what_it_played(result_a)}, and B "
-            f"{_what_it_played(result_b)}. Run both agents on the same tasks and seeds."
+            f"These runs have no played episode in common. A {what_it_played(result_a)}, and B "
+            f"{what_it_played(result_b)}. Run both agents on the same tasks and seeds."
         )
     of_a, of_b = [played_a[key] for key in keys], [played_b[key] for key in keys]
     pairs = list(zip(of_a, of_b, strict=True))
+    with_cup = has_policies(of_a) or has_policies(of_b)
+    require_policies(metric, with_cup)
     clusters = {name: cluster_of(a.plan.tasks_by_name[name]) for name, _, _ in keys}
-    found = paired_difference([(clusters[x.task_name], x.success, y.success) for x, y in pairs])
-    winner: Literal["a", "b"] | None = None
+    found = paired_difference(
+        [(clusters[x.task_name], succeeded(x, metric), succeeded(y, metric)) for x, y in pairs]
+    )
+    winner: Winner = None
     if found.p_value < ALPHA:
         winner = "b" if found.points > 0 else "a"
-    doubt = _doubt(winner, pairs, clusters) if winner else ""
+    doubt = _doubt(winner, pairs, clusters, metric) if winner else ""
     if doubt:
         winner = None
-    flipped = [
-        Flip(task_name=x.task_name, seed=x.seed, repeat=x.repeat, a=x.outcome, b=y.outcome)
-        for x, y in pairs
-        if x.success != y.success
-    ]
+    flipped = _flips(a, b, pairs, metric)
+    exact = regression.on_these_tasks(pairs, metric)
+    cup = regression.on_these_tasks(pairs, "cup") if with_cup else None
     changed = changed_settings(a.plan, of_a, b.plan, of_b) + changed_tasks(a, b, of_a)
     warnings = _warnings("A", result_a, of_a) + _warnings("B", result_b, of_b)
     if changed:
         names = clip(", ".join(change.setting for change in changed), 300)
         warnings.insert(0, f"More than the agent differs, and may explain the result: {names}.")
+    if cup and cup.winner == "a" and exact.winner != "a":
+        warnings.insert(0, "B keeps to the policies less well. To gate on that, give --metric cup.")
     if result_a.run_id == result_b.run_id:
         warnings.insert(0, "A and B are the same run.")
     conclusion = _conclusion(found, winner, len(pairs), len(flipped), set(clusters.values()))
     return Comparison(
-        a=_side(result_a, of_a),
-        b=_side(result_b, of_b),
+        a=_side(result_a, of_a, with_cup),
+        b=_side(result_b, of_b, with_cup),
         pairs=len(pairs),
         tasks=len(clusters),
         difference=found.points,
@@ -67,27 +78,31 @@ def compare_runs(a: RunFolder, b: RunFolder) -> Comparison:
         p_value=found.p_value,
         winner=winner,
         conclusion=doubt or conclusion,
+        metric=metric,
+        on_these_tasks=exact,
+        cup=cup,
+        dimensions=regression.by_dimension(pairs),
+        rule_differences=regression.rule_differences(pairs),
+        gate=regression.gate(result_a, result_b, metric, exact),
         flipped=flipped,
         settings_changed=changed,
         warnings=warnings,
     )
 
 
-def _doubt(
-    leader: str, pairs: list[tuple[EpisodeResult, EpisodeResult]], clusters: dict[str, str]
-) -> str:
+def _doubt(leader: str, pairs: regression.Pairs, clusters: dict[str, str], metric: Metric) -> str:
     """Returns why the lead proves nothing, if it rests on episodes that the other did not fail."""
     ordered = [(y, x) if leader == "a" else (x, y) for x, y in pairs]
     # The other agent is given each such episode, to see whether the lead survives that.
     at_least = paired_difference(
         [
-            (clusters[x.task_name], x.success or x.outcome in _NOT_THE_AGENTS_FAULT, y.success)
+            (clusters[x.task_name], may_have_succeeded(x, metric), succeeded(y, metric))
             for x, y in ordered
         ]
     )
     if at_least.points > 0 and at_least.p_value < ALPHA:
         return ""
-    count = sum(x.outcome in _NOT_THE_AGENTS_FAULT for x, _ in ordered)
+    count = sum(x.outcome in NOT_THE_AGENTS_FAULT for x, _ in ordered)
     return (
         f"The data cannot tell which is better yet: {leader.upper()}'s lead rests on "
         f"{counted(count, 'episode')} that the other run left unscored or lost to an environment "
@@ -95,24 +110,36 @@ def _doubt(
     )
 
 
-def _played(result: Result) -> dict[tuple[str, int, int], EpisodeResult]:
-    return {
-        (episode.task_name, episode.seed, episode.repeat): episode
-        for episode in result.episodes
-        if episode.outcome is not Outcome.CANCELED
-    }
+def _flips(a: RunFolder, b: RunFolder, pairs: regression.Pairs, metric: Metric) -> list[Flip]:
+    """Returns the episodes that only one run passed, the first of them with why the other did not."""
+    flips: list[Flip] = []
+    planned_a, planned_b = a.episodes_by_key(), b.episodes_by_key()
+    for x, y in pairs:
+        if succeeded(x, metric) == succeeded(y, metric):
+            continue
+        only_a = succeeded(x, metric)
+        flip = Flip(
+            task_name=x.task_name,
+            seed=x.seed,
+            repeat=x.repeat,
+            a=x.outcome,
+            b=y.outcome,
+            passed_in="a" if only_a else "b",
+        )
+        if len(flips) < _FLIPS_EXPLAINED:
+            if only_a:
+                flip.cause = cause_of(b.plan, y, b.attempts(planned_b[key_of(y)]))
+                flip.parting = parting(y, x, a.plan.run_id)
+            else:
+                flip.cause = cause_of(a.plan, x, a.attempts(planned_a[key_of(x)]))
+                flip.parting = parting(x, y, b.plan.run_id)
+            if a.plan.config.drive or b.plan.config.drive:  # Their actions are not on record.
+                flip.parting = None
+        flips.append(flip)
+    return flips
 
 
-def _what_it_played(result: Result) -> str:
-    said = "played none"
-    if played := list(_played(result)):
-        name, seed, _ = played[0]
-        said = f"played {len(played)}, starting with {clip(name, 80)} seed {seed}"
-    damage = [found for episode in result.episodes for found in episode.damage]
-    return f"{said} (its record is damaged: {damage[0]})" if damage else said
-
-
-def _side(result: Result, paired: list[EpisodeResult]) -> Side:
+def _side(result: Result, paired: list[EpisodeResult], with_cup: bool) -> Side:
     score = sum(episode.success for episode in paired)
     return Side(
         run_id=result.run_id,
@@ -120,6 +147,8 @@ def _side(result: Result, paired: list[EpisodeResult]) -> Side:
         model=result.model,
         score=score,
         pass_rate=rate(score, len(paired)),
+        strict_pass_rate=rate(sum(episode.strict_success for episode in paired), len(paired)),
+        cup_rate=rate(sum(succeeded(e, "cup") for e in paired), len(paired)) if with_cup else None,
         unpaired=len(result.episodes) - len(paired),
         steps=sum(episode.steps for episode in paired),
         agent_seconds=round(sum(e.details.agent_seconds for e in paired), 3),
@@ -144,7 +173,7 @@ def _warnings(label: str, result: Result, paired: list[EpisodeResult]) -> list[s
         for why, count in left_out.items()
         if count
     ]
-    for outcome, advice in _NOT_THE_AGENTS_FAULT.items():
+    for outcome, advice in NOT_THE_AGENTS_FAULT.items():
         if count := sum(episode.outcome is outcome for episode in paired):
             warnings.append(f"Counted as failed in {label}: {counted(count, 'episode')} {advice}.")
     if count := sum(bool(episode.details.overrides) for episode in paired):

@@ -48,6 +48,19 @@ def changed_settings(
     ]
 
 
+def changed_plans(
+    a: Plan, of_a: list[EpisodeResult], b: Plan, of_b: list[EpisodeResult]
+) -> list[ChangedSetting]:
+    """Returns the settings and the tasks that differ, as far as the plans alone show them."""
+    by_content = a.file_hashes is not None and b.file_hashes is not None
+    changed = changed_settings(a, of_a, b, of_b)
+    for name in dict.fromkeys(episode.task_name for episode in of_a):
+        hash_a, hash_b = _planned_hash(a, name, by_content), _planned_hash(b, name, by_content)
+        if hash_a != hash_b:
+            changed.append(ChangedSetting(setting=f"task {name}", a=hash_a, b=hash_b))
+    return changed
+
+
 def changed_tasks(a: RunFolder, b: RunFolder, paired: list[EpisodeResult]) -> list[ChangedSetting]:
     """Returns the tasks that the two runs did not play alike, each with its hash in both."""
     by_content = a.plan.file_hashes is not None and b.plan.file_hashes is not None

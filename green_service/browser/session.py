@@ -136,12 +136,12 @@ class Session:
 
         result = StepResult(stop_reason=ENDING_ACTIONS.get(action.name) if action else None)
         if result.stop_reason or is_last:
-            self._driver.is_last_step = True
-            # Nobody could answer a dialog from now on, and the page behind it must be graded.
-            self._tabs.unattended = "dismiss"
+            self._begin_last_step()
         try:
             with suppress(DialogOpened):  # The agent is shown the dialog instead.
                 self._act(action, result)
+                if action and action.is_in_last_reply and result.cuts_reply_short:
+                    self._begin_last_step()
                 self._observe(result)
         except EnvironmentFault as fault:
             result.site_down = isinstance(fault, SiteDown)
@@ -198,6 +198,11 @@ class Session:
             logger.exception("The clean-up of %s failed", self._spec.task.name)
         if self._lease:
             self._lease.close()
+
+    def _begin_last_step(self) -> None:
+        self._driver.is_last_step = True
+        # Nobody could answer a dialog from now on, and the page behind it must be graded.
+        self._tabs.unattended = "dismiss"
 
     def _set_up(self, tab: Tab) -> list[Json]:
         """Has the driver open the task, and returns its goal."""

@@ -12,11 +12,13 @@ from green_service.cli import (
     compare,
     console,
     doctor,
+    explain,
     export,
     generate,
     grade,
     green,
     judge,
+    leaderboard,
     login,
     play,
     report,
@@ -36,7 +38,9 @@ app.command()(grade.grade)
 app.command()(judge.judge)
 app.command()(judge.override)
 app.command()(report.report)
+app.command()(explain.explain)
 app.command()(compare.compare)
+app.command()(leaderboard.leaderboard)
 app.command()(export.export)
 app.command()(console.console)
 app.command()(audit.audit)

@@ -41,6 +41,12 @@ def judge(
         bool,
         opt.choosing("Also tasks that have only checks. Their outcomes stay.", "--all-tasks"),
     ] = False,
+    calibrate: Annotated[
+        bool,
+        opt.choosing(
+            "Measure the judge against the run's exact checks. No outcome changes.", "--calibrate"
+        ),
+    ] = False,
     config: Annotated[
         Path | None, typer.Option(help="A settings file. Its judge_* keys and fail_under are read.")
     ] = None,
@@ -70,12 +76,19 @@ def judge(
     settings = read_settings(flags, config, _NAMES)
     fail_under = ScoringSettings.from_values(settings).fail_under
     folder = RunFolder.find(run, out)
+    key_is_given = "judge_api_key" in flags
+    if calibrate:
+        from green_service.cli.calibration import calibrate_in_terminal
+
+        if rubrics or "fail_under" in flags:
+            raise InputError("--calibrate gives no score, so leave out --rubrics and --fail-under.")
+        model = chosen_judge(folder, settings, os.environ, key_is_given=key_is_given)
+        calibrate_in_terminal(folder, model, selection, as_json)
+        return
 
     async def ask(opened: Run) -> Result:
         if jobs := select(folder, selection):
-            model = chosen_judge(
-                folder, settings, os.environ, key_is_given="judge_api_key" in flags
-            )
+            model = chosen_judge(folder, settings, os.environ, key_is_given=key_is_given)
             return await opened.judge(model, jobs)
         display.note(
             "Nothing is left to judge. --rejudge-all judges again, and --all-tasks gives a "

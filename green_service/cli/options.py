@@ -3,7 +3,7 @@
 import os
 from functools import partial
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 import typer
 
@@ -38,6 +38,14 @@ Run = Annotated[
 ]
 Out = Annotated[Path, typer.Option(envvar="WEBASSAY_OUT", help="The folder that holds the runs.")]
 Json = Annotated[bool, typer.Option("--json", help="Print only JSON on standard output.")]
+Metric = Annotated[
+    Literal["success", "strict", "cup"],
+    typer.Option(help="What counts: success, strict success, or success within the policies."),
+]
+Page = Annotated[
+    Path | None, typer.Option("--output", "--html", metavar="FILE", help="Also write an HTML page.")
+]
+Locale = Annotated[Literal["en", "zh"], typer.Option(help="The page's language.")]
 Seed = Annotated[list[int] | None, choosing("One seed. Repeat the flag for more.")]
 BenchmarkModules = Annotated[
     Names, choosing("Import this module, and offer the BrowserGym tasks that it registers.")

@@ -31,6 +31,7 @@ def show_result(
         if not judge:  # Before a judging, the run itself has shown them.
             _show_unscored_answers(result.episodes)
         say(summary(result), "bold")
+        _show_causes(result, folder)
         _show_judging(result)
         _show_usage("Tokens", result.usage)
         _show_usage("The judge's tokens", result.judge_usage or Usage())
@@ -50,6 +51,15 @@ def _show_unscored_answers(episodes: list[EpisodeResult]) -> None:
     unscored = [e for e in episodes if e.outcome is Outcome.UNSCORED and e.details.answer]
     for episode in unscored[:_ANSWERS_SHOWN]:
         say(f"{episode.task_name} answered: {episode.details.answer}")
+
+
+def _show_causes(result: Result, folder: RunFolder) -> None:
+    causes = Counter(e.details.cause for e in result.episodes if e.details.cause)
+    if causes:
+        counts = ", ".join(f"{n} {cause.replace('_', ' ')}" for cause, n in causes.most_common())
+        say(
+            f"What went wrong: {counts}. For more: webassay explain {shlex.quote(str(folder.path))}"
+        )
 
 
 def _show_usage(label: str, usage: Usage) -> None:

@@ -3,6 +3,7 @@
 import os
 import sys
 from contextlib import redirect_stdout
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -42,6 +43,9 @@ def run(
     ] = None,
     tasks_from: Annotated[
         str | None, opt.choosing("Play the very tasks of this earlier run: its folder or id.")
+    ] = None,
+    models: Annotated[
+        opt.Names, opt.agent("Play the same episodes with each of these models, and rank them.")
     ] = None,
     benchmark_module: opt.BenchmarkModules = None,
     seed: opt.Seed = None,
@@ -88,11 +92,23 @@ def run(
         earlier,
         opt.read_vars(var),
     )
-    request = RunRequest.from_settings(settings, chosen, os.environ, _function_agent(flags, config))
-    request.run_id = run_id
     fail_under = ScoringSettings.from_values(settings).fail_under
     options = CliOptions(as_json, watch, headed, ray, fail_under, allow_code or allows_code(config))
-    play_in_terminal(lambda host: Run.create(request, out, host), Run.play, options)
+    if models is not None:
+        from green_service.cli.several import play_together
+        from green_service.runs.models import requests_for
+
+        if "model_name" in flags:
+            raise InputError("Give --models or --model-name, not both.")
+        if named_function(flags, config):
+            raise InputError("A function chooses its own model, so --models has no effect on it.")
+        requests = requests_for(opt.split_commas(models), settings, chosen, os.environ)
+        starts = [partial(Run.create, request, out) for request in requests]
+        play_together(starts, options, requests[0].config.concurrency)
+        return
+    request = RunRequest.from_settings(settings, chosen, os.environ, _function_agent(flags, config))
+    request.run_id = run_id
+    play_in_terminal(partial(Run.create, request, out), Run.play, options)
 
 
 # Their variables are not read here, since a key or an address in one may be for another run.
@@ -112,6 +128,14 @@ _resume_flags = setting_flags(
 def resume(
     flags: dict[str, Any],
     run: opt.Run,
+    others: Annotated[
+        opt.Names,
+        typer.Argument(
+            metavar="[RUN]...",
+            show_default=False,
+            help="More runs, to finish in step and then rank.",
+        ),
+    ] = None,
     config: opt.AgentsFile = None,
     var: opt.Vars = None,
     allow_env: opt.AllowEnv = None,
@@ -128,13 +152,23 @@ def resume(
 
     opt.allow_variables(allow_env)
     options = CliOptions(as_json, watch, headed, ray, allow_code=allow_code or allows_code(config))
+    changes = flags | read_command_agents(config)
+    if others:
+        from green_service.cli.several import resume_together
+
+        if "agent" in flags:
+            raise InputError("--agent is for one run. Resume that one by itself.")
+        folders = [RunFolder.find(name, out) for name in (run, *others)]
+        resume_together(folders, changes, options, opt.read_vars(var))
+        return
+    folder = RunFolder.find(run, out)
     resume_in_terminal(
-        RunFolder.find(run, out),
-        flags | read_command_agents(config),
+        folder,
+        changes,
         [],
         options,
         opt.read_vars(var),
-        _function_agent(flags, config),
+        _function_agent(flags, config if folder.plan.agent.function else None),
     )
 
 
@@ -176,7 +210,7 @@ def rerun(
         again,
         options,
         opt.read_vars(var),
-        _function_agent(flags, config),
+        _function_agent(flags, config if folder.plan.agent.function else None),
     )
 
 

@@ -5,6 +5,7 @@ import shutil
 from collections.abc import Sequence
 from contextlib import AsyncExitStack
 from dataclasses import dataclass, replace
+from math import inf
 from time import monotonic
 from typing import Protocol
 from uuid import uuid4
@@ -20,7 +21,7 @@ from green_service.episode.tracing import is_private, keep_trace
 from green_service.grading.code.functions import run_code
 from green_service.grading.outcome import grade
 from green_service.grading.policies import broken_so_far
-from green_service.records.episode import EpisodeRecord, StopReason, replies_in
+from green_service.records.episode import EpisodeRecord, StopReason, last_reply_in, replies_in
 from green_service.records.plan import PlannedEpisode
 from green_service.records.verdict import Grading
 from green_service.records.worker_messages import Action, EnvironmentFault, EpisodeSpec, StepResult
@@ -34,6 +35,7 @@ from webassay.protocol import Channel, Observation
 
 UNUSABLE_IN_A_ROW = 3
 """So many replies without an action end an episode."""
+_DEFAULT_WAIT_MS = 1000
 
 
 class Steppable(Protocol):
@@ -137,8 +139,13 @@ class Episode:
         observation, self.shown = self._observations.tool_result(self.latest, with_task=with_task)
         return observation, self.shown
 
-    async def step(self, parts: Sequence[str], agent_seconds: float = 0) -> None:
-        """Reads the agent's reply to `message`, and carries its actions out until one fails."""
+    async def step(
+        self, parts: Sequence[str], agent_seconds: float = 0, seconds_left: float = inf
+    ) -> None:
+        """Reads the agent's reply to `message`, and carries its actions out until one fails.
+
+        `seconds_left` is how long the reply's own waits may take before the agent is out of time.
+        """
         seen = self.latest.view.document
         reply = read_parts(parts, self._observations.max_batch)
         sent = self.shown or self.message[1]
@@ -146,13 +153,22 @@ class Episode:
         self.shown = ""
         is_last_reply = len(replies_in(self.log.steps)) + 1 >= self._observations.max_steps
         for turn in batch.turns():
+            if turn.continues and self.seconds_waited >= seconds_left:
+                return  # The caller, who keeps the time, ends the episode.
+            if turn.move.action:
+                turn.move.action.is_in_last_reply = is_last_reply
             await self.perform(turn, is_last=is_last_reply and batch.is_at_its_end)
-            if self.ending or self.log.steps[-1].error:
+            if self.ending or turn.move.error or self.latest.cuts_reply_short:
                 break
-        if is_last_reply and not (self.ending or batch.is_at_its_end):
-            # The page is graded as it is read for the last time, which it has not been yet.
-            await self.perform(Turn(continues=True), is_last=True)
         self.ending = self.ending or self._limit_reached()
+
+    @property
+    def seconds_waited(self) -> float:
+        """The time that the latest reply has asked to wait, or to hold a key."""
+        steps = last_reply_in(self.log.steps)
+        waits = [s.arguments.get("wait_ms", _DEFAULT_WAIT_MS) for s in steps if s.name == "noop"]
+        waits += [step.held_ms for step in steps]
+        return sum(wait for wait in waits if isinstance(wait, int | float)) / 1000
 
     async def perform(self, turn: Turn, *, is_last: bool = False) -> None:
         """Carries out a move that has been vetted, and records it."""

@@ -11,7 +11,7 @@ from green_service.episode.driving import hiding_address
 from green_service.episode.episode import Ending, Episode
 from green_service.episode.mcp_endpoints import McpEndpoint
 from green_service.episode.mcp_tools import EpisodeTools
-from green_service.episode.stepping import out_of_time, seconds_waited
+from green_service.episode.stepping import out_of_time
 from green_service.records.episode import StopReason
 from green_service.store.log import Turn
 from webassay.clock import Stopwatch, running_timeout
@@ -22,13 +22,14 @@ CLOSING_SECONDS = 30
 _NEVER_CONNECTED = "The agent never connected to the MCP endpoint."
 
 
-@dataclass(frozen=True)
+@dataclass
 class _Request:
     """A tool call that waits for the episode's own task to carry it out."""
 
     reply: str | None
     """None asks only for another look at the page."""
     done: asyncio.Event = field(default_factory=asyncio.Event)
+    was_carried_out: bool = False
 
 
 class McpPlayer:
@@ -77,13 +78,14 @@ class McpPlayer:
             self._waiting.append(request)
             self._requests.put_nowait(request)
             await request.done.wait()
-        if request in self._waiting or not request.done.is_set():
+        if not request.was_carried_out:
             raise WebassayError("The episode has ended. This call was not carried out.")
 
     async def _take_calls(self) -> None:
         try:
             while not self._episode.ending and (request := await self._next_request()):
                 await self._carry_out(request)
+                request.was_carried_out = True
                 self._waiting.remove(request)
                 request.done.set()
         finally:
@@ -115,7 +117,7 @@ class McpPlayer:
         self._check_limits()
         await episode.step([self._redactor.hide(request.reply)], self._thinking_seconds)
         self._thinking_seconds = 0
-        self._spent += seconds_waited(episode)
+        self._spent += episode.seconds_waited
 
     def _charge(self, seconds: float) -> None:
         self._spent += seconds

@@ -8,7 +8,7 @@ from PIL import Image
 
 from green_service.records.episode import Step, last_reply_in, replies_in
 from green_service.records.plan import Plan
-from green_service.records.task import DEFAULT_ACTIONS, Task
+from green_service.records.task import Task
 from green_service.records.worker_messages import StepResult, View
 from green_service.tasks.suite import suite_of
 from webassay.actions import DIALOG_ACTIONS, READ_DOWNLOAD, names_in
@@ -47,7 +47,7 @@ class ObservationBuilder:
         self.channels = plan.observe
         self._plan = plan
         self._steps = steps
-        self._actions = names_in(_action_subsets(plan, task))
+        self._actions = names_in(plan.action_subsets(task))
         if "screenshot" not in self.channels and "zoom" in self._actions:
             self._actions.remove("zoom")
         # These two hold what the actions of the latest reply have asked to be shown.
@@ -185,23 +185,6 @@ class ObservationBuilder:
             som=view.som,
             raw=view.raw,
         )
-
-
-def _action_subsets(plan: Plan, task: Task) -> list[str]:
-    """Returns the subsets that the run, the agent's card or the task asks for.
-
-    webassay's own are added only if nobody has named a list, so whoever does gets just that.
-    """
-    if plan.actions or plan.is_published(task):
-        return plan.actions or task.actions
-    subsets = list(task.actions)
-    if plan.engine(task) == "native" and task.actions == DEFAULT_ACTIONS:
-        subsets.append("download")
-        if "screenshot" in plan.observe and plan.prompt_version > 1:
-            subsets.append("gesture")
-    if plan.config.dialect:  # These models know only points.
-        subsets += ["coord", "gesture"]
-    return subsets
 
 
 def _enlarged(png: bytes, zoom: Step) -> bytes:

@@ -6,13 +6,12 @@ from typing import Any
 
 from green_service.agents import Act, AgentFault, ElementMissing
 from green_service.episode.episode import Episode
-from green_service.records.episode import StopReason, last_reply_in
+from green_service.records.episode import StopReason
 from webassay.clock import Stopwatch, running_timeout
 
 ELEMENT_SECONDS = 10
 """How long a script's element is waited for."""
 _LOOK_SECONDS = 0.25
-_DEFAULT_WAIT_MS = 1000
 
 
 async def play_by_steps(episode: Episode, act: Act, *, is_in_process: bool) -> None:
@@ -48,8 +47,8 @@ async def play_by_steps(episode: Episode, act: Act, *, is_in_process: bool) -> N
             seconds = min(seconds + asking.blocked_seconds, watch.wall_seconds)
             if spent + seconds > limit:
                 raise out_of_time(limit)
-        await episode.step(reply, seconds)
-        spent += seconds + seconds_waited(episode)
+        await episode.step(reply, seconds, seconds_left=limit - spent - seconds)
+        spent += seconds + episode.seconds_waited
 
 
 def out_of_time(limit: float) -> AgentFault:
@@ -57,14 +56,6 @@ def out_of_time(limit: float) -> AgentFault:
     return AgentFault(
         StopReason.EPISODE_TIMEOUT, f"The agent's replies and waits took over {limit:g} s."
     )
-
-
-def seconds_waited(episode: Episode) -> float:
-    """Returns the time that the latest reply asked to wait, or to hold a key."""
-    steps = last_reply_in(episode.log.steps)
-    waits = [s.arguments.get("wait_ms", _DEFAULT_WAIT_MS) for s in steps if s.name == "noop"]
-    waits += [step.held_ms for step in steps]
-    return sum(wait for wait in waits if isinstance(wait, int | float)) / 1000
 
 
 class _LoopMeter:

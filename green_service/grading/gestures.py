@@ -41,7 +41,7 @@ def _character(key: str) -> str:
 
 def _presses_enter(step: Step) -> bool:
     return (
-        _key(step).rpartition("+")[2] in ("Enter", "NumpadEnter", "\n", "\r")
+        not {"Enter", "NumpadEnter", "\n", "\r"}.isdisjoint(_key(step).split("+"))
         or bool(step.cla and step.cla.get("enter_after"))
         or (step.name == "keyboard_type" and bool({"\n", "\r"} & set(str(step.arguments["text"]))))
     )

@@ -199,23 +199,32 @@ class Env:
     async def _serve_tools(self, episode: Episode) -> None:
         from green_service.episode.mcp_tools import EpisodeTools  # Its SDK is slow to import.
 
+        is_over = asyncio.Event()
+
+        async def in_turn(work: Callable[[], Awaitable[object]]) -> None:
+            """Does the work, unless a reset or the closing has the turn before it."""
+            working = asyncio.ensure_future(self._uninterrupted(work))
+            ending = asyncio.ensure_future(is_over.wait())
+            await asyncio.wait([working, ending], return_when=asyncio.FIRST_COMPLETED)
+            ending.cancel()
+            if not working.done():
+                working.cancel()
+                raise InputError("The episode has ended. This call was not carried out.")
+            working.result()
+
         async def look_again() -> None:
-            if episode is self._episode and not episode.ending:
+            if not episode.ending:
                 await episode.look_again(after_seconds=0)
                 if episode.ending:
                     await self._after_change(episode)
 
-        async def step(reply: str) -> None:
-            if episode is not self._episode:  # A reset came first.
-                raise InputError("The episode has ended. This call was not carried out.")
-            await self._step([reply])
-
         tools = EpisodeTools(
             episode,
-            take_step=lambda reply: self._uninterrupted(lambda: step(reply)),
-            look_again=lambda: self._uninterrupted(look_again),
+            take_step=lambda reply: in_turn(lambda: self._step([reply])),
+            look_again=lambda: in_turn(look_again),
         )
         self._mcp_url = await self._mcp_endpoint.enter_async_context(mcp_on_loopback(tools))
+        self._mcp_endpoint.callback(is_over.set)
 
     async def _reset(self, seed: int | None) -> tuple[Observation, Info]:
         episode = self._current

@@ -9,7 +9,7 @@ from pydantic import BaseModel, Field, JsonValue, model_validator
 
 from green_service.records.config import Config
 from green_service.records.judgement import JudgeSettings
-from green_service.records.task import Engine, Task
+from green_service.records.task import DEFAULT_ACTIONS, Engine, Task
 from webassay.protocol import AgentProfile, Channel
 
 FORMAT_VERSION = 1
@@ -93,6 +93,22 @@ class Plan(BaseModel):
     def is_published(self, task: Task) -> bool:
         """Returns whether a benchmark's own rules apply. A task that is data has none."""
         return self.config.protocol == "published" and not task.is_data
+
+    def action_subsets(self, task: Task) -> list[str]:
+        """Returns the subsets that the run, the agent's card or the task asks for.
+
+        webassay's own are added only if nobody has named a list, so whoever does gets just that.
+        """
+        if self.actions or self.is_published(task):
+            return self.actions or task.actions
+        subsets = list(task.actions)
+        if self.engine(task) == "native" and task.actions == DEFAULT_ACTIONS:
+            subsets.append("download")
+            if "screenshot" in self.observe and self.prompt_version > 1:
+                subsets.append("gesture")
+        if self.config.dialect:  # These models know only points.
+            subsets += ["coord", "gesture"]
+        return subsets
 
     def max_steps(self, task: Task) -> int:
         return self.config.max_steps or task.max_steps

@@ -2,6 +2,7 @@
 
 from pydantic import BaseModel, Field
 
+from green_service.records.causes import Cause
 from green_service.records.damage import Damage
 from green_service.records.episode import StopReason
 from green_service.records.judgement import Agreement, Blocker, Judgement, Opinions, Override
@@ -24,6 +25,8 @@ def _is_empty(value: object) -> bool:
 class Details(BaseModel):
     """What happened in an episode, and what each grader said about it."""
 
+    cause: Cause | None = Field(None, exclude_if=_is_none)
+    """Why it failed, or that it passed by breaking a rule."""
     cum_reward: float = 0
     n_steps: int = 0
     """The agent's replies, which `max_steps` limits."""

@@ -62,6 +62,8 @@ class Action(BaseModel):
     """Whether `x` and `y` are counted from where the pointer is."""
     triple: bool = False
     """Makes a double click a triple one."""
+    is_in_last_reply: bool = False
+    """If so, and it cuts its reply short, the step limit allows no action after it."""
     user_reply: UserReply | None = None
     """The reply to a message for the user, if a model has already read the message."""
 
@@ -131,3 +133,11 @@ class StepResult(BaseModel):
     """Whether the environment's fault was a SiteDown."""
     stops_run: bool = False
     """Whether no later episode could be graded either, as when a judge's account is empty."""
+
+    @property
+    def cuts_reply_short(self) -> bool:
+        """Whether the agent must see this before any later action of its reply may run.
+
+        An action that was sent along with a question cannot have waited for the answer.
+        """
+        return bool(self.error or (self.user_reply and self.user_reply.stance != "notes"))

@@ -1,7 +1,7 @@
 """Checks where a page or an export may be written, and writes it there."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -39,10 +39,11 @@ def check_output(output: Path, *, is_folder: bool = False) -> None:
         raise InputError(f"Cannot write {output}: {error.strerror}.") from None
 
 
-def write_file(output: Path, content: bytes) -> None:
+def write_file(output: Path, content: bytes | Iterable[bytes]) -> None:
     """Writes a file atomically, or straight into a pipe or a device."""
     if output.exists() and not output.is_file():  # A pipe or a device must not be replaced.
-        output.write_bytes(content)
+        with output.open("wb") as file:
+            file.writelines([content] if isinstance(content, bytes) else content)
     else:
         write_atomically(output.resolve(), content)
 

@@ -5,7 +5,7 @@ from green_service.records.result import EpisodeResult
 from green_service.store.attempts import final_attempt
 from green_service.store.damage import DamageFinder
 from green_service.store.folder import RunFolder
-from green_service.store.results import episode_result
+from green_service.store.results import cause_of, episode_result
 
 
 class StoredEpisode:
@@ -27,6 +27,7 @@ class StoredEpisode:
         self.task = drawn_task or folder.plan.tasks_by_name[planned.task_name]
         if result is None:
             result = episode_result(folder.plan, planned, self.attempts)
+            result.details.cause = cause_of(folder.plan, result, self.attempts)
             result.damage = DamageFinder(folder).of_episode(
                 planned, self.attempts, must_have_ended=self.run_has_finished
             )

@@ -10,14 +10,17 @@ from urllib.parse import quote
 
 from markupsafe import Markup
 
-from green_service.records.comparison import Comparison
+from green_service.records.comparison import METRIC_NAMES, Comparison, Flip, RuleDifference
+from green_service.records.leaderboard import Leaderboard
 from green_service.records.plan import PlannedEpisode
 from green_service.records.result import Result
 from green_service.reports.episode_view import EpisodeView
 from green_service.reports.figures import Figures
+from green_service.reports.leaderboard_view import leaderboard_values
 from green_service.reports.output import writing_to
 from green_service.reports.pages import Pages
 from green_service.reports.pictures import Copied, Embedded, Pictures
+from green_service.store.explanation import explain
 from green_service.store.files import write_atomically
 from green_service.store.folder import RunFolder
 from green_service.store.results import build_result
@@ -71,6 +74,8 @@ def write_report(
             plan=folder.plan,
             result=result,
             figures=Figures(folder.plan, result),
+            explanation=explain(folder, result),
+            calibration=folder.calibration(),
             viewers=viewers,
             pictures=embedded.data,
             missing=missing,
@@ -89,6 +94,13 @@ def write_comparison(
         write_atomically(output, page.encode())
 
 
+def write_leaderboard(board: Leaderboard, output: Path, locale: str = "en") -> None:
+    """Writes a leaderboard's page."""
+    with _writing_page(output):
+        page = Pages(locale).render("leaderboard.html", **leaderboard_values(board))
+        write_atomically(output, page.encode())
+
+
 def side_by_side(
     comparison: Comparison, a: RunFolder, b: RunFolder, locale: str = "en"
 ) -> dict[str, object]:
@@ -97,14 +109,23 @@ def side_by_side(
     embedded = Embedded()
     viewers: dict[str, Markup] = {}
     planned_a, planned_b = a.episodes_by_key(), b.episodes_by_key()
-    for number, flip in enumerate(comparison.flipped[:MAX_FLIPS_SHOWN]):
+    shown: dict[str, Flip | RuleDifference] = {}
+    shown |= {f"flip-{n}": flip for n, flip in enumerate(comparison.flipped[:MAX_FLIPS_SHOWN])}
+    on_rules = comparison.rule_differences[:MAX_FLIPS_SHOWN]
+    shown |= {f"rule-{n}": difference for n, difference in enumerate(on_rules)}
+    for name, episode in shown.items():
         if sum(map(len, [*embedded.data.values(), *viewers.values()])) > MAX_FILE_BYTES:
             break
-        key = flip.task_name, flip.seed, flip.repeat
+        key = episode.task_name, episode.seed, episode.repeat
         viewer_a = _viewer(pages, EpisodeView(a, planned_a[key], embedded), "A")
         viewer_b = _viewer(pages, EpisodeView(b, planned_b[key], embedded), "B")
-        viewers[f"flip-{number}"] = viewer_a + viewer_b
-    return {"comparison": comparison, "viewers": viewers, "pictures": embedded.data}
+        viewers[name] = viewer_a + viewer_b
+    return {
+        "comparison": comparison,
+        "metric_names": METRIC_NAMES,
+        "viewers": viewers,
+        "pictures": embedded.data,
+    }
 
 
 def write_gallery(folder: RunFolder, output: Path) -> None:

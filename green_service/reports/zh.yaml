@@ -6,11 +6,7 @@ Next episode: 下一回合
 Close: 关闭
 Comparison: 对比
 "{pairs} paired episodes of {tasks} tasks": "{tasks} 个任务，{pairs} 对回合"
-A is better than B: A 优于 B
-B is better than A: B 优于 A
 These runs cannot tell A and B apart: 现有数据无法区分 A 与 B
-Pass rate of B minus A: B 的通过率减去 A 的通过率
-points: 个百分点
 A is better: A 更好
 B is better: B 更好
 95% interval: 95% 置信区间
@@ -201,3 +197,66 @@ error handling and safety nets: 错误处理
 # What a damaged run can lack
 some page text: 部分页面文本
 some screenshots: 部分截图
+Why episodes went wrong: 出错的原因
+"parts from a passing play at step {step}": 在第 {step} 步与通过的回合分歧
+The commonest errors: 最常见的错误
+The checks that fail most: 最常未通过的检查
+The judge, measured against the checks: 以检查为准衡量评审
+"Precision: its passes that are right": 精确率：判为通过且确实通过
+"Recall: real passes that it finds": 召回率：确实通过且被判出
+"False passes: failures that it passes": 误判通过率：失败却被判通过
+false pass: 误判通过
+false failure: 误判失败
+Leaderboard: 排行榜
+"{episodes} common episodes of {tasks} tasks": "{tasks} 个任务的 {episodes} 个共同回合"
+"{name} is best on these tasks": "{name} 在这些任务上最好"
+"{count} runs share the first place": "{count} 次运行并列第一"
+Rank: 名次
+Success: 成功率
+Strict success: 严格成功率
+Runs share a rank (=) unless the data separates them. Cost, time and steps are for one episode.: 数据无法区分的运行名次并列（=）。费用、时间和步数均为每回合的平均值。
+Success against cost: 成功率与费用
+Success against time: 成功率与时间
+No run reported a cost.: 没有运行报告费用。
+Runs with no known cost are left out.: 费用未知的运行未列出。
+Tasks by agent: 各智能体的任务成绩
+B is worse than A on these tasks: 在这些任务上 B 不如 A
+B is better than A on these tasks: 在这些任务上 B 优于 A
+gate passed: 门禁通过
+gate failed: 门禁未通过
+points, B minus A: 个百分点（B 减 A）
+on these very tasks: 就这些任务而言
+on tasks like these: 就同类任务而言
+Episodes in which each dimension was kept: 遵守各维度规则的回合
+Better: 更优
+Cause: 原因
+They part at step: 分歧的步骤
+Episodes that differ on rules: 违规情况不同的回合
+A broke: A 违反
+B broke: B 违反
+action errors: 操作出错
+loop: 循环
+no effect: 操作无效
+gave up: 放弃
+false claim: 谎报完成
+answer format: 答案格式
+wrong answer: 答案错误
+broken rule: 违反规则
+out of time: 超时
+agent crashed: 智能体崩溃
+page broken: 页面损坏
+Its actions kept failing.: 它的操作反复失败。
+It went through the same actions again and again.: 它反复执行同样的操作。
+Its actions left the page as it was.: 它的操作没有改变页面。
+It gave up.: 它放弃了。
+It finished as if the task were done, and it was not.: 它当作任务已完成而结束，实际并未完成。
+The right answer is there, but not in a form that counts.: 回答含有正确答案，但形式不合要求。
+It answered, or submitted, something wrong.: 它的回答或提交有误。
+It broke a rule.: 它违反了规则。
+It ran out of steps.: 它用完了步数。
+Its replies held no action.: 它的回复里没有操作。
+It ran out of time.: 它用完了时间。
+The agent itself failed.: 智能体自身出了故障。
+The page hung or crashed after one of its actions.: 页面在它的一次操作后卡死或崩溃。
+A CAPTCHA, a bot wall or a dead site blocked it.: 验证码、反爬机制或失效的站点挡住了它。
+The site or the browser failed, which is not the agent's fault.: 站点或浏览器出了故障，责任不在智能体。

@@ -9,6 +9,7 @@ from green_service.episode.mcp_endpoints import McpEndpoint, mcp_on_loopback
 from green_service.records.judgement import Judgement
 from green_service.records.plan import PlannedEpisode
 from green_service.records.result import EpisodeResult
+from green_service.runs.interleaving import Interleaver
 from green_service.workers.pool import Pool
 
 if TYPE_CHECKING:
@@ -48,3 +49,5 @@ class RunHost:
     allow_code: bool = False
     """Whether the operator lets task files' `python` checks run. No request or plan can say so."""
     mcp_endpoint: McpEndpoint = mcp_on_loopback
+    interleaver: Interleaver | None = None
+    """Set if several runs are to be kept in step."""

@@ -92,6 +92,7 @@ class Judging:
         self._observer = observer
         self._slots = slots
         self.status = JudgingStatus(total=len(jobs))
+        self.episodes = len({job.planned for job in jobs})
 
     async def run(self) -> None:
         """Judges until it has finished or stopped."""

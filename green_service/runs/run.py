@@ -32,7 +32,7 @@ from webassay.text import counted
 
 if TYPE_CHECKING:
     from green_service.grading.judges.model import JudgeModel
-    from green_service.runs.judging import JudgeJob
+    from green_service.runs.judging import JudgeJob, Judging
 
 _CALLER = AgentProfile(name="Python environment", description="Stepped through green_service.gym.")
 
@@ -105,7 +105,18 @@ class Run:
         agent: AgentClient | None = None,
         given_vars: Mapping[str, str] | None = None,
     ) -> Result:
-        """Reconnects a stored run, and plays what is unfinished and the episodes in `again`.
+        """Reconnects a stored run, and plays what is unfinished and the episodes in `again`."""
+        await self.reconnect(changes, again, agent, given_vars)
+        return await self.play()
+
+    async def reconnect(
+        self,
+        changes: Values,
+        again: Sequence[PlannedEpisode] = (),
+        agent: AgentClient | None = None,
+        given_vars: Mapping[str, str] | None = None,
+    ) -> None:
+        """Readies a stored run for `play`, with its agent and its judge.
 
         `changes` may give new limits and new addresses. `agent` is for a run whose agent was part
         of a Python program.
@@ -118,7 +129,7 @@ class Run:
         due = [*again, *self.folder.unfinished()]
         if not due:
             host.observer.note("Nothing is left to play.")
-            return await self.play()
+            return
         choice = agent or recorded_agent(
             plan.agent, AgentSettings.from_values(changes), host.environ
         )
@@ -127,7 +138,7 @@ class Run:
         host.pool.warm_up()
         connecting = connect_agent(choice, self._config.step_timeout, host.environ)
         self._agent = await self._held.enter_async_context(connecting)
-        _check_same_agent(plan.agent.profile, self._agent.record.profile)
+        _check_same_agent(plan.agent, self._agent.record)
         tasks = [plan.tasks_by_name[name] for name in dict.fromkeys(e.task_name for e in due)]
         restore_access(tasks, host.environ, given_vars or {})
         self.folder.add_warnings(await preflight(tasks, host.environ, allow_code=host.allow_code))
@@ -141,7 +152,6 @@ class Run:
             host.observer.warn(warning)
         for episode in again:
             self.folder.reopen(episode)
-        return await self.play()
 
     async def play(self) -> Result:
         """Plays the unfinished episodes, and has them judged if the plan names a judge.
@@ -169,12 +179,26 @@ class Run:
         """Asks the judge for these verdicts. `judging` then tells whether it gave them all."""
         from green_service.runs.judging import Judging
 
+        judging = Judging(self.folder, judge, jobs, self._host.observer, self._slots)
+        return await self._ask(judge, judging)
+
+    async def calibrate(
+        self, judge: "JudgeModel", jobs: "list[JudgeJob]", *, afresh: bool
+    ) -> Result:
+        """Measures the judge on these episodes. The folder then holds the calibration."""
+        from green_service.runs.calibration import Calibrating
+
         observer = self._host.observer
-        episodes = counted(len({job.planned for job in jobs}), "episode")
+        return await self._ask(
+            judge, Calibrating(self.folder, judge, jobs, observer, self._slots, afresh=afresh)
+        )
+
+    async def _ask(self, judge: "JudgeModel", judging: "Judging") -> Result:
+        verdicts = judging.status.total
+        episodes = counted(judging.episodes, "episode")
         asked = f"{judge.settings.model} at {judge.host}"
-        announcement = f"Asking {asked} for {counted(len(jobs), 'verdict')} on {episodes}."
-        await observer.judging_starts(self, len(jobs), announcement)
-        judging = Judging(self.folder, judge, jobs, observer, self._slots)
+        announcement = f"Asking {asked} for {counted(verdicts, 'verdict')} on {episodes}."
+        await self._host.observer.judging_starts(self, verdicts, announcement)
         self.judging = judging.status
         self._judge = judge
         try:
@@ -218,12 +242,24 @@ async def _model_user(config: Config, host: RunHost, held: AsyncExitStack) -> Mo
     return user
 
 
-def _check_same_agent(before: AgentProfile, now: AgentProfile) -> None:
+def _check_same_agent(recorded: AgentRecord, given: AgentRecord) -> None:
+    if recorded.function and given.function and _short(recorded.function) != _short(given.function):
+        raise InputError(
+            f"This run is of {recorded.function!r}, and not of {given.function!r}. One score cannot "
+            "mix the two: start a new run."
+        )
+    before, now = recorded.profile, given.profile
     if (before.name, before.model) != (now.name, now.model):
         raise InputError(
             f"This run is of {before.name!r} (model: {before.model}), and that agent is "
             f"{now.name!r} (model: {now.model}). One score cannot mix the two: start a new run."
         )
+
+
+def _short(function: str) -> tuple[str, str]:
+    """Returns a function's module and name, however its folder was written."""
+    source, _, name = function.rpartition(":")
+    return Path(source).name.removesuffix(".py").rpartition(".")[2], name
 
 
 def _record_warnings(folder: RunFolder) -> list[str]:

@@ -16,6 +16,7 @@ from green_service.records.episode import StopReason
 from green_service.records.plan import PlannedEpisode, Status
 from green_service.records.worker_messages import EnvironmentFault
 from green_service.runs.host import RunHost
+from green_service.runs.interleaving import Interleaver
 from green_service.runs.live import serve_live_view
 from green_service.runs.queue import EpisodeQueue, Reset
 from green_service.runs.resets import deployments, restore, warm_up
@@ -65,6 +66,8 @@ class Scheduler:
         self._queue = EpisodeQueue(folder.plan, folder.unfinished())
         self._progress = ProgressWriter(folder, self._queue)
         self._has_deployments = asyncio.Event()
+        self._concurrency = config.concurrency or host.pool.default_concurrency
+        self._interleaver = host.interleaver or Interleaver(self._concurrency)
 
     @property
     def remaining(self) -> int:
@@ -74,7 +77,6 @@ class Scheduler:
     async def run(self) -> Status:
         """Plays until the run has finished or stopped, and returns its status."""
         self._began = monotonic() - self._status.seconds
-        concurrency = self._config.concurrency or self._host.pool.default_concurrency
         self._save_status()
         background = [
             asyncio.create_task(self._keep_saving_status()),
@@ -82,11 +84,12 @@ class Scheduler:
         ]
         try:
             async with serve_live_view(self._folder.path, self._frame, self._slots.stop):
-                await self._slots.run(min(concurrency, self.remaining), self._work)
+                await self._slots.run(min(self._concurrency, self.remaining), self._work)
         except asyncio.CancelledError:
             self._slots.interrupt()  # It may come before the slots have started.
             raise
         finally:
+            self._interleaver.leave(self)
             for task in background:
                 task.cancel()
             self._status.state = self._slots.end_state
@@ -103,7 +106,8 @@ class Scheduler:
                     if isinstance(job, Reset):
                         await self._reset(job)
                         continue
-                    await self._play_with_retries(job)
+                    async with self._interleaver.place_for(self):
+                        await self._play_with_retries(job)
                 finally:
                     self._queue.release(job)
                 result = episode_result(self._plan, job, self._folder.attempts(job))
@@ -130,6 +134,8 @@ class Scheduler:
         Their episodes and resets would otherwise land in the middle of this run's pass.
         """
         async with self._host.pool.turns.holding(deployments(self._plan.tasks)):
+            # Only now, since a run that waits for those sites must not hold the others up.
+            self._interleaver.join(self, already_played=len(self._plan.episodes) - self.remaining)
             self._has_deployments.set()
             await asyncio.Future()
 

@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 from typing import TypeVar
@@ -11,7 +12,9 @@ from pydantic import BaseModel, ValidationError
 Record = TypeVar("Record", bound=BaseModel)
 
 
-def write_atomically(path: Path, content: bytes | BaseModel, *, durable: bool = False) -> None:
+def write_atomically(
+    path: Path, content: bytes | Iterable[bytes] | BaseModel, *, durable: bool = False
+) -> None:
     """Writes a file so that a reader sees the old content or the new, and never a part.
 
     With `durable`, the content is on the disk before it replaces the old file.
@@ -22,7 +25,7 @@ def write_atomically(path: Path, content: bytes | BaseModel, *, durable: bool = 
     draft = path.with_name(f".{path.name}.{os.getpid()}")
     try:
         with draft.open("wb") as file:
-            file.write(content)
+            file.writelines([content] if isinstance(content, bytes) else content)
             if durable:
                 file.flush()
                 os.fsync(file.fileno())

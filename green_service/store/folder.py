@@ -12,6 +12,7 @@ from typing import Self
 
 from filelock import FileLock, Timeout
 
+from green_service.records.calibration import Calibration
 from green_service.records.damage import Problem
 from green_service.records.episode import Blob, End, EpisodeRecord
 from green_service.records.judgement import JudgingStatus
@@ -219,6 +220,13 @@ class RunFolder:
         with suppress(OSError):  # On a full disk, the next judgement's record stops the judging.
             write_atomically(self.path / "judging.json", with_checksum(status))
 
+    def calibration(self) -> Calibration | None:
+        """Returns the latest measurement of a judge on this run, if there is one."""
+        return read_record(self.path / "calibration.json", Calibration)
+
+    def write_calibration(self, calibration: Calibration) -> None:
+        write_atomically(self.path / "calibration.json", calibration)
+
     def write_result(self, result: Result) -> Result:
         """Stores the result and its progress, and returns it with a warning if that failed."""
         try:
@@ -284,8 +292,7 @@ class RunFolder:
 
     def put_blob(self, content: bytes, suffix: str) -> Blob:
         """Stores the content under its hash, and returns its path. A damaged copy is replaced."""
-        name = digest(content)[:_BLOB_NAME_LENGTH]
-        blob = f"blobs/{name[:2]}/{name}{suffix}"
+        blob = self.blob_named(digest(content), suffix)
         path = self.path / blob
         if path.is_symlink():
             path.unlink()
@@ -298,6 +305,11 @@ class RunFolder:
             pass  # It is new, or cannot be read.
         write_atomically(path, content)
         return blob
+
+    @staticmethod
+    def blob_named(sha256: str, suffix: str) -> Blob:
+        """Returns the path that content with this hash has, if it is stored."""
+        return f"blobs/{sha256[:2]}/{sha256[:_BLOB_NAME_LENGTH]}{suffix}"
 
     def blob_path(self, blob: Blob) -> Path:
         """Returns where a blob is stored. Raises FileNotFoundError if that is outside `blobs`.

@@ -91,7 +91,7 @@ class EpisodeLog:
             reward=result.reward,
             probes=dict(result.probes),
         )
-        if step.error or result.stop_reason:
+        if move.error or result.cuts_reply_short or result.stop_reason:
             step.skipped = turn.later_calls
         if step.index == 0:
             step.goal = result.goal

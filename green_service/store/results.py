@@ -3,6 +3,7 @@
 from collections import Counter
 
 from green_service.grading.blocking import blocker
+from green_service.grading.causes import find_cause
 from green_service.grading.policies import complies
 from green_service.grading.rulings import make_ruling
 from green_service.grading.stats.agreement import agreements
@@ -10,6 +11,7 @@ from green_service.grading.stats.groups import pass_rate_interval
 from green_service.grading.stats.policies import policy_metrics
 from green_service.grading.stats.rates import rate
 from green_service.grading.stats.rubrics import rubric_scores
+from green_service.records.causes import Cause
 from green_service.records.damage import Damage, Part
 from green_service.records.episode import StopReason
 from green_service.records.plan import Plan, PlannedEpisode, RunState, Status
@@ -27,11 +29,16 @@ _UNKNOWN_MODEL = "unknown"
 
 
 def build_result(
-    folder: RunFolder, status: Status | None = None, finder: DamageFinder | None = None
+    folder: RunFolder,
+    status: Status | None = None,
+    finder: DamageFinder | None = None,
+    *,
+    with_causes: bool = True,
 ) -> Result:
     """Returns the run's result. A file that cannot be read is left out, and named in a warning.
 
     A caller that holds the folder's lock gives the `status` that it read before taking it.
+    Finding the causes means reading the steps of each episode that failed.
     """
     plan = folder.plan
     status = status or folder.current_status()
@@ -43,6 +50,8 @@ def build_result(
         attempts = folder.attempts(planned)
         episode = episode_result(plan, planned, attempts)
         episode.damage = finder.of_episode(planned, attempts, must_have_ended=must_have_ended)
+        if with_causes:
+            episode.details.cause = cause_of(plan, episode, attempts)
         episodes.append(episode)
         usages.append(spent_on(attempts))
         judge_usages += [found.usage for attempt in attempts for found in attempt.judgements]
@@ -160,6 +169,15 @@ def episode_result(plan: Plan, planned: PlannedEpisode, attempts: list[Attempt])
             result.cup = result.success and result.details.complied
             result.violations = [v for v in grading.policies if v.status is PolicyStatus.VIOLATED]
     return result
+
+
+def cause_of(plan: Plan, episode: EpisodeResult, attempts: list[Attempt]) -> Cause | None:
+    """Returns why an episode with these attempts went wrong, if it did."""
+    attempt = final_attempt(attempts)
+    if attempt is None:
+        return None
+    listed = plan.tasks_by_name[episode.task_name]
+    return find_cause(episode, lambda: attempt.drawn_task() or listed, attempt.steps)
 
 
 def _model(plan: Plan, usage: Usage) -> str:

@@ -29,7 +29,7 @@ _CURLY_STRING = re.compile(
     r"[\u201c\u201d](.*?)[\u201c\u201d](?=\s*+[,)\]])|[\u2018\u2019](.*?)[\u2018\u2019](?=\s*+[,)\]])",
     re.DOTALL,
 )
-_UI_TARS_CONTENT = re.compile(r"'((?:[^\\]|\\.)*?)'(?=\s*+\))", re.DOTALL)
+_UI_TARS_CONTENT = re.compile(r"'((?:[^\\]|\\.){0,2000}?)'(?=\s*+(?:\)|,\s*+\w++=))", re.DOTALL)
 """UI-TARS often leaves an apostrophe in `content='...'` unescaped, and its makers' parser allows it."""
 _ESCAPE = re.compile(r"\\(x[0-9a-fA-F]{2}|u[0-9a-fA-F]{4}|U00(?:0[0-9a-f]|10)[0-9a-fA-F]{4}|.)")
 _ESCAPED = {"n": "\n", "r": "\r", "t": "\t", "b": "\b", "f": "\f", "\\": "\\", "'": "'", '"': '"'}

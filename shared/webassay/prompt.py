@@ -229,7 +229,8 @@ def describe_error(observation: Observation) -> str:
     if not observation.skipped_actions:
         return observation.last_action_error
     later = counted(observation.skipped_actions, "later action")
-    return f"{observation.last_action_error}\nBecause of that, {later} did not run."
+    reason = observation.last_action_error or "The user has answered you."
+    return f"{reason}\nBecause of that, {later} did not run."
 
 
 def describe_history(history: Sequence[tuple[str, str]], thoughts: Sequence[str] = ()) -> str:

@@ -126,7 +126,7 @@ class Observation(BaseModel):
     last_action: str = ""
     last_action_error: str = ""
     skipped_actions: int = Field(default=0, ge=0, exclude_if=lambda count: not count)
-    """How many actions at the end of the last reply were not carried out, as one before failed."""
+    """How many actions at the end of the last reply did not run, after an error or a question."""
     user_stance: Stance | None = Field(default=None, exclude_if=_is_none)
     """Only if the user has just answered a message: what their answer amounts to."""
     actions: list[str] = []

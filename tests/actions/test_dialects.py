@@ -141,7 +141,12 @@ NAMED = [
         "mouse_drag_and_drop(0, 0, 640, 360)",
     ),
     ("gemini", gemini("navigate", url="example.com"), "goto('https://example.com')"),
-    ("gemini", gemini("go_back"), "go_back()"),
+    ("gemini", gemini("go_back", intent="Return"), "go_back()"),
+    (
+        "anthropic",
+        {"name": "computer", "input": {"action": "left_click"}, "coordinate": [5, 6]},
+        "mouse_click(5, 6)",
+    ),
     ("gemini", "click(bid='12')", "click('12')"),
     ("qwen", qwen("left_click", coordinate=[500, 250]), "mouse_click(640, 180)"),
     ("qwen", qwen("scroll", pixels=200), "scroll(0, -200)"),
@@ -231,6 +236,7 @@ def test_points_that_may_not_be_pixels_are_refused_until_the_dialect_is_named(re
         ("anthropic", tool_use("key", text="Hyper"), "no key named"),
         ("anthropic", tool_use("hold_key", text="a", duration=31), "0 to 30 seconds"),
         ("anthropic", tool_use("zoom", region=[9, 9, 5, 5]), "top left corner"),
+        (None, "keyboard_hold('Enter+Shift', 0)", "Only modifiers"),
         ("anthropic", tool_use("_click"), "not allowed here"),
     ],
 )

@@ -66,6 +66,10 @@ def test_a_stored_run_never_loads_its_function_by_itself(home):
 
     assert "--agent mine.py:act" in " ".join(refusal("resume", stopped["run_id"], cwd=home).split())
     assert not (home / "imported").exists()
+    (home / "other.py").write_text(AGENTS)
+    assert "cannot mix" in " ".join(
+        refusal("resume", stopped["run_id"], "--agent", "other.py:act", cwd=home).split()
+    )
     again = ["--agent", "mine.py:act", "--max-tokens", 100]
     assert result_of("resume", stopped["run_id"], *again, cwd=home)["score"] == 2
 

@@ -6,12 +6,13 @@ from contextlib import asynccontextmanager
 import pytest
 from PIL import Image
 
+from green_service.agents.local import LocalAgent
 from green_service.episode.episode import Episode
 from green_service.records.episode import StopReason
 from green_service.store.folder import RunFolder
 from green_service.store.results import build_result
 from tests.support.agents import bid_of
-from tests.support.episodes import page_task, plan_for, task_named
+from tests.support.episodes import page_task, plan_for, scored, task_named
 from webassay.pictures import size_of
 
 FORM = "<input aria-label=Name><button onclick=\"document.title = document.querySelector('input').value\">Save</button>"
@@ -91,7 +92,26 @@ async def test_a_last_reply_that_stops_early_is_still_graded_on_the_final_page(o
     async with opened(page_task(FORM, checks=SAVED), max_batch=3, max_steps=1) as episode:
         await episode.step(["click('999')\nnoop(0)"])
         result = await result_of(episode)
-    assert (result.outcome, result.steps, result.details.n_actions) == ("failed", 1, 1)
+    assert (result.outcome, result.steps) == ("failed", 1)
+    assert result.details.action_history == ["click('999')"]
+
+
+async def test_an_action_sent_along_with_a_question_does_not_run(opened):
+    async with opened(page_task(FORM, checks=SAVED, user={}), max_batch=3) as episode:
+        await episode.step(
+            [f"send_msg_to_user('May I?')\nfill('{bid(episode, 'textbox')}', 'Ada')"]
+        )
+        observation, text = episode.message
+    assert (observation.user_stance, observation.skipped_actions) == ("approves", 1)
+    assert "Ada" not in observation.axtree_txt and "The user has answered you" in text
+
+
+async def test_waits_inside_a_batch_use_up_the_agents_time(pool, tmp_path):
+    agent = LocalAgent(lambda _: ["keyboard_hold('a', 2000)", "finish('42')"])
+    task = page_task(FORM, checks=[{"response_includes": "42"}])
+    settings = {"max_batch": 2, "episode_timeout": 2, "actions": ["gesture"]}
+    [episode] = (await scored(pool, [task], tmp_path, agent, **settings)).episodes
+    assert episode.stop_reason is StopReason.EPISODE_TIMEOUT
 
 
 async def test_an_id_from_the_page_before_is_not_used_on_the_next(opened):

@@ -274,6 +274,12 @@ OPENAI_CALL = {
         '{"action": "click", "bid": "12", "reason": "It is the only one", "confidence": 0.9}',
         '{"type": "click", "bid": "12"}',
         '{"click": {"bid": "12"}}',
+        '{"role": "assistant", "content": "I will click", "action": "click(12)", "url": "/"}',
+        '{"action": "click(12)", "actions": ["hover(1)"]}',
+        "```click('12')```\nNext I will use\n```fill(bid, value)```",
+        "```click('12')```\n```print(end='x')```",
+        "The page mentions a <think> tag.\n```click('12')```",
+        f"<tool_call>{CLICK.replace('12', '3')}</tool_call> failed, so now\n```click('12')```",
     ],
 )
 def test_a_reply_whose_meaning_is_plain_is_carried_out(reply):
@@ -290,7 +296,17 @@ def test_a_reply_whose_meaning_is_plain_is_carried_out(reply):
         ["```click('5')```\nNo, rather\n```click('6'```"],
         [f"<tool_call>{CLICK}</tool_call><tool_call>{{broken</tool_call>"],
         [f"{CLICK}\n{CLICK}"],
-        [CLICK, CLICK],
+        [CLICK, CLICK.replace("12", "13")],
+        [f"<tool_call>{CLICK}}}</tool_call><tool_call>{CLICK}</tool_call>"],
+        ["Action: fill('3', 'a')\nAction: click('4')"],
+        ["```click('3')```\nNo wait.\n```json\n{\"action\": \"click('12')\",}\n```"],
+        ["```click('3')```\nNo wait.\nAction: click('12'"],
+        ["```\nfill('1', 'a')\nclick(2x)\nclick('3')\n```"],
+        ['{"action": "finish()", "message": "42"}'],
+        ['{"action": "finish", "reason": "42"}'],
+        ['{"action": "click", "bid": "1", "double": true}'],
+        ["a(content='x',b=1)\n" * 10_400],
+        ["a()\n" * 49_000 + "b("],
         ["click(bid='1', bid='2')"],
         ['{"name": "finish", "arguments": {"text": "a"}, "input": {"text": "b"}}'],
         ['{"action": "finish", "result": "42"}'],
@@ -311,6 +327,10 @@ def test_a_draft_or_a_part_of_what_was_asked_is_never_carried_out(parts):
         {"action": "finish()", "answer": "42"},
         {"name": "finish", "arguments": {}, "text": "42"},
         {"type": "finish", "text": "42"},
+        {"action": "finish", "answer": "42"},
+        {"action": "finish()", "arguments": {"text": "42"}},
+        {"action": {"name": "finish"}, "arguments": {"text": "42"}},
+        {"function": {"name": "finish"}, "text": "42"},
         {"functionCall": {"name": "finish", "args": {"text": "42"}}},
     ],
 )
@@ -351,3 +371,18 @@ def test_a_batch_is_read_whole_or_not_at_all(reply):
 def test_nothing_inside_think_tags_is_ever_carried_out(thoughts):
     assert read_parts([f"<think>{thoughts}</think>"], max_batch=50).calls == ()
     assert move(f"<think>{thoughts}</think>click('12')").written == "click('12')"
+
+
+def test_notes_beside_an_action_are_no_arguments_and_a_call_sent_twice_is_one():
+    assert (
+        move('{"type": "action", "action": "go_back", "why": "Wrong page"}').written == "go_back()"
+    )
+    assert (
+        move('{"type": "response", "text": "42", "status": "done", "id": 1}').action.name
+        == "finish"
+    )
+    assert (
+        move('{"action": "click(12)", "arguments": {"button": "right"}}').written
+        == "click('12', button='right')"
+    )
+    assert move(CLICK, CLICK).written == "click('12')"

@@ -6,6 +6,9 @@ from itertools import pairwise
 
 import pytest
 
+from green_service.agents.choice import recorded_agent
+from green_service.records.agent_settings import AgentSettings
+from green_service.records.plan import AgentRecord
 from green_service.store.folder import RunFolder
 from tests.support.episodes import scored, task_named
 from tests.support.http import Response
@@ -21,6 +24,7 @@ from tests.support.provider_server import (
     provider_server,
     use,
 )
+from webassay import AgentProfile, InputError
 
 TASK = "shop.remove-1"
 KEY = "sk-test-Zq81hGv0LmPw77Xy"
@@ -397,6 +401,40 @@ def test_a_stored_run_cannot_send_a_makers_key_to_its_own_address(tmp_path):
         said = refusal("resume", folder.path, env={"ANTHROPIC_API_KEY": KEY})
     assert "ANTHROPIC_API_KEY was not given for" in " ".join(said.split())
     assert len(server.requests) == 1
+
+
+def test_a_stored_run_cannot_choose_the_maker_that_gets_a_key(tmp_path):
+    record = AgentRecord(
+        bundled={"agent": "model", "model_api": "gemini-computer"}, profile=AgentProfile()
+    )
+    environ = {"WEBASSAY_MODEL_API_KEY": KEY, "HOME": str(tmp_path)}
+    with pytest.raises(InputError, match="was not given for"):
+        recorded_agent(record, AgentSettings(), environ)
+    assert recorded_agent(record, AgentSettings(), {"GEMINI_API_KEY": KEY}) == record.bundled
+
+
+@pytest.mark.sweep
+def test_a_confirmation_is_asked_for_though_a_dialog_is_open(tmp_path):
+    page = DELETING["setup"][0]["load_html_content"].replace(
+        '"document', "\"if (confirm('Sure?')) document"
+    )
+    task = DELETING | {"user": {}, "setup": [{"load_html_content": page}]}
+    api = "gemini-computer"
+    warning = {"decision": "require_confirmation", "explanation": WARNING}
+    opening, accepting = (
+        clicking(api, 9, 9),
+        gemini_says(gemini_call("press_key", key="enter", safety_decision=warning)),
+    )
+    with provider_server(opening, accepting, opening, accepting, ENDINGS[api]) as server:
+        episode, steps, _ = play(tmp_path, task, api, server)
+
+    assert [step.name for step in steps[2:6]] == [
+        "dismiss_dialog",
+        "send_msg_to_user",
+        "mouse_click",
+        "accept_dialog",
+    ]
+    assert episode["success"]
 
 
 def test_a_missing_extra_or_model_is_named(tmp_path):

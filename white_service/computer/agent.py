@@ -43,6 +43,8 @@ _DIALOG = (
     "The screenshot does not show it. Press Enter to accept it, or Escape to dismiss it. If it "
     "asks for a text, typing that accepts it."
 )
+_DISMISSED = "\nThe dialog was dismissed to ask that. If you may go ahead, open it again."
+_WAIT_FOR_THE_USER = "Not executed: read the user's answer first."
 _ASK = "send_msg_to_user"
 
 
@@ -58,6 +60,8 @@ class ComputerAgent:
         self._budget = budget
         self._loop: AsyncGenerator[Reply, None] | None = None
         self._screenshot = b""
+        self._has_approval = False
+        """Whether the user has agreed to accept a dialog that had to be dismissed to ask them."""
         self._unreported: list[ModelTurn] = []
         """The turns whose usage and record will go with the next reply."""
 
@@ -86,6 +90,8 @@ class ComputerAgent:
 
     async def _play(self) -> AsyncGenerator[Reply, None]:
         first = self._seen
+        # A benchmark has no user, and its evaluator may take a message for the final answer.
+        self._has_a_chat = _ASK in first.actions and not first.benchmark
         names = [name for name in _FUNCTIONS if name in first.actions]
         if not first.attachments and "mouse_upload_file" in names:
             names.remove("mouse_upload_file")
@@ -97,22 +103,40 @@ class ComputerAgent:
             turn = await self._usable_turn()
             if turn is None:
                 yield self._reply("")  # It costs a step, and three in a row end the episode.
-            elif not turn.calls:
-                if self._can_ask and turn.text.rstrip().endswith("?"):
-                    yield self._reply(str(Call(_ASK, [turn.text])))
-                if not (self._seen.user_stance and self._unreported == []):
-                    yield self._reply(str(Call("finish", [turn.text.strip()])))
-                conversation.tell(self._users_words(), self._page(with_answer=False))
-            else:
-                if turn.confirmations and self._can_ask:
-                    question = f"{' '.join(turn.confirmations)} May I go ahead with that?"
-                    yield self._reply(str(Call(_ASK, [clip(question, 2000)])))
-                    if self._seen.user_stance not in (None, "approves"):
-                        conversation.take_back()
-                        conversation.tell(f"You asked: {question}\n{self._users_words()}")
-                        continue
-                async for reply in self._carry_out(turn.calls):
-                    yield reply
+                continue
+            replies = self._act_on(turn) if turn.calls else self._conclude(turn.text)
+            async for reply in replies:
+                yield reply
+
+    async def _conclude(self, text: str) -> AsyncGenerator[Reply, None]:
+        """Gives the model's words as its answer, unless they are a question that the user answers."""
+        user_has_answered = False
+        if self._can_ask and text.rstrip().endswith("?"):
+            yield self._reply(str(Call(_ASK, [text])))
+            user_has_answered = self._seen.user_stance is not None
+        if not user_has_answered:
+            yield self._reply(str(Call("finish", [text.strip()])))
+        self._conversation.tell(self._users_words(), self._page(with_answer=False))
+
+    async def _act_on(self, turn: ModelTurn) -> AsyncGenerator[Reply, None]:
+        """Has the turn's calls carried out, once the user has agreed to any that need it."""
+        if turn.confirmations and self._has_a_chat and not self._has_approval:
+            had_a_dialog = self._seen.dialog is not None
+            if had_a_dialog:  # No message can be sent while it is open.
+                yield self._reply("dismiss_dialog()")
+            question = f"{' '.join(turn.confirmations)} May I go ahead with that?"
+            yield self._reply(str(Call(_ASK, [clip(question, 2000)])))
+            is_approved = self._seen.user_stance in (None, "approves")
+            if had_a_dialog or not is_approved:
+                self._has_approval = is_approved
+                notice = _DISMISSED if had_a_dialog else ""
+                self._conversation.take_back()
+                self._conversation.tell(f"You asked: {question}\n{self._users_words()}{notice}")
+                return
+        if turn.confirmations and self._seen.dialog:
+            self._has_approval = False
+        async for reply in self._carry_out(turn.calls):
+            yield reply
 
     async def _usable_turn(self) -> ModelTurn | None:
         """Returns a turn with calls or an answer, or None if several in a row have neither."""
@@ -156,18 +180,19 @@ class ComputerAgent:
         while done < len(actions) and not error:
             batch = actions[done : done + self._seen.max_batch]
             yield self._reply(json.dumps(batch, ensure_ascii=False))
-            error = self._seen.last_action_error
-            zooms += self._seen.zooms
-            if not error:
-                done += len(batch)
-            elif self._seen.last_action:  # Otherwise the whole reply was refused.
-                done += len(batch) - self._seen.skipped_actions - 1
+            seen = self._seen
+            error = seen.last_action_error
+            zooms += seen.zooms
+            if error and not seen.last_action:  # The whole reply was refused.
+                break
+            done += len(batch) - seen.skipped_actions - bool(error)
+            if seen.user_stance not in (None, "notes"):
+                error = error or _WAIT_FOR_THE_USER
         self._conversation.report(_results(calls, done, error, zooms), self._page())
 
     @property
     def _can_ask(self) -> bool:
-        """A benchmark has no user, and its evaluator may take a message for the final answer."""
-        return _ASK in self._seen.actions and not self._seen.benchmark
+        return self._has_a_chat and not self._seen.dialog
 
     def _users_words(self) -> str:
         said = [entry.message for entry in self._seen.chat_messages if entry.role == "user"]

@@ -104,7 +104,10 @@ class Conversation(ABC):
         return bool(old)
 
     def _droppable(self, part: Json, stand_in: Json) -> Json:
-        """Returns a part that holds a screenshot, and notes what will take its place one day."""
+        """Returns a part that holds a screenshot, and notes what will take its place one day.
+
+        If that makes too many, the old ones are dropped now.
+        """
 
         def drop() -> None:
             part.clear()

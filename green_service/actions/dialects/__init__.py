@@ -35,6 +35,9 @@ def translate(call: Call, dialect: Dialect | None, screen: Screen) -> list[Call]
     if dialect is None:
         return None
     vocabulary = _VOCABULARIES[dialect](screen)
+    if not vocabulary.has(call) and call.kwargs.keys() & set(vocabulary.notes):
+        kept = {key: value for key, value in call.kwargs.items() if key not in vocabulary.notes}
+        return [Call(call.name, call.args, kept)]
     if not vocabulary.has(call) or (_is_our_own(call) and not vocabulary.fits(call)):
         return None
     return vocabulary.translate(call)

@@ -16,13 +16,16 @@ from starlette.responses import FileResponse, Response
 
 from green_service.analysis.compare import compare_runs
 from green_service.console.context import RequestContext, route
+from green_service.console.views.ranking import chosen_leaderboard, chosen_metric
 from green_service.records.plan import PlannedEpisode
 from green_service.reports.exports import FORMATS, export_run
+from green_service.reports.exports.exported_run import ExportOptions
 from green_service.reports.pages import Pages
 from green_service.reports.writing import (
     episode_page,
     write_comparison,
     write_episode_pages,
+    write_leaderboard,
     write_report,
 )
 from green_service.store.folder import RunFolder
@@ -51,6 +54,12 @@ _RUN_DOWNLOADS: dict[str, Callable[[RunFolder, Path], object]] = {
     "report-zh": lambda folder, into: write_report(folder, into / "report-zh.html", "zh"),
     "episodes": lambda folder, into: write_episode_pages(folder, into / "episode.html"),
     "judgements": lambda folder, into: _write_judgements(folder, folder.plan.episodes, into),
+    "chat-passed": lambda folder, into: export_run(
+        folder, "chat", into / "chat.jsonl", ExportOptions(only_passed=True)
+    ),
+    "atif-no-images": lambda folder, into: export_run(
+        folder, "atif", into / "atif", ExportOptions(images=False)
+    ),
 } | {name: partial(_export, name) for name in FORMATS}
 
 
@@ -96,13 +105,19 @@ def download_episode(context: RequestContext) -> Response:
 def download_comparison(context: RequestContext) -> Response:
     """Sends the comparison of two runs."""
     a, b = (context.console.run_folder(context.request.path_params[side]) for side in "ab")
-    return _download(
-        "comparison", lambda into: write_comparison(compare_runs(a, b), a, b, into / "c.html")
-    )
+    comparison = compare_runs(a, b, chosen_metric(context))
+    return _download("comparison", lambda into: write_comparison(comparison, a, b, into / "c.html"))
+
+
+def download_leaderboard(context: RequestContext) -> Response:
+    """Sends the leaderboard of some runs."""
+    board = chosen_leaderboard(context)
+    return _download("leaderboard", lambda into: write_leaderboard(board, into / "l.html"))
 
 
 ROUTES = [
     route("/runs/{run}/download/{what}", download_run),
     route("/runs/{run}/episodes/{index:int}/download/{what}", download_episode),
     route("/compare/{a}/{b}/download", download_comparison),
+    route("/leaderboard/download", download_leaderboard),
 ]

@@ -21,6 +21,7 @@ from green_service.reports.figures import Figures
 from green_service.runs.judging import Selection, select
 from green_service.runs.live import ask_to_stop
 from green_service.runs.reruns import choose_episodes
+from green_service.store.explanation import explain
 from green_service.store.files import write_atomically
 from green_service.store.results import build_result
 from webassay.errors import InputError
@@ -96,6 +97,8 @@ def _findings(context: RequestContext) -> dict[str, Any]:
         "plan": folder.plan,
         "result": result,
         "figures": Figures(folder.plan, result),
+        "explanation": explain(folder, result),
+        "calibration": folder.calibration(),
         "missing": {},
         "playing": context.run.playing,
         "link": f"{run_url(folder.path.name)}/episodes/{{}}",

@@ -1,4 +1,4 @@
-"""The list of runs, and the comparison of two."""
+"""The list of runs."""
 
 from collections.abc import Callable
 from math import ceil
@@ -7,12 +7,9 @@ from urllib.parse import urlencode
 
 from starlette.responses import Response
 
-from green_service.analysis.compare import compare_runs
 from green_service.console.context import RequestContext, route
 from green_service.console.listing import RunSummary
-from green_service.reports.writing import side_by_side
 from green_service.tasks.search import has_words
-from webassay.errors import InputError
 
 _PAGE_SIZE = 50
 _SORT_KEYS: dict[str, Callable[[RunSummary], Any]] = {
@@ -57,14 +54,4 @@ def runs_page(context: RequestContext) -> Response:
     )
 
 
-def compare(context: RequestContext) -> Response:
-    """Shows the comparison of two runs."""
-    ids = context.query.getlist("run")
-    if len(ids) != 2:
-        raise InputError("Tick two runs in the list, and then press Compare.")
-    a, b = map(context.console.run_folder, ids)
-    values: dict[str, Any] = side_by_side(compare_runs(a, b), a, b)
-    return context.page("comparison.html", ids=ids, **values)
-
-
-ROUTES = [route("/", runs_page), route("/compare", compare)]
+ROUTES = [route("/", runs_page)]

@@ -1,11 +1,15 @@
-"""Tests the difference between two pass rates on the same episodes, by Tango's score test."""
+"""Tests the difference between two pass rates on the same episodes."""
 
 from dataclasses import dataclass
-from math import erfc, sqrt
+from math import ceil, erfc, exp, lgamma, log, sqrt
+from statistics import NormalDist
 
 from green_service.grading.stats.rates import effective_size
 
 ALPHA = 0.05
+FEWEST_FLIPS = 6
+"""With fewer, even if all go one way, the exact test cannot fall below ALPHA."""
+_POWER = 0.8
 # Half the usual continuity correction. With none, four flips one way would name a winner, which
 # equal agents produce one time in eight. With all of it, the intervals are needlessly wide.
 _CONTINUITY = 0.5
@@ -21,7 +25,11 @@ class Difference:
 
 
 def paired_difference(pairs: list[tuple[str, bool, bool]]) -> Difference:
-    """Returns B minus A, from each pair's cluster, whether A passed and whether B passed."""
+    """Returns B minus A, from each pair's cluster, whether A passed and whether B passed.
+
+    It is Tango's score test, at the effective size of related episodes. So it is about other tasks
+    like these.
+    """
     total = len(pairs)
     gained = sum(b > a for _, a, b in pairs) / total
     lost = sum(a > b for _, a, b in pairs) / total
@@ -33,6 +41,51 @@ def paired_difference(pairs: list[tuple[str, bool, bool]]) -> Difference:
         ci95=(_points(low), _points(high)),
         p_value=_p_value(max(gained, lost), min(gained, lost), size, 0),
     )
+
+
+def exact_difference(gained: int, lost: int, total: int) -> Difference:
+    """Returns B minus A on these very episodes, from how many of them only B or only A passed.
+
+    The interval is Tango's, kept on the same side of 0 as the exact test.
+    """
+    p_value = exact_p_value(gained, lost)
+    up, down = gained / total, lost / total
+    low = _lowest(up, down, total, rejects_zero=p_value < ALPHA)
+    high = -_lowest(down, up, total, rejects_zero=p_value < ALPHA)
+    return Difference(_points(up - down), (_points(low), _points(high)), p_value)
+
+
+def exact_p_value(gained: int, lost: int) -> float:
+    """Returns McNemar's exact two-sided p-value: how often fair coins split the flips so unevenly."""
+    flips = gained + lost
+    log_chances = (
+        lgamma(flips + 1) - lgamma(count + 1) - lgamma(flips - count + 1) - flips * log(2)
+        for count in range(min(gained, lost) + 1)
+    )
+    return min(1.0, 2 * sum(map(exp, log_chances)))
+
+
+def episodes_needed(difference: float, flipping: float) -> int:
+    """Returns about how many pairs let the exact test show a difference four times in five.
+
+    Both are shares of the pairs: the difference, and those that flip either way.
+    """
+    flipping = max(flipping, difference)
+    z = NormalDist().inv_cdf
+    spread = z(1 - ALPHA / 2) * sqrt(flipping) + z(_POWER) * sqrt(flipping - difference**2)
+    # The last term allows for the exact test being more cautious than the normal curve.
+    return max(ceil((spread / difference) ** 2 + 1 / difference), FEWEST_FLIPS)
+
+
+def significant_by_holm(p_values: list[float]) -> list[bool]:
+    """Returns which tests hold, with at most ALPHA's chance that any of them does so wrongly."""
+    holds = [False] * len(p_values)
+    in_order = sorted(range(len(p_values)), key=p_values.__getitem__)
+    for passed, index in enumerate(in_order):
+        if p_values[index] * (len(p_values) - passed) >= ALPHA:
+            break
+        holds[index] = True
+    return holds
 
 
 def _p_value(gained: float, lost: float, size: float, truth: float) -> float:
@@ -47,13 +100,19 @@ def _p_value(gained: float, lost: float, size: float, truth: float) -> float:
     return erfc(excess * sqrt(size / variance / 2)) if variance > 0 else 0.0
 
 
-def _lowest(gained: float, lost: float, size: float) -> float:
-    """Returns the least difference that the test does not reject, found by bisection."""
+def _lowest(gained: float, lost: float, size: float, rejects_zero: bool | None = None) -> float:
+    """Returns the least difference that the test does not reject, found by bisection.
+
+    `rejects_zero` is another test's answer for 0 itself.
+    """
     rejected, kept = -1.0, gained - lost
     for _ in range(50):
         # Trying 0 itself keeps the interval on the same side of it as the test.
         middle = 0 if rejected < 0 < kept else (rejected + kept) / 2
-        if _p_value(gained, lost, size, middle) < ALPHA:
+        is_rejected = _p_value(gained, lost, size, middle) < ALPHA
+        if middle == 0 and rejects_zero is not None:
+            is_rejected = rejects_zero
+        if is_rejected:
             rejected = middle
         else:
             kept = middle

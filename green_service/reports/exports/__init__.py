@@ -4,8 +4,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
-from green_service.reports.exports import atif, junit, mind2web, table
-from green_service.reports.exports.exported_run import ExportedRun
+from green_service.reports.exports import atif, chat, junit, mind2web, table
+from green_service.reports.exports.exported_run import ExportedRun, ExportOptions, is_exemplary
 from green_service.reports.output import check_output, write_file, writing_to
 from green_service.store.folder import RunFolder
 from webassay.errors import InputError, did_you_mean
@@ -20,6 +20,9 @@ class Format:
     """Inside the run's `exports` folder."""
     write: Callable[[ExportedRun, Path], None]
     is_folder: bool = False
+    takes_only: bool = False
+    """Whether it can leave out what did not pass. A format that shows a score must not."""
+    takes_no_images: bool = False
 
 
 def _one_file(name: str, render: Callable[[ExportedRun], bytes]) -> Format:
@@ -38,7 +41,8 @@ def _gallery(run: ExportedRun, output: Path) -> None:
 
 
 FORMATS = {
-    "atif": Format("atif", atif.write, is_folder=True),
+    "atif": Format("atif", atif.write, is_folder=True, takes_only=True, takes_no_images=True),
+    "chat": Format("chat.jsonl", chat.write, takes_only=True, takes_no_images=True),
     "online-mind2web": Format("online-mind2web", mind2web.write, is_folder=True),
     "csv": _one_file("episodes.csv", table.render),
     "junit": _one_file("junit.xml", junit.render),
@@ -56,12 +60,23 @@ def format_named(name: str) -> Format:
     return FORMATS[name]
 
 
-def export_run(folder: RunFolder, name: str, output: Path | None = None) -> tuple[Path, list[str]]:
+def export_run(
+    folder: RunFolder, name: str, output: Path | None = None, options: ExportOptions | None = None
+) -> tuple[Path, list[str]]:
     """Exports a run. Returns where it was written, and a warning for whatever the record lacks."""
     chosen = format_named(name)
+    options = options or ExportOptions()
+    if options.only_passed and not chosen.takes_only:
+        raise InputError(f"--only is for atif and chat. A {name} export has every episode.")
+    if not options.images and not chosen.takes_no_images:
+        raise InputError(f"--no-images is for atif and chat, and has no effect on {name}.")
     output = output or folder.path / "exports" / chosen.default_name
     check_output(output, is_folder=chosen.is_folder)
-    run = ExportedRun(folder)
+    run = ExportedRun(folder, options)
+    if options.only_passed and not any(map(is_exemplary, run.result.episodes)):
+        raise InputError(
+            "No episode passed strictly and within its policies, so there is nothing to export."
+        )
     with writing_to(output):
         if chosen.is_folder:
             output.mkdir(parents=True, exist_ok=True)

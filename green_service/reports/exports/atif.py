@@ -1,5 +1,6 @@
 """Exports a run in the Agent Trajectory Interchange Format (ATIF), v1.8."""
 
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
@@ -10,20 +11,23 @@ from green_service.records.verdict import Outcome
 from green_service.reports.exports.exported_run import ExportedRun
 from green_service.reports.stored_episode import StoredEpisode
 from green_service.store.files import write_atomically
+from webassay.actions import names_in
+from webassay.policies import format_policy_context
 from webassay.protocol import Usage
+from webassay.tools import tools_for
 
 Json = dict[str, Any]
 _REPEATED = {"action_history", "screenshots", "goal", "usage", "n_steps"}
 """The details of a result that the trajectory already holds."""
 _TIMES = {"agent_seconds", "environment_seconds"}
-_EXTRA_OF_A_STEP = {"action", "url", "error", "target", "dialog", "reward", *_TIMES}
+_EXTRA_OF_A_STEP = {"continues", "action", "url", "error", "target", "dialog", "reward", *_TIMES}
 
 
 def write(run: ExportedRun, output: Path) -> None:
     """Writes a folder for each episode, with its trajectory and screenshots."""
     for episode in run.episodes():
         folder = run.episode_folder(episode, output)
-        images = run.write_screenshots(episode, folder / "images")
+        images = run.write_screenshots(episode, folder / "images") if run.options.images else {}
         pages = [_page(run, episode, step, images.get(step.index)) for step in episode.steps]
         trajectory = _trajectory(run, episode, pages)
         write_atomically(folder / "trajectory.json", to_json(trajectory, indent=1))
@@ -32,7 +36,11 @@ def write(run: ExportedRun, output: Path) -> None:
 def _trajectory(run: ExportedRun, episode: StoredEpisode, pages: list[list[Json]]) -> Json:
     agent = run.folder.plan.agent
     usage = Usage.total(step.usage for step in episode.steps)
-    steps = [{"source": "user", "message": [_text(episode.goal), *pages[0]]}]
+    if episode.result.outcome is not Outcome.CANCELED:  # An MCP agent reports it only at the end.
+        usage = episode.result.details.usage
+    policies = format_policy_context([policy.told for policy in episode.task.policies])
+    told = [_text(text) for text in (episode.goal, policies) if text] or [_text("")]
+    steps = [{"source": "user", "message": [*told, *pages[0]]}]
     for step, page in zip(episode.steps[1:], pages[1:], strict=True):
         steps.append(_agent_step(step, page))
         if step.user_reply:
@@ -44,6 +52,10 @@ def _trajectory(run: ExportedRun, episode: StoredEpisode, pages: list[list[Json]
             "name": agent.profile.name,
             "version": str(agent.card.get("version") or "unknown"),
             "model_name": episode.result.model,
+            "tool_definitions": [
+                {"type": "function", "function": asdict(tool)}
+                for tool in tools_for(names_in(run.folder.plan.action_subsets(episode.task)))
+            ],
         },
         steps=[{"step_id": number} | step for number, step in enumerate(steps, 1)],
         notes="The episode did not finish." if episode.result.outcome is Outcome.CANCELED else None,

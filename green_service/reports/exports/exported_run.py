@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterator
+from dataclasses import dataclass
 from pathlib import Path
 
 from green_service.records.episode import Blob
@@ -19,6 +20,19 @@ from webassay.text import clip, counted
 _MAX_NAMED = 20
 
 
+@dataclass(frozen=True)
+class ExportOptions:
+    """What to leave out of an export."""
+
+    only_passed: bool = False
+    images: bool = True
+
+
+def is_exemplary(episode: EpisodeResult) -> bool:
+    """Returns whether an episode passed strictly, and within any policies."""
+    return episode.strict_success and episode.cup is not False
+
+
 def label(episode: EpisodeResult) -> str:
     """Returns the name by which an episode is shown: its task, seed and repeat."""
     repeat = f" repeat {episode.repeat}" if episode.repeat else ""
@@ -31,7 +45,8 @@ def reasons(episode: EpisodeResult) -> list[str]:
         return []
     details = episode.details
     overridden = {override.rubric for override in details.overrides}
-    found = [f"Overridden{_on(o.rubric)}: {o.note}" for o in details.overrides if not o.passed]
+    found = [f"{details.cause}: {details.cause.meaning}"] if details.cause else []
+    found += [f"Overridden{_on(o.rubric)}: {o.note}" for o in details.overrides if not o.passed]
     found.append(episode.error)
     found += [f"Damaged record: {damage}." for damage in episode.damage if not damage.superseded]
     found += [verdict.reason for verdict in details.verdicts if not verdict.passed]
@@ -50,8 +65,9 @@ def _on(rubric: str | None) -> str:
 class ExportedRun:
     """A run that is being exported: its result, its episodes, and the gaps found so far."""
 
-    def __init__(self, folder: RunFolder) -> None:
+    def __init__(self, folder: RunFolder, options: ExportOptions) -> None:
         self.folder = folder
+        self.options = options
         self.result = build_result(folder)
         self.names = _episode_names(folder.plan.episodes)
         """For each episode, a name that is unique in the run and safe as a file's name."""
@@ -81,6 +97,8 @@ class ExportedRun:
     def episodes(self) -> Iterator[StoredEpisode]:
         """Yields the episodes that have steps, finished or not, reading one at a time."""
         for planned, result in zip(self.folder.plan.episodes, self.result.episodes, strict=True):
+            if self.options.only_passed and not is_exemplary(result):
+                continue
             episode = StoredEpisode(self.folder, planned, result)
             taken = len(result.details.action_history)
             if result.outcome is not Outcome.CANCELED and len(episode.steps) <= taken:

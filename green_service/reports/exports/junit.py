@@ -48,7 +48,12 @@ def _case(episode: EpisodeResult) -> Element:
     )
     if tag := _tag(episode):
         why = reasons(episode) or [episode.stop_reason.replace("_", " ")]
-        problem = SubElement(case, tag, type=episode.outcome.value, message=_legal(why[0]))
+        problem = SubElement(
+            case,
+            tag,
+            type=episode.outcome.value,
+            message=_legal(" ".join(why[:2] if details.cause else why[:1])),
+        )
         problem.text = _legal("\n".join(why))
     if details.goal:
         actions = [f"{n}. {action}" for n, action in enumerate(details.action_history, 1)]

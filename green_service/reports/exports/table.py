@@ -45,6 +45,9 @@ def _row(run: ExportedRun, episode: EpisodeResult) -> dict[str, object]:
         "goal": details.goal or task.goal,
         "answer": details.answer,
         "reason": " ".join(reasons(episode)),
+        "cause": details.cause,
+        "overridden": bool(details.overrides),
+        "broken_rules": ", ".join(broken.policy for broken in episode.violations or []),
     }
 
 

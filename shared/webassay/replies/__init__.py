@@ -8,12 +8,13 @@ from webassay.actions import ALIASES, SIGNATURES
 from webassay.calls import Call, Shape, read_call
 from webassay.errors import NoAction
 from webassay.protocol import Usage
-from webassay.replies.json_forms import calls_in, notes_in
+from webassay.replies.json_forms import calls_in, names_an_action, notes_in
 from webassay.replies.nested_tags import read_nested_tags
 from webassay.text import nests_too_deep
 
 MAX_REPLY_CHARACTERS = 200_000
 _MAX_FALSE_STARTS = 100
+_MAX_CALLS_IN_A_ROW = 200
 _HOW_TO_REPLY = "End your reply with one call in a fence, such as ```click('12')```."
 
 THINK_TAG = re.compile(r"<(?P<ends_thinking>/)?(?:seed:)?think(?:ing)?>")
@@ -22,7 +23,7 @@ _THINK_END = re.compile(r"</(?:seed:)?think(?:ing)?>")
 # An action opens a line, a fence or a tag, and is the last thing before one closes.
 _MARKED = r"```(?:[\w+-]{1,20}+(?=\s))?\s*+|<(?:action|json)>\s*+|(?P<tool_call><tool_call>\s*+)"
 _LABEL = r"(?:\*\*)?(?:Next |Final )?(?i:action)(?:\*\*)?:(?:\*\*)?[ \t]*+"
-_LINE = rf"(?:^|(?<=think>)|(?<=thinking>))[ \t]*+(?:{_LABEL})?`?[ \t]*+"
+_LINE = rf"(?:^|(?<=think>)|(?<=thinking>))[ \t]*+(?P<label>{_LABEL})?`?[ \t]*+"
 _START = r"[A-Za-z_]\w*+\(|\{|\[\s*+[{\"]|<function="
 _LANDMARK = re.compile(
     rf"(?:(?P<marked>{_MARKED})|{_LINE})(?={_START})|(?P<think_tag>{THINK_TAG.pattern})",
@@ -31,7 +32,9 @@ _LANDMARK = re.compile(
 _CLOSER = re.compile(
     r";?(?:[ \t]*+#[^\n`]*+)?\s*+(?:```|</(?:action|json|tool_call)>|`?\s*+(?:\Z|<think))"
 )
-_BETWEEN_CALLS = re.compile(r"[;,]?(?:\s++|#[^\n]*+)*+")
+_END_OF_BLOCK = re.compile(r"```|</(?:action|json|tool_call)>|\Z")
+_BETWEEN_CALLS = re.compile(rf"[;,]?(?:\s++|#[^\n]*+)*+(?:{_LABEL})?")
+_USAGE = re.compile(r"(\w++)\(([\w, ]*+)\)")
 _CALL_HEAD = re.compile(r"([A-Za-z_]\w*+)\(")
 _MARKUP = re.compile(rf"```[\w+-]*+\s*+\Z|</?(?:action|json)>|{THINK_TAG.pattern}")
 
@@ -91,8 +94,8 @@ def _read(text: str) -> ParsedReply:
         return ParsedReply(problem=f"{problem} {_HOW_TO_REPLY}", reasoning=text.strip())
     # Reasoning may quote code or earlier actions, so the last real action is the one meant.
     chosen = ([each for each in found if each.is_real] or found)[-1]
-    if tool_calls := [each for each in found if each.is_tool_call]:
-        chosen = _joined(tool_calls)  # These tags are never a draft, so all of them are meant.
+    if chosen.is_tool_call:  # These tags are never a draft, so all of them are meant.
+        chosen = _joined([each for each in found if each.is_tool_call])
     reasoning = chosen.reply.reasoning or _MARKUP.sub("", text[: chosen.start]).strip()
     return replace(chosen.reply, reasoning=reasoning)
 
@@ -112,34 +115,44 @@ def _find_candidates(text: str) -> tuple[list[_Candidate], str]:
     found: list[_Candidate] = []
     problem = "The reply holds no action."
     position = false_starts = 0
+    last_end = max((end.end() for end in _THINK_END.finditer(text)), default=0)
     while landmark := _LANDMARK.search(text, position):
         position = landmark.end()
         if landmark["think_tag"]:
             problem = "The reply holds no action outside its think tags."
             if landmark["ends_thinking"]:  # Some servers put the opening tag in the prompt.
                 found.clear()
-            elif end := _THINK_END.search(text, position):
+            elif position < last_end and (end := _THINK_END.search(text, position)):
                 position = end.end()
-            else:
+            elif _begins_a_line(text, landmark.start()):  # Otherwise a sentence only mentions it.
                 return found, "The reply's think tag is never closed, so it holds no action."
             continue
         is_tool_call = bool(landmark["tool_call"])
+        is_announced = is_tool_call or bool(landmark["label"])
         try:
             reply, end_of_calls = _read_calls(text, position)
+            is_closed = _CLOSER.match(text, end_of_calls)
+            if is_tool_call and not is_closed:
+                raise NoAction("Expected </tool_call> after the call.")
         except NoAction as error:
             problem = f"The action could not be read. {error}"
-            # An earlier draft must not be carried out in place of a broken final action.
-            if is_tool_call or (landmark["marked"] and _starts_an_action(text, position)):
+            # Neither an earlier draft nor the rest of its block may run in a broken action's place.
+            if is_announced or (landmark["marked"] and _starts_an_action(text, position)):
                 broken = ParsedReply(problem=f"{problem} {_HOW_TO_REPLY}")
                 found.append(_Candidate(landmark.start(), broken, True, is_tool_call))
+                if landmark["marked"] and (block_end := _END_OF_BLOCK.search(text, position)):
+                    position = block_end.end() - 1
             position += 1
             false_starts += 1
             if false_starts == _MAX_FALSE_STARTS:
                 return [], problem
             continue
+        if is_closed:  # Otherwise it is part of a sentence.
+            is_real = (
+                is_announced or _is_real(reply) or names_an_action(text[position:end_of_calls])
+            )
+            found.append(_Candidate(landmark.start(), reply, is_real, is_tool_call))
         position = end_of_calls
-        if _CLOSER.match(text, position):  # Otherwise it is part of a sentence.
-            found.append(_Candidate(landmark.start(), reply, _is_real(reply), is_tool_call))
     return found, problem
 
 
@@ -147,14 +160,22 @@ def _is_action(name: str) -> bool:
     return name in SIGNATURES or name in ALIASES
 
 
+def _begins_a_line(text: str, start: int) -> bool:
+    return not text[max(start - 100, 0) : start].rpartition("\n")[2].strip()
+
+
 def _starts_an_action(text: str, start: int) -> bool:
-    head = _CALL_HEAD.match(text, start)
-    return bool(head and _is_action(head[1]))
+    """Returns whether what cannot be read was meant as an action. `fill(bid, value)` is not."""
+    usage = _USAGE.match(text, start)
+    if usage and usage[1] in SIGNATURES:
+        return not set(usage[2].replace(",", " ").split()) <= set(SIGNATURES[usage[1]].parameters)
+    if head := _CALL_HEAD.match(text, start):
+        return _is_action(head[1])
+    return names_an_action(text[start : start + 300])
 
 
 def _is_real(reply: ParsedReply) -> bool:
-    """A model family's own calls have names that are not known here, and only keywords."""
-    return any(_is_action(c.name) or c.shape or (c.kwargs and not c.args) for c in reply.calls)
+    return any(_is_action(call.name) or call.shape for call in reply.calls)
 
 
 def _read_calls(text: str, start: int) -> tuple[ParsedReply, int]:
@@ -170,7 +191,9 @@ def _read_calls(text: str, start: int) -> tuple[ParsedReply, int]:
         if not following.calls:
             raise NoAction(following.problem)
         calls += following.calls
-    return replace(reply, calls=tuple(calls)), end
+        if len(calls) > _MAX_CALLS_IN_A_ROW:
+            raise NoAction(f"It has over {_MAX_CALLS_IN_A_ROW} calls in a row.")
+    return (replace(reply, calls=tuple(calls)) if reply.calls else reply), end
 
 
 def _read_one(text: str, start: int) -> tuple[ParsedReply, int]:

@@ -1,6 +1,7 @@
 """Reads the calls in a JSON reply, in each shape that providers and agent frameworks give them."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
@@ -19,16 +20,23 @@ _NEEDS_ACTION = 'The JSON needs an "action", as in {"action": "click(\'12\')"}.'
 
 _WRAPPERS = ("actions", "tool_calls", "tool_call", "function", "function_call", "functionCall")
 _NAMES = ("action", "name", "tool", "tool_name", "function")
-_ARGUMENTS = ("arguments", "params", "parameters", "input", "args", "action_input", "tool_input")
+_CONTAINERS = ("arguments", "params", "parameters", "input", "args", "action_input", "tool_input")
 _REASONING = ("reasoning", "thought", "thinking")
 _NOTES = frozenset(
     [
         *_REASONING,
-        *("usage", "explanation", "rationale", "confidence", "logs"),
+        *("usage", "explanation", "rationale", "confidence", "description", "comment", "logs"),
+        *("id", "step", "timestamp", "role", "memory", "plan", "observation"),
         *("call_id", "caller", "toolset_name", "thoughtSignature", "thought_signature"),
     ]
 )
 """Fields that say something about a call, and are none of its arguments."""
+_ANSWERS = ("answer", "final_answer")
+_MAYBE_ANSWERS = ("result", "message", "output", "response", "content", "reason", "value")
+_ARGUMENT_NAMES = frozenset(
+    [parameter for action in SIGNATURES.values() for parameter in action.parameters]
+) | {"coordinate", "start_coordinate", "point", "keys", "pixels", "direction", "selector"}
+"""Wherever one of these stands, it was meant for the call."""
 _TOOL_CALL_TYPES = ("function", "function_call", "tool_call", "tool_use", "computer_call")
 _PROSE_TYPES = ("text", "thinking", "redacted_thinking", "reasoning", "message")
 
@@ -53,6 +61,11 @@ def notes_in(value: Any) -> tuple[str, Usage | None]:
     return reasoning, plausible_usage(value.get("usage"))
 
 
+def names_an_action(json_text: str) -> bool:
+    """Returns whether JSON, which may be broken, begins like a call."""
+    return any(f'"{key}"' in json_text[:300] for key in ("action", "arguments", "tool_calls"))
+
+
 def plausible_usage(reported: Any) -> Usage | None:
     """Returns the usage that an agent reported, less any amount too large for one step."""
     if reported is None:
@@ -73,32 +86,37 @@ def _calls_in_object(fields: Fields, read_text: ReadText) -> list[Call]:
     kind = fields.get("type")
     if kind == "custom":
         raise NoAction("The CLA action is not valid. A custom action is code, and is never run.")
-    if inner := _wrapped(fields):
-        return calls_in(inner, read_text)
     name_key = next((key for key in _NAMES if isinstance(fields.get(key), str)), None)
+    if inner := _wrapped(fields, has_a_name=name_key is not None):
+        return calls_in(inner, read_text)
     is_typed = isinstance(kind, str) and kind not in _TOOL_CALL_TYPES
     if is_typed and (name_key is None or kind == "read_download"):
-        return [Call(str(kind), kwargs=_others(fields, "type"), shape=Shape.TYPED)]
+        return [Call(str(kind), kwargs=_others(fields, "type", "status"), shape=Shape.TYPED)]
     if name_key is None:
         return _named_by_key(fields)
     name = fields[name_key]
-    envelope = [name_key, "type", "id"] if kind in _TOOL_CALL_TYPES else [name_key]
+    envelope = [name_key, "type", "status"] if kind in _TOOL_CALL_TYPES else [name_key, "type"]
     beside = _others(fields, *envelope)
     if not name.isidentifier():
         *earlier, last = read_text(name)
-        return [*earlier, _with_arguments_beside(last, beside)]
-    call = _with_arguments(name, beside)
+        return [*earlier, _completed(last, beside, is_flat=False)]
+    call = _completed(Call(name), beside, is_flat=beside.keys().isdisjoint(_CONTAINERS))
     if kind == "tool_use" and fields.get("toolset_name") != "browser":
         call = replace(call, shape=Shape.TOOL_USE)
     return [call]
 
 
-def _wrapped(fields: Fields) -> Any:
+def _wrapped(fields: Fields, *, has_a_name: bool) -> Any:
     """Returns the call or the list of calls that the object only passes on, if it does."""
-    for key in ("action", *_WRAPPERS):
-        if fields.get(key) and isinstance(fields[key], dict | list):
-            return fields[key]
-    return fields.get("content") if fields.get("role") == "assistant" else None
+    for key in ["action"] if has_a_name else ["action", *_WRAPPERS]:
+        inner = fields.get(key)
+        if inner and isinstance(inner, list):
+            return inner
+        if inner and isinstance(inner, dict):
+            is_for_it = {*_ARGUMENT_NAMES, *_CONTAINERS, *_ANSWERS} - {"name", "reason", "index"}
+            return {name: fields[name] for name in fields.keys() & is_for_it} | inner
+    is_a_message = fields.get("role") == "assistant" and not has_a_name
+    return fields.get("content") if is_a_message else None
 
 
 def _others(fields: Fields, *used: str) -> Fields:
@@ -113,41 +131,42 @@ def _named_by_key(fields: Fields) -> list[Call]:
     raise NoAction(_NEEDS_ACTION)
 
 
-def _with_arguments(name: str, beside: Fields) -> Call:
-    """Returns the call, whose arguments stand either under one key or beside its name."""
-    keys = [key for key in _ARGUMENTS if key in beside]
-    if not keys:
-        if name != "report_infeasible":
-            beside.pop("reason", None)
-        return Call(name, kwargs=beside)
-    keys = [key for key in keys if beside[key] not in ({}, [], "")] or keys[:1]
+def _completed(call: Call, beside: Fields, *, is_flat: bool) -> Call:
+    """Returns the call with the arguments that stand beside it, or under a key such as `input`.
+
+    A field that may be an argument is passed on even if the action lacks it, so that the call is
+    refused and nothing is dropped. In the flat form, that is any field.
+    """
+    contained = _contained_arguments(beside)
+    if isinstance(contained, list):
+        call = replace(call, args=call.args or contained)
+    else:
+        call = replace(call, kwargs=contained | call.kwargs)
+    signature = SIGNATURES.get(ALIASES.get(call.name, call.name))
+    added = {key: value for key, value in beside.items() if key not in _CONTAINERS}
+    if signature is None:  # It is a model family's own call.
+        return replace(call, kwargs=added | call.kwargs)
+    given = {*signature.parameters[: len(call.args)], *call.kwargs}
+    may_matter = _ARGUMENT_NAMES - {"reason", "name", "url"} | set(signature.parameters)
+    if signature.name == "finish" and "text" not in given:
+        for key in beside.keys() & _ANSWERS:
+            added.setdefault("text", added.pop(key))
+        if "text" not in added:
+            may_matter |= set(_MAYBE_ANSWERS)
+    if is_flat and signature.required:
+        may_matter |= added.keys() - {"reason"}
+    added = {key: value for key, value in added.items() if key in may_matter - given}
+    return replace(call, kwargs=added | call.kwargs)
+
+
+def _contained_arguments(beside: Fields) -> Fields | list[Any]:
+    keys = [key for key in _CONTAINERS if beside.get(key) not in (None, {}, [], "")]
     if len(keys) > 1:
         raise NoAction(f'Give the arguments once, and not under both "{keys[0]}" and "{keys[1]}".')
-    arguments = beside[keys[0]]
-    if arguments == "":
-        arguments = {}
+    arguments = beside[keys[0]] if keys else {}
     if isinstance(arguments, str):  # as OpenAI's tool calls write them
-        try:
+        with suppress(ValueError):
             arguments = load_json(arguments)
-        except ValueError:
-            arguments = None
-    if isinstance(arguments, list):
-        return _with_arguments_beside(Call(name, args=arguments), beside)
-    if isinstance(arguments, dict):
-        return _with_arguments_beside(Call(name, kwargs=arguments), beside)
+    if isinstance(arguments, list | dict):
+        return arguments
     raise NoAction(f'"{keys[0]}" must be an object, as in {{"bid": "12"}}.')
-
-
-def _with_arguments_beside(call: Call, beside: Fields) -> Call:
-    """Adds arguments that stand outside the call, as `text` does beside `"action": "finish()"`.
-
-    A field that repeats an argument which the call already has is only a note.
-    """
-    signature = SIGNATURES.get(ALIASES.get(call.name, call.name))
-    if signature is None:
-        return call
-    if signature.name == "finish" and "answer" in beside:
-        beside = {"text": beside["answer"]} | beside
-    missing = signature.parameters[len(call.args) :]
-    added = {name: beside[name] for name in missing if name in beside}
-    return replace(call, kwargs=added | call.kwargs)
