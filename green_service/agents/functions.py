@@ -4,13 +4,16 @@ That runs code, so only the command line and the Python interface call this. Not
 request, a form or a stored plan does.
 """
 
+from hashlib import sha256
+from pathlib import Path
+
 from green_service.agents.local import LocalAgent
 from webassay.errors import InputError, did_you_mean
 from webassay.loading import import_source
 
 
 def load_function_agent(reference: str) -> LocalAgent:
-    """Returns the agent for a function, a class with `act`, or an object of one. Raises InputError."""
+    """Returns the agent for a function, or for a class with `act`. Raises InputError."""
     source, _, name = reference.rpartition(":")
     members = vars(import_source(source))
     if name not in members:
@@ -20,4 +23,6 @@ def load_function_agent(reference: str) -> LocalAgent:
         )
     agent = LocalAgent(members[name])
     agent.record.function = reference
+    if file := members.get("__file__"):
+        agent.record.function_hash = sha256(Path(file).read_bytes()).hexdigest()
     return agent

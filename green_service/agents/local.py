@@ -5,9 +5,11 @@ import inspect
 import json
 import logging
 from collections.abc import AsyncIterator, Awaitable, Callable
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future
 from contextlib import asynccontextmanager
-from functools import cache
+from functools import cache, partial
+from queue import SimpleQueue
+from threading import Thread
 from typing import Any
 
 from pydantic import BaseModel
@@ -17,7 +19,7 @@ from green_service.records.episode import StopReason
 from green_service.records.plan import AgentRecord
 from green_service.records.task import Task
 from webassay.clock import running_timeout
-from webassay.errors import InputError, StopRun
+from webassay.errors import InputError, StopRun, validating
 from webassay.protocol import AgentProfile, Observation, Reply
 from webassay.text import clip
 
@@ -59,6 +61,9 @@ class LocalAgent:
         name = getattr(source, "__name__", type(source).__name__)
         _check_callable(source, name)
         profile = getattr(source, "profile", None)
+        if isinstance(profile, dict):
+            with validating("The agent's profile is not valid. {problems}."):
+                profile = AgentProfile.model_validate(profile, extra="forbid")
         if not isinstance(profile, AgentProfile):
             profile = AgentProfile()
         usual = {"name": name, "description": "A local function."}
@@ -68,8 +73,7 @@ class LocalAgent:
 
     @asynccontextmanager
     async def conversation(self, context_id: str, timeout: float, task: Task) -> AsyncIterator[Act]:
-        # A thread of its own, so that a function that blocks holds up no other episode.
-        thread = ThreadPoolExecutor(1)
+        thread = _EpisodeThread()
         function = cache(self._function_for_an_episode)
 
         def call(observation: Observation) -> Any:
@@ -79,13 +83,11 @@ class LocalAgent:
                 raise RuntimeError("The agent called sys.exit.") from error
 
         async def act(observation: Observation, _: str) -> list[str]:
-            loop = asyncio.get_running_loop()
             try:
                 async with running_timeout(timeout) as deadline:
-                    answer = await loop.run_in_executor(thread, call, observation)
+                    answer = await thread.run(partial(call, observation))
                     if inspect.isawaitable(answer):
                         answer = await answer
-                    return reply_parts(answer)
             except StopRun:
                 raise
             except Exception as error:
@@ -94,16 +96,47 @@ class LocalAgent:
                 logging.getLogger("webassay").exception("The agent raised an exception")
                 detail = f"The agent raised {type(error).__name__}. The log has the details."
                 raise AgentFault(StopReason.AGENT_FAILED, clip(detail, 500)) from None
+            try:
+                return reply_parts(answer)
+            except (TypeError, ValueError) as error:
+                detail = f"The agent returned no action. {error}"
+                raise AgentFault(StopReason.AGENT_FAILED, clip(detail, 500)) from None
 
         try:
             yield act
         finally:
-            thread.shutdown(wait=False)
+            thread.close()
 
     def _function_for_an_episode(self) -> Function:
-        agent = self._source() if isinstance(self._source, type) else self._source
-        function: Function = agent if _is_function(agent) else agent.act
+        function: Function = self._source if _is_function(self._source) else self._source().act
         return function
+
+
+class _EpisodeThread:
+    """Runs one episode's calls, so that a function that blocks holds up no other episode.
+
+    Python waits for an executor's threads when it exits, so a hung agent would hang the command.
+    """
+
+    def __init__(self) -> None:
+        self._calls: SimpleQueue[tuple[Callable[[], Any], Future[Any]] | None] = SimpleQueue()
+        Thread(target=self._work, daemon=True).start()
+
+    async def run(self, call: Callable[[], Any]) -> Any:
+        outcome: Future[Any] = Future()
+        self._calls.put((call, outcome))
+        return await asyncio.wrap_future(outcome)
+
+    def close(self) -> None:
+        self._calls.put(None)
+
+    def _work(self) -> None:
+        for call, outcome in iter(self._calls.get, None):
+            if outcome.set_running_or_notify_cancel():
+                try:
+                    outcome.set_result(call())
+                except BaseException as error:
+                    outcome.set_exception(error)
 
 
 def _is_function(source: object) -> bool:
@@ -117,7 +150,12 @@ def _check_callable(source: Any, name: str) -> None:
     if isinstance(source, type):
         if not _takes(source):
             raise InputError(f"The class {name!r} must be one that can be made with no arguments.")
-    elif not _takes(source if callable(source) else source.act, "observation"):
+    elif not callable(source):
+        raise InputError(
+            f"The agent is one object of {name!r}, whose state all episodes would share. "
+            "Give the class, so that each episode gets its own."
+        )
+    elif not _takes(source, "observation"):
         raise InputError(f"The agent {name!r} must take one argument, the observation.")
 
 

@@ -11,7 +11,7 @@ from webassay.errors import WebassayError
 
 def doctor(
     agent: Annotated[
-        str | None, opt.agent("Check this A2A agent: read its card and play one step.")
+        str | None, opt.agent("Check this A2A address or FILE.py:FUNCTION, by playing one step.")
     ] = None,
     agent_token: opt.AgentToken = None,
     install_browser: Annotated[

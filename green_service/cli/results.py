@@ -44,7 +44,10 @@ def show_result(
         _suggest_judging(result.episodes, folder, judge)
     if result.state is not RunState.FINISHED:
         note(f"Stopped early. {result.reason}", "yellow")
-        note(f"Finish it with: webassay resume {shlex.quote(str(folder.path))}")
+        command = ["webassay", "resume", str(folder.path)]
+        if function := folder.plan.agent.function:
+            command += ["--agent", function]
+        note(f"Finish it with: {shlex.join(command)}")
 
 
 def _show_unscored_answers(episodes: list[EpisodeResult]) -> None:

@@ -27,6 +27,8 @@ class AgentRecord(BaseModel):
     """The `webassay white` options that start that agent."""
     function: str | None = Field(default=None, exclude_if=lambda name: name is None)
     """How the function or class was named. It is only shown, and is never loaded from here."""
+    function_hash: str | None = Field(default=None, exclude_if=lambda digest: digest is None)
+    """The SHA-256 of the file that held it."""
     profile: AgentProfile
     card: dict[str, JsonValue] = {}
 

@@ -67,7 +67,9 @@ class EpisodeView(StoredEpisode):
         """Returns what the agent's model was sent and said at a step, laid out for reading."""
         stored = self.text(step.model_calls)
         try:
-            return "\n".join(_outline(load_json(stored)[MODEL_CALLS_KEY]))
+            calls = load_json(stored)[MODEL_CALLS_KEY]
+            answers_first = [{"response": call["response"]} | call for call in calls]
+            return "\n".join(_outline(answers_first))
         except (ValueError, LookupError, TypeError):  # There is none, or it was cut.
             return stored
 

@@ -1,13 +1,17 @@
 """The checks of `webassay doctor`. Each yields what is well, and raises at the first fault."""
 
 import platform
+import shlex
 from collections.abc import AsyncIterator, Mapping
 from contextlib import asynccontextmanager
 from importlib.metadata import version
 from time import monotonic
 
+from green_service.agents import AgentClient
+from green_service.agents.functions import load_function_agent
 from green_service.agents.keys import MODEL_KEY
 from green_service.episode.episode import Episode
+from green_service.records.agent_settings import names_a_function
 from green_service.records.config import DEFAULT_TASKS, Config
 from green_service.runs.preflight import preflight
 from green_service.runs.scratch import scratch_episode
@@ -45,16 +49,30 @@ async def check_install(environ: Mapping[str, str], may_install: bool) -> AsyncI
 
 
 async def check_agent(
-    url: str, token: str | None, environ: Mapping[str, str]
+    name: str, token: str | None, environ: Mapping[str, str]
 ) -> AsyncIterator[str]:
-    """Reads an agent's card, and has it play one step."""
+    """Reads the card of the agent at an address, or loads a function, and has it play one step."""
     from green_service.agents.remote import RemoteAgent
     from green_service.agents.transport import AgentAccess
 
-    agent = await RemoteAgent.connect(url, AgentAccess(token))
+    agent: AgentClient
+    if names_a_function(name):
+        agent = load_function_agent(name)
+        yield f"{name} loads"
+    else:
+        agent = await RemoteAgent.connect(name, AgentAccess(token))
+        interface = agent.card.supported_interfaces[0]
+        yield (
+            f"The card names {agent.record.profile.name!r}: "
+            f"A2A {interface.protocol_version} at {interface.url}"
+        )
     profile = agent.record.profile
-    interface = agent.card.supported_interfaces[0]
-    yield f"The card names {profile.name!r}: A2A {interface.protocol_version} at {interface.url}"
+    if profile.mcp or profile.drive:
+        yield (
+            "It plays whole episodes by itself, so it was sent no step. Try one: "
+            f"webassay run {DEFAULT_TASKS[0]} --agent {shlex.quote(name)}"
+        )
+        return
     with Pool(environ) as pool:
         await pool.browser_version()  # It names the cure if no browser starts.
         async with (

@@ -14,7 +14,12 @@ from green_service.episode.tracing import trace_warnings
 from green_service.records.config import MAX_EPISODES, Config
 from green_service.records.plan import AgentRecord, Plan, PlannedEpisode
 from green_service.records.task import Task
-from green_service.runs.protocol import chosen_actions, protocol_warnings, with_the_cards_wishes
+from green_service.runs.protocol import (
+    check_fits_the_agent,
+    chosen_actions,
+    protocol_warnings,
+    with_the_cards_wishes,
+)
 from green_service.runs.resets import order_warnings
 from green_service.store.drift import credential_names, task_files
 from green_service.store.fingerprints import hash_files, task_hash
@@ -109,7 +114,7 @@ def make_plan(
     if config.dialect or request.shows_screenshots:
         usual_channels.append("screenshot")
     file_hashes = hash_files(tasks)
-    return Plan(
+    plan = Plan(
         run_id=request.run_id or new_run_id(request.a2a_task_id),
         created=datetime.now(UTC),
         a2a_task_id=request.a2a_task_id,
@@ -137,6 +142,8 @@ def make_plan(
         credentials={task.name: credential_names(task) for task in tasks if task.access},
         episodes=episodes,
     )
+    check_fits_the_agent(plan)
+    return plan
 
 
 def _check_drivable(tasks: list[Task]) -> None:

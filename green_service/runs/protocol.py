@@ -1,8 +1,11 @@
-"""Applies a benchmark's published rules to a plan, and warns when a score will not compare."""
+"""Fits a plan to the agent's card and to a benchmark's published rules."""
 
 from green_service.records.config import Config
+from green_service.records.plan import Plan
 from green_service.records.task import Task
 from green_service.tasks.suite import suite_of
+from webassay.actions import names_in
+from webassay.errors import InputError
 from webassay.protocol import AgentProfile
 
 
@@ -26,6 +29,26 @@ def with_the_cards_wishes(config: Config, profile: AgentProfile) -> Config:
         chosen["viewport"] = config.viewport or profile.viewport
         chosen["max_batch"] = config.max_batch or profile.max_batch
     return config.model_copy(update=chosen)
+
+
+def check_fits_the_agent(plan: Plan) -> None:
+    """Raises InputError for settings under which a computer-use agent could only miss."""
+    profile, dialect = plan.agent.profile, plan.config.dialect
+    if dialect is None or plan.config.drive:
+        return
+    if profile.dialect not in (None, dialect):
+        raise InputError(
+            f"The agent writes the dialect {profile.dialect}, so with --dialect {dialect} its clicks "
+            "would land elsewhere. Leave --dialect out."
+        )
+    if profile.observe == ["screenshot"] and "screenshot" not in plan.observe:
+        raise InputError("The agent plays from screenshots alone. Add screenshot to --observe.")
+    for task in plan.tasks:
+        if "mouse_click" not in names_in(plan.action_subsets(task)):
+            raise InputError(
+                f"An agent in the dialect {dialect} acts on points, and in {task.name!r} it could not. "
+                "Add coord to --actions, or leave out --actions and --protocol published."
+            )
 
 
 def protocol_warnings(config: Config, tasks: list[Task]) -> list[str]:

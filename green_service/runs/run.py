@@ -35,6 +35,7 @@ if TYPE_CHECKING:
     from green_service.runs.judging import JudgeJob, Judging
 
 _CALLER = AgentProfile(name="Python environment", description="Stepped through green_service.gym.")
+_AGENT_EDITED = "The agent's file was changed before a resume, so the score mixes two versions."
 
 
 class Run:
@@ -139,6 +140,8 @@ class Run:
         connecting = connect_agent(choice, self._config.step_timeout, host.environ)
         self._agent = await self._held.enter_async_context(connecting)
         _check_same_agent(plan.agent, self._agent.record)
+        if self._agent.record.function_hash not in (None, plan.agent.function_hash):
+            self.folder.add_warnings([_AGENT_EDITED])
         tasks = [plan.tasks_by_name[name] for name in dict.fromkeys(e.task_name for e in due)]
         restore_access(tasks, host.environ, given_vars or {})
         self.folder.add_warnings(await preflight(tasks, host.environ, allow_code=host.allow_code))

@@ -327,3 +327,17 @@ NAMES = st.sampled_from(
 )
 def test_any_call_gives_actions_or_a_reason(dialect, key, name, arguments):
     assert understood({key: name, **arguments}, dialect).removeprefix("refused: ").encode()
+
+
+def test_a_call_in_pixels_is_not_read_in_another_familys_units():
+    assert "form of the dialect anthropic" in understood(
+        {
+            "type": "tool_use",
+            "name": "computer_use",
+            "input": {"action": "left_click", "coordinate": [5, 5]},
+        },
+        "qwen",
+    )
+    assert "form of the dialect openai" in understood(
+        {"type": "click", "x": 550, "y": 50}, "gemini"
+    )

@@ -42,6 +42,19 @@ class Needy:
     def __init__(self, key): ...
     def act(self, observation): ...
 number = 3
+shared = Careful()
+
+def hangs(observation):
+    __import__("threading").Event().wait()
+
+def silent(observation): ...
+
+def looks(observation):
+    return act(observation) if observation.screenshot else "noop()"
+looks.profile = {"observe": ["axtree", "screenshot"]}
+
+def pointing(observation): ...
+pointing.profile = AgentProfile(dialect="anthropic", observe=["screenshot"])
 """
 TASK = "miniwob.click-test"
 
@@ -70,8 +83,41 @@ def test_a_stored_run_never_loads_its_function_by_itself(home):
     assert "cannot mix" in " ".join(
         refusal("resume", stopped["run_id"], "--agent", "other.py:act", cwd=home).split()
     )
+    (home / "mine.py").write_text(AGENTS + "# edited")
     again = ["--agent", "mine.py:act", "--max-tokens", 100]
-    assert result_of("resume", stopped["run_id"], *again, cwd=home)["score"] == 2
+    resumed = result_of("resume", stopped["run_id"], *again, cwd=home)
+    assert resumed["score"] == 2
+    assert "mixes two versions" in " ".join(resumed["warnings"])
+
+
+def test_a_profile_may_be_a_dict_and_doctor_takes_a_function(home):
+    done = webassay("doctor", "--agent", "mine.py:looks", cwd=home)
+    assert "carried out: click(" in done.stdout
+
+
+@pytest.mark.parametrize(
+    ("name", "said"), [("hangs", "No reply within 1 s"), ("silent", "returned no action")]
+)
+def test_a_function_that_gives_no_action_fails_its_episode_and_the_command_ends(home, name, said):
+    done = webassay(
+        "run", TASK, "--agent", f"mine.py:{name}", "--step-timeout", 1, "--json", cwd=home
+    )
+    [episode] = json.loads(done.stdout)["episodes"]
+    assert episode["outcome"] == "agent_error"
+    assert said in json.dumps(episode)
+
+
+@pytest.mark.parametrize(
+    ("flags", "said"),
+    [
+        (["mine.py:shared"], "all episodes would share"),
+        (["mine.py:pointing", "--dialect", "qwen"], "would land elsewhere"),
+        (["mine.py:pointing", "--actions", "bid"], "Add coord to --actions"),
+        (["mine.py:pointing", "--observe", "axtree"], "Add screenshot to --observe"),
+    ],
+)
+def test_a_set_up_that_could_only_score_wrongly_is_refused(home, flags, said):
+    assert said in " ".join(refusal("run", TASK, "--agent", *flags, cwd=home).split())
 
 
 def test_a_function_that_exits_fails_only_its_episode(home):

@@ -11,6 +11,7 @@ from tests.support.episodes import read_move
 from webassay.actions import SIGNATURES
 from webassay.calls import Call
 from webassay.protocol import Reply, Usage
+from webassay.replies import read_reply
 
 TASK = Task(
     name="t",
@@ -386,3 +387,23 @@ def test_notes_beside_an_action_are_no_arguments_and_a_call_sent_twice_is_one():
         == "click('12', button='right')"
     )
     assert move(CLICK, CLICK).written == "click('12')"
+
+
+@pytest.mark.parametrize(
+    ("reply", "bids"),
+    [
+        ("<action>click('5')</action>\n<action>click('6')</action>", ["5", "6"]),
+        ("```\nclick('4')\n```\n```python\nclick('5')\n```\n```click('6')```", ["4", "5", "6"]),
+        ("Action: click('5')\nAction: click('6')", ["5", "6"]),
+        ("```click('5')```\nNo, the other:\n```click('6')```", ["6"]),
+        ("<action>click('5'</action>\n<action>click('6')</action>", []),
+    ],
+)
+def test_blocks_with_nothing_between_them_are_a_batch(reply, bids):
+    assert [call.args[0] for call in read_reply(reply, max_batch=5).calls] == bids
+
+
+def test_a_whole_message_of_geminis_is_read():
+    call = {"functionCall": {"name": "click", "args": {"bid": "5"}}}
+    message = {"role": "model", "parts": [{"text": "Going on.", "thought": True}, call]}
+    assert read_reply(json.dumps(message)).call.kwargs == {"bid": "5"}

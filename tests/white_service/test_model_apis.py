@@ -448,3 +448,17 @@ def test_a_missing_extra_or_model_is_named(tmp_path):
     assert "ANTHROPIC_API_KEY" in refusal(
         *serving, "--model-name", "m", env={"OPENAI_API_KEY": KEY}
     )
+
+
+def test_a_model_with_tools_that_ends_in_words_has_given_its_answer(tmp_path):
+    task = DELETING | {"checks": [{"response_includes": "42"}]}
+    with provider_server(*[chat_says("It is 42.")] * 3) as server:
+        episode, steps, _ = play(tmp_path, task, "tools", server)
+    assert (episode["outcome"], steps[-1].action) == ("passed", "finish('It is 42.')")
+    assert "call finish" in server.bodies[-1]["messages"][-1]["content"]
+
+
+def test_a_model_that_counts_in_other_units_is_refused(tmp_path):
+    options = ["--model-api", "qwen-computer", "--model-name", "Qwen/Qwen2.5-VL-7B"]
+    said = refusal("run", TASK, *options, "--base-url", "http://127.0.0.1:9/v1", cwd=tmp_path)
+    assert "would miss" in " ".join(said.split())

@@ -42,7 +42,8 @@ class CommandAgent:
     async def act(self, observation: Observation) -> Reply:
         address = observation.mcp_url or observation.cdp_url or ""
         if not re.fullmatch(r"(wss?|https?)://[\w.:/\[\]%@~=-]+", address):
-            raise InputError(
+            failure = StopRun if observation.episode_id and not address else InputError
+            raise failure(
                 "This agent operates the browser itself, and needs a cdp_url or an mcp_url. "
                 "Use --drive or --mcp."
             )

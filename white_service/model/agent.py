@@ -3,12 +3,13 @@
 from collections import deque
 
 from webassay.actions import SIGNATURES, bind
+from webassay.calls import Call
 from webassay.clock import Stopwatch
 from webassay.errors import ActionError, StopRun
 from webassay.models.client import ModelClient
 from webassay.models.failures import ContextOverflow, ModelError
 from webassay.prompt import describe_error
-from webassay.protocol import Observation, Reply, Usage
+from webassay.protocol import MAX_BATCH, Observation, Reply, Usage
 from webassay.replies import read_reply
 from webassay.text import clip, encodable
 from white_service.model.asking import Answer, ask
@@ -22,6 +23,7 @@ OUT_OF_TOKENS = (
     "The model uses up its output tokens before it writes anything. "
     "Raise --max-output-tokens, or lower --reasoning-effort."
 )
+_CALL_A_TOOL = "You called no tool. Call one. To give your answer or to end the task, call finish."
 _REMEMBERED_STEPS = 50
 _NOTE_CHARACTERS = 600
 
@@ -54,19 +56,31 @@ class ModelAgent:
         An answer that stays malformed is passed on, so that it is on record and costs a step.
         """
         answers = [await self._ask(observation, [], watch)]
-        reply, problem = _to_reply(answers[-1], observation)
+        reply, problem = self._read(answers[-1], observation)
         while problem and len(answers) < ATTEMPTS:
             correction = [clip(answers[-1].text, _NOTE_CHARACTERS) or "(nothing)", problem]
             try:
                 answers.append(await self._ask(observation, correction, watch))
             except ModelError:
                 break
-            reply, problem = _to_reply(answers[-1], observation)
+            reply, problem = self._read(answers[-1], observation)
         if all(answer.cut_off and not answer.text for answer in answers) and len(answers) > 1:
             raise StopRun(OUT_OF_TOKENS)
+        if self._only_talks(answers[-1]) and (words := encodable(answers[-1].words).strip()):
+            reply = Reply(action=str(Call("finish", [words])))  # Many models end in this way.
         reply.usage = Usage.total(answer.usage for answer in answers)
         reply.model_calls = [answer.record for answer in answers]
         return reply
+
+    def _read(self, answer: Answer, observation: Observation) -> tuple[Reply, str]:
+        reply, problem = _to_reply(answer, observation)
+        return reply, _CALL_A_TOOL if self._only_talks(answer) else problem
+
+    def _only_talks(self, answer: Answer) -> bool:
+        """Returns whether a model that was given tools has answered in words alone."""
+        if not self._settings.calls_functions or answer.has_calls or answer.cut_off:
+            return False
+        return not read_reply(answer.text, MAX_BATCH).calls
 
     async def _ask(
         self, observation: Observation, correction: list[str], watch: Stopwatch

@@ -12,6 +12,7 @@ from webassay.models.client import Json, ModelClient, objects_in
 from webassay.models.responses import is_cut_off, text_in, thoughts_in
 from webassay.pictures import data_url
 from webassay.protocol import ModelCall, Usage
+from webassay.replies import split_thinking
 from webassay.tools import Tool
 from white_service.model.prompt import Prompt
 
@@ -21,6 +22,9 @@ class Answer:
     """What the model said, with its function calls written out so that they read as a reply."""
 
     text: str
+    words: str
+    """Its message alone, without its calls and its thinking."""
+    has_calls: bool
     cut_off: bool
     usage: Usage
     record: ModelCall
@@ -52,7 +56,9 @@ async def _ask_chat(model: ChatModel, prompt: Prompt, later: list[Json], seconds
     messages += cast(list[Message], later)
     tools = list(map(chat_tool, prompt.tools)) or None
     answer = await model.complete(messages, tools=tools, seconds=seconds)
-    return Answer(with_calls_as_text(answer), answer.cut_off, answer.usage, answer.record)
+    text = with_calls_as_text(answer)
+    _, words = split_thinking(answer.text)
+    return Answer(text, words, bool(answer.tool_calls), answer.cut_off, answer.usage, answer.record)
 
 
 async def _ask_responses(
@@ -73,7 +79,10 @@ async def _ask_responses(
     body = exchange.body
     calls = [item for item in objects_in(body["output"]) if item.get("type") == "function_call"]
     said = "\n".join(filter(None, [thoughts_in(body), text_in(body)]))
-    return Answer(_with_calls(said, calls), is_cut_off(body), exchange.usage, exchange.record)
+    text = _with_calls(said, calls)
+    return Answer(
+        text, text_in(body), bool(calls), is_cut_off(body), exchange.usage, exchange.record
+    )
 
 
 def chat_tool(tool: Tool) -> ChatCompletionToolParam:

@@ -1,6 +1,7 @@
 """Turns the model agent's settings into agents and their card."""
 
 import asyncio
+import re
 from collections.abc import Callable, Mapping
 from contextlib import aclosing
 from pkgutil import resolve_name
@@ -39,6 +40,7 @@ _CONVERSATIONS: dict[ModelApi | None, type[Conversation]] = {
     "ui-tars": UiTarsConversation,
 }
 _FOR_THE_TREE = {"use_axtree", "use_html", "chat_mode", "max_prompt_tokens"}
+_COUNTS_OTHERWISE = re.compile(r"qwen-?2|\bfara\b|ui-tars-\d+b", re.IGNORECASE)
 
 
 def served_default(base_url: str | None, api_key: str | None, environ: Mapping[str, str]) -> str:
@@ -115,6 +117,11 @@ def _check_computer_settings(settings: ModelAgentSettings) -> None:
     api = f"--model-api {settings.model_api}"
     if "model_name" not in settings.model_fields_set:
         raise InputError(f"{api} has no default model. Name one with --model-name.")
+    if _COUNTS_OTHERWISE.search(settings.model_name):
+        raise InputError(
+            f"{settings.model_name} counts points in other units than {api} does, so its clicks "
+            "would miss. It is not supported."
+        )
     for name in sorted(_FOR_THE_TREE):
         if getattr(settings, name) != ModelAgentSettings.model_fields[name].default:
             raise InputError(f"--{name.replace('_', '-')} has no effect with {api}. Leave it out.")

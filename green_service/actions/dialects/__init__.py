@@ -40,6 +40,12 @@ def translate(call: Call, dialect: Dialect | None, screen: Screen) -> list[Call]
         return [Call(call.name, call.args, kept)]
     if not vocabulary.has(call) or (_is_our_own(call) and not vocabulary.fits(call)):
         return None
+    shown = _SHOWN_BY_SHAPE.get(call.shape)
+    if shown and dialect not in _SHOWN_BY_SHAPE.values():
+        raise ActionError(
+            f"This call has the form of the dialect {shown}, and the run's is {dialect}, which counts "
+            "points differently. Nothing was done."
+        )
     return vocabulary.translate(call)
 
 

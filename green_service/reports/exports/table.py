@@ -46,6 +46,7 @@ def _row(run: ExportedRun, episode: EpisodeResult) -> dict[str, object]:
         "answer": details.answer,
         "reason": " ".join(reasons(episode)),
         "cause": details.cause,
+        "actions": details.n_actions,
         "overridden": bool(details.overrides),
         "broken_rules": ", ".join(broken.policy for broken in episode.violations or []),
     }

@@ -34,6 +34,7 @@ _CLOSER = re.compile(
 )
 _END_OF_BLOCK = re.compile(r"```|</(?:action|json|tool_call)>|\Z")
 _BETWEEN_CALLS = re.compile(rf"[;,]?(?:\s++|#[^\n]*+)*+(?:{_LABEL})?")
+_BETWEEN_BLOCKS = re.compile(r"(?:[\s;]|```|</(?:action|json)>)*+")
 _USAGE = re.compile(r"(\w++)\(([\w, ]*+)\)")
 _CALL_HEAD = re.compile(r"([A-Za-z_]\w*+)\(")
 _MARKUP = re.compile(rf"```[\w+-]*+\s*+\Z|</?(?:action|json)>|{THINK_TAG.pattern}")
@@ -63,14 +64,16 @@ class _Candidate:
     reply: ParsedReply
     is_real: bool
     """False for what may be only quoted code, such as `print('x')`."""
-    is_tool_call: bool = False
+    is_tool_call: bool
+    follows_another: bool
+    """Whether only markup stands between it and the calls before it."""
 
 
 def read_reply(text: str, max_batch: int = 1) -> ParsedReply:
     """Parses a reply in any of the protocol's forms. It never raises."""
     if len(text) > MAX_REPLY_CHARACTERS:
         return ParsedReply(problem=f"The reply is over {MAX_REPLY_CHARACTERS} characters long.")
-    reply = _read(text)
+    reply = _read(text, may_be_a_batch=max_batch > 1)
     if len(reply.calls) <= max_batch:
         return reply
     allowed = "one action" if max_batch == 1 else f"at most {max_batch} actions"
@@ -88,14 +91,16 @@ def split_thinking(text: str) -> tuple[str, str]:
     return "", text
 
 
-def _read(text: str) -> ParsedReply:
+def _read(text: str, *, may_be_a_batch: bool = False) -> ParsedReply:
     found, problem = _find_candidates(text)
     if not found:
         return ParsedReply(problem=f"{problem} {_HOW_TO_REPLY}", reasoning=text.strip())
     # Reasoning may quote code or earlier actions, so the last real action is the one meant.
-    chosen = ([each for each in found if each.is_real] or found)[-1]
+    *earlier, chosen = [each for each in found if each.is_real] or found
     if chosen.is_tool_call:  # These tags are never a draft, so all of them are meant.
         chosen = _joined([each for each in found if each.is_tool_call])
+    while may_be_a_batch and earlier and chosen.follows_another and not chosen.is_tool_call:
+        chosen = _joined([earlier.pop(), chosen])
     reasoning = chosen.reply.reasoning or _MARKUP.sub("", text[: chosen.start]).strip()
     return replace(chosen.reply, reasoning=reasoning)
 
@@ -115,6 +120,7 @@ def _find_candidates(text: str) -> tuple[list[_Candidate], str]:
     found: list[_Candidate] = []
     problem = "The reply holds no action."
     position = false_starts = 0
+    end_of_last_block = None
     last_end = max((end.end() for end in _THINK_END.finditer(text)), default=0)
     while landmark := _LANDMARK.search(text, position):
         position = landmark.end()
@@ -129,6 +135,10 @@ def _find_candidates(text: str) -> tuple[list[_Candidate], str]:
             continue
         is_tool_call = bool(landmark["tool_call"])
         is_announced = is_tool_call or bool(landmark["label"])
+        follows_another = end_of_last_block is not None and bool(
+            _BETWEEN_BLOCKS.fullmatch(text, end_of_last_block, landmark.start())
+        )
+        end_of_last_block = None
         try:
             reply, end_of_calls = _read_calls(text, position)
             is_closed = _CLOSER.match(text, end_of_calls)
@@ -139,9 +149,10 @@ def _find_candidates(text: str) -> tuple[list[_Candidate], str]:
             # Neither an earlier draft nor the rest of its block may run in a broken action's place.
             if is_announced or (landmark["marked"] and _starts_an_action(text, position)):
                 broken = ParsedReply(problem=f"{problem} {_HOW_TO_REPLY}")
-                found.append(_Candidate(landmark.start(), broken, True, is_tool_call))
+                found.append(_Candidate(landmark.start(), broken, True, is_tool_call, False))
                 if landmark["marked"] and (block_end := _END_OF_BLOCK.search(text, position)):
                     position = block_end.end() - 1
+                    end_of_last_block = block_end.end()
             position += 1
             false_starts += 1
             if false_starts == _MAX_FALSE_STARTS:
@@ -151,7 +162,10 @@ def _find_candidates(text: str) -> tuple[list[_Candidate], str]:
             is_real = (
                 is_announced or _is_real(reply) or names_an_action(text[position:end_of_calls])
             )
-            found.append(_Candidate(landmark.start(), reply, is_real, is_tool_call))
+            found.append(
+                _Candidate(landmark.start(), reply, is_real, is_tool_call, follows_another)
+            )
+            end_of_last_block = end_of_calls if is_real else None
         position = end_of_calls
     return found, problem
 

@@ -79,7 +79,10 @@ def plausible_usage(reported: Any) -> Usage | None:
 
 
 def _is_prose(item: Any) -> bool:
-    return isinstance(item, dict) and item.get("type") in _PROSE_TYPES
+    if not isinstance(item, dict):
+        return False
+    is_geminis_text = _others(item).keys() == {"text"}
+    return is_geminis_text or item.get("type") in _PROSE_TYPES
 
 
 def _calls_in_object(fields: Fields, read_text: ReadText) -> list[Call]:
@@ -115,8 +118,8 @@ def _wrapped(fields: Fields, *, has_a_name: bool) -> Any:
         if inner and isinstance(inner, dict):
             is_for_it = {*_ARGUMENT_NAMES, *_CONTAINERS, *_ANSWERS} - {"name", "reason", "index"}
             return {name: fields[name] for name in fields.keys() & is_for_it} | inner
-    is_a_message = fields.get("role") == "assistant" and not has_a_name
-    return fields.get("content") if is_a_message else None
+    is_a_message = fields.get("role") in ("assistant", "model") and not has_a_name
+    return fields.get("content", fields.get("parts")) if is_a_message else None
 
 
 def _others(fields: Fields, *used: str) -> Fields:
