@@ -83,6 +83,7 @@ bench-scale: install-dev
 
 bench-report: install-dev
 	$(BIN)/python -m tests.long.benchmarks.report
+	$(BIN)/python -m tests.long.benchmarks.leaderboard
 
 bench-memory: install-dev
 	$(BIN)/python -m tests.long.benchmarks.memory

@@ -208,9 +208,9 @@ The judge, measured against the checks: 以检查为准衡量评审
 false pass: 误判通过
 false failure: 误判失败
 Leaderboard: 排行榜
-"{episodes} common episodes of {tasks} tasks": "{tasks} 个任务的 {episodes} 个共同回合"
+"Episodes that all played: {episodes}": "共同完成的回合：{episodes}"
 "{name} is best on these tasks": "{name} 在这些任务上最好"
-"{count} runs share the first place": "{count} 次运行并列第一"
+"The data cannot separate the first {count} runs": "数据无法区分前 {count} 次运行"
 Rank: 名次
 Success: 成功率
 Strict success: 严格成功率

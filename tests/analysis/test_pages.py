@@ -13,7 +13,7 @@ async def test_the_pages_show_each_finding_as_text_at_any_width(rivals, page, tm
     await page.set_viewport_size({"width": width, "height": 800})
     webassay("leaderboard", *rivals.values(), "--output", tmp_path / "board.html")
     await page.goto((tmp_path / "board.html").as_uri())
-    await expect(page.locator("h1")).to_have_text("3 runs share the first place")
+    await expect(page.locator("h1")).to_have_text("The data cannot separate the first 3 runs")
     await expect(page.locator("#ranks tbody tr").last).to_contain_text(HOSTILE)
     await expect(page.locator("svg.dots circle")).to_have_count(4)
     await expect(page.locator(".heat tbody td")).to_have_text(["10/10"] * 3 + ["0/10"])
@@ -32,7 +32,7 @@ async def test_the_console_ranks_and_compares_the_ticked_runs(rivals, page):
         for name in ("right", "peeker"):
             await page.locator(f"#run-{rivals[name].name} input[type=checkbox]").check()
         await page.get_by_role("button", name="Leaderboard").click()
-        await expect(page.locator("h1")).to_have_text("2 runs share the first place")
+        await expect(page.locator("h1")).to_have_text("The data cannot separate the first 2 runs")
         await page.get_by_role("link", name="CuP").click()
         await expect(page.locator("h1")).to_have_text("right is best on these tasks")
         async with page.expect_download() as download:

@@ -21,7 +21,8 @@ from tests.support import viewing
 from tests.support.processes import COMMAND, environment, result_of, serving
 
 
-def multiplied(real, into, total):
+def with_more_seeds(real, into, total):
+    """A folder with the real run's plan and status, and no episodes yet."""
     played = real.plan.episodes
     episodes = [
         played[index % len(played)].model_copy(
@@ -29,9 +30,15 @@ def multiplied(real, into, total):
         )
         for index in range(total)
     ]
-    big = RunFolder.create(into, real.plan.model_copy(update={"episodes": episodes}))
+    plan = real.plan.model_copy(update={"episodes": episodes, "run_id": f"run-{into.name}"})
+    big = RunFolder.create(into, plan)
     write_atomically(big.path / "status.json", real.status)
-    for planned in episodes:
+    return big
+
+
+def multiplied(real, into, total):
+    big, played = with_more_seeds(real, into, total), real.plan.episodes
+    for planned in big.plan.episodes:
         source = real.episode_path(played[planned.index % len(played)])
         copy = shutil.copytree(source, big.episode_path(planned))
 
