@@ -26,9 +26,10 @@ from a2a.utils.errors import MethodNotFoundError, UnsupportedOperationError
 from google.protobuf.json_format import MessageToDict
 
 from green_service.agents import Act, AgentFault
-from green_service.agents.card import BINDINGS, base_url, fetch_card, read_profile
+from green_service.agents.card import BINDINGS, CARD_SECONDS, base_url, fetch_card, read_profile
 from green_service.agents.streams import apply_event
 from green_service.agents.transport import AgentAccess, Unavailable, check_agent_url, guarded_client
+from green_service.net.routes import AddressRefused
 from green_service.records import task as tasks
 from green_service.records.episode import StopReason
 from green_service.records.plan import AgentRecord
@@ -79,6 +80,28 @@ class RemoteAgent:
             return True
         return False
 
+    async def check_token(self) -> None:
+        """Raises InputError if the agent refuses the token, or takes no calls.
+
+        Most agents show their card to anyone. So this asks for a task that does not exist, which
+        needs the token and gives the agent no work.
+        """
+        try:
+            async with asyncio.timeout(CARD_SECONDS), guarded_client(self.url, self.access) as http:
+                client = _new_client(self.card, http, streaming=False)
+                await client.get_task(GetTaskRequest(id=uuid4().hex))
+        except (Unavailable, AddressRefused, TimeoutError) as problem:
+            reason = str(problem) or f"no answer within {CARD_SECONDS} s"
+            raise InputError(f"A call to the address in its card failed: {reason}.") from None
+        except Exception as error:  # Servers say in many ways that they have no such task.
+            cause = error.__cause__
+            if isinstance(cause, httpx.HTTPStatusError) and cause.response.status_code in (
+                401,
+                403,
+            ):
+                reason = "It refuses this token." if self.access.token else "It wants a token."
+                raise InputError(reason) from None
+
     @asynccontextmanager
     async def conversation(
         self, context_id: str, timeout: float, task: tasks.Task
@@ -90,6 +113,13 @@ class RemoteAgent:
                 yield conversation.act
             finally:
                 await conversation.cancel_unanswered()
+
+
+def _new_client(card: AgentCard, http: httpx.AsyncClient, *, streaming: bool) -> Client:
+    config = ClientConfig(
+        httpx_client=http, streaming=streaming, supported_protocol_bindings=list(BINDINGS)
+    )
+    return ClientFactory(config).create(card)
 
 
 def _growing_pauses(pause: float, longest: float) -> Iterator[float]:
@@ -106,7 +136,7 @@ class _Conversation:
     ) -> None:
         self._agent = agent
         self._http = http
-        self._client = self._new_client(streaming=False)
+        self._client = _new_client(agent.card, http, streaming=False)
         self._context_id = context_id
         self._timeout = timeout
         self._task: Task | None = None
@@ -142,14 +172,6 @@ class _Conversation:
             with suppress(Exception):  # The episode is over, whether or not this works.
                 request = CancelTaskRequest(id=self._task.id)
                 await asyncio.wait_for(self._client.cancel_task(request), _CANCEL_SECONDS)
-
-    def _new_client(self, *, streaming: bool) -> Client:
-        config = ClientConfig(
-            httpx_client=self._http,
-            streaming=streaming,
-            supported_protocol_bindings=list(BINDINGS),
-        )
-        return ClientFactory(config).create(self._agent.card)
 
     async def _exchange(self, message: Message, *, is_long: bool) -> list[str]:
         """Sends the message plainly, or as a stream to an agent that answers only those."""
@@ -191,7 +213,7 @@ class _Conversation:
 
         async def follow() -> Message | Task:
             task = Task(status=TaskStatus(state=TaskState.TASK_STATE_WORKING))
-            events = self._new_client(streaming=True).send_message(request)
+            events = _new_client(self._agent.card, self._http, streaming=True).send_message(request)
             async with aclosing(cast(AsyncGenerator[StreamResponse, None], events)):
                 async for event in events:
                     if event.HasField("message"):

@@ -28,6 +28,7 @@ def judge(
         ),
     ] = None,
     task: opt.TasksByFlag = None,
+    episode: opt.Episodes = None,
     rubrics: Annotated[
         opt.Names, opt.choosing("Judge these rubrics (a comma list), even if judged before.")
     ] = None,
@@ -65,7 +66,11 @@ def judge(
     elif rejudge_errors:
         again = "errors"
     selection = Selection(
-        again, opt.split_commas(tasks, task), rubrics=opt.split_commas(rubrics), all_tasks=all_tasks
+        again,
+        opt.split_commas(tasks, task),
+        rubrics=opt.split_commas(rubrics),
+        all_tasks=all_tasks,
+        episodes=episode or [],
     )
     settings = read_settings(flags, config, _NAMES)
     fail_under = ScoringSettings.from_values(settings).fail_under

@@ -33,6 +33,10 @@ Tasks = Annotated[
     ),
 ]
 TasksByFlag = Annotated[Names, typer.Option("--task", "--tasks", "--task-ids", hidden=True)]
+Episodes = Annotated[
+    list[int] | None,
+    choosing("One episode, by the number that starts its folder's name. Repeat it for more."),
+]
 Run = Annotated[
     str, typer.Argument(metavar="RUN", show_default=False, help="A run's folder, or its id.")
 ]

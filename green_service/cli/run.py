@@ -144,10 +144,11 @@ def rerun(
     run: opt.Run,
     tasks: opt.Tasks = None,
     task: opt.TasksByFlag = None,
+    episode: opt.Episodes = None,
     errors: Annotated[
         bool,
         opt.choosing(
-            "Only agent and environment errors. The default when no task is named.", "--errors"
+            "Only agent and environment errors. The default when nothing is named.", "--errors"
         ),
     ] = False,
     config: opt.AgentsFile = None,
@@ -168,7 +169,8 @@ def rerun(
     opt.allow_variables(allow_env)
     folder = RunFolder.find(run, out)
     names = opt.split_commas(tasks, task)
-    again = choose_episodes(folder, names, only_errors=errors or not names)
+    only_errors = errors or not (names or episode)
+    again = choose_episodes(folder, names, only_errors=only_errors, indexes=episode or [])
     options = CliOptions(as_json, watch, headed, ray, allow_code=allow_code or allows_code(config))
     resume_in_terminal(
         folder,

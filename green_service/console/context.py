@@ -17,6 +17,7 @@ from starlette.routing import Route
 from green_service.console.guard import AccessRules
 from green_service.console.jobs import JobQueue
 from green_service.console.listing import RunList, RunSummary
+from green_service.console.wording import in_console_words
 from green_service.records.agent_settings import CommandAgentSettings
 from green_service.records.plan import PlannedEpisode
 from green_service.reports.pages import Pages
@@ -74,8 +75,6 @@ class ConsoleState:
         self.only_run = only_run
         self.command_agents = command_agents or CommandAgents()
         self.listing = RunList(out, only_run)
-        self.last_judge: dict[str, dict[str, str]] = {}
-        """The judge's fields as they were last typed, by run id."""
         self.catalogue = Catalogue(environ)
         self.pages = Pages("en", Path(__file__).parent)
 
@@ -111,11 +110,17 @@ class RequestContext:
     def value(self, name: str) -> str:
         """Returns the text in a field of the form, or an empty one."""
         value = self.form.get(name)
-        return value.strip() if isinstance(value, str) else ""
+        # A browser sends each line break of a text area as CR LF.
+        return value.replace("\r\n", "\n").strip() if isinstance(value, str) else ""
 
     def values(self, name: str) -> list[str]:
         """Returns the values of all the fields with this name, such as ticked checkboxes."""
         return [value for value in self.form.getlist(name) if isinstance(value, str) and value]
+
+    def set_values(self, values: Mapping[str, str]) -> None:
+        """Puts these texts in the form, in place of what its fields of those names hold."""
+        others = [item for item in self.form.multi_items() if item[0] not in values]
+        self.form = FormData([*others, *values.items()])
 
     @property
     def action(self) -> str:
@@ -149,7 +154,7 @@ class RequestContext:
 
     def page(self, template: str, status: int = 200, **values: Any) -> Response:
         """Renders a template in the console's layout."""
-        usual = _LAYOUT | {"context": self, "run_url": run_url}
+        usual = _LAYOUT | {"context": self, "run_url": run_url, "reworded": in_console_words}
         page = self.console.pages.render(template, **usual | values)
         return HTMLResponse(page, status, {"Cache-Control": "no-store"})
 

@@ -70,12 +70,22 @@ API_KEY = FormField("api_key", "API key", "The endpoint's key.", keys.MODEL, var
 
 SPENDING = _named("max_cost", "max_tokens")
 SHOWN_FIRST = _named("seeds", "repeats", "max_steps", "concurrency") + SPENDING
-MODEL = [f for f in _named("model_name", *AgentSettings.settings()) if f is not AGENT_TOKEN]
+MODEL_NAME = BY_SETTING["model_name"]
+"""It is offered for every agent, since it also labels the result."""
+MODEL = [f for f in _named(*AgentSettings.settings()) if f is not AGENT_TOKEN]
 MODEL.insert(MODEL.index(BY_SETTING["base_url"]) + 1, API_KEY)
 JUDGE = _named("judge_model", "judge_base_url", "judge_api_key", *JUDGE_SETTINGS)
 SECRETS = [field for field in (AGENT_TOKEN, *MODEL, *JUDGE) if field.variable]
 
-_PLACED = [AGENT_TOKEN, AUTO_JUDGE, *SHOWN_FIRST, *MODEL, *JUDGE]
+AGENT_ADDRESS = FormField("address", "Agent address", setting=SETTINGS["agent"])
+CONNECTIONS = {
+    keys.AGENT: (AGENT_ADDRESS, replace(AGENT_TOKEN, label="The agent's token")),
+    keys.MODEL: (BY_SETTING["base_url"], API_KEY),
+    keys.JUDGE: (BY_SETTING["judge_base_url"], BY_SETTING["judge_api_key"]),
+}
+"""The field for each key's address and the field for the key, by the key's variable."""
+
+_PLACED = [AGENT_TOKEN, AUTO_JUDGE, MODEL_NAME, *SHOWN_FIRST, *MODEL, *JUDGE]
 MORE = [field for field in BY_SETTING.values() if field not in _PLACED and not field.variable]
 """Every other setting. A secret is offered only above, beside the address that it is sent to."""
 

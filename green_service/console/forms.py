@@ -1,6 +1,7 @@
 """Reads a posted form into a job, and finds what is wrong with each of its fields."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 
 from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
@@ -9,6 +10,7 @@ from green_service.console.context import FormError, RequestContext
 from green_service.console.fields import FormField
 from green_service.console.job_request import JobRequest
 from green_service.console.jobs import Job
+from webassay.errors import InputError
 from webassay.models.addresses import storable
 from webassay.models.client import ModelSettings
 
@@ -37,6 +39,12 @@ class JobForm:
         """The keys that were typed, by variable."""
         self.addresses: dict[str, str] = {}
         """Where the key of each variable would go."""
+        self.model_api: str | None = None
+        """The API of a stored run's model, which decides whose key it uses."""
+        self.episodes = 0
+        """How many the job would play or judge. It stays 0 until the form is valid."""
+        self.notices: list[str] = []
+        """What was typed or uploaded, and will have no effect."""
         self.mistakes: dict[str, str] = {}
         for name, value in context.form.multi_items():
             # No command could be started with such an argument.
@@ -75,8 +83,19 @@ class JobForm:
             request=self.request,
             form=list(form),
             addresses=self.addresses,
+            model_api=self.model_api,
+            episodes=self.episodes,
+            notices=self.notices,
         )
         self._context.queue.add(job, self.secrets, replaces)
+
+    @contextmanager
+    def blaming(self, field_name: str) -> Iterator[None]:
+        """Ends the block at an InputError, and shows its message beside this field."""
+        try:
+            yield
+        except InputError as problem:
+            self.mistakes[field_name] = str(problem)
 
     def _read_secret(self, field: FormField, text: str) -> None:
         self.secrets[field.variable] = text

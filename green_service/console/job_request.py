@@ -6,6 +6,7 @@ from typing import Literal
 
 from pydantic import BaseModel, field_validator
 
+from green_service.console.kept_plans import KeptPlans
 from green_service.records.agent_settings import names_a_function
 from green_service.runs.settings import SETTINGS
 
@@ -16,6 +17,11 @@ CONSOLE_FOLDER = ".console"
 def uploads_folder(out: Path) -> Path:
     """Returns the folder that holds the uploaded task files."""
     return out / CONSOLE_FOLDER / "uploads"
+
+
+def kept_plans(out: Path) -> KeptPlans:
+    """Returns the copies of the plans that the queued jobs need."""
+    return KeptPlans(out, out / CONSOLE_FOLDER / "plans")
 
 
 class JobRequest(BaseModel):
@@ -36,6 +42,10 @@ class JobRequest(BaseModel):
     """The id of an earlier run whose tasks are played."""
     prompt: str = ""
     start_url: str = ""
+
+    # For a rerun, or for judging:
+    episodes: list[int] = []
+    """The indexes of single episodes."""
 
     # For a rerun:
     only_errors: bool = False
@@ -70,10 +80,12 @@ class JobRequest(BaseModel):
             for task in self.tasks:
                 # The flag would split an id at a comma. In a glob, "?" matches the comma.
                 words += _flag("task", task.replace(",", "?"))
+            for index in self.episodes:
+                words += _flag("episode", index)
         for name, value in self.settings.items():
             words += _flag(f"no_{name}", True) if value is False else _flag(name, value)
         options = {
-            "tasks_from": self.tasks_from and out / self.tasks_from,
+            "tasks_from": self.tasks_from and kept_plans(out).folder_with_plan(self.tasks_from),
             "prompt": self.prompt,
             "start_url": self.start_url,
             "errors": self.only_errors,

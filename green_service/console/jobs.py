@@ -15,18 +15,26 @@ from filelock import FileLock, Timeout
 from pydantic import BaseModel, Field, model_validator
 
 from green_service.console import keys
-from green_service.console.job_request import CONSOLE_FOLDER, JobRequest
+from green_service.console.job_request import CONSOLE_FOLDER, JobRequest, kept_plans
 from green_service.console.migration import request_from_arguments
+from green_service.console.wording import in_console_words
 from green_service.records.judgement import JudgingStatus
 from green_service.records.plan import RunState
+from green_service.runs.settings import RESUME_SETTINGS
 from green_service.store.files import modified_at, read_record, write_atomically
 from green_service.store.folder import current_status
 from webassay.errors import InputError
 from webassay.locks import is_locked
+from webassay.redaction import Redactor
+from webassay.text import clip, counted
 
 MAX_JOBS = 1000
 _TICK_SECONDS = 0.2
 _STOP_SECONDS = 20
+_REFUSED = 2
+"""The exit status of a command that did no work, and has said why."""
+_LAST_LINES = 20
+_MAX_PROBLEM = 20_000
 
 
 class Job(BaseModel):
@@ -42,7 +50,14 @@ class Job(BaseModel):
     """The variables that were typed for it. Their values are kept in memory only."""
     addresses: dict[str, str] = {}
     """Where the key of each variable goes. A typed key is used for no other address."""
-    state: Literal["queued", "running", "stopping", "failed"] = "queued"
+    model_api: str | None = None
+    """For a stored run, whose API is not among the request's settings."""
+    episodes: int = 0
+    """How many it was to play or judge when it was queued. 0 if that is not known."""
+    notices: list[str] = []
+    """What was typed or uploaded for it, and has no effect."""
+    state: Literal["queued", "running", "stopping", "stopped", "failed"] = "queued"
+    """A job is "stopped" if the user stopped it before it had done any work."""
     process: tuple[int, float] | None = None
     """The process's id and start time, which together identify it after a restart too."""
     problem: str = ""
@@ -58,6 +73,11 @@ class Job(BaseModel):
     @property
     def is_judging(self) -> bool:
         return self.request.action == "judge"
+
+    @property
+    def is_pending(self) -> bool:
+        """Whether it is waiting or running."""
+        return self.state not in ("stopped", "failed")
 
 
 class _StoredQueue(BaseModel):
@@ -79,6 +99,7 @@ class JobQueue:
     def __init__(self, out: Path, parallel: int, environ: Mapping[str, str]) -> None:
         self.home = out / CONSOLE_FOLDER
         self.environ = environ
+        self.kept_plans = kept_plans(out)
         self._out = out
         self._parallel = parallel
         self._folder_lock = FileLock(self.home / "lock")
@@ -104,6 +125,8 @@ class JobQueue:
             self._stored = stored
         elif file.exists():
             raise InputError(f"{file} cannot be read. Mend it, or remove it to empty the queue.")
+        with suppress(OSError):  # A job needs its copy only if the earlier run is deleted.
+            self._keep_plans()
         self._ticker.start()
         return self
 
@@ -129,7 +152,14 @@ class JobQueue:
 
     def pending_for(self, run_id: str) -> list[Job]:
         """Returns the run's jobs that are waiting or running."""
-        return [job for job in self.jobs if job.run_id == run_id and job.state != "failed"]
+        return [job for job in self.jobs if job.run_id == run_id and job.is_pending]
+
+    def editable(self, job_id: str) -> Job | None:
+        """Returns the job with this id, if it is for a new run that has not begun."""
+        for job in self.jobs:
+            if job.id == job_id and job.form and not job.process:
+                return None if (self._out / job.run_id / "plan.json").exists() else job
+        return None
 
     def has_key(self, run_id: str, variable: str, address: str) -> bool:
         """Returns whether a key was typed for this run and address since the console started."""
@@ -143,9 +173,11 @@ class JobQueue:
                 raise InputError(f"The queue holds {MAX_JOBS} jobs, its limit. Remove some.")
             if any(other.request == job.request for other in self.pending_for(job.run_id)):
                 raise InputError("That is in the queue already.")
-            edited = next((other for other in stored.jobs if other.id == replaces), None)
-            if edited and edited.process:
-                raise InputError("The job that you edited has started. Stop it in the queue first.")
+            edited = self.editable(replaces)
+            if replaces and not edited:
+                raise InputError(
+                    "Nothing was saved or queued, since that job is no longer waiting."
+                )
             job.secrets = sorted(secrets)
             job.addresses = {
                 name: keys.displayed(address) for name, address in job.addresses.items()
@@ -157,7 +189,7 @@ class JobQueue:
             stored.jobs.insert(place, job)
             for other in self.jobs:
                 is_retried = (other.run_id, other.is_judging) == (job.run_id, job.is_judging)
-                if other is edited or (is_retried and other.state == "failed"):
+                if other is edited or (is_retried and not other.is_pending):
                     self._remove(other)
 
     def pause(self, paused: bool) -> None:
@@ -176,8 +208,16 @@ class JobQueue:
                     jobs.insert(places[new_rank], jobs.pop(place))
                     break
 
+    def retry(self, job_id: str) -> None:
+        """Lets a job that was stopped or refused wait for its turn again."""
+        with self._changing():
+            for job in self.jobs:
+                if job.id == job_id and not job.is_pending:
+                    job.state = "queued"
+                    job.problem = ""
+
     def drop(self, job_id: str) -> None:
-        """Removes a job. One that is running is stopped first."""
+        """Removes a job. One that is running is stopped, and stays if it has done no work yet."""
         with self._changing():
             job = next((job for job in self.jobs if job.id == job_id), None)
             if not job:
@@ -198,6 +238,10 @@ class JobQueue:
             finally:
                 if self._stored.model_dump_json() != before:
                     write_atomically(self.home / "queue.json", self._stored, durable=True)
+                    self._keep_plans()
+
+    def _keep_plans(self) -> None:
+        self.kept_plans.keep_only({job.request.tasks_from for job in self.jobs} - {""})
 
     def _tick_until_closed(self) -> None:
         while not self._closing.wait(_TICK_SECONDS):
@@ -232,6 +276,7 @@ class JobQueue:
             )
             return
         typed = self._typed_keys.get(job.run_id, {})
+        settings = {"model_api": job.model_api, **job.request.settings}
         arguments = job.request.arguments(self._out, job.run_id)
         if job.request.action == "run":
             # The command that is shown leaves the id out, so that a copy of it starts another run.
@@ -243,7 +288,7 @@ class JobQueue:
                 stdin=subprocess.DEVNULL,
                 stdout=subprocess.DEVNULL,
                 stderr=log,
-                env=keys.job_environment(self.environ, job.request.settings, job.addresses, typed),
+                env=keys.job_environment(self.environ, settings, job.addresses, typed),
                 start_new_session=True,  # Ctrl+C is for the console, which then stops its jobs
             )
         self._children[job.id] = _Child(process, earlier_result)
@@ -265,7 +310,9 @@ class JobQueue:
         job.process = None
         child = self._children.pop(job.id, None)
         exit_code = child.process.wait() if child else None
-        if exit_code == 0 or job.state == "stopping":
+        if exit_code != 0 and job.state == "stopping" and not self._has_begun(job, began):
+            job.state = "stopped"
+        elif exit_code == 0 or job.state == "stopping":
             self._remove(job)
         elif not child:
             self._recover(job, began)
@@ -276,8 +323,26 @@ class JobQueue:
             job.problem = "It was killed."
         else:
             job.state = "failed"
-            lines = self._log(job).read_text(errors="replace").splitlines()
-            job.problem = lines[-1][:2000] if lines else ""
+            job.problem = self._reason(job, was_refused=exit_code == _REFUSED)
+
+    def _has_begun(self, job: Job, began: float) -> bool:
+        """Returns whether the job's process has left something on the run's page to go on from."""
+        run = self._out / job.run_id
+        if job.request.action == "run":
+            return (run / "plan.json").exists()
+        return modified_at(run / ("judging.json" if job.is_judging else "status.json")) > began
+
+    def _reason(self, job: Job, *, was_refused: bool) -> str:
+        """Returns all that a refused command said, or the end of what a failed one did."""
+        lines = self._log(job).read_text(errors="replace").strip().splitlines()
+        if not was_refused and len(lines) > _LAST_LINES:  # The others tell of its progress.
+            left_out = counted(len(lines) - _LAST_LINES, "earlier line")
+            lines = [f"[{left_out} left out]", *lines[-_LAST_LINES:]]
+        known = [key.value(self.environ) for key in keys.KEYS.values()]
+        known += self._typed_keys.get(job.run_id, {}).values()
+        # A short key could be an ordinary word, as for an endpoint that needs none.
+        redactor = Redactor([], tokens=[key for key in known if len(key) >= 8])
+        return clip(in_console_words(redactor.hide("\n".join(lines))), _MAX_PROBLEM)
 
     def _stopped_resumably(self, job: Job, child: _Child) -> bool:
         """Returns whether the command stored a result, and left its run unfinished.
@@ -294,8 +359,7 @@ class JobQueue:
         job.state = "queued"
         if job.is_judging:
             judging = read_record(run / "judging.json", JudgingStatus)
-            has_begun = modified_at(run / "judging.json") > began
-            if has_begun and judging and judging.state == "finished":
+            if self._has_begun(job, began) and judging and judging.state == "finished":
                 self._remove(job)
         elif modified_at(run / "status.json") > began:
             if job.request.action != "resume":  # A resume is kept, as it may carry higher limits.
@@ -317,6 +381,8 @@ class JobQueue:
 def _resume_of(job: Job) -> JobRequest:
     """Returns the request that finishes a job which has begun to play."""
     resume = JobRequest(action="resume", agents_file=job.request.agents_file)
+    if job.request.action == "rerun":  # It may have new addresses and limits.
+        resume.settings = {k: v for k, v in job.request.settings.items() if k in RESUME_SETTINGS}
     if not job.addresses:
         # Release 0.1.0 did not note where it had sent each key, so a bare resume would be refused.
         # The addresses that the user typed for the job are given again.

@@ -1,5 +1,6 @@
 """Lists the runs in a results folder, with a cached summary of each."""
 
+import json
 import os
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -8,18 +9,19 @@ from time import monotonic
 
 from green_service.records.plan import RunState, Status
 from green_service.records.progress import Progress
+from green_service.records.verdict import Outcome
 from green_service.store.checksums import problem_with
-from green_service.store.files import modified_at, read_record
+from green_service.store.files import listing, modified_at, read_record
 from green_service.store.folder import RunFolder, current_status, holds_a_run
 from green_service.store.results import build_result
 from webassay.errors import InputError
 
 NOTE = "note.txt"
 MAX_NOTE = 2000
-_WATCHED = ("plan.json", "status.json", "progress.json", NOTE)
+_WATCHED = ("plan.json", "status.json", "progress.json", "episodes", NOTE)
 
 MAX_INSPECTED_EPISODES = 1000
-"""A larger run is listed as the last command that wrote to it found it."""
+"""A larger run is inspected only if a glance at its folder shows that its summary is wrong."""
 _INSPECTION_SECONDS = 0.3
 """What one request for the list may spend on starting to look for damage."""
 _REST_FACTOR = 50
@@ -54,10 +56,36 @@ class RunSummary:
     @property
     def rate(self) -> float:
         """The percentage passed: of the ended episodes while the run plays, and then of all."""
+        return self._percentage(self.progress.passed) if self.progress else 0
+
+    @property
+    def cup_rate(self) -> float | None:
+        """Completion under policy, of the same episodes as `rate`. None without policies."""
+        if not self.progress or self.progress.passed_under_policy is None:
+            return None
+        return self._percentage(self.progress.passed_under_policy)
+
+    @property
+    def shares(self) -> dict[str, int]:
+        """The parts of its bar: the outcomes, with the passes that are not within policy apart."""
         if not self.progress:
-            return 0
+            return {}
+        shares = {outcome.value: count for outcome, count in self.progress.outcomes.items()}
+        within = self.progress.passed_under_policy
+        if within is None:
+            return shares
+        outside = shares.pop(Outcome.PASSED, 0) - within
+        return {Outcome.PASSED.value: within, "passed_against_policy": outside} | shares
+
+    @property
+    def started(self) -> str:
+        """When it began, as the list shows that."""
+        return f"{self.progress.created:%Y-%m-%d %H:%M}" if self.progress else ""
+
+    def _percentage(self, episodes: int) -> float:
+        assert self.progress
         among = self.progress.ended if self.is_playing else self.progress.total
-        return round(100 * self.progress.passed / among, 1) if among else 0
+        return round(100 * episodes / among, 1) if among else 0
 
 
 class RunList:
@@ -68,6 +96,7 @@ class RunList:
         self._only_run = only_run
         self._cache: dict[str, tuple[list[float], RunSummary]] = {}
         self._next_inspection: dict[str, float] = {}
+        self._task_names: dict[str, tuple[float, str]] = {}
 
     def path_of(self, run_id: str) -> Path | None:
         """Returns a run's folder, if it is a real folder directly inside the results folder."""
@@ -79,6 +108,18 @@ class RunList:
         names = [self._only_run] if self._only_run else [path.name for path in self._out.glob("*")]
         paths = map(self._folder_named, names)
         return [self._summary(path) for path in paths if path and holds_a_run(path)]
+
+    def task_names(self, run_id: str) -> str:
+        """Returns the names of a run's tasks as one text, for a search. Each plan is read once."""
+        plan = self._out / run_id / "plan.json"
+        written = modified_at(plan)
+        cached_at, names = self._task_names.get(run_id, (None, ""))
+        if written != cached_at:
+            names = ""
+            with suppress(OSError, ValueError, LookupError, TypeError, RecursionError):
+                names = " ".join(task["name"] for task in json.loads(plan.read_bytes())["tasks"])
+            self._task_names[run_id] = written, names
+        return names
 
     def inspect(self, path: Path) -> RunSummary:
         """Returns the summary of one run, inspected for damage."""
@@ -123,13 +164,14 @@ class RunList:
         return summary
 
     def _inspect_if_due(self, run: RunSummary) -> RunSummary:
-        if not run.progress or run.is_playing or run.progress.total > MAX_INSPECTED_EPISODES:
+        if not run.progress or run.is_playing:
             return run
         began = monotonic()
         path = self._out / run.id
         if began >= self._next_inspection.get(run.id, 0):
             stamp = _stamp(path)
-            run = _rebuilt(path, run)
+            if run.progress.total <= MAX_INSPECTED_EPISODES or _is_outdated(path, run.progress):
+                run = _rebuilt(path, run)
             self._cache[run.id] = stamp, run
             self._next_inspection[run.id] = monotonic() + _REST_FACTOR * (monotonic() - began)
         return run
@@ -138,6 +180,17 @@ class RunList:
 def _stamp(path: Path) -> list[float]:
     # The paths are joined as text, which is faster over a thousand runs.
     return [modified_at(f"{path}/{name}") for name in _WATCHED]
+
+
+def _is_outdated(path: Path, progress: Progress) -> bool:
+    """Returns whether a run's stored progress is wrong, as far as its plan and folders show."""
+    try:
+        plan = RunFolder.open(path).plan
+    except InputError:
+        return True
+    if progress.lacks_policy_count and plan.has_policies:
+        return True
+    return len(listing(path / "episodes")) < progress.ended
 
 
 def _rebuilt(path: Path, run: RunSummary) -> RunSummary:

@@ -1,17 +1,15 @@
-"""The new-run form: reads it into a request, and fills it in from an earlier run."""
+"""Reads the new-run form into a request."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
-
-from starlette.exceptions import HTTPException
 
 from green_service.agents.transport import AgentAccess, check_agent_url
 from green_service.console import fields, keys, uploads
 from green_service.console.context import RequestContext
+from green_service.console.fields import FormField
 from green_service.console.forms import JobForm
 from green_service.console.job_request import JobRequest
+from green_service.console.uploads import Upload
 from green_service.records.agent_settings import BUNDLED_AGENTS
 from green_service.records.config import Config
 from green_service.records.plan import Plan
@@ -19,10 +17,10 @@ from green_service.runs.planning import count_episodes
 from green_service.runs.request import RunRequest
 from green_service.runs.task_choice import ADHOC, choose_tasks
 from green_service.store.folder import RunFolder
-from green_service.tasks.catalogue import Catalogue
 from green_service.tasks.formats.native import whole_address
 from webassay.errors import InputError
 from webassay.models.addresses import same_endpoint
+from webassay.text import clip
 
 ADDRESS = "address"
 """The choice of an agent at an address, and the name of the field that holds that address."""
@@ -35,8 +33,8 @@ class NewRunForm(JobForm):
 
     def __init__(self, context: RequestContext) -> None:
         super().__init__(context, JobRequest(action="run"))
-        self.episodes = 0
-        """How many the run would have. It stays 0 until the tasks and settings are valid."""
+        self._unused: set[str] = set()
+        """The names of the fields that are filled in, and belong to something that is not chosen."""
         self._task_names: list[str] = []
         """The `tasks` setting as the command will make it, with the upload and the typed goal."""
         self._earlier: Plan | None = None
@@ -45,17 +43,25 @@ class NewRunForm(JobForm):
         if not self._task_names and not self.mistakes:
             self.mistakes["tasks"] = "Pick a suite or a task, upload a file, or type a goal."
         self._read_agent()
-        self.read([*fields.SHOWN_FIRST, *fields.MORE, fields.AUTO_JUDGE])
+        self.read([fields.MODEL_NAME, *fields.SHOWN_FIRST, *fields.MORE, fields.AUTO_JUDGE])
         if context.value(fields.AUTO_JUDGE.name):
             self.read(fields.JUDGE)
             self._route_key(keys.JUDGE, "judge_base_url", "judge_api_key")
+        self._note_unused_fields()
         if not self.mistakes:
             self._check_whole_run()
 
     @property
     def title(self) -> str:
         """The job's name in the queue."""
-        return ", ".join(Path(name).name for name in self._task_names)[:200]
+        return clip(", ".join(Path(name).name for name in self._task_names), 200)
+
+    @property
+    def values_to_store(self) -> list[tuple[str, str]]:
+        """The form's values, for Edit. An unused field is left out, as nobody has vetted it."""
+        left_out = {"replaces", *self._unused, *(field.name for field in fields.SECRETS)}
+        names = [name for name in self._context.form if name not in left_out]
+        return [(name, value) for name in names for value in self._context.values(name)]
 
     def _read_tasks(self) -> None:
         context, request = self._context, self.request
@@ -63,21 +69,24 @@ class NewRunForm(JobForm):
         self._task_names += request.tasks
         if request.tasks:
             # The command would take a path as well. This catalogue opens no file, so it refuses one.
-            with self._blaming("tasks"):
+            with self.blaming("tasks"):
                 context.console.catalogue.choose(Config.from_values({"tasks": request.tasks}))
-        with self._blaming("file"):
-            if file := uploads.checked_file(context):
-                request.upload = f"{file.parent.name}/{file.name}"
-                self._task_names.append(str(file))
+        if name := context.value(uploads.CHOSEN):
+            self._read_upload(Upload.named(context.console.out, name))
         if run_id := context.value("tasks_from"):
-            try:
-                # Not the console's cached copy, since choosing its tasks changes them.
-                self._earlier = RunFolder.open(context.console.run_path(run_id)).plan
-            except (HTTPException, InputError):
-                self.mistakes["tasks"] = f"The run {run_id[:80]} can no longer be read."
-            else:
+            self._earlier = earlier_plan(context, run_id)
+            if self._earlier:
                 request.tasks_from = run_id
                 self._task_names.append(self._earlier.run_id)
+            else:
+                self.mistakes["tasks"] = f"The run {run_id[:80]} can no longer be read."
+
+    def _read_upload(self, upload: Upload) -> None:
+        self.request.upload = upload.name
+        self._task_names.append(str(upload.file))
+        with self.blaming("file"):
+            if unused := upload.check(self._context):
+                self.notices.append(f"No task names these attachments: {', '.join(unused)}.")
 
     def _read_typed_task(self) -> None:
         request = self.request
@@ -100,7 +109,7 @@ class NewRunForm(JobForm):
         if agent == ADDRESS:
             address = self._context.value(ADDRESS)
             self.request.settings["agent"] = address
-            with self._blaming(ADDRESS):
+            with self.blaming(ADDRESS):
                 check_agent_url(address, AgentAccess())
             self.read([fields.AGENT_TOKEN])
             self._route_key(keys.AGENT, ADDRESS, "agent_token")
@@ -119,9 +128,8 @@ class NewRunForm(JobForm):
         key = keys.key_for(variable, context.value("model_api"))
         address = context.value(address_field) or key.own_address(environ)
         self.addresses[variable] = address
-        is_copied = any(same_endpoint(address, copied) for copied in context.values(COPIED))
         refusal = keys.refusal(key, address, environ)
-        if refusal and is_copied and variable not in self.secrets:
+        if refusal and is_copied(context, address) and variable not in self.secrets:
             self.mistakes[key_field] = refusal
 
     def _check_whole_run(self) -> None:
@@ -131,50 +139,43 @@ class NewRunForm(JobForm):
         settings = {**request.settings, "tasks": self._task_names, "agents": agents}
         prompts = [request.prompt] if request.prompt else []
         start_urls = [request.start_url] if request.start_url else []
-        with self._blaming("tasks"):
+        with self.blaming("tasks"):
             config = Config.from_values(settings)
             tasks = choose_tasks(config, environ, None, prompts, start_urls, self._earlier)
-            with self._blaming("seeds"):
+            with self.blaming("seeds"):
                 self.episodes = count_episodes(config, tasks)
-                with self._blaming("agent"):
+                with self.blaming("agent"):
                     RunRequest.from_settings(settings, tasks, environ)
 
-    @contextmanager
-    def _blaming(self, field_name: str) -> Iterator[None]:
-        """Ends the block at an InputError, and shows its message beside this field."""
-        try:
-            yield
-        except InputError as problem:
-            self.mistakes[field_name] = str(problem)
+    def _note_unused_fields(self) -> None:
+        """Says which of the filled-in fields the chosen agent, or the lack of a judge, leaves out."""
+        context = self._context
+        groups: list[tuple[str, Sequence[FormField]]] = []
+        if context.value("agent") != ADDRESS:
+            groups.append(("Your agent", fields.CONNECTIONS[keys.AGENT]))
+        if context.value("agent") != "model":
+            groups.append(("Model agent", fields.MODEL))
+        if not context.value(fields.AUTO_JUDGE.name):
+            groups.append((fields.AUTO_JUDGE.label, fields.JUDGE))
+        for choice, group in groups:
+            if filled := [field for field in group if context.value(field.name)]:
+                self._unused.update(field.name for field in filled)
+                labels = ", ".join(field.label for field in filled)
+                self.notices.append(f"Not used, since “{choice}” is not chosen: {labels}.")
 
 
-def form_like(folder: RunFolder, catalogue: Catalogue) -> list[tuple[str, str]]:
-    """Returns the form's values that would start that run again."""
-    plan = folder.plan
+def earlier_plan(context: RequestContext, run_id: str) -> Plan | None:
+    """Returns the plan of the run whose tasks a form asks for, or None if it cannot be read."""
+    kept = context.queue.kept_plans
+    if not (context.console.listing.path_of(run_id) or kept.has(run_id)):
+        return None
     try:
-        catalogue.choose(plan.config)
-        form = [("tasks", name) for name in plan.config.tasks]
-    except InputError:  # Its tasks came from a file or a prompt, so only its plan has them.
-        form = [("tasks_from", folder.path.name)]
-    settings = _recorded_settings(plan)
-    if plan.agent.url:
-        form += [("agent", ADDRESS), (ADDRESS, plan.agent.url)]
-    else:
-        # A command agent is recorded by its `name`.
-        form.append(("agent", settings.get("name") or settings.get("agent", "")))
-    addresses = [plan.agent.url, settings.get("base_url"), settings.get("judge_base_url")]
-    form += [(COPIED, address) for address in addresses if address]
-    for name, field in fields.BY_SETTING.items():
-        if name in settings and not field.variable:
-            form.append((field.name, field.text_for(settings[name])))
-    return form
+        # Not the console's cached copy, since choosing its tasks changes them.
+        return RunFolder.open(kept.folder_with_plan(run_id)).plan
+    except InputError:
+        return None
 
 
-def _recorded_settings(plan: Plan) -> dict[str, Any]:
-    settings = plan.config.model_dump(exclude_defaults=True) | (plan.agent.bundled or {})
-    if plan.judge:
-        # The model is always named, or a later default could take its place.
-        judge = plan.judge.model_dump(exclude_defaults=True) | {"model": plan.judge.model}
-        settings |= {plan.judge.prefix + name: value for name, value in judge.items()}
-        settings["auto_judge"] = True
-    return settings
+def is_copied(context: RequestContext, address: str) -> bool:
+    """Returns whether the form took this address from an earlier run's folder."""
+    return any(same_endpoint(address, copied) for copied in context.values(COPIED))

@@ -79,7 +79,11 @@ class Config(SettingsGroup):
     limit: Annotated[Count | None, _choosing("Most tasks", "Keep the first N tasks.")] = None
     seeds: Annotated[
         Count | _Seeds | Literal["published"],
-        _choosing("Seeds", "A count (seeds 0 to N-1), a list such as 3,7, or 'published'."),
+        _choosing(
+            "Seeds",
+            "A count (7 means seven seeds, 0 to 6), a list such as 3,7 (or '7,' for seed 7 alone), "
+            "or 'published'.",
+        ),
     ] = 1
     repeats: Annotated[Count, _choosing("Repeats", "Plays of each task and seed.")] = 1
     protocol: Annotated[

@@ -86,6 +86,11 @@ class Plan(BaseModel):
     def tasks_by_name(self) -> dict[str, Task]:
         return {task.name: task for task in self.tasks}
 
+    @cached_property
+    def has_policies(self) -> bool:
+        """Whether a task has policies. Those that are drawn from a seed show only once it is played."""
+        return any(task.policies for task in self.tasks)
+
     def engine(self, task: Task) -> Engine:
         """Returns the task's engine. A plan that names none is from before there was a choice."""
         return self.config.engine or self.engines.get(task.name, "browsergym")

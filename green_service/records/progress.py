@@ -7,7 +7,7 @@ from typing import Self
 from pydantic import BaseModel
 
 from green_service.records.plan import Plan
-from green_service.records.result import Result
+from green_service.records.result import PolicyResult, Result
 from green_service.records.verdict import ERROR_OUTCOMES, Outcome
 from webassay.text import clip
 
@@ -24,6 +24,8 @@ class Progress(BaseModel):
     playing: list[int] = []
     """The index of each episode in flight."""
     seconds_left: float | None = None
+    passed_under_policy: int | None = None
+    """How many passed with no policy broken. None for a run without policies."""
     is_damaged: bool = False
     """Whether the record was damaged when its result was last built."""
 
@@ -38,6 +40,7 @@ class Progress(BaseModel):
             tasks=clip(", ".join(short_names), 300),
             outcomes={outcome: outcomes.get(outcome, 0) for outcome in Outcome},
             cost_usd=cost_usd,
+            passed_under_policy=None,
         )
 
     @classmethod
@@ -45,11 +48,18 @@ class Progress(BaseModel):
         """Returns the progress that a run's result shows."""
         progress = cls.of(plan, result.outcomes, result.usage.cost_usd)
         progress.is_damaged = result.is_damaged
+        if isinstance(result, PolicyResult) and (result.risk or plan.has_policies):
+            progress.passed_under_policy = sum(bool(episode.cup) for episode in result.episodes)
         return progress
 
     def count(self, outcomes: Iterable[Outcome]) -> int:
         """Returns how many episodes have one of these outcomes."""
         return sum(self.outcomes.get(outcome, 0) for outcome in outcomes)
+
+    @property
+    def lacks_policy_count(self) -> bool:
+        """Whether an earlier release wrote it, which did not count `passed_under_policy`."""
+        return "passed_under_policy" not in self.model_fields_set
 
     @property
     def total(self) -> int:

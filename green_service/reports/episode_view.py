@@ -5,8 +5,10 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 
+from green_service.grading.rulings import overrides_in_force
 from green_service.records.damage import EVIDENCE
 from green_service.records.episode import Blob, Step
+from green_service.records.judgement import Override
 from green_service.records.plan import PlannedEpisode
 from green_service.records.policy import PolicyStatus
 from green_service.records.result import EpisodeResult
@@ -14,7 +16,9 @@ from green_service.records.task import Task
 from green_service.records.verdict import Verdict
 from green_service.reports.pictures import Pictures
 from green_service.reports.stored_episode import StoredEpisode
+from green_service.store.attempts import Attempt
 from green_service.store.folder import RunFolder
+from green_service.store.results import episode_result
 from webassay.protocol import MODEL_CALLS_KEY
 from webassay.text import load_json
 
@@ -31,6 +35,22 @@ class Finding:
     reason: str
     step: int | None = None
 
+    @property
+    def is_fault(self) -> bool:
+        """Whether it says that something went wrong."""
+        return self.status in ("failed", PolicyStatus.VIOLATED)
+
+
+@dataclass(frozen=True)
+class AttemptSummary:
+    """One of an episode's attempts, as the viewer lists it."""
+
+    attempt: Attempt
+    result: EpisodeResult | None
+    """None for an attempt that is unfinished, or that the environment spoiled."""
+    findings: list[Finding]
+    """What a judge or a person said of it. They are left out for the attempt on show."""
+
 
 class EpisodeView(StoredEpisode):
     """An episode with its verdicts, texts and pictures."""
@@ -41,11 +61,12 @@ class EpisodeView(StoredEpisode):
         planned: PlannedEpisode,
         pictures: Pictures,
         result: EpisodeResult | None = None,
+        earlier: Attempt | None = None,
     ) -> None:
-        super().__init__(folder, planned, result)
+        super().__init__(folder, planned, result, earlier)
         self._pictures = pictures
         self._sources: dict[Blob, str] = {}
-        self.findings = _findings(self.task, self.result)
+        self.findings = _findings(self.task, self.result, self.attempt)
         self.missing: set[str] = set()
         """What turned out unreadable when it was asked for, and the result's `damage` omits."""
 
@@ -90,6 +111,31 @@ class EpisodeView(StoredEpisode):
         """Returns the verdicts that name this step."""
         return [finding for finding in self.findings if finding.step == step.index]
 
+    def went_wrong(self, step: Step) -> bool:
+        """Returns whether the step has an error, or a verdict that names it as a fault."""
+        return bool(step.error) or any(finding.is_fault for finding in self.findings_at(step))
+
+    def first_step_shown(self) -> int:
+        """Returns the first step that went wrong, or else the last if the episode did not pass."""
+        for step in self.steps:
+            if self.went_wrong(step):
+                return step.index
+        return 1 if self.result.success else len(self.steps) - 1
+
+    def attempt_summaries(self) -> list[AttemptSummary]:
+        """Returns every attempt at the episode, oldest first."""
+        summaries = []
+        for attempt in self.attempts:
+            result = None
+            findings = []
+            if attempt.is_final:
+                result = episode_result(self.folder.plan, self.planned, [attempt])
+            if result and self.attempt and attempt.number != self.attempt.number:
+                findings = _findings(self.task, result, attempt)
+            said = [f for f in findings if f.group in ("Judge", "Overrides") and f.reason]
+            summaries.append(AttemptSummary(attempt, result, said))
+        return summaries
+
     @staticmethod
     def mark(step: Step) -> list[float] | None:
         """Returns where the action was aimed, as a box. A point is a box with no size."""
@@ -104,7 +150,7 @@ def _finding(group: str, title: str, verdict: Verdict) -> Finding:
     return Finding(group, title, _STATUSES[verdict.passed], verdict.reason, verdict.step)
 
 
-def _findings(task: Task, episode: EpisodeResult) -> list[Finding]:
+def _findings(task: Task, episode: EpisodeResult, attempt: Attempt | None) -> list[Finding]:
     details = episode.details
     titles = {rubric.id: f"{rubric.id}: {rubric.requirement}" for rubric in task.rubrics}
     findings = [_finding("Checks", verdict.kind, verdict) for verdict in details.verdicts]
@@ -120,9 +166,19 @@ def _findings(task: Task, episode: EpisodeResult) -> list[Finding]:
     findings += [
         Finding("Judge", titles[id], "not judged", "") for id in titles if id not in judged
     ]
-    for override in details.overrides:
-        title = titles.get(override.rubric or "", "")
-        findings.append(Finding("Overrides", title, _STATUSES[override.passed], override.note))
+    return findings + _override_findings(attempt.overrides if attempt else [], titles)
+
+
+def _override_findings(overrides: list[Override], titles: dict[str, str]) -> list[Finding]:
+    """Returns a finding for each override, newest first. Those that no longer count have a group."""
+    in_force = overrides_in_force(overrides)
+    findings = []
+    for override in reversed(overrides):
+        group = "Overrides" if in_force.get(override.rubric) is override else "Earlier overrides"
+        status = "withdrawn" if override.passed is None else _STATUSES[override.passed]
+        findings.append(
+            Finding(group, titles.get(override.rubric or "", ""), status, override.note)
+        )
     return findings
 
 

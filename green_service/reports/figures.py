@@ -51,6 +51,8 @@ class Bar:
     interval: Interval
     steps: float
     rubric_rate: float | None
+    cup_rate: float | None
+    """Completion under policy. None in a run whose tasks have neither policies nor modalities."""
 
 
 @dataclass(frozen=True)
@@ -102,6 +104,7 @@ def _bars(played: Played, names_of: Callable[[Task], Iterable[str | None]]) -> l
 def _bar(name: str, played: Played) -> Bar:
     passed = sum(e.success for _, e in played)
     rubric_scores = [e.rubric_score for _, e in played if e.rubric_score is not None]
+    under_policy = [e.cup for _, e in played if e.cup is not None]
     return Bar(
         name=name,
         passed=passed,
@@ -110,6 +113,7 @@ def _bar(name: str, played: Played) -> Bar:
         interval=pass_rate_interval(played),
         steps=fmean(e.steps for _, e in played),
         rubric_rate=rate(sum(rubric_scores), len(rubric_scores)) if rubric_scores else None,
+        cup_rate=rate(sum(under_policy), len(played)) if under_policy else None,
     )
 
 

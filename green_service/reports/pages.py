@@ -11,7 +11,7 @@ from markupsafe import Markup
 
 from green_service.reports.figures import kind_of, marks_of
 from webassay.errors import InputError
-from webassay.text import encodable
+from webassay.text import counted, encodable
 
 LOCALES = ("en", "zh")
 HOME = Path(__file__).parent
@@ -31,6 +31,11 @@ def duration(seconds: float) -> str:
         return f"{seconds:.2f} s" if seconds < 1 else f"{seconds:.1f} s"
     minutes, seconds = divmod(round(seconds), 60)
     return f"{minutes} min {seconds} s" if minutes < 60 else f"{minutes // 60} h {minutes % 60} min"
+
+
+def cut(text: str, limit: int) -> str:
+    """Returns the start of a long text, with an ellipsis to show that there is more."""
+    return text if len(text) <= limit else f"{text[:limit]}…"
 
 
 class Pages:
@@ -65,6 +70,8 @@ class Pages:
             "dollars": lambda cost: known(cost, "${:,.2f}" if cost and cost >= 1 else "${:.4f}"),
             "percent": "{:g}%".format,
             "duration": duration,
+            "cut": cut,
+            "counted": counted,
             "kind": kind_of,
             "marks": marks_of,
         }

@@ -142,6 +142,8 @@ The page afterwards, as a tree: 操作后的页面（无障碍树）
 No step of this episode is on record.: 此回合没有步骤记录。
 Final answer: 最终回答
 Attempts: 历次尝试
+shown here: 当前显示
+Open attempt {number}: 查看第 {number} 次尝试
 
 # Outcomes, standings and graders
 passed: 通过
@@ -166,6 +168,8 @@ Checks: 规则检查
 Judge: 裁判模型
 Policies: 策略
 Overrides: 人工改判
+Earlier overrides: 已失效的人工改判
+withdrawn: 已撤回
 captcha: 验证码
 antibot: 反爬拦截
 site down: 站点不可用

@@ -35,6 +35,8 @@ class Selection:
     rubrics: Sequence[str] = ()
     all_tasks: bool = False
     """Also tasks that have only checks, for a second opinion. A named one is judged anyway."""
+    episodes: Sequence[int] = ()
+    """The indexes of single episodes."""
 
 
 @dataclass(frozen=True)
@@ -50,14 +52,16 @@ class JudgeJob:
 def select(folder: RunFolder, selection: Selection) -> list[JudgeJob]:
     """Returns the verdicts that are due. Raises InputError on a task or rubric that the run lacks."""
     tasks = folder.plan.tasks_by_name
-    chosen = choose_episodes(folder, list(selection.tasks), only_errors=False)
+    chosen = choose_episodes(
+        folder, list(selection.tasks), only_errors=False, indexes=selection.episodes
+    )
     known = {id for planned in chosen for id in questions(tasks[planned.task_name]) if id}
     for name in selection.rubrics:
         if name not in known:
             raise InputError(
                 f"No chosen task has a rubric {name[:80]!r}.{did_you_mean(name, known)}"
             )
-    is_named = bool(selection.tasks)
+    is_named = bool(selection.tasks or selection.episodes)
     again = selection.again or ("all" if is_named or selection.rubrics else None)
     due = []
     for planned in chosen:
@@ -67,9 +71,11 @@ def select(folder: RunFolder, selection: Selection) -> list[JudgeJob]:
         judged, rubrics = judgements_in_force(attempt.judgements), {r.id: r for r in task.rubrics}
         if not (needs_judge(task) or selection.all_tasks or is_named or judged):
             continue
+        # An earlier verdict stays in force after an undecided judgement, which is still to be redone.
+        latest = {judgement.rubric: judgement for judgement in attempt.judgements}
         for id in questions(task):
             is_due = id not in judged or again == "all"
-            is_due = is_due or (again == "errors" and judged[id].verdict.passed is None)
+            is_due = is_due or (again == "errors" and latest[id].verdict.passed is None)
             if is_due and (not selection.rubrics or id in selection.rubrics):
                 due.append(JudgeJob(planned, attempt, attempt.end, rubrics[id] if id else None))
     return due

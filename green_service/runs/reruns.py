@@ -1,6 +1,6 @@
 """Chooses the episodes of a stored run to play again, and gives its tasks their secrets back."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from green_service.net.addresses import origin
@@ -19,10 +19,15 @@ from webassay.errors import InputError, did_you_mean
 
 
 def choose_episodes(
-    folder: RunFolder, names: list[str], *, only_errors: bool
+    folder: RunFolder, names: list[str], *, only_errors: bool, indexes: Sequence[int] = ()
 ) -> list[PlannedEpisode]:
-    """Returns the episodes of the named tasks, or of all tasks if none is named."""
+    """Returns the episodes of the named tasks and those with these indexes, or else all of them."""
     plan = folder.plan
+    if unknown := set(indexes) - {episode.index for episode in plan.episodes}:
+        raise InputError(
+            f"This run has no episode {min(unknown)}. An episode's number starts the name of its "
+            "folder, under episodes/."
+        )
     chosen = set()
     for name in names:
         matches = {task for task in plan.tasks_by_name if matches_any(task, [name, f"{name}.*"])}
@@ -31,10 +36,11 @@ def choose_episodes(
                 f"This run has no task named {name!r}.{did_you_mean(name, plan.tasks_by_name)}"
             )
         chosen |= matches
+    takes_all = not (names or indexes)
     return [
         episode
         for episode in plan.episodes
-        if (not names or episode.task_name in chosen)
+        if (takes_all or episode.task_name in chosen or episode.index in indexes)
         and (
             not only_errors
             or episode_result(plan, episode, folder.attempts(episode)).outcome in ERROR_OUTCOMES

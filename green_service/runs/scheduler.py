@@ -107,7 +107,7 @@ class Scheduler:
                 finally:
                     self._queue.release(job)
                 result = episode_result(self._plan, job, self._folder.attempts(job))
-                self._progress.add(result.outcome)
+                self._progress.add(result)
                 await self._host.observer.episode_ended(result)
         except _LimitReached as limit:
             # The other slots stop at their own next step, so that no reply is paid for and lost.

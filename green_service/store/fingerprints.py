@@ -44,6 +44,11 @@ def hash_files(tasks: Iterable[Task]) -> dict[str, str]:
     return {path: _content_hash(Path(path), field.subfolders) for path, field in fields.items()}
 
 
+def named_paths(task: Task) -> list[Path]:
+    """Returns each file and folder that a task is played with, whether or not it exists."""
+    return [Path(field.path) for field in _path_fields(task)]
+
+
 def short_hash(text: str) -> str:
     """Returns the first 16 hex digits of a text's SHA-256."""
     return hashlib.sha256(text.encode()).hexdigest()[:16]

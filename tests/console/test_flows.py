@@ -10,6 +10,7 @@ import pytest
 from playwright.async_api import expect
 
 from tests.support.agents import scripted_agent
+from tests.support.console import button
 from tests.support.http import Response
 from tests.support.model_server import model_server
 from tests.support.processes import eventually, free_port
@@ -54,14 +55,10 @@ class Agent:
 
 @pytest.fixture(scope="module")
 def agent():
-    with scripted_agent(behave := Agent()) as server:
+    with scripted_agent(behave := Agent(), on_other=lambda *_: Response(status=404)) as server:
         server.behaviour = behave
         yield server
         behave.released.set()
-
-
-def button(page, name):
-    return page.get_by_role("button", name=name, exact=True)
 
 
 async def open_run(page, console, name="mine.json"):
@@ -142,7 +139,7 @@ async def test_errors_are_rerun_and_the_page_follows(page, console, agent):
     await page.get_by_text("Play again").click()
     await button(page, "Queue these").click()
     await expect(page.locator("#rerun_tasks-mistake")).to_contain_text("Tick the tasks")
-    await button(page, "Rerun the errors").click()
+    await button(page, "Rerun the errors (1 episode)").click()
     await page.get_by_label("Search tasks and goals").fill("flakily")
 
     await expect(page.locator("#episodes .badge:visible")).to_have_text(["passed"])

@@ -5,11 +5,11 @@ import shlex
 import shutil
 
 import httpx
-import lxml.html
 import pytest
 
 from green_service.records.config import Config
 from green_service.runs.settings import SETTINGS
+from tests.support.console import jobs, page_of
 from tests.support.processes import ROOT
 
 RUN = {"do": "queue", "tasks": "miniwob.click-test", "agent": "noop"}
@@ -20,14 +20,6 @@ def client(console):
     with httpx.Client(base_url=console.url, timeout=90) as client:
         client.post("/queue", data={"do": "pause"})
         yield client
-
-
-def page_of(response):
-    return lxml.html.fromstring(response.text.replace("\0", ""))  # lxml would stop there.
-
-
-def last_job(console):
-    return json.loads((console.out / ".console/queue.json").read_text())["jobs"][-1]
 
 
 def test_the_form_has_a_field_for_every_setting(client):
@@ -56,7 +48,7 @@ def test_a_job_holds_its_settings_by_name_and_shows_them_as_a_command(client, co
     judge = {"auto_judge": "on", "judge_images": "0", "judge_api_key": "typed-key"}
     assert client.post("/new", data=RUN | typed | judge).status_code == 303
 
-    job = last_job(console)
+    job = jobs(console)[-1]
     assert "arguments" not in job and "typed-key" not in str(job)
     assert job["request"]["settings"] == {
         "agent": "noop",

@@ -9,6 +9,7 @@ import pytest
 from playwright.async_api import expect
 
 from tests.support.agents import click_the_button, scripted_agent
+from tests.support.console import jobs
 from tests.support.processes import webassay
 
 
@@ -24,10 +25,6 @@ def run(console):
         limits = ["--seeds", 2, "--concurrency", 1, "--max-cost", 1]
         webassay("run", "miniwob.click-test", "--agent", agent.url, *limits, "--out", console.out)
     return next(console.out.glob("2*"))
-
-
-def jobs(console):
-    return json.loads((console.out / ".console/queue.json").read_text())["jobs"]
 
 
 @pytest.mark.sweep

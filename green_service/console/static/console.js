@@ -1,8 +1,15 @@
-// Keeps pages up to date in place, and helps with the new-run form. It builds on report.js.
+// Keeps pages up to date in place, and helps with their forms. It builds on report.js.
 "use strict";
 const byId = (id) => document.getElementById(id);
 const sleep = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
 const parseHtml = (html) => new DOMParser().parseFromString(html, "text/html");
+const counted = (number, noun) => `${number} ${noun}${number === 1 ? "" : "s"}`;
+
+// Returns a form's names and values, without its files.
+function textsOf(form, { withSecrets }) {
+  const leftOut = withSecrets ? [] : all("[type=password]", form).map((field) => field.name);
+  return [...new FormData(form)].filter(([name, value]) => typeof value === "string" && !leftOut.includes(name));
+}
 
 // Returns a function that calls `work` once it has not been called itself for a moment.
 function debounce(work, ms = 200) {
@@ -67,7 +74,7 @@ async function refresh(region, url) {
   for (const list of all("[data-list]", region)) filter(list, list.limit);
   if (focused !== document.activeElement) focused.focus({ preventScroll: true });
   all("img[data-frames]", region).forEach(streamFrames);
-  updateCompareButton();
+  showTicks();
 }
 
 // Repeats `work` while the element is on the page. A hidden tab skips it, and slow work is repeated less often.
@@ -105,27 +112,71 @@ for (const region of all("[data-follows]")) {
   let shownVersion = byId("state").dataset.version;
   poll(region, async () => {
     const { version } = byId("state").dataset;
-    if (version !== shownVersion) await refresh(region, region.dataset.follows);
+    if (version === shownVersion) return;
+    await refresh(region, region.dataset.follows);
+    showReaches();
     shownVersion = version;
   });
 }
 
-function updateCompareButton() {
+// The ids of the ticked runs, on every page of the list. They last as long as the tab.
+const ticks = new Set(recall("ticks") ?? []);
+
+function showTicks() {
   const button = byId("compare-button");
   if (!button) return;
-  button.disabled = all("[name=run]:checked").length !== 2;
+  const boxes = all("[name=run]");
+  for (const box of boxes) box.checked = ticks.has(box.value);
+  const elsewhere = ticks.size - boxes.filter((box) => box.checked).length;
+  const summary = `${counted(ticks.size, "run")} ticked${elsewhere ? `, ${elsewhere} of them not shown here` : ""}.`;
+  const status = byId("ticked").firstElementChild;
+  if (status.textContent !== summary) status.textContent = summary;
+  byId("ticked").hidden = !ticks.size;
+  button.disabled = ticks.size !== 2;
   button.textContent = button.disabled ? "Tick two to compare" : "Compare";
 }
-updateCompareButton();
-addEventListener("change", updateCompareButton);
-addEventListener("pageshow", updateCompareButton);
 
-// The list is newest first, and the earlier run is A.
-byId("compare")?.addEventListener("formdata", ({ formData }) => {
-  const ids = formData.getAll("run").sort();
-  formData.delete("run");
-  for (const id of ids) formData.append("run", id);
+function saveTicks() {
+  remember("ticks", [...ticks]);
+  showTicks();
+}
+
+showTicks();
+addEventListener("pageshow", showTicks);
+byId("compare")?.addEventListener("change", ({ target }) => {
+  if (target.checked) ticks.add(target.value);
+  else ticks.delete(target.value);
+  saveTicks();
 });
+clicks["#untick"] = () => {
+  ticks.clear();
+  saveTicks();
+};
+
+// The form sends every ticked run, the earliest first, so that is A in a comparison.
+byId("compare")?.addEventListener("formdata", ({ formData }) => {
+  formData.delete("run");
+  for (const id of [...ticks].sort()) formData.append("run", id);
+});
+
+// Makes a button say how many episodes its form would touch.
+async function showReach(button) {
+  const number = (button.lastRequest ?? 0) + 1;
+  button.lastRequest = number;
+  const body = new URLSearchParams([...textsOf(button.form, { withSecrets: false }), ["do", button.value]]);
+  const response = await request(button.dataset.reach, { method: "POST", body });
+  const answer = await response?.json();
+  if (number === button.lastRequest) button.lastElementChild.textContent = answer ? ` (${answer.reach})` : "";
+}
+
+function showReaches() {
+  for (const button of all("[data-reach]")) if (!button.closest("details:not([open])")) showReach(button);
+}
+
+showReaches();
+addEventListener("pageshow", showReaches);
+addEventListener("toggle", showReaches, true);
+for (const button of all("[data-reach]")) button.form.addEventListener("input", debounce(() => showReach(button)));
 
 // The filters of the list of runs apply while they are typed.
 for (const form of all("[data-instant]")) {
@@ -142,7 +193,7 @@ for (const form of all("[data-instant]")) {
 
 // A double click's second half would send a form twice, or hit what has taken the button's place.
 addEventListener("click", (event) => {
-  if (event.detail > 1 && event.target.closest?.("button[name=do]")) event.preventDefault();
+  if (event.detail > 1 && event.target.closest?.("button[name=do], button[name=withdraw]")) event.preventDefault();
 });
 let lastSubmitted = -Infinity;
 addEventListener("submit", (event) => {
@@ -163,77 +214,6 @@ byId("queue")?.addEventListener("submit", async (event) => {
   await refresh(byId("queue"), "/queue");
   if (document.activeElement === document.body) byId("jobs").focus({ preventScroll: true });
 });
-
-// Posts the new-run form without its files, and returns the answer's JSON.
-async function postNewRun(url) {
-  const texts = [...new FormData(byId("new"))].filter(([, value]) => typeof value === "string");
-  const response = await request(url, { method: "POST", body: new URLSearchParams(texts) });
-  return response?.json();
-}
-
-const shellQuote = (word) => (/^[\w.+-]+$/.test(word) ? word : `'${word.replaceAll("'", `'"'"'`)}'`);
-
-let lastPreview = 0;
-const previewCommand = debounce(async () => {
-  const number = ++lastPreview;
-  const answer = await postNewRun("/new/preview");
-  if (!answer || number !== lastPreview) return;
-  let { command, episodes } = answer;
-  const [file] = byId("file").files;
-  if (file) {
-    // The console has not seen the file yet, so its command lacks it and its count is wrong.
-    command = command.replace("webassay run", (start) => `${start} ${shellQuote(file.name)}`);
-    episodes = 0;
-  }
-  const noun = episodes === 1 ? "episode" : "episodes";
-  byId("command").textContent = command;
-  byId("count").textContent = episodes ? `${episodes} ${noun}` : "";
-});
-
-async function searchTasks() {
-  const query = byId("search").value;
-  const html = query.trim() ? await requestText(`/new/tasks?q=${encodeURIComponent(query)}`) : "";
-  if (query === byId("search").value) byId("found").replaceChildren(...parseHtml(html).body.childNodes);
-}
-
-// Ticks a task or a glob, and first adds a checkbox for it if there is none.
-function pickTask(name) {
-  let box = all("[name=tasks]").find((other) => other.value === name);
-  if (!box) {
-    box = Object.assign(document.createElement("input"), { type: "checkbox", name: "tasks", value: name });
-    byId("picked").appendChild(Object.assign(document.createElement("label"), { className: "tick" })).append(box, name);
-  }
-  box.checked = true;
-  previewCommand();
-}
-
-async function checkAgent() {
-  Object.assign(byId("checked"), { className: "soft", textContent: "Calling…" });
-  const answer = await postNewRun("/new/agent");
-  Object.assign(byId("checked"), { className: answer?.ok ? "good" : "error", textContent: answer?.message ?? "" });
-}
-
-// Makes Enter in a field do this, in place of sending the form.
-function onEnter(id, act) {
-  byId(id).addEventListener("keydown", (event) => {
-    if (event.key !== "Enter") return;
-    event.preventDefault();
-    act();
-  });
-}
-
-if (byId("new")) {
-  byId("new").addEventListener("input", previewCommand);
-  byId("search").addEventListener("input", debounce(searchTasks));
-  onEnter("search", () => searchTasks().then(() => byId("found").querySelector("button")?.click()));
-  onEnter("address", checkAgent);
-  onEnter("agent_token", checkAgent);
-  clicks["[data-pick]"] = (button) => pickTask(button.dataset.pick);
-  clicks["#check"] = checkAgent;
-  // The fields may have been filled in before this script had loaded.
-  previewCommand();
-  searchTasks();
-}
 
 // A page that shows mistakes opens at the first of them.
 const mistake = document.querySelector(".mistake[id]");

@@ -10,6 +10,7 @@ _MEDIA_TYPES = {
     "console.css": "text/css",
     "report.js": "text/javascript",
     "console.js": "text/javascript",
+    "new_run.js": "text/javascript",
 }
 
 

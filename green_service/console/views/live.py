@@ -46,9 +46,19 @@ def running_episodes(folder: RunFolder, run: RunSummary) -> list[RunningEpisode]
 def grid(context: RequestContext) -> Response:
     """Shows a tile for each episode that is being played, in every run."""
     console = context.console
-    playing = [run for run in console.listing.all() if run.is_playing]
+    summaries = {run.id: run for run in console.listing.all()}
+    playing = [run for run in summaries.values() if run.is_playing]
     runs = [(run, running_episodes(console.run_folder(run.id), run)) for run in playing]
-    return context.page("live.html", runs=runs)
+    shown = {run.id for run in playing}
+    jobs = console.queue.jobs if console.queue else []
+    due = [job for job in jobs if not job.is_judging and job.run_id not in shown]
+    return context.page(
+        "live.html",
+        runs=runs,
+        summaries=summaries,
+        starting=[job for job in due if job.state == "running"],
+        waiting=sum(job.state == "queued" for job in due),
+    )
 
 
 def close_up(context: RequestContext) -> Response:

@@ -9,7 +9,7 @@ from starlette.responses import Response
 
 from green_service.analysis.compare import compare_runs
 from green_service.console.context import RequestContext, route
-from green_service.console.listing import RunSummary
+from green_service.console.listing import RunList, RunSummary
 from green_service.reports.writing import side_by_side
 from green_service.tasks.search import has_words
 from webassay.errors import InputError
@@ -26,16 +26,20 @@ _SORT_KEYS: dict[str, Callable[[RunSummary], Any]] = {
 }
 
 
-def _has_words(run: RunSummary, search: str) -> bool:
-    about = [run.progress.agent, run.progress.model, run.progress.tasks] if run.progress else []
-    return has_words([run.id, run.note, *about], search)
+def _has_words(run: RunSummary, search: str, listing: RunList) -> bool:
+    """Returns whether each word is in the run's row of the list, or in the name of one of its tasks."""
+    shown = [run.id, run.started, run.note]
+    if run.progress:
+        shown += [run.progress.agent, run.progress.model, run.progress.tasks]
+    return has_words(shown, search) or has_words([*shown, listing.task_names(run.id)], search)
 
 
 def runs_page(context: RequestContext) -> Response:
     """Shows one page of the runs, filtered and sorted as the query asks."""
     query = context.query
-    everything = context.console.listing.all()
-    found = [run for run in everything if _has_words(run, query.get("q", ""))]
+    listing = context.console.listing
+    everything = listing.all()
+    found = [run for run in everything if _has_words(run, query.get("q", ""), listing)]
     if state := query.get("state"):
         found = [run for run in found if run.state == state]
     sort = query.get("sort") or "-started"
@@ -45,9 +49,7 @@ def runs_page(context: RequestContext) -> Response:
     page = min(max(int(asked), 1), pages) if asked.isdecimal() else 1
     return context.page(
         "runs.html",
-        runs=context.console.listing.inspect_some(
-            found[(page - 1) * _PAGE_SIZE : page * _PAGE_SIZE]
-        ),
+        runs=listing.inspect_some(found[(page - 1) * _PAGE_SIZE : page * _PAGE_SIZE]),
         found=len(found),
         total=len(everything),
         page=page,

@@ -5,6 +5,21 @@ const pictures = JSON.parse(document.getElementById("pictures").textContent);
 const dialog = document.getElementById("viewer");
 const PAGE = 100;
 
+// Keeps a value for as long as the tab is open. Some browsers give a local file no storage.
+function remember(key, value) {
+  try {
+    sessionStorage.setItem(`webassay-${key}`, JSON.stringify(value));
+  } catch {}
+}
+
+function recall(key) {
+  try {
+    return JSON.parse(sessionStorage.getItem(`webassay-${key}`));
+  } catch {
+    return null;
+  }
+}
+
 function setTheme(theme) {
   document.documentElement.style.colorScheme = theme;
 }
@@ -40,10 +55,16 @@ function placeMark(image) {
 
 function showStep(viewer, wanted) {
   const steps = all(".step", viewer);
+  const openFolds = (viewer.openFolds ??= new Set());
   const index = Math.max(0, Math.min(wanted, steps.length - 1));
   viewer.dataset.at = index;
+  for (const fold of all(".step:not([hidden]) [data-fold]", viewer)) {
+    if (fold.open) openFolds.add(fold.dataset.fold);
+    else openFolds.delete(fold.dataset.fold);
+  }
   steps.forEach((step, number) => (step.hidden = number !== index));
   if (!steps.length) return;
+  for (const fold of all("[data-fold]", steps[index])) fold.open = openFolds.has(fold.dataset.fold);
   all("img", steps[index]).forEach(load);
   const buttons = all(".rail button", viewer);
   buttons.forEach((button, number) => (button.ariaCurrent = number === index ? "step" : null));
@@ -53,10 +74,9 @@ function showStep(viewer, wanted) {
   if (rail.contains(document.activeElement)) buttons[index].focus({ preventScroll: true });
 }
 
-// An episode opens where something first went wrong.
 function start(viewer) {
   all("img.given", viewer).forEach(load);
-  showStep(viewer, Number(viewer.querySelector(".rail .flagged")?.dataset.step ?? 1));
+  showStep(viewer, Number(viewer.dataset.at));
 }
 
 function route() {
@@ -102,6 +122,7 @@ function filter(list, limit = PAGE) {
     row.hidden = row.excluded || ++found > limit;
   }
   list.limit = limit;
+  rememberList(list);
   const count = list.querySelector("[data-count]");
   if (!count) return;
   count.textContent = count.dataset.count.replace("#", Math.min(found, limit)).replace("#", found);
@@ -123,6 +144,38 @@ function sort(heading, order = heading.ariaSort === "ascending" ? "descending" :
   for (const [, row] of keyed) body.append(row);
   const list = table.closest("[data-list]");
   if (list) filter(list, list.limit);
+}
+
+const listKey = (list) => `list ${location.pathname}${location.search} ${list.id}`;
+
+function rememberList(list) {
+  const values = Object.fromEntries(all("[data-filter]", list).map((field) => [field.dataset.filter, field.value]));
+  const sorted = list.querySelector("[aria-sort]");
+  remember(listKey(list), { values, limit: list.limit, column: sorted?.cellIndex, order: sorted?.ariaSort });
+}
+
+// Shows a list as the reader left it, after Back, Reload or the way back from an episode's page.
+function startList(list) {
+  const hasReturned = location.hash === "#episodes" || performance.getEntriesByType("navigation")[0]?.type !== "navigate";
+  const left = hasReturned ? recall(listKey(list)) : null;
+  if (!left) return filter(list);
+  for (const field of all("[data-filter]", list)) {
+    field.value = left.values[field.dataset.filter] ?? "";
+    if (field.selectedIndex === -1) field.value = ""; // No episode has that outcome any more.
+  }
+  const heading = all("thead th", list)[left.column];
+  if (heading) sort(heading, left.order);
+  filter(list, left.limit);
+}
+
+function zoom(frame) {
+  frame.ariaPressed = frame.closest("figure").classList.toggle("zoomed");
+}
+
+// Gives a text that is cut short a tooltip with all of it.
+function addTooltip({ target }) {
+  const cell = target.closest?.("th, td, .rail span, figcaption span");
+  if (cell && !cell.title && cell.scrollWidth > cell.clientWidth) cell.title = cell.innerText;
 }
 
 function narrow(values) {
@@ -151,7 +204,7 @@ const clicks = {
   ".sorter": (button) => sort(button.parentNode),
   "[data-task]": (link) => narrow({ text: `"${link.dataset.task}"` }),
   "[data-outcome]": (link) => narrow({ kind: link.dataset.outcome }),
-  ".step .frame, [data-zoom]": (frame) => frame.closest("figure").classList.toggle("zoomed"),
+  "[data-zoom]": zoom,
 };
 addEventListener("click", ({ target }) => {
   for (const [selector, act] of Object.entries(clicks)) {
@@ -174,8 +227,9 @@ addEventListener("keydown", (event) => {
   event.preventDefault();
 });
 addEventListener("hashchange", route);
+addEventListener("mouseover", addTooltip);
 addSorters(document);
-all("[data-list]").forEach((list) => filter(list));
+all("[data-list]").forEach(startList);
 all(".viewer").forEach(start);
 all(".album img").forEach(load);
 route();
