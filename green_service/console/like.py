@@ -93,10 +93,10 @@ class FormLike:
                 continue
             text = field.text_for(settings[name])
             self.values.append((field.name, text))
-            if field.is_switch and not text:
+            if field.is_switch and not text and dict(self._plan.agent.profile).get(name):
                 self.notices.append(
-                    f"That run had “{field.label}” turned off. The form can only turn it on, or "
-                    "leave it to the agent's card."
+                    f"That run had “{field.label}” turned off, although the agent's card asks for "
+                    "it. The form cannot turn it off."
                 )
 
 

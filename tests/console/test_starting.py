@@ -61,7 +61,9 @@ async def test_a_run_with_a_wrong_token_resumes_at_a_new_address_and_is_copied(
 
     await page.goto(f"{console.url}/runs/{run_id}")
     resuming = page.locator("#resuming")
-    await expect(resuming).to_contain_text("HTTP 401. Give its token as “The agent's token”.")
+    await expect(page.locator("#findings")).to_contain_text(
+        "HTTP 401. Give its token as “The agent's token”."
+    )
     await resuming.get_by_label("Agent address").fill("noop")
     await button(page, "Resume (2 episodes)").click()
     await expect(resuming.locator(".mistake")).to_contain_text("address was refused")
@@ -209,6 +211,7 @@ async def test_an_edit_of_a_job_that_has_gone_queues_nothing_until_asked(page, c
 
 def test_a_run_like_another_says_what_it_cannot_copy(console, client):
     function = {"function": "mine.py:act", "bundled": None, "url": None}
+    function["profile"] = {"name": "Mine", "description": "", "drive": True}
     config = {"tasks": ["gone.yaml"], "drive": False, "num_shards": 2}
     copy_of_a_stored_run(console, "odd", config=config, agent=function)
 
@@ -220,6 +223,7 @@ def test_a_run_like_another_says_what_it_cannot_copy(console, client):
     assert "shop-safe.cancel-easy" in page.find_class("earlier-tasks")[0].text_content()
 
 
+@pytest.mark.sweep
 def test_a_job_plays_the_tasks_of_a_run_that_has_since_been_deleted(console, client):
     earlier = copy_of_a_stored_run(console, "earlier")
     form = {"do": "queue", "tasks_from": "earlier", "agent": "noop", "limit": 1, "max_steps": 1}

@@ -100,6 +100,7 @@ async def test_cup_stands_beside_each_score_even_on_a_phone(page, console, run):
     await expect(row.locator("th")).to_have_attribute("title", LONG_NAME)
 
 
+@pytest.mark.sweep
 async def test_a_playing_run_shows_cup_and_broken_rules_leave_room_for_the_steps(
     page, console, run, original
 ):
@@ -206,6 +207,7 @@ async def test_an_override_is_withdrawn_and_one_episode_is_played_again(page, co
     assert httpx.get(f"{episode}?attempt=3").status_code == 404
 
 
+@pytest.mark.sweep
 async def test_the_judge_form_outlasts_a_restart_and_finds_the_undecided(
     page, original, judge, tmp_path
 ):
@@ -233,6 +235,7 @@ async def test_the_judge_form_outlasts_a_restart_and_finds_the_undecided(
         await page.goto("about:blank")
 
 
+@pytest.mark.sweep
 def test_an_episode_that_the_run_lacks_is_refused(original):
     for command in ("rerun", "judge"):
         assert "has no episode 4" in refusal(command, original, "--episode", 4)

@@ -131,7 +131,7 @@ function showTicks() {
   const summary = `${counted(ticks.size, "run")} ticked${elsewhere ? `, ${elsewhere} of them not shown here` : ""}.`;
   const status = byId("ticked").firstElementChild;
   if (status.textContent !== summary) status.textContent = summary;
-  byId("ticked").hidden = !ticks.size;
+  byId("untick").hidden = !ticks.size;
   button.disabled = ticks.size !== 2;
   button.textContent = button.disabled ? "Tick two to compare" : "Compare";
 }

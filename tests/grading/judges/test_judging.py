@@ -65,6 +65,10 @@ async def test_a_rejudging_keeps_every_judgement_and_its_failure_wipes_out_none(
     assert row(await judged(folder, server, again="all"), "rubrics").outcome == "passed"
     kept = [j.verdict.passed for j in attempt_at(folder, "rubrics").judgements]
     assert kept == [True, False, True, None, None]
+    undecided = folder.judging_status().errors
+    server.play(YES)
+    await judged(folder, server, again="errors")
+    assert folder.judging_status().total == len(server.requests) == undecided
 
 
 async def test_an_unknown_rubric_is_refused_before_any_request(folder, server):
