@@ -65,12 +65,17 @@ def _named(*names: str) -> list[FormField]:
 
 AGENT_TOKEN = BY_SETTING["agent_token"]
 AUTO_JUDGE = BY_SETTING["auto_judge"]
-API_KEY = FormField("api_key", "API key", "The endpoint's key.", keys.MODEL, variable=keys.MODEL)
+API_KEY = FormField(
+    "api_key", "API key", "The endpoint's key.", "the console's own", variable=keys.MODEL
+)
 """The model agent's key. It is no setting, since the commands read it only from the environment."""
 
 SPENDING = _named("max_cost", "max_tokens")
 SHOWN_FIRST = _named("seeds", "repeats", "max_steps", "concurrency") + SPENDING
-MODEL_NAME = BY_SETTING["model_name"]
+MODEL_NAME = replace(
+    BY_SETTING["model_name"],
+    help="The model agent's model, or else a label. Commas between names queue a run for each.",
+)
 """It is offered for every agent, since it also labels the result."""
 MODEL = [f for f in _named(*AgentSettings.settings()) if f is not AGENT_TOKEN]
 MODEL.insert(MODEL.index(BY_SETTING["base_url"]) + 1, API_KEY)
@@ -85,7 +90,7 @@ CONNECTIONS = {
 }
 """The field for each key's address and the field for the key, by the key's variable."""
 
-_PLACED = [AGENT_TOKEN, AUTO_JUDGE, MODEL_NAME, *SHOWN_FIRST, *MODEL, *JUDGE]
+_PLACED = [AGENT_TOKEN, AUTO_JUDGE, BY_SETTING["model_name"], *SHOWN_FIRST, *MODEL, *JUDGE]
 MORE = [field for field in BY_SETTING.values() if field not in _PLACED and not field.variable]
 """Every other setting. A secret is offered only above, beside the address that it is sent to."""
 

@@ -54,6 +54,7 @@ class JobRequest(BaseModel):
     again: Literal["errors", "all"] | None = None
     rubrics: list[str] = []
     all_tasks: bool = False
+    calibrate: bool = False
 
     @field_validator("settings")
     @classmethod
@@ -93,6 +94,7 @@ class JobRequest(BaseModel):
             "rejudge_all": self.again == "all",
             "rubrics": ",".join(self.rubrics),
             "all_tasks": self.all_tasks,
+            "calibrate": self.calibrate,
             "config": self.agents_file,
             "out": out if self.action == "run" else None,
         }

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from pathlib import Path
 
+from green_service.agents.choice import takes_a_model
 from green_service.agents.transport import AgentAccess, check_agent_url
 from green_service.console import fields, keys, uploads
 from green_service.console.context import RequestContext
@@ -13,13 +14,15 @@ from green_service.console.uploads import Upload
 from green_service.records.agent_settings import BUNDLED_AGENTS
 from green_service.records.config import Config
 from green_service.records.plan import Plan
-from green_service.runs.planning import count_episodes
+from green_service.runs.models import requests_for
+from green_service.runs.planning import count_episodes, new_run_id
 from green_service.runs.request import RunRequest
 from green_service.runs.task_choice import ADHOC, choose_tasks
 from green_service.store.folder import RunFolder
 from green_service.tasks.formats.native import whole_address
 from webassay.errors import InputError
 from webassay.models.addresses import same_endpoint
+from webassay.settings import comma_list
 from webassay.text import clip
 
 ADDRESS = "address"
@@ -38,6 +41,8 @@ class NewRunForm(JobForm):
         self._task_names: list[str] = []
         """The `tasks` setting as the command will make it, with the upload and the typed goal."""
         self._earlier: Plan | None = None
+        self._models: list[str] = []
+        """The models, if the form names several."""
         self._read_tasks()
         self._read_typed_task()
         if not self._task_names and not self.mistakes:
@@ -56,12 +61,28 @@ class NewRunForm(JobForm):
         """The job's name in the queue."""
         return clip(", ".join(Path(name).name for name in self._task_names), 200)
 
-    @property
-    def values_to_store(self) -> list[tuple[str, str]]:
-        """The form's values, for Edit. An unused field is left out, as nobody has vetted it."""
-        left_out = {"replaces", *self._unused, *(field.name for field in fields.SECRETS)}
+    def queue_runs(self) -> None:
+        """Queues the run, or one for each model. Raises FormError if the form has mistakes."""
+        replaces = self._context.value("replaces")
+        for request in self.requests():
+            self.request = request
+            self.queue(self.title, new_run_id(), self._values_to_store(), replaces)
+            replaces = ""
+
+    def requests(self) -> list[JobRequest]:
+        """Returns the form's request, or one for each model if it names several."""
+        settings = self.request.settings
+        return [
+            self.request.model_copy(update={"settings": settings | {"model_name": model}})
+            for model in self._models
+        ] or [self.request]
+
+    def _values_to_store(self) -> list[tuple[str, str]]:
+        """Returns the values for Edit. An unused field is left out, as nobody has vetted it."""
+        left_out = {"replaces", "model_name", *self._unused, *(f.name for f in fields.SECRETS)}
         names = [name for name in self._context.form if name not in left_out]
-        return [(name, value) for name in names for value in self._context.values(name)]
+        values = [(name, value) for name in names for value in self._context.values(name)]
+        return [*values, ("model_name", str(self.request.settings.get("model_name", "")))]
 
     def _read_tasks(self) -> None:
         context, request = self._context, self.request
@@ -145,7 +166,10 @@ class NewRunForm(JobForm):
             with self.blaming("seeds"):
                 self.episodes = count_episodes(config, tasks)
                 with self.blaming("agent"):
-                    RunRequest.from_settings(settings, tasks, environ)
+                    agent = RunRequest.from_settings(settings, tasks, environ).agent
+                    if takes_a_model(agent) and "," in (config.model_name or ""):
+                        self._models = comma_list(config.model_name)
+                        requests_for(self._models, settings, tasks, environ)
 
     def _note_unused_fields(self) -> None:
         """Says which of the filled-in fields the chosen agent, or the lack of a judge, leaves out."""

@@ -12,6 +12,7 @@ from green_service.console.forms import JobForm
 from green_service.console.job_request import JobRequest
 from green_service.console.remembered import RememberedFields
 from green_service.records.plan import PlannedEpisode
+from green_service.runs.calibration import calibration_jobs
 from green_service.runs.judge_choice import last_judgement
 from green_service.runs.judging import JudgeJob, Selection, select
 from green_service.runs.reruns import choose_episodes
@@ -106,7 +107,9 @@ def judge(context: RequestContext) -> str:
     form.read(fields.JUDGE)
     usual = keys.judge_address(context.folder.plan, context.queue.environ)
     _route_key(context, form, keys.JUDGE, usual)
-    return _queue(context, form, "Judge", fields.JUDGE)
+    return _queue(
+        context, form, "Measure the judge" if request.calibrate else "Judge", fields.JUDGE
+    )
 
 
 def _rerun_request(context: RequestContext) -> JobRequest:
@@ -126,6 +129,7 @@ def _judge_request(context: RequestContext) -> JobRequest:
         again=_AGAIN.get(context.value("again")),
         rubrics=comma_list(context.values("rubrics")),
         all_tasks=bool(context.value("all_tasks")),
+        calibrate=bool(context.value("calibrate")),
     )
 
 
@@ -143,6 +147,10 @@ def _chosen_to_rerun(context: RequestContext, request: JobRequest) -> list[Plann
 
 
 def _verdicts_due(context: RequestContext, request: JobRequest) -> list[JudgeJob]:
+    if request.calibrate:
+        if request.rubrics:
+            raise FormError({"rubrics": "A judge is measured on whole episodes. Leave this empty."})
+        return calibration_jobs(context.folder, request.tasks)
     selection = Selection(
         request.again,
         request.tasks,

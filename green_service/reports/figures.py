@@ -7,6 +7,7 @@ from statistics import fmean
 
 from green_service.grading.stats.groups import Played, grouped, pass_rate_interval
 from green_service.grading.stats.rates import pass_at_k, pass_hat_k, rate
+from green_service.records.causes import Cause
 from green_service.records.plan import Plan
 from green_service.records.result import EpisodeResult, Interval, Result
 from green_service.records.task import Task
@@ -37,7 +38,10 @@ def marks_of(episode: EpisodeResult) -> list[str]:
         "graders disagree": len(opinions) > 1,
         "played again": episode.attempts > 1,
     }
-    return [mark for mark, holds in marks.items() if holds]
+    cause = episode.details.cause
+    # The outcome, or another label, already says as much as these do.
+    has_a_cause = cause and cause not in (Cause.BROKEN_RULE, Cause.BLOCKED, Cause.ENVIRONMENT)
+    return [mark for mark, holds in marks.items() if holds] + ([str(cause)] if has_a_cause else [])
 
 
 @dataclass(frozen=True)

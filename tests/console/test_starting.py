@@ -266,3 +266,13 @@ def test_a_field_that_is_not_used_is_named_and_not_stored(console, client):
 )
 def test_a_message_names_fields_in_place_of_flags(message, reworded):
     assert in_console_words(message) == (reworded or message)
+
+
+def test_several_models_queue_a_run_for_each(console, client):
+    form = CLICK | {"agent": "model", "model_name": "one, two", "base_url": "http://127.0.0.1:9/v1"}
+    assert client.post("/new/preview", data=form).json()["episodes"] == 2
+    client.post("/new", data=form)
+    queued = jobs(console)
+    assert [job["request"]["settings"]["model_name"] for job in queued] == ["one", "two"]
+    assert [dict(job["form"])["model_name"] for job in queued] == ["one", "two"]
+    assert len({job["run_id"] for job in queued}) == 2

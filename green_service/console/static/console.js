@@ -132,6 +132,7 @@ function showTicks() {
   const status = byId("ticked").firstElementChild;
   if (status.textContent !== summary) status.textContent = summary;
   byId("untick").hidden = !ticks.size;
+  byId("leaderboard-button").disabled = ticks.size < 2;
   button.disabled = ticks.size !== 2;
   button.textContent = button.disabled ? "Tick two to compare" : "Compare";
 }

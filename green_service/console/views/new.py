@@ -17,7 +17,6 @@ from green_service.console.new_run import ADDRESS, NewRunForm, earlier_plan, is_
 from green_service.console.wording import in_console_words
 from green_service.records.config import Config
 from green_service.records.task import Task
-from green_service.runs.planning import new_run_id
 from green_service.tasks.search import with_words
 from webassay.errors import InputError
 
@@ -76,8 +75,7 @@ def _fill_in(context: RequestContext) -> list[str]:
 def queue_run(context: RequestContext) -> str:
     """Queues the run that the form describes."""
     uploads.receive(context)
-    form = NewRunForm(context)
-    form.queue(form.title, new_run_id(), form.values_to_store, context.value("replaces"))
+    NewRunForm(context).queue_runs()
     return "/queue"
 
 
@@ -111,8 +109,11 @@ def preview(context: RequestContext) -> Response:
     """Answers with the command that the form stands for, and its number of episodes."""
     form = NewRunForm(context)
     variables = "".join(f"{variable}=... " for variable in form.secrets)
-    command = variables + form.request.command(context.console.out)
-    return JSONResponse({"command": command, "episodes": form.episodes, "notices": form.notices})
+    commands = [variables + request.command(context.console.out) for request in form.requests()]
+    episodes = form.episodes * len(commands)
+    return JSONResponse(
+        {"command": "\n".join(commands), "episodes": episodes, "notices": form.notices}
+    )
 
 
 async def check_agent(request: Request) -> Response:

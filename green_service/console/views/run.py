@@ -8,7 +8,7 @@ from uuid import uuid4
 from starlette.responses import JSONResponse, Response
 
 from green_service.console import run_forms
-from green_service.console.context import RequestContext, route, run_url
+from green_service.console.context import FormError, RequestContext, route, run_url
 from green_service.console.job_request import JobRequest
 from green_service.console.listing import MAX_NOTE, NOTE
 from green_service.console.remembered import RememberedFields
@@ -81,7 +81,7 @@ def reach(context: RequestContext) -> Response:
     """Answers with how many episodes the posted form would touch, for its button to say."""
     try:
         return JSONResponse({"reach": run_forms.describe_reach(context)})
-    except InputError:  # Sending the form shows what is wrong with it.
+    except (InputError, FormError):  # Sending the form shows what is wrong with it.
         return JSONResponse({"reach": "0 episodes"})
 
 

@@ -3,12 +3,13 @@
 import shutil
 
 import pytest
+from playwright.async_api import expect
 
 from green_service.store.folder import RunFolder
 from tests.grading.judges.scripts import NO, YES
 from tests.support.episodes import page_task, scored
 from tests.support.model_server import Failure
-from tests.support.processes import refusal, result_of, webassay
+from tests.support.processes import refusal, result_of, serving, webassay
 
 ANSWERS = ["right yes", "right yes", "right yes", "right no", "wrong yes", "wrong no", "wrong no"]
 """Whether the checks pass each, and what the judge will say of it."""
@@ -79,3 +80,14 @@ def test_it_goes_on_where_it_stopped_and_another_judge_starts_afresh(run, server
 def test_tasks_that_need_a_judge_cannot_measure_one(folder, server):
     flags = ["--calibrate", "--judge-base-url", server.base_url, "--task-ids", "rubrics"]
     assert "nothing to measure" in " ".join(refusal("judge", folder.path, *flags).split())
+
+
+async def test_the_console_measures_a_judge(run, server, page):
+    server.play(as_told)
+    with serving("console", "--out", run.parent) as console:
+        await page.goto(f"{console.url.rstrip('/')}/runs/{run.name}")
+        await page.get_by_text("Judge", exact=True).click()
+        await page.get_by_label("Only measure the judge").check()
+        await page.locator("#judge_base_url").fill(server.base_url)
+        await page.get_by_role("button", name="Start judging (7 episodes").click()
+        await expect(page.locator("#calibration")).to_contain_text("false pass", timeout=120_000)
