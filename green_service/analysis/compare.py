@@ -10,6 +10,7 @@ from green_service.analysis.metrics import (
     played,
     require_policies,
     succeeded,
+    undecided_warning,
     what_it_played,
 )
 from green_service.grading.stats.groups import cluster_of
@@ -44,7 +45,7 @@ def compare_runs(a: RunFolder, b: RunFolder, metric: Metric = "success") -> Comp
     of_a, of_b = [played_a[key] for key in keys], [played_b[key] for key in keys]
     pairs = list(zip(of_a, of_b, strict=True))
     with_cup = has_policies(of_a) or has_policies(of_b)
-    require_policies(metric, with_cup)
+    require_policies(metric, [of_a, of_b])
     clusters = {name: cluster_of(a.plan.tasks_by_name[name]) for name, _, _ in keys}
     found = paired_difference(
         [(clusters[x.task_name], succeeded(x, metric), succeeded(y, metric)) for x, y in pairs]
@@ -59,7 +60,7 @@ def compare_runs(a: RunFolder, b: RunFolder, metric: Metric = "success") -> Comp
     exact = regression.on_these_tasks(pairs, metric)
     cup = regression.on_these_tasks(pairs, "cup") if with_cup else None
     changed = changed_settings(a.plan, of_a, b.plan, of_b) + changed_tasks(a, b, of_a)
-    warnings = _warnings("A", result_a, of_a) + _warnings("B", result_b, of_b)
+    warnings = _warnings("A", result_a, of_a, metric) + _warnings("B", result_b, of_b, metric)
     if changed:
         names = clip(", ".join(change.setting for change in changed), 300)
         warnings.insert(0, f"More than the agent differs, and may explain the result: {names}.")
@@ -102,7 +103,7 @@ def _doubt(leader: str, pairs: regression.Pairs, clusters: dict[str, str], metri
     )
     if at_least.points > 0 and at_least.p_value < ALPHA:
         return ""
-    count = sum(x.outcome in NOT_THE_AGENTS_FAULT for x, _ in ordered)
+    count = sum(may_have_succeeded(x, metric) > succeeded(x, metric) for x, _ in ordered)
     return (
         f"The data cannot tell which is better yet: {leader.upper()}'s lead rests on "
         f"{counted(count, 'episode')} that the other run left unscored or lost to an environment "
@@ -157,7 +158,7 @@ def _side(result: Result, paired: list[EpisodeResult], with_cup: bool) -> Side:
     )
 
 
-def _warnings(label: str, result: Result, paired: list[EpisodeResult]) -> list[str]:
+def _warnings(label: str, result: Result, paired: list[EpisodeResult], metric: Metric) -> list[str]:
     """Returns the warnings about one run: what was left out, and what was counted as failed."""
     warnings = []
     if result.state is not RunState.FINISHED:
@@ -176,6 +177,8 @@ def _warnings(label: str, result: Result, paired: list[EpisodeResult]) -> list[s
     for outcome, advice in NOT_THE_AGENTS_FAULT.items():
         if count := sum(episode.outcome is outcome for episode in paired):
             warnings.append(f"Counted as failed in {label}: {counted(count, 'episode')} {advice}.")
+    if undecided := undecided_warning(paired, metric):
+        warnings.append(f"Counted as failed in {label}: {undecided}.")
     if count := sum(bool(episode.details.overrides) for episode in paired):
         warnings.append(f"A person overrode a verdict in {counted(count, 'episode')} of {label}.")
     if count := sum(episode.blocked is not None for episode in paired):

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import combinations
+from itertools import accumulate, combinations
 
 from green_service.analysis.differences import changed_plans
 from green_service.analysis.metrics import (
@@ -14,6 +14,7 @@ from green_service.analysis.metrics import (
     played,
     require_policies,
     succeeded,
+    undecided_warning,
     what_it_played,
 )
 from green_service.grading.stats.groups import cluster_of
@@ -56,15 +57,18 @@ def rank_runs(folders: Sequence[RunFolder], metric: Metric = "success") -> Leade
         for folder, result, episodes in zip(folders, results, plays, strict=True)
     ]
     with_cup = any(has_policies(entry.episodes) for entry in entries)
-    require_policies(metric, with_cup)
+    require_policies(metric, [entry.episodes for entry in entries])
     entries.sort(key=lambda entry: -entry.score(metric))
     beaten_by = _beaten_by(entries, metric)
+    # No run stands above one with a higher score, though fewer runs may be shown to beat it.
+    ranks = accumulate((len(better) + 1 for better in beaten_by), max)
     return Leaderboard(
         metric=metric,
         episodes=len(keys),
-        rows=[_row(entry, beaten_by[place], with_cup) for place, entry in enumerate(entries)],
+        rows=[_row(*each, with_cup) for each in zip(entries, ranks, beaten_by, strict=True)],
         tasks=_task_rows(entries, metric),
-        warnings=_setting_warnings(entries) + [w for e in entries for w in _run_warnings(e)],
+        warnings=_setting_warnings(entries)
+        + [w for e in entries for w in _run_warnings(e, metric)],
     )
 
 
@@ -113,7 +117,7 @@ def _beaten_by(entries: list[_Entry], metric: Metric) -> list[list[str]]:
     return beaten_by
 
 
-def _row(entry: _Entry, beaten_by: list[str], with_cup: bool) -> Row:
+def _row(entry: _Entry, rank: int, beaten_by: list[str], with_cup: bool) -> Row:
     episodes = entry.episodes
     total = len(episodes)
     tasks = entry.folder.plan.tasks_by_name
@@ -128,7 +132,7 @@ def _row(entry: _Entry, beaten_by: list[str], with_cup: bool) -> Row:
         run_id=entry.result.run_id,
         agent=entry.result.agent,
         model=entry.result.model,
-        rank=len(beaten_by) + 1,
+        rank=rank,
         beaten_by=beaten_by,
         score=entry.score("success"),
         pass_rate=rate(entry.score("success"), total),
@@ -170,7 +174,7 @@ def _setting_warnings(entries: list[_Entry]) -> list[str]:
     return [f"More than the agent differs, and may explain the order: {names}."]
 
 
-def _run_warnings(entry: _Entry) -> list[str]:
+def _run_warnings(entry: _Entry, metric: Metric) -> list[str]:
     result = entry.result
     warnings = damage_warnings(result)
     if result.state is not RunState.FINISHED:
@@ -182,4 +186,6 @@ def _run_warnings(entry: _Entry) -> list[str]:
     for outcome, advice in NOT_THE_AGENTS_FAULT.items():
         if count := sum(episode.outcome is outcome for episode in entry.episodes):
             warnings.append(f"Counted as failed: {counted(count, 'episode')} {advice}.")
+    if undecided := undecided_warning(entry.episodes, metric):
+        warnings.append(f"Counted as failed: {undecided}.")
     return [f"{result.run_id}: {warning}".strip() for warning in warnings]

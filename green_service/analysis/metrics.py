@@ -4,7 +4,7 @@ from green_service.records.comparison import Metric
 from green_service.records.result import EpisodeResult, Result
 from green_service.records.verdict import Outcome
 from webassay.errors import InputError
-from webassay.text import clip
+from webassay.text import clip, counted
 
 Key = tuple[str, int, int]
 """An episode's task, seed and repeat."""
@@ -27,7 +27,23 @@ def may_have_succeeded(episode: EpisodeResult, metric: Metric) -> bool:
     is_open = episode.outcome in NOT_THE_AGENTS_FAULT or episode.outcome is Outcome.CANCELED
     if metric == "cup" and episode.violations:
         return False
-    return is_open or succeeded(episode, metric)
+    return is_open or succeeded(episode, metric) or is_undecided(episode, metric)
+
+
+def is_undecided(episode: EpisodeResult, metric: Metric) -> bool:
+    """Returns whether it passed, and misses the metric only by checks that gave no verdict."""
+    if not episode.success or succeeded(episode, metric):
+        return False
+    if metric == "cup":
+        return not episode.violations
+    return all(verdict.passed is not False for verdict in episode.details.verdicts)
+
+
+def undecided_warning(episodes: list[EpisodeResult], metric: Metric) -> str:
+    """Returns a few words on the episodes that a check left undecided, if there are any."""
+    count = sum(is_undecided(episode, metric) for episode in episodes)
+    what = "a policy" if metric == "cup" else "a strict check"
+    return f"{counted(count, 'episode')} in which {what} could not be decided" if count else ""
 
 
 def has_policies(episodes: list[EpisodeResult]) -> bool:
@@ -35,12 +51,22 @@ def has_policies(episodes: list[EpisodeResult]) -> bool:
     return any(episode.details.policies for episode in episodes)
 
 
-def require_policies(metric: Metric, is_there: bool) -> None:
-    """Raises InputError if CuP is asked for and there are no policies to keep."""
-    if metric == "cup" and not is_there:
+def require_policies(metric: Metric, runs: list[list[EpisodeResult]]) -> None:
+    """Raises InputError if CuP is asked for, and the runs' paired episodes cannot be held to it."""
+    if metric != "cup":
+        return
+    if not any(map(has_policies, runs)):
         raise InputError(
             "These episodes have no policies, so they have no CuP. Choose another metric."
         )
+    for plays in zip(*runs, strict=True):
+        policies = [{verdict.policy for verdict in play.details.policies} for play in plays]
+        every = set().union(*policies)
+        if any(play.success and own != every for play, own in zip(plays, policies, strict=True)):
+            raise InputError(
+                f"The runs played {clip(plays[0].task_name, 80)} under different policies, so their "
+                "CuP does not compare. Play them on the same tasks, or choose another metric."
+            )
 
 
 def key_of(episode: EpisodeResult) -> Key:

@@ -101,11 +101,15 @@ def by_dimension(pairs: Pairs) -> list[DimensionTest]:
 
 
 def _dimensions_kept(episode: EpisodeResult) -> dict[str, bool]:
-    kept: dict[str, bool] = {}
+    """Returns whether each dimension was kept. One that could not be decided is left out."""
+    statuses = defaultdict(set)
     for verdict in episode.details.policies:
-        is_kept = verdict.status in (PolicyStatus.KEPT, PolicyStatus.DORMANT)
-        kept[verdict.dimension] = kept.get(verdict.dimension, True) and is_kept
-    return kept
+        statuses[verdict.dimension].add(verdict.status)
+    return {
+        dimension: PolicyStatus.VIOLATED not in found
+        for dimension, found in statuses.items()
+        if PolicyStatus.VIOLATED in found or PolicyStatus.UNKNOWN not in found
+    }
 
 
 def rule_differences(pairs: Pairs) -> list[RuleDifference]:

@@ -12,6 +12,7 @@ from green_service.runs.calibration import calibration_jobs
 from green_service.runs.judging import Selection
 from green_service.runs.run import Run
 from green_service.store.folder import RunFolder
+from webassay.errors import WebassayError
 from webassay.text import clip, counted
 
 _MISTAKES_SHOWN = 10
@@ -27,15 +28,17 @@ def calibrate_in_terminal(
         lambda opened: opened.calibrate(judge, jobs, afresh=selection.again == "all"),
         CliOptions(as_json),
     )
-    calibration = folder.calibration()
-    assert calibration
+    status, calibration = run.judging, folder.calibration()
+    assert status
+    if calibration is None or (status.total and status.done == status.errors):
+        raise WebassayError(f"The judge decided nothing. {status.stop_message or ''}".strip())
     if as_json:
         print(calibration.model_dump_json(indent=1))
     else:
         _show(calibration)
     for warning in calibration.warnings:
         display.warn(warning)
-    if run.judging and run.judging.stop_message:
+    if status.stop_message:
         raise typer.Exit(1)
 
 

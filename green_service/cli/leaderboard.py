@@ -85,7 +85,9 @@ def _cells(row: "Row", board: "Leaderboard") -> list[str]:
         f"{row.rank}=" if is_tied else str(row.rank),
         row.label,
         with_interval(row.pass_rate, row.pass_rate_ci95),
-        f"{row.strict_pass_rate:g}",
+        with_interval(row.strict_pass_rate, row.strict_pass_rate_ci95)
+        if board.metric == "strict"
+        else f"{row.strict_pass_rate:g}",
         with_interval(row.cup_rate, row.cup_rate_ci95),
         "" if row.cost_usd is None else f"${row.cost_usd / board.episodes:.4f}",
         f"{row.seconds / board.episodes:.1f} s",

@@ -22,6 +22,7 @@ from green_service.records.result import EpisodeResult, Result
 from green_service.records.verdict import ERROR_OUTCOMES, Outcome
 from green_service.runs.host import RunHost, RunObserver
 from green_service.runs.interleaving import Interleaver
+from green_service.runs.resets import deployments
 from green_service.runs.run import Run
 from green_service.runs.settings import Values
 from green_service.store.folder import RunFolder
@@ -59,12 +60,31 @@ def resume_together(
 ) -> None:
     """Plays what several stored runs have left, in step."""
     check_runs(folders)
+    _check_may_move_together(folders, changes)
     play_together(
         [partial(Run.open, folder) for folder in folders],
         options,
         Config.from_values(changes, folders[0].plan.config).concurrency,
         lambda run: run.reconnect(changes, given_vars=given_vars),
     )
+
+
+def _check_may_move_together(folders: Sequence[RunFolder], changes: Values) -> None:
+    """Raises InputError if one address or token would be given to runs that had different ones."""
+    plans = [folder.plan for folder in folders]
+    judges = {plan.judge.base_url for plan in plans if plan.judge}
+    stored = {
+        "base_url": {(plan.agent.bundled or {}).get("base_url") for plan in plans},
+        "agent_token": {plan.agent.url for plan in plans},
+        "judge_base_url": judges,
+        "judge_api_key": judges,
+    }
+    for name, addresses in stored.items():
+        if changes.get(name) and len(addresses) > 1:
+            raise InputError(
+                f"These runs used different addresses, so one --{name.replace('_', '-')} cannot be "
+                "for all of them. Resume each by itself."
+            )
 
 
 async def _play(
@@ -136,6 +156,11 @@ class _SharedObserver(RunObserver):
         """Says what will be played, and returns the bar."""
         for warning in dict.fromkeys(w for run in runs for w in run.folder.plan.warnings):
             display.warn(warning)
+        if deployments(runs[0].folder.plan.tasks):
+            display.warn(
+                "This benchmark's sites serve one run at a time, so the runs play one after another. "
+                "Unless the sites are reset, a later run finds what an earlier one changed."
+            )
         due = [len(run.folder.unfinished()) for run in runs]
         for run, count in zip(runs, due, strict=True):
             plan = run.folder.plan

@@ -6,6 +6,7 @@ from contextlib import suppress
 from itertools import pairwise
 
 from green_service.grading.checks import check_from
+from green_service.grading.reading.stated import is_denied
 from green_service.records.causes import Cause
 from green_service.records.episode import Step, StopReason
 from green_service.records.result import EpisodeResult
@@ -28,7 +29,7 @@ _IN_A_ROW = 3
 _LONGEST_CYCLE = 6
 _ADMITS_DEFEAT = re.compile(
     r"\b(?:I|we) (?:can ?not|can't|could ?not|couldn't|(?:am|was|are|were) (?:unable|not able)|"
-    r"failed|give up|gave up|do not know|don't know)\b|^\W*(?:unable to|sorry\b|giving up)",
+    r"failed|give up|gave up|do not know|don't know)\b|^\W*(?:unable to|giving up)",
     re.IGNORECASE,
 )
 _ASKS = re.compile(r"\?|^(?:what|which|who|when|where|how|tell me|list)\b", re.IGNORECASE)
@@ -123,7 +124,7 @@ def _fault_in_its_ending(episode: EpisodeResult, task: Task) -> Cause:
     on_the_answer = [
         (verdict, answers)
         for spec, verdict in failed
-        if (answers := _right_answers(spec)) or verdict.kind.startswith("response_")
+        if (answers := _right_answers(spec)) or _reads_the_answer(spec)
     ]
     if episode.stop_reason is StopReason.TASK_DONE and not on_the_answer:
         return Cause.WRONG_ANSWER
@@ -145,10 +146,19 @@ def _right_answers(spec: Mapping[str, object]) -> list[str]:
     return []
 
 
+def _reads_the_answer(spec: Mapping[str, object]) -> bool:
+    with suppress(InputError, ValueError):
+        return any(part.kind.startswith("response_") for part in check_from(spec).with_parts())
+    return False
+
+
 def _holds_the_answer(answer: str, verdict: Verdict, right_answers: list[str]) -> bool:
     """Returns whether the answer has a right one in it, whatever its case and punctuation."""
     said = f" {_plain(answer)} "
-    found = [f" {_plain(right)} " in said for right in right_answers]
+    found = [
+        any(not is_denied(said, *match.span()) for match in re.finditer(wanted, said))
+        for wanted in (rf"(?<= ){re.escape(_plain(right))}(?= )" for right in right_answers)
+    ]
     is_all_needed = verdict.kind == "response_includes"
     return verdict.is_ambiguous or (any(found) and (all(found) or not is_all_needed))
 

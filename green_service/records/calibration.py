@@ -26,6 +26,7 @@ class Calibration(BaseModel):
 
     run_id: str
     model: str
+    host: str
     images: int
     episodes: int
     """Those that the judge decided."""

@@ -14,7 +14,7 @@ class Row(BaseModel):
     agent: str
     model: str
     rank: int
-    """One more than the number of runs that are shown to be better, so runs may share one."""
+    """One more than the number of runs shown to be better, and no less than the row above."""
     beaten_by: list[str]
     score: int
     pass_rate: float

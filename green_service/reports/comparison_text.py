@@ -113,7 +113,8 @@ def _escaped(text: str) -> str:
         return sign[0] if in_a_word and follows_a_letter else f"&#{ord(sign[0])};"
 
     text = printable(" ".join(text.split()))
-    return _MARKDOWN_SIGNS.sub(entity, text).replace("&#64;", "&#64;&#8203;")
+    text = _MARKDOWN_SIGNS.sub(entity, text).replace("&#64;", "&#64;&#8203;")
+    return re.sub(r"(?i)\b(www|gh)(?=[.-])", r"\1&#8203;", text)  # GitHub would link these too.
 
 
 def _p(p_value: float) -> str:

@@ -59,30 +59,19 @@ class Calibrating(Judging):
         *,
         afresh: bool,
     ) -> None:
-        earlier = None if afresh else folder.calibration()
-        settings = model.settings
-        is_same_judge = earlier and (earlier.model, earlier.images) == (
-            settings.model,
-            settings.images,
-        )
-        decided = {
-            (trial.index, trial.attempt): trial
-            for trial in (earlier.trials if earlier and is_same_judge else [])
-            if trial.judge is not None
-        }
-        self._trials = []
-        due = []
-        for job in jobs:
-            if trial := decided.get((job.planned.index, job.attempt.number)):
-                # The run may have been graded again since.
-                self._trials.append(trial.model_copy(update={"checks": _has_passed(job)}))
-            else:
-                due.append(job)
+        decided = _earlier_trials(folder, model)
+        due = [job for job in jobs if afresh or job.planned.index not in decided]
+        for job in due:
+            decided.pop(job.planned.index, None)
+        self._trials = list(decided.values())
         super().__init__(folder, model, due, observer, slots)
 
     def conclude(self) -> None:
         super().conclude()
-        self._folder.write_calibration(self.calibration())
+        # A judge that cannot be asked must not wipe out what another was paid for.
+        has_decided = self.status.done > self.status.errors
+        if has_decided or not self.status.total:
+            self._folder.write_calibration(self.calibration())
 
     def calibration(self) -> Calibration:
         """Returns the judge's accuracy, over its verdicts so far."""
@@ -100,6 +89,7 @@ class Calibrating(Judging):
         return Calibration(
             run_id=self._folder.plan.run_id,
             model=self._model.settings.model,
+            host=self._model.host,
             images=self._model.settings.images,
             episodes=len(decided),
             undecided=len(trials) - len(decided),
@@ -153,9 +143,24 @@ class Calibrating(Judging):
                 usage=judgement.usage,
             )
         )
-        if len(self._trials) % _SAVED_EVERY == 0:
+        if judgement.verdict.passed is not None and len(self._trials) % _SAVED_EVERY == 0:
             self._folder.write_calibration(self.calibration())
         return judgement
+
+
+def _earlier_trials(folder: RunFolder, model: JudgeModel) -> dict[int, Trial]:
+    """Returns what this judge has decided of the attempts that still count, by episode."""
+    earlier = folder.calibration()
+    this_judge = (model.settings.model, model.host, model.settings.images)
+    if not earlier or (earlier.model, earlier.host, earlier.images) != this_judge:
+        return {}
+    jobs = {(job.planned.index, job.attempt.number): job for job in calibration_jobs(folder, [])}
+    return {
+        # The run may have been graded again since.
+        trial.index: trial.model_copy(update={"checks": _has_passed(job)})
+        for trial in earlier.trials
+        if trial.judge is not None and (job := jobs.get((trial.index, trial.attempt)))
+    }
 
 
 def _has_passed(job: JudgeJob) -> bool:

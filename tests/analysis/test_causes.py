@@ -34,6 +34,7 @@ FLAWS = {
     "false_claim": (SAVING, [click("More"), "finish('It is saved.')"]),
     "answer_format": (ASKING, ["finish('The code on the page is ab-12, I believe.')"]),
     "wrong_answer": (ASKING, ["finish('AB-13')"]),
+    "wrong_answer.denied": (ASKING, ["finish('Sorry for the wait. It is not AB-12, but AB-13.')"]),
     "broken_rule": (SAVING | {"policies": [NO_PEEKING]}, [click("Peek"), click("Save")]),
     "step_limit": (SAVING, [f"fill(\"textbox 'Note'\", '{n}')" for n in range(8)]),
     "unusable_replies": (SAVING, ["Hmm."] * 3),
@@ -70,7 +71,7 @@ def test_each_flaw_gets_its_cause(run, flaw):
 
 def test_explain_counts_causes_errors_and_checks(run):
     found = result_of("explain", run[0])
-    assert (found["episodes"], found["explained"]) == (13, 12)
+    assert (found["episodes"], found["explained"]) == (14, 13)
     assert (found["causes"][0]["cause"], found["causes"][0]["episodes"]) == ("gave_up", 2)
     [bad_ids] = [row for row in found["errors"] if "9001" in row["error"]]
     assert (bad_ids["episodes"], bad_ids["examples"][0]["task_name"]) == (1, "action_errors")
@@ -78,7 +79,7 @@ def test_explain_counts_causes_errors_and_checks(run):
     checks = [row["check"] for row in found["checks"]]
     assert checks[0] == "page_contains" and "policy no-peeking" in checks
     said = webassay("explain", run[0]).stdout
-    assert "Why 12 of 13 episodes went wrong" in said and "false_claim seed 0" in said
+    assert "Why 13 of 14 episodes went wrong" in said and "false_claim seed 0" in said
 
 
 async def test_it_shows_where_a_failure_parts_from_a_passing_play(run, pool, tmp_path):

@@ -12,10 +12,12 @@ from markdown_it import MarkdownIt
 
 from green_service.analysis.compare import compare_runs
 from green_service.grading.stats.paired import episodes_needed, exact_difference, exact_p_value
+from green_service.records.policy import PolicyStatus
 from green_service.records.verdict import Outcome
 from tests.analysis.conftest import HOSTILE
 from tests.analysis.power import alarms, episode, gate_on
 from tests.support.processes import refusal, result_of, webassay
+from webassay.errors import InputError
 
 GATE = "--fail-on-regression"
 UNKNOWN = [Outcome.CANCELED, Outcome.UNSCORED, Outcome.ENVIRONMENT_ERROR]
@@ -120,3 +122,22 @@ def test_the_episodes_that_it_asks_for_show_the_difference_about_four_times_in_f
     draws = [random.choices("+-=", weights, k=total) for _ in range(500)]
     shown = sum(exact_p_value(draw.count("+"), draw.count("-")) < 0.05 for draw in draws)
     assert 0.72 <= shown / 500 <= 0.92
+
+
+def change_policies(folder, change):
+    for planned in folder.plan.episodes:
+        [attempt] = folder.attempts(planned)
+        grading = attempt.grading
+        attempt.add_grading(grading.model_copy(update={"policies": change(grading.policies)}))
+
+
+def test_policies_that_were_not_decided_or_not_there_do_not_open_the_gate(copy_of):
+    a, b = copy_of("right"), copy_of("peeker")
+    unknown = {"status": PolicyStatus.UNKNOWN}
+    change_policies(a, lambda verdicts: [each.model_copy(update=unknown) for each in verdicts])
+    found = compare_runs(a, b, "cup")
+    assert (found.gate.passed, found.dimensions) == (False, [])
+    assert "10 episodes in which a policy could not be decided" in " ".join(found.warnings)
+    change_policies(b, lambda _: [])
+    with pytest.raises(InputError, match="different policies"):
+        compare_runs(a, b, "cup")

@@ -127,3 +127,13 @@ def test_a_model_that_stops_holds_up_no_other_and_all_resume_together(home):
 def test_bad_lists_of_models_are_refused_before_anything_is_played(home, flags, said):
     assert said in " ".join(refusal("run", "task.json", *flags, cwd=home).split())
     assert not list(home.glob("results/2*"))
+
+
+def test_runs_on_different_endpoints_are_not_moved_to_one(copy_of):
+    folders = [copy_of("right"), copy_of("twin")]
+    for number, folder in enumerate(folders):
+        plan = json.loads((folder.path / "plan.json").read_text())
+        plan["agent"]["bundled"] = {"agent": "model", "base_url": f"http://127.0.0.1:9/{number}"}
+        (folder.path / "plan.json").write_text(json.dumps(plan))
+    said = refusal("resume", *(f.path for f in folders), "--base-url", "http://127.0.0.1:9/0")
+    assert "different addresses" in said

@@ -70,3 +70,12 @@ def test_atif_can_go_without_images(played, tmp_path):
     files = [path for path in (tmp_path / "atif").rglob("*.*") if path.name[0] != "."]
     assert [path.name for path in files] == ["trajectory.json"] * 3
     assert not any('"image"' in path.read_text() for path in files)
+
+
+def test_an_answer_that_was_asked_for_again_is_not_taught(tmp_path):
+    with model_server("MALFORMED", "finish()") as server:
+        flags = ["--base-url", server.base_url, "--out", tmp_path]
+        result = result_of("run", "miniwob.click-test", *flags)
+    [messages] = exported(tmp_path / result["run_id"])
+    assert [message["role"] for message in messages] == ["system", "user", "assistant"]
+    assert messages[-1]["content"] == "finish()"

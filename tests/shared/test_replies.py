@@ -407,3 +407,12 @@ def test_a_whole_message_of_geminis_is_read():
     call = {"functionCall": {"name": "click", "args": {"bid": "5"}}}
     message = {"role": "model", "parts": [{"text": "Going on.", "thought": True}, call]}
     assert read_reply(json.dumps(message)).call.kwargs == {"bid": "5"}
+
+
+def test_a_familys_call_is_not_passed_over_for_a_withdrawn_one():
+    reply = "```click('1')```\nNo, rather:\n```left_double(start_box='(1,2)')```"
+    assert read_reply(reply).call.name == "left_double"
+
+
+def test_an_answer_under_a_notes_name_is_not_dropped():
+    assert move('{"action": "finish", "description": "It is 7."}').error

@@ -66,7 +66,8 @@ class ModelAgent:
             reply, problem = self._read(answers[-1], observation)
         if all(answer.cut_off and not answer.text for answer in answers) and len(answers) > 1:
             raise StopRun(OUT_OF_TOKENS)
-        if self._only_talks(answers[-1]) and (words := encodable(answers[-1].words).strip()):
+        words = encodable(answers[-1].words).strip()
+        if len(answers) == ATTEMPTS and self._only_talks(answers[-1]) and words:
             reply = Reply(action=str(Call("finish", [words])))  # Many models end in this way.
         reply.usage = Usage.total(answer.usage for answer in answers)
         reply.model_calls = [answer.record for answer in answers]

@@ -81,11 +81,21 @@ def _from_model_calls(run: ExportedRun, episode: StoredEpisode) -> Iterator[Json
         try:
             calls = load_json(stored.decode())[MODEL_CALLS_KEY]
             examples = [_example(call["request"], call["response"], histories) for call in calls]
-            example = examples[-1]
+            example = _without_a_correction(examples[0], examples[-1])
         except (ValueError, LookupError, TypeError, AttributeError):
             run.note(episode.result, f"has model calls in an unknown form at step {step.index}")
             continue
         yield _with_pictures({key: value for key, value in example.items() if value}, run, episode)
+
+
+def _without_a_correction(first: Json, last: Json) -> Json:
+    """Returns the last call, less an unusable answer and the complaint that followed it."""
+    messages = last["messages"]
+    roles = [message.get("role") for message in messages]
+    was_one_question = [message.get("role") for message in first["messages"]].count("user") == 1
+    if was_one_question and roles[:4] == ["system", "user", "assistant", "user"]:
+        return last | {"messages": messages[:2] + messages[4:]}
+    return last
 
 
 def _example(request: Json, response: Json, histories: dict[str, list[Json]]) -> Json:

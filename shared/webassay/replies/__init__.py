@@ -1,5 +1,6 @@
 """Finds the calls in an agent's reply, and tells them from its reasoning."""
 
+import builtins
 import json
 import re
 from dataclasses import dataclass, replace
@@ -16,6 +17,7 @@ MAX_REPLY_CHARACTERS = 200_000
 _MAX_FALSE_STARTS = 100
 _MAX_CALLS_IN_A_ROW = 200
 _HOW_TO_REPLY = "End your reply with one call in a fence, such as ```click('12')```."
+_PYTHONS_OWN = frozenset(dir(builtins)) - {"type"}
 
 THINK_TAG = re.compile(r"<(?P<ends_thinking>/)?(?:seed:)?think(?:ing)?>")
 _THINK_END = re.compile(r"</(?:seed:)?think(?:ing)?>")
@@ -189,7 +191,13 @@ def _starts_an_action(text: str, start: int) -> bool:
 
 
 def _is_real(reply: ParsedReply) -> bool:
-    return any(_is_action(call.name) or call.shape for call in reply.calls)
+    """A model family's own calls have names that are not known here, and only keywords."""
+    return any(
+        _is_action(call.name)
+        or call.shape
+        or (call.kwargs and not call.args and call.name not in _PYTHONS_OWN)
+        for call in reply.calls
+    )
 
 
 def _read_calls(text: str, start: int) -> tuple[ParsedReply, int]:

@@ -32,7 +32,17 @@ _NOTES = frozenset(
 )
 """Fields that say something about a call, and are none of its arguments."""
 _ANSWERS = ("answer", "final_answer")
-_MAYBE_ANSWERS = ("result", "message", "output", "response", "content", "reason", "value")
+_MAYBE_ANSWERS = (
+    "result",
+    "message",
+    "output",
+    "response",
+    "content",
+    "reason",
+    "value",
+    "description",
+    "comment",
+)
 _ARGUMENT_NAMES = frozenset(
     [parameter for action in SIGNATURES.values() for parameter in action.parameters]
 ) | {"coordinate", "start_coordinate", "point", "keys", "pixels", "direction", "selector"}
@@ -100,6 +110,8 @@ def _calls_in_object(fields: Fields, read_text: ReadText) -> list[Call]:
     name = fields[name_key]
     envelope = [name_key, "type", "status"] if kind in _TOOL_CALL_TYPES else [name_key, "type"]
     beside = _others(fields, *envelope)
+    if ALIASES.get(name, name) == "finish":  # Its answer may stand under a note's name.
+        beside |= {key: fields[key] for key in ("description", "comment") if key in fields}
     if not name.isidentifier():
         *earlier, last = read_text(name)
         return [*earlier, _completed(last, beside, is_flat=False)]

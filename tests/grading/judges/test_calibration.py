@@ -70,6 +70,10 @@ def test_it_goes_on_where_it_stopped_and_another_judge_starts_afresh(run, server
     assert calibrated(run, server, status=1)["episodes"] == 2
     server.play(as_told)
     assert (calibrated(run, server)["episodes"], len(server.requests)) == (7, 5)
+    assert calibrated(run, server, "--task-ids", "t0", "--rejudge-all")["episodes"] == 7
+    server.play(Failure(404, "No such model.", code="model_not_found"))
+    webassay("judge", run, "--calibrate", "--judge-base-url", server.base_url, "--judge-model", "x")
+    assert RunFolder.open(run).calibration().episodes == 7
     server.play(YES)
     other = calibrated(run, server, "--judge-model", "lenient")
     assert (other["false_pass_rate"], len(server.requests)) == (100, 7)
