@@ -62,6 +62,9 @@ class _HostedSite:
         await self._site.app(scope, receive, logging_send)
         self.was_asked.set()
 
+    def is_mid_entry(self) -> bool:
+        return self._site.is_mid_entry()
+
     async def reset(self) -> StepResult:
         return await self.sample()
 
@@ -150,6 +153,8 @@ async def _until_the_goal_is_met(episode: Episode, site: _HostedSite) -> None:
     while True:
         await site.was_asked.wait()
         site.was_asked.clear()
+        if site.is_mid_entry():
+            continue
         await episode.sample()
         if grade(episode.record()).outcome is Outcome.PASSED:
             return

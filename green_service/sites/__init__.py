@@ -37,6 +37,13 @@ class Site(ABC):
     def state(self) -> JsonValue:
         """Returns what checks see. It is recorded after every step, and no route may reveal it."""
 
+    def is_mid_entry(self) -> bool:
+        """Returns whether the state holds something that the user has not finished typing.
+
+        `webassay play` does not end on such a state, even if it meets the goal.
+        """
+        return False
+
     def close(self) -> None:  # noqa: B027
         """Releases whatever the site holds, when its episode is over."""
 

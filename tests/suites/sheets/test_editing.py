@@ -99,7 +99,7 @@ async def test_other_episodes_go_on_while_a_formula_runs_away():
         (("delete_sheet",), {}),
         (("rename_sheet", "A1", ""), {}),
         (("type", "A1", "x"), {"sheet": 7}),
-        (("clear", "A1:XFD1048576"), {}),
+        (("clear", "A1:Z100000"), {}),
         (("type", "A1", "x" * 40_000), {}),
     ],
 )
@@ -113,5 +113,5 @@ async def test_a_refused_change_is_explained_and_leaves_no_trace(command, more):
 async def test_only_the_static_folder_is_served():
     page = Page()
     assert (await page.client.get("/sheet.js")).status_code == 200
-    for path in ("/state", "/engine.py", "/..%2Fengine.py"):
+    for path in ("/state", "/site.py", "/..%2Fsite.py"):
         assert (await page.client.get(path)).status_code == 404

@@ -6,9 +6,11 @@ import subprocess
 import sys
 import zipfile
 from concurrent.futures import ThreadPoolExecutor
-from datetime import date
+from datetime import date, datetime, time, timedelta
 
+import openpyxl
 import pytest
+from openpyxl.utils.datetime import CALENDAR_MAC_1904
 
 from green_service.suites.sheets.site.site import SheetSite
 from tests.suites.sheets.workbooks import xlsx
@@ -41,6 +43,28 @@ def test_a_file_is_calculated_across_sheets_and_shown_in_its_formats(tmp_path):
         "ANSWER": {"A1": "24,643.02", "B1": "643.021"},
     }
     assert SheetSite({"xlsx_base64": base64.encodebytes(content).decode()}).state() == state
+
+
+def test_dates_that_count_from_1904_show_as_they_do_in_excel():
+    cells = [
+        (date(2025, 3, 7), "yyyy-mm-dd", "2025-03-07"),
+        (datetime(2025, 3, 7, 12), "m/d/yyyy h:mm", "3/7/2025 12:00"),
+        (date(2025, 3, 7), "mmmm", "March"),
+        ("=A1+1", "yyyy-mm-dd", "2025-03-08"),
+        ("=A1-DATE(2025,3,1)", "0", "6"),
+        (time(6), "h:mm", "6:00"),
+        ("=F1*24", "0", "6"),
+        (timedelta(hours=30), "[h]:mm", "30:00"),
+        ("=H1*24", "0", "30"),
+        (3, '0" days"', "3 days"),
+    ]
+    workbook = openpyxl.Workbook()
+    workbook.epoch = CALENDAR_MAC_1904
+    for column, (value, code, _) in enumerate(cells, 1):
+        workbook.active.cell(1, column, value).number_format = code
+    workbook.save(file := io.BytesIO())
+    site = SheetSite({"xlsx_base64": base64.b64encode(file.getvalue()).decode()})
+    assert list(site.state()["sheets"]["Sheet"].values()) == [shown for _, _, shown in cells]
 
 
 def test_rows_in_a_task_may_name_later_sheets():

@@ -6,26 +6,11 @@ import pytest
 
 from green_service.grading.checks import check_from
 from green_service.records.config import Config
-from green_service.records.setup import Goto, PageSetup
-from green_service.records.task import Reach, Task
-from green_service.suites.sheets.checks import SheetContains
 from green_service.tasks.catalogue import Catalogue, drawn
 from green_service.tasks.suite import suite_named
+from tests.suites.sheets.user import task_with
 from tests.suites.sheets.workbooks import recorded
 from tests.support.episodes import playing, scored, task_named
-
-
-def task_with(**rows):
-    setup = PageSetup(
-        sites={"sheet": {"sheets": rows}}, steps=[Goto(url="http://sheet.localhost/")]
-    )
-    return Task(
-        name="page",
-        goal="Look around.",
-        setup=setup.dump(),
-        reach=Reach(origins=["http://sheet.localhost"]),
-        checks=[SheetContains(texts="anything").spec()],
-    )
 
 
 def state(hand):
@@ -57,7 +42,7 @@ async def test_the_mouse_and_keyboard_work_as_in_a_spreadsheet(pool):
     async with playing(pool, task_with(Data=[["old", "old"]])) as hand:
         await hand.do("mouse_click(110, 150)")
         await hand.do("keyboard_type('12\\t=A1*2\\nÉmile')")
-        assert state(hand)["sheets"]["Data"] == {"A1": "12", "B1": "24", "B2": "Émile"}
+        assert state(hand)["sheets"]["Data"] == {"A1": "12", "B1": "24", "A2": "Émile"}
         await hand.do("keyboard_press('Escape')")
         await hand.do("mouse_dblclick(240, 150)")
         await hand.do("keyboard_type('+1\\n')")
@@ -73,6 +58,7 @@ async def test_the_mouse_and_keyboard_work_as_in_a_spreadsheet(pool):
             "A3": "$12.00",
             "B3": "$25.00",
         }
+        assert state(hand)["formulas"]["Data"] == {"B1": "=A1*2+1", "B3": "=A3*2+1"}
 
 
 async def test_far_cells_and_other_tabs_are_reached_by_name(pool):

@@ -5,8 +5,9 @@ from hypothesis import strategies as st
 from openpyxl.utils import get_column_letter, quote_sheetname
 
 from green_service.suites.sheets.checks import split_reference
-from green_service.suites.sheets.site.engine import bound_columns
-from green_service.suites.sheets.site.references import LAST_COLUMN, LAST_ROW, MAX_CELLS, parse_area
+from green_service.suites.sheets.site.engine.cells import LAST_COLUMN, LAST_ROW, MAX_CELLS
+from green_service.suites.sheets.site.engine.entering import bound_columns
+from green_service.suites.sheets.site.references import parse_area
 
 rows, columns = st.integers(1, LAST_ROW), st.integers(1, LAST_COLUMN)
 

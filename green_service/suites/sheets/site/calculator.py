@@ -10,15 +10,16 @@ import subprocess
 import sys
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
-from green_service.suites.sheets.site.references import MAX_CELLS
+from green_service.suites.sheets.site.engine.cells import Json
 from webassay.errors import WebassayError
 from webassay.text import clip
 
-Json = dict[str, Any]
-
-_ENGINE = str(Path(__file__).with_name("engine.py"))
+# The engine is imported as a package of its own, so that `green_service` is not loaded with it.
+_START_ENGINE = (
+    f"import sys; sys.path.insert(0, {str(Path(__file__).parent)!r}); "
+    "from engine.jobs import main; main()"
+)
 # CPU time is the real limit, since it does not depend on how busy the machine is.
 _WALL_SECONDS = 120
 
@@ -29,18 +30,20 @@ class EditRefused(WebassayError):
 
 @dataclass(frozen=True)
 class Calculation:
-    """A job's result: the workbook's bytes, the page's view, and the state if it was asked for."""
+    """A job's result: the workbook's bytes and the page's view, and the rest if it was asked for."""
 
     snapshot: bytes
     view: Json
-    state: Json | None
+    state: Json
+    outlines: list[Json]
+    """Where each sheet's filled cells are."""
 
 
 def calculate(job: Json, snapshot: bytes, cpu_seconds: int) -> Calculation:
     """Runs a job on a workbook's bytes, and blocks until it is done. Raises EditRefused."""
-    line = json.dumps(job | {"max_cells": MAX_CELLS}, default=str)
+    line = json.dumps(job, default=str)
     done = subprocess.run(
-        [sys.executable, "-P", _ENGINE, str(cpu_seconds), str(_WALL_SECONDS)],
+        [sys.executable, "-P", "-c", _START_ENGINE, str(cpu_seconds), str(_WALL_SECONDS)],
         input=line.encode() + b"\n" + snapshot,
         stdout=subprocess.PIPE,
         stderr=subprocess.DEVNULL,
@@ -54,4 +57,6 @@ def calculate(job: Json, snapshot: bytes, cpu_seconds: int) -> Calculation:
     answer = json.loads(header)
     if "problem" in answer:
         raise EditRefused(clip(answer["problem"], 200).rstrip("."))
-    return Calculation(snapshot, answer["view"], answer["state"])
+    return Calculation(
+        snapshot, answer["view"], answer.get("state", {}), answer.get("outlines", [])
+    )

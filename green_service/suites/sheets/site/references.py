@@ -1,30 +1,19 @@
 """Reads the names of cells and ranges, such as `B2` and `B2:D9`."""
 
 import re
-from typing import Annotated, NamedTuple
+from typing import Annotated
 
 from pydantic import PlainValidator
 
+from green_service.suites.sheets.site.engine.cells import LAST_COLUMN, LAST_ROW, MAX_CELLS, Area
 from webassay.text import clip
-
-LAST_ROW, LAST_COLUMN = 1_048_576, 16_384
-MAX_CELLS = 200_000
 
 _CELL = r"\$?([A-Z]{1,3})\$?([1-9][0-9]{0,6})"
 _AREA = re.compile(f"{_CELL}(?::{_CELL})?", re.ASCII | re.IGNORECASE)
 
 
-class Area(NamedTuple):
-    """A block of cells. Rows and columns count from 1, and all four edges are included."""
-
-    top: int
-    left: int
-    bottom: int
-    right: int
-
-
-def parse_area(text: object) -> Area:
-    """Returns the block of cells that a text names. Raises ValueError."""
+def parse_selection(text: object) -> Area:
+    """Returns the block of cells that a text names, however large it is. Raises ValueError."""
     found = _AREA.fullmatch(text.strip()) if isinstance(text, str) else None
     if not found:
         raise ValueError(f"{clip(str(text), 60)!r} is not a cell or a range such as B2:D9")
@@ -32,9 +21,15 @@ def parse_area(text: object) -> Area:
     left, right = sorted([_column(found[1]), _column(found[3] or found[1])])
     if bottom > LAST_ROW or right > LAST_COLUMN:
         raise ValueError(f"{text} lies outside the sheet")
-    if (bottom - top + 1) * (right - left + 1) > MAX_CELLS:
-        raise ValueError(f"{text} is over {MAX_CELLS:,} cells")
     return Area(top, left, bottom, right)
+
+
+def parse_area(text: object) -> Area:
+    """Returns the block of cells that a text names. Raises ValueError, also for too many cells."""
+    area = parse_selection(text)
+    if area.height * area.width > MAX_CELLS:
+        raise ValueError(f"{text} is over {MAX_CELLS:,} cells")
+    return area
 
 
 def _column(letters: str) -> int:
@@ -45,3 +40,4 @@ def _column(letters: str) -> int:
 
 
 AreaText = Annotated[Area, PlainValidator(parse_area)]
+SelectionText = Annotated[Area, PlainValidator(parse_selection)]

@@ -16,9 +16,10 @@ from starlette.responses import HTMLResponse, JSONResponse, Response
 from starlette.routing import Route
 
 from green_service.sites import Site
-from green_service.suites.sheets.site.calculator import EditRefused, Json
+from green_service.suites.sheets.site.calculator import EditRefused
 from green_service.suites.sheets.site.commands import ExchangeRequest
 from green_service.suites.sheets.site.download import check_url
+from green_service.suites.sheets.site.engine.cells import Json
 from green_service.suites.sheets.site.params import SheetParams
 from green_service.suites.sheets.site.workbook import Workbook
 from green_service.suites.sheets.site.xlsx import read_xlsx
@@ -28,6 +29,8 @@ from webassay.redaction import without_credentials
 from webassay.text import clip
 
 _TEMPLATES = Environment(loader=PackageLoader(__package__, "."), autoescape=True)
+_STATIC = Path(__file__).with_name("static")
+_SCRIPTS = sorted(script.name for script in _STATIC.glob("*.js"))
 
 
 class SheetSite(Site):
@@ -47,7 +50,7 @@ class SheetSite(Site):
             routes=[
                 Route("/", self._page),
                 Route("/exchange", self._exchange, methods=["POST"]),
-                Route("/{file}", FileSite(Path(__file__).with_name("static"))),
+                Route("/{file}", FileSite(_STATIC)),
             ]
         )
 
@@ -63,9 +66,15 @@ class SheetSite(Site):
     def state(self) -> JsonValue:
         return self._workbook.state
 
+    def is_mid_entry(self) -> bool:
+        # While the lock is held, the state and the workbook's flag may be a command apart.
+        return self._lock.locked() or self._workbook.is_mid_entry
+
     async def _page(self, request: Request) -> Response:
+        self._workbook.is_mid_entry = False  # A reload ends the entry, and keeps its text.
         view = await self._view(ExchangeRequest(page="", commands=[], top=1, left=1))
-        page = _TEMPLATES.get_template("page.html").render(name=self._name, view=view)
+        template = _TEMPLATES.get_template("page.html")
+        page = template.render(name=self._name, view=view, scripts=_SCRIPTS)
         return HTMLResponse(page, headers={"Cache-Control": "no-store"})
 
     async def _exchange(self, request: Request) -> Response:
@@ -82,9 +91,7 @@ class SheetSite(Site):
             new = [command for command in exchange.commands if command.number > last]
             if new:
                 self._last_numbers[exchange.page] = new[-1].number
-            return await run_in_threadpool(
-                self._workbook.exchange, new, exchange.top, exchange.left
-            )
+            return await run_in_threadpool(self._workbook.exchange, new, exchange)
 
 
 def _read_params(params: Mapping[str, Any]) -> SheetParams:

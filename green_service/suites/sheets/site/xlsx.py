@@ -2,6 +2,8 @@
 
 import base64
 import io
+import re
+import zlib
 from pathlib import Path
 from zipfile import BadZipFile, ZipFile
 
@@ -13,6 +15,7 @@ MAX_FILE_BYTES = 10_000_000
 MAX_UNZIPPED_BYTES = 100_000_000
 
 _OLD_OR_ENCRYPTED = b"\xd0\xcf\x11\xe0"
+_DATE_1904 = re.compile(rb"""\bdate1904\s*=\s*["'](1|true)["']""")
 
 
 def read_xlsx(params: SheetParams) -> bytes | None:
@@ -30,6 +33,15 @@ def read_xlsx(params: SheetParams) -> bytes | None:
         return None
     _check_file(content)
     return content
+
+
+def counts_from_1904(content: bytes) -> bool:
+    """Returns whether a file from `read_xlsx` counts its dates from 1904, as old Macs did."""
+    try:
+        with ZipFile(io.BytesIO(content)) as archive:
+            return bool(_DATE_1904.search(archive.read("xl/workbook.xml")))
+    except (BadZipFile, EOFError, NotImplementedError, RuntimeError, zlib.error):
+        raise InputError("it is damaged") from None
 
 
 def _from_path(path: Path) -> bytes:

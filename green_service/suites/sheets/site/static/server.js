@@ -6,8 +6,11 @@ const TYPING_PAUSE_MS = 40;
 const page = Math.random().toString(36).slice(2);
 
 export class Server {
-  corner = { top: 1, left: 1 };
+  // What the next answer is to show.
+  wanted = { top: 1, left: 1, peek: null, find: "" };
   #unanswered = [];
+  #lastOfDraft = new Map();
+  #isMidEntry = false;
   #commands = 0;
   #requests = 0;
   #timer = null;
@@ -21,29 +24,45 @@ export class Server {
     return `${page}-${++this.#commands}`;
   }
 
-  send(command, { typing = false } = {}) {
-    this.onProblem("");
-    if (command.draft && this.#unanswered.at(-1)?.draft === command.draft) this.#unanswered.pop();
-    this.#unanswered.push({ ...command, number: ++this.#commands });
+  send(command) {
+    const number = ++this.#commands;
+    if (command.op !== "finish") this.onProblem("");
+    if (command.draft) {
+      if (this.#unanswered.at(-1)?.draft === command.draft) this.#unanswered.pop();
+      this.#lastOfDraft.set(command.draft, number);
+    }
+    this.#unanswered.push({ ...command, number });
+    this.#isMidEntry = Boolean(command.is_unfinished);
     clearTimeout(this.#timer);
-    if (typing) this.#timer = setTimeout(() => this.refresh(), TYPING_PAUSE_MS);
+    if (command.is_unfinished) this.#timer = setTimeout(() => this.refresh(), TYPING_PAUSE_MS);
     else this.refresh();
+  }
+
+  // Tells the server that whatever was being typed is complete.
+  finishEntry() {
+    if (this.#isMidEntry) this.send({ op: "finish" });
   }
 
   async refresh() {
     const request = ++this.#requests;
     const last = this.#commands;
-    const body = JSON.stringify({ page, commands: this.#unanswered, ...this.corner });
+    const commands = [...this.#unanswered];
+    const body = JSON.stringify({ page, commands, ...this.wanted });
+    let response, answer;
     try {
-      const response = await fetch("/exchange", { method: "POST", body });
-      const answer = await response.json();
-      this.#unanswered = this.#unanswered.filter(({ number }) => number > last);
-      if (answer.problem) this.onProblem(answer.problem);
-      if (request !== this.#requests || this.#unanswered.length) return;
-      if (response.ok) this.onView(answer);
-      else if (JSON.parse(body).commands.length) this.refresh();
+      response = await fetch("/exchange", { method: "POST", body });
+      answer = await response.json();
     } catch {
       this.onProblem("The server cannot be reached. Changes will be sent again with the next one.");
+      return;
     }
+    this.#unanswered = this.#unanswered.filter(({ number }) => number > last);
+    const refused = commands.find(({ number }) => number === answer.refused);
+    // "Units" may be refused on the way to "Units 2", which is no failure.
+    const wasTypedOver = refused?.draft && this.#lastOfDraft.get(refused.draft) !== refused.number;
+    if (answer.problem && !wasTypedOver) this.onProblem(answer.problem);
+    if (request !== this.#requests || this.#unanswered.length) return;
+    if (response.ok) this.onView(answer);
+    else if (commands.length) this.refresh();
   }
 }
