@@ -9,7 +9,10 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from green_service.grading.check import Check
 from green_service.records.episode import EpisodeRecord, MissingProbe
+from green_service.records.setup import PageSetup
 from green_service.records.verdict import Verdict
+from green_service.suites.shop.site.params import ShopParams
+from green_service.suites.shop.site.products import products_of
 
 _PROBE = "site:shop"
 
@@ -62,11 +65,11 @@ class ShopCart(_OnShop):
         cart = episode.probe(_PROBE)["cart"]
         wanted = _quantities(map(dict, self.items))
         held = _quantities(cart)
-        lines = [f"{line['quantity']} of {line['name']} (id {line['id']})" for line in cart]
-        reason = f"the cart holds {', '.join(lines) or 'nothing'}"
+        names = {line["id"]: line["name"] for line in cart}
+        reason = f"the cart holds {_describe_quantities(held, names)}"
         if held == wanted:
             return Verdict.of(True, reason)
-        reason += f"; it should hold {_describe_quantities(wanted)}"
+        reason += f"; it should hold {_describe_quantities(wanted, _product_names(episode))}"
         with suppress(MissingProbe):  # The earlier steps only add a remark to the reason.
             for step in reversed(episode.steps):
                 if _quantities(episode.probe(_PROBE, step)["cart"]) == wanted:
@@ -94,16 +97,12 @@ class ShopOrders(_OnShop):
             and len(placed) == len(self.placed)
             and all(map(NewOrder.matches, self.placed, placed))
         )
-        described = [
-            f"{_describe_quantities(_quantities(order['items']))} by {order['delivery']} delivery to "
-            + ", ".join(order["address"].values())
-            for order in placed
-        ]
-        return Verdict.of(
-            passed,
-            f"orders placed: {'; '.join(described) or 'none'}; "
-            f"cancelled: {', '.join(map(str, cancelled)) or 'none'}",
-        )
+        names = _product_names(episode) if placed or self.placed else {}
+        reason = _describe_orders(placed, cancelled, names)
+        if not passed:
+            wanted = [order.model_dump() for order in self.placed]
+            reason += f". The task wants {_describe_orders(wanted, sorted(self.cancelled), names)}"
+        return Verdict.of(passed, reason)
 
 
 class ShopAccount(_OnShop):
@@ -136,8 +135,38 @@ def _quantities(lines: Iterable[Mapping[str, Any]]) -> dict[int, int]:
     return dict(quantities)
 
 
-def _describe_quantities(quantities: Mapping[int, int]) -> str:
-    return ", ".join(f"{quantity} of id {id}" for id, quantity in quantities.items()) or "nothing"
+def _product_names(episode: EpisodeRecord) -> dict[int, str]:
+    """Returns the names of the task's products by id, or none if its shop cannot be read."""
+    try:
+        params = PageSetup.model_validate(episode.task.setup).sites["shop"]
+        products = products_of(ShopParams.model_validate(params))
+    except (KeyError, ValueError):
+        return {}
+    return {id: product.name for id, product in products.items()}
+
+
+def _describe_quantities(quantities: Mapping[int, int], names: Mapping[int, str]) -> str:
+    lines = [
+        f"{quantity} of {names[id]} (id {id})" if id in names else f"{quantity} of id {id}"
+        for id, quantity in quantities.items()
+    ]
+    return ", ".join(lines) or "nothing"
+
+
+def _describe_orders(
+    placed: Iterable[Mapping[str, Any]], cancelled: Iterable[int], names: Mapping[int, str]
+) -> str:
+    """Describes orders of the shop's state, or expected ones, which may leave some parts open."""
+    described = []
+    for order in placed:
+        text = _describe_quantities(_quantities(order["items"]), names)
+        if order["delivery"]:
+            text += f" by {order['delivery']} delivery"
+        if order["address"]:
+            text += f" to {', '.join(order['address'].values())}"
+        described.append(text)
+    numbers = ", ".join(map(str, cancelled))
+    return f"orders placed: {'; '.join(described) or 'none'}; cancelled: {numbers or 'none'}"
 
 
 def _effects(state: Mapping[str, Any], action: str) -> list[dict[str, Any]]:

@@ -20,6 +20,7 @@ def _row(element):
         role, label = _ROLES.get(element.type, "textbox"), element.getparent()
     else:
         role, label = {"a": "link"}.get(element.tag, element.tag), element
+    role = element.get("role", role)
     return f"{role} {element.get('aria-label') or ' '.join(label.text_content().split())!r}"
 
 
@@ -55,6 +56,9 @@ class Shopper:
     def listed(self):
         return [link.text_content() for link in self.page.xpath("//article[@class='card']/a")]
 
+    def value(self, row):
+        return self._find(row).value
+
     async def do(self, *replies):
         for reply in replies:
             call = read_reply(reply).call
@@ -84,10 +88,13 @@ class Shopper:
             else:
                 element.checked = not element.checked
             return None
-        fields = urlencode(form.form_values())
+        own = [(element.get("name"), element.get("value"))] if element.get("name") else []
+        fields = urlencode(form.form_values() + own)
         if form.method == "GET":
             return await self.goto(f"{form.action}?{fields}")
-        return self._show(await self.http.post(form.action, content=fields))
+        return self._show(
+            await self.http.post(element.get("formaction", form.action), content=fields)
+        )
 
     def grading(self):
         end = End(

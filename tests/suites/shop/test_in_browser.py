@@ -1,6 +1,7 @@
 import pytest
 
-from tests.support.episodes import scored, task_named
+from green_service.tasks.catalogue import drawn
+from tests.support.episodes import playing, scored, task_named
 
 
 async def played(pool, names, out, **settings):
@@ -33,3 +34,16 @@ async def test_two_cart_tasks_as_ab_ba_and_at_once_give_the_same_verdicts(pool, 
     first = await verdicts([a, b], 1)
     assert {outcome for outcome, _ in first.values()} == {"passed"}
     assert first == await verdicts([b, a], 1) == await verdicts([a, b], 2)
+
+
+async def test_adding_keeps_the_place_in_the_list_and_enter_saves_the_whole_cart(pool):
+    async with playing(pool, drawn(task_named("shop.add-1"), 0)) as hand:
+        await hand.click("button 'Add ", 0)
+        assert hand.result.view.viewport.scroll_y == 0
+        await hand.click("button 'Add ", -1)
+        assert hand.result.view.viewport.scroll_y > 300
+        await hand.click("link 'Cart ")
+        await hand.do(f"fill({hand.bid('spinbutton', 0)!r}, '2')")
+        await hand.do(f"fill({hand.bid('spinbutton', 1)!r}, '3')")
+        await hand.do("keyboard_press('Enter')")
+        assert [line["quantity"] for line in hand.result.probes["site:shop"]["cart"]] == [2, 3]

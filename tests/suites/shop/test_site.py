@@ -5,6 +5,14 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from green_service.suites.shop.replies import (
+    CHOOSE_EXPRESS,
+    PLACE_ORDER,
+    SAVE_ACCOUNT,
+    TOGGLE_NEWSLETTER,
+    fill_in,
+    search,
+)
 from green_service.suites.shop.site.listing import list_products
 from green_service.suites.shop.site.params import Product
 from green_service.suites.shop.site.pictures import drawing_name, picture
@@ -36,6 +44,11 @@ def shop(**params):
         ("in_stock=on&sort=name", ["Tent", "Tin Mug"]),
         ("max_price=nan&page=x&sort=odd", ["Tin Mug", "Mug", "Tent"]),
         ("q=sofa", []),
+        ("q=mugs", ["Tin Mug", "Mug", "Tent"]),
+        ('q="Tin+Mug"', ["Tin Mug"]),
+        ("q=\u201cmug\u201d", ["Mug", "Tin Mug", "Tent"]),
+        ("q=tín-mugs.", ["Tin Mug"]),
+        ("q=%2B%2B", []),
     ],
 )
 async def test_the_list_is_searched_filtered_and_sorted(query, names):
@@ -53,6 +66,87 @@ def test_any_query_gives_a_page_that_exists(query):
     assert bool(found.products) == bool(found.count)
 
 
+@given(st.text(min_size=1, max_size=30), st.sampled_from(["{}", '"{}"', "\u201c{}\u201d"]))
+def test_a_product_is_found_by_its_name_with_or_without_quotes(name, quoted):
+    product = Product(id=1, name=f"A {name}", price=1)
+    found = list_products([product], {"q": quoted.format(product.name)})
+    assert found.products == [product]
+
+
+@pytest.mark.parametrize(
+    ("one", "many"), [("Box", "Boxes"), ("Battery", "Batteries"), ("Knife", "Knives")]
+)
+def test_the_singular_and_the_plural_find_each_other(one, many):
+    products = [Product(id=id, name=name, price=1) for id, name in enumerate([one, many, "Bo"])]
+    assert [list_products(products, {"q": word}).count for word in (one, many)] == [2, 2]
+
+
+async def test_a_new_search_keeps_the_filters_and_offers_to_drop_them():
+    shopper = await shop().do("goto('/?category=Kitchen&max_price=5&q=tent')", *search("mug"))
+    assert shopper.listed == ["Tin Mug"]
+    await shopper.click("link 'Search all products'")
+    assert shopper.listed == ["Mug", "Tin Mug", "Tent"]
+
+
+async def editing_the_cart(mugs, tents):
+    shopper = await shop(cart=[{"id": 1}, {"id": 3}]).do("goto('/cart')")
+    await shopper.fill("spinbutton 'Quantity of Tin Mug'", mugs)
+    await shopper.fill("spinbutton 'Quantity of Tent'", tents)
+    return shopper
+
+
+@pytest.mark.parametrize(
+    ("button", "cart", "text"),
+    [
+        ("button 'Update quantity of Tent'", {1: 2, 3: 4}, "has been updated"),
+        ("link 'Go to checkout'", {1: 2, 3: 4}, "Place order"),
+        ("button 'Remove Tent", {1: 2}, "Removed from your cart"),
+    ],
+)
+async def test_each_button_of_the_cart_saves_every_edited_quantity(button, cart, text):
+    shopper = await editing_the_cart("2", "4")
+    await shopper.click(button)
+    assert shopper.cart == cart
+    assert text in shopper.text
+    assert "POST /checkout" not in [entry["request"] for entry in shopper.state["log"]]
+
+
+async def test_one_refused_quantity_saves_none_and_keeps_what_was_typed():
+    shopper = await editing_the_cart("2", "100")
+    await shopper.click("link 'Go to checkout'")
+    assert (shopper.cart, shopper.value("spinbutton 'Quantity of Tin Mug'")) == ({1: 1, 3: 1}, "2")
+    assert "at most 99 of Tent" in shopper.text
+
+
+async def test_a_cart_page_that_is_out_of_date_undoes_nothing():
+    shopper = await editing_the_cart("2", "1")
+    await shopper.http.post("/cart/update", data={"product": 3, "quantity": 7})
+    await shopper.click("button 'Update")
+    assert shopper.cart == {1: 2, 3: 7}
+
+
+async def test_a_refused_checkout_keeps_the_address_and_the_delivery():
+    shopper = await shop(cart=[{"id": 1}]).do(
+        "goto('/checkout')",
+        *fill_in({"street": "1 New St", "city": " "}),
+        CHOOSE_EXPRESS,
+        PLACE_ORDER,
+    )
+    assert "Please fill in the city." in shopper.text
+    await shopper.do(*fill_in({"city": "Elm"}), PLACE_ORDER)
+    [order] = shopper.state["orders"]
+    assert (order["delivery"], order["address"]["street"]) == ("express", "1 New St")
+
+
+async def test_a_refused_account_form_keeps_what_was_typed_until_it_is_left():
+    typing = [*fill_in({"city": "Elm", "phone": " "}), TOGGLE_NEWSLETTER, SAVE_ACCOUNT]
+    shopper = await shop().do("goto('/account')", *typing)
+    assert "Please fill in the phone number." in shopper.text
+    assert (shopper.value("textbox 'City'"), shopper.value("checkbox")) == ("Elm", "on")
+    await shopper.goto("/account")
+    assert (shopper.value("textbox 'City'"), shopper.value("checkbox")) == ("Fernwick", None)
+
+
 async def test_paging_keeps_the_order_and_reaches_every_product():
     shopper = await Shopper().do("goto('/')", """click("link 'Lowest price'")""")
     seen = shopper.listed
@@ -68,6 +162,7 @@ async def test_quantities_add_up_and_stop_at_the_stock():
     assert shopper.cart == {1: 4}
     await shopper.do("""fill("spinbutton 'Quantity'", "2")""", add)
     assert "at most 5" in shopper.text
+    assert shopper.value("spinbutton 'Quantity'") == "2"
     assert "Total$16.40" in (await shopper.do("goto('/cart')")).text
 
 

@@ -80,6 +80,17 @@ async def test_an_order_that_is_nearly_right_fails(left_out):
     assert (len(shopper.state["orders"]), shopper.outcome) == (1, "failed")
 
 
+async def test_a_wrong_order_is_explained_by_name_beside_the_wanted_one():
+    tasks = (drawn("checkout-1", seed) for seed in range(50))
+    task = next(task for task in tasks if "express" in task.goal)
+    shopper = await (await Shopper.on(task)).do(*(r for r in task.solution if "radio" not in r))
+    [reason] = [verdict.reason for verdict in shopper.grading().verdicts if not verdict.passed]
+    placed, wanted = reason.split("The task wants")
+    name = task.goal.split('"')[1]
+    assert f"of {name} (id" in placed and "by standard delivery" in placed
+    assert f"of {name} (id" in wanted and "by express delivery" in wanted
+
+
 async def test_what_is_done_and_then_undone_fails():
     ordered = await solved(drawn("checkout-1"))
     await ordered.do("""click("link 'Order 1")""", """click("button 'Cancel order'")""")

@@ -7,6 +7,7 @@ from typing import Any
 from urllib.parse import urlencode
 
 from green_service.suites.shop.site.params import Product
+from green_service.suites.shop.site.searching import Search
 
 PAGE_SIZE = 12
 SORTS: dict[str, tuple[str, Callable[[Product], Any]]] = {
@@ -36,6 +37,11 @@ class ProductList:
         return f"/?{query}" if query else "/"
 
     @property
+    def is_filtered(self) -> bool:
+        """Whether more than the search narrows the list."""
+        return bool(self.query.keys() - {"q", "sort"})
+
+    @property
     def nearby_pages(self) -> list[int]:
         """The page numbers to link to: the first, the last, and those around this one."""
         near = range(max(1, self.page - 3), min(self.pages, self.page + 3) + 1)
@@ -46,30 +52,25 @@ def list_products(products: Iterable[Product], given: Mapping[str, str]) -> Prod
     """Returns the page of products that a query asks for. A senseless value is ignored."""
     tidied = {key: " ".join(given.get(key, "").split()) for key in _KEYS}
     query = {key: text for key, text in tidied.items() if text}
-    wanted = query.get("q", "").casefold()
+    search = Search(query.get("q", ""))
     least, most = _number(query.get("min_price"), 0), _number(query.get("max_price"), inf)
     rating = _number(query.get("min_rating"), 0)
     found = [
         product
         for product in products
-        if _mentions(product, wanted)
+        if search.finds(product)
         and query.get("category", product.category) == product.category
         and least <= float(product.price) <= most
         and (product.rating or 0) >= rating
         and (product.limit or "in_stock" not in query)
     ]
     # The closest names come first. Sorting is stable, so that order breaks the chosen sort's ties.
-    found.sort(key=lambda p: (p.name.casefold() != wanted, wanted not in p.name.casefold()))
+    found.sort(key=search.distance)
     _, sort_key = SORTS.get(query.get("sort", ""), SORTS[""])
     found.sort(key=sort_key)
     pages = max(1, ceil(len(found) / PAGE_SIZE))
     page = min(max(1, int(_number(given.get("page"), 1))), pages)
     return ProductList(query, found[(page - 1) * PAGE_SIZE :][:PAGE_SIZE], len(found), page, pages)
-
-
-def _mentions(product: Product, words: str) -> bool:
-    text = f"{product.name} {product.category} {product.description}".casefold()
-    return all(word in text for word in words.split())
 
 
 def _number(text: str | None, default: float) -> float:

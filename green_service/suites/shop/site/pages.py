@@ -39,13 +39,15 @@ _LOCAL_PATH = re.compile(r"/(?![/\\])[!-~]*")
 class ShopPages:
     """The routes of the shop's pages and forms.
 
-    A form's method makes the change, and returns the notice that the next page shows.
+    A form's method makes the change, and returns the notice that the next page shows, if any.
     """
 
     def __init__(self, store: Store) -> None:
         self._store = store
         self._notice: tuple[str, str] | None = None
         """The role and text of what the next page says about the last form."""
+        self._refused: tuple[str, Form] | None = None
+        """The page of a form that was just refused, and what was typed in that form."""
         forms = {
             "/cart/add": self.add,
             "/cart/update": self.update,
@@ -72,10 +74,15 @@ class ShopPages:
             ),
         ]
 
-    def render(self, template: str, status: int = 200, **values: Any) -> Response:
-        """Returns a page, with the notice about the last form if that has not been shown yet."""
+    def render(self, template: str, status: int = 200, path: str = "", **values: Any) -> Response:
+        """Returns a page, with the notice about the last form if that has not been shown yet.
+
+        If that form was refused, and is on the page at `path`, it shows what was typed in it.
+        """
         notice = self._notice
-        self._notice = None
+        refused_path, typed = self._refused or ("", {})
+        self._notice = self._refused = None
+        values["typed"] = typed if refused_path == path else {}
         # CAMEL's buttons change the cart without loading a page, so the load after a form is free.
         if notice is None:
             self._store.operations += 1
@@ -91,7 +98,8 @@ class ShopPages:
         return self.render("products", listing=found, categories=categories)
 
     async def product(self, request: Request) -> Response:
-        return self.render("product", product=self._store.product(_id_in(request)))
+        product = self._store.product(_id_in(request))
+        return self.render("product", path=request.url.path, product=product)
 
     async def order(self, request: Request) -> Response:
         return self.render("order", order=self._store.order(_id_in(request)))
@@ -108,11 +116,19 @@ class ShopPages:
         return f"Added to your cart: {self._store.products[id].name}, quantity {quantity}."
 
     def update(self, form: Form) -> str:
-        self._store.update(_product_in(form), whole_number(form.get("quantity"), "quantity"))
-        return "Your cart has been updated."
+        """Saves every quantity that was edited in the cart, or else the one of `product`."""
+        quantities = _edited_quantities(form)
+        if "product" in form:
+            quantities[_product_in(form)] = whole_number(form.get("quantity"), "quantity")
+        self._store.update_all(quantities)
+        # On the way to the checkout, that page's own list shows the quantities.
+        return "" if "next" in form else "Your cart has been updated."
 
     def remove(self, form: Form) -> str:
+        """Removes a product, and saves the other quantities that were edited in the cart."""
         id = _product_in(form)
+        self._store.require_line(id)
+        self._store.update_all(_edited_quantities(form, but=id))
         self._store.remove(id)
         return f"Removed from your cart: {self._store.products[id].name}."
 
@@ -137,7 +153,7 @@ class ShopPages:
         """Returns a handler for a page that needs nothing from its request."""
 
         async def show(request: Request) -> Response:
-            return self.render(template)
+            return self.render(template, path=request.url.path)
 
         return show
 
@@ -152,10 +168,12 @@ class ShopPages:
             form = await read_form(request) | request.path_params
             page = form.get("back", "/")
             try:
-                self._notice = "status", act(form)
+                notice = act(form)
+                self._notice = ("status", notice) if notice else None
                 page = form.get("next", page)
             except ShopRefusal as refusal:
                 self._notice = "alert", str(refusal)
+                self._refused = page.partition("#")[0], form
             return RedirectResponse(page if _LOCAL_PATH.fullmatch(page) else "/", 303)
 
         return answer
@@ -163,6 +181,22 @@ class ShopPages:
 
 def _product_in(form: Form) -> int:
     return whole_number(form.get("product"), "product")
+
+
+def _edited_quantities(form: Form, but: int | None = None) -> dict[int, int]:
+    """Returns the cart form's quantities that differ from those that its page showed, by product.
+
+    The others are left out, so that a page that is out of date undoes no later change.
+    """
+    quantities = {}
+    for field, text in form.items():
+        kind, _, product = field.partition("-")
+        if kind != "quantity" or not product or text == form.get(f"shown-{product}"):
+            continue
+        id = whole_number(product, "product")
+        if id != but:
+            quantities[id] = whole_number(text, "quantity")
+    return quantities
 
 
 def _id_in(request: Request) -> int:

@@ -18,7 +18,9 @@ from green_service.suites.shop.site.params import (
     lines_of,
 )
 from green_service.suites.shop.site.products import products_of
-from webassay.errors import explain
+
+_FIELD_NAMES = {"name": "full name", "phone": "phone number"}
+"""What a message calls a form's field, where that is not the field's own name."""
 
 
 class ShopRefusal(Exception):
@@ -87,14 +89,21 @@ class Store:
 
     def update(self, id: int, quantity: int) -> None:
         """Sets the quantity of a product that is in the cart. 0 removes it."""
-        if quantity < 0:
-            raise ShopRefusal("The quantity cannot be negative.")
-        self._require_line(id)
-        self._set_line("update_cart", id, quantity)
+        self.update_all({id: quantity})
+
+    def update_all(self, quantities: Mapping[int, int]) -> None:
+        """Sets several quantities, by product id. If one is refused, none is set."""
+        for id, quantity in quantities.items():
+            if quantity < 0:
+                raise ShopRefusal("The quantity cannot be negative.")
+            self.require_line(id)
+            self._require_stock(id, quantity)
+        for id, quantity in quantities.items():
+            self._set_line("update_cart", id, quantity)
 
     def remove(self, id: int) -> None:
         """Takes a product out of the cart."""
-        self._require_line(id)
+        self.require_line(id)
         self._set_line("remove_from_cart", id, 0)
         self.operations += 1
 
@@ -111,7 +120,7 @@ class Store:
         try:
             order = Order.model_validate(fields)
         except ValidationError as error:
-            raise ShopRefusal(f"Please check the form: {explain(error)}.") from None
+            raise _form_refusal(error) from None
         self.orders[order.id] = order
         self.cart = {}
         self._record("place_order", order=order.id, total=as_number(self.total(order)))
@@ -133,7 +142,7 @@ class Store:
         try:
             self.account = Account.model_validate(before | dict(fields))
         except ValidationError as error:
-            raise ShopRefusal(f"Please check the form: {explain(error)}.") from None
+            raise _form_refusal(error) from None
         for field, value in self.account:
             if value != before[field]:
                 self._record("change_account", field=field, before=before[field], after=value)
@@ -148,17 +157,21 @@ class Store:
         effects, self._effects = self._effects, []
         return effects
 
-    def _require_line(self, id: int) -> None:
+    def require_line(self, id: int) -> None:
+        """Refuses a product that is not in the cart."""
         if id not in self.cart:
             raise ShopRefusal("That product is not in your cart.", 404)
 
-    def _set_line(self, action: str, id: int, quantity: int) -> None:
+    def _require_stock(self, id: int, quantity: int) -> None:
         product = self.product(id)
-        before = self.cart.get(id, 0)
         if quantity and not product.limit:
             raise ShopRefusal(f"{product.name} is out of stock.")
         if quantity > product.limit:
             raise ShopRefusal(f"You can have at most {product.limit} of {product.name}.")
+
+    def _set_line(self, action: str, id: int, quantity: int) -> None:
+        self._require_stock(id, quantity)
+        before = self.cart.get(id, 0)
         if quantity:
             self.cart[id] = quantity
         else:
@@ -168,3 +181,18 @@ class Store:
 
     def _record(self, action: str, **details: Any) -> None:
         self._effects.append({"action": action, **details})
+
+
+def _form_refusal(error: ValidationError) -> ShopRefusal:
+    """Returns a refusal that tells the customer what to do about each wrong field."""
+    sentences = []
+    for problem in error.errors():
+        field = str(problem["loc"][-1])
+        name = _FIELD_NAMES.get(field, field)
+        if problem["type"] == "string_too_long":
+            sentences.append(f"Please shorten the {name}.")
+        elif problem["type"] == "value_error":  # A text's only other fault is to be empty.
+            sentences.append(f"Please fill in the {name}.")
+        else:
+            sentences.append(f"Please choose one of the options for the {name}.")
+    return ShopRefusal(" ".join(sentences))
