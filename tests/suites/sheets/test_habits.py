@@ -24,8 +24,8 @@ async def test_an_entry_and_a_selection_outlast_scrolling(pool):
         await user.click("next rows")
         await user.shift_click("E30")
         assert user.selected == "D3:E30"
-        await user.type("x")
-        assert (user.cells["D3"], user.corner) == ("x", "A3")
+        await user.type("Éa")
+        assert (user.cells["D3"], user.corner) == ("Éa", "A3")
 
 
 async def test_a_formula_points_at_cells_beyond_the_window(pool):
@@ -152,6 +152,15 @@ async def test_tab_goes_to_the_next_cell_and_other_keys_leave_the_grid(pool):
         assert user.cells["D5"] == "far"
         await user.press("F6", "Enter")
         assert list(user.state["sheets"]) == ["Data", "Sheet1"]
+
+
+async def test_tabs_and_line_breaks_in_inserted_text_act_as_keys(pool):
+    async with using(pool, Data=[]) as user:
+        await user.click("name box")
+        await user.type("B2\t")
+        await user.act("keyboard_insert_text", "=1+1\n")
+        await user.act("keyboard_insert_text", "a\nb\tc")
+        assert user.cells == {"B2": "=1+1", "B3": "a", "B4": "b", "C4": "c"}
 
 
 async def test_a_name_that_is_taken_is_refused_only_if_the_typing_ends_on_it(pool):

@@ -53,6 +53,8 @@ class ExchangeRequest(BaseModel):
 
     page: str = Field(max_length=100)
     """Names one load of the page."""
+    number: int = 0
+    """Counts the page's requests. It shows only the view that answers its latest one."""
     commands: list[Command] = Field(max_length=1000)
     """Every command that has had no answer yet, so that requests may arrive in any order."""
     top: int = Field(ge=1, le=LAST_ROW)

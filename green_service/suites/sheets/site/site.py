@@ -46,6 +46,8 @@ class SheetSite(Site):
         self._lock = asyncio.Lock()
         self._last_numbers: dict[str, int] = {}
         """For each load of the page, the number of the last command that was applied."""
+        self._latest_requests: dict[str, int] = {}
+        """For each load of the page, the number of its latest request."""
         self.app = Starlette(
             routes=[
                 Route("/", self._page),
@@ -86,11 +88,16 @@ class SheetSite(Site):
 
     async def _view(self, exchange: ExchangeRequest) -> Json:
         """Applies the commands that have not been applied yet, and returns what the page shows."""
+        latest = self._latest_requests
+        latest[exchange.page] = max(exchange.number, latest.get(exchange.page, 0))
         async with self._lock:
             last = self._last_numbers.get(exchange.page, 0)
             new = [command for command in exchange.commands if command.number > last]
             if new:
                 self._last_numbers[exchange.page] = new[-1].number
+            # A spin of the wheel sends many requests, and each view takes a process to make.
+            if not new and exchange.number < latest[exchange.page]:
+                return {"problem": ""}
             return await run_in_threadpool(self._workbook.exchange, new, exchange)
 
 

@@ -5,7 +5,7 @@ ironcalc's own paste is not used: after a cut to another sheet, its formulas rea
 
 import re
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 from ironcalc import column_name_from_number, column_number_from_name, quote_name
 
@@ -28,8 +28,7 @@ _END = re.compile(r"(?:(\$?)([A-Z]+))?(?:(\$?)([0-9]+))?")
 _BROKEN = "#REF!"
 
 
-@dataclass(frozen=True)
-class _End:
+class _End(NamedTuple):
     """One end of a reference. A whole column has no row, and a whole row has no column."""
 
     row: int | None
@@ -40,7 +39,7 @@ class _End:
     def moved(self, down: int, across: int) -> "_End":
         row = None if self.row is None else self.row + down
         column = None if self.column is None else self.column + across
-        return replace(self, row=row, column=column)
+        return self._replace(row=row, column=column)
 
     @property
     def is_on_the_sheet(self) -> bool:
@@ -58,8 +57,7 @@ class _End:
         return text
 
 
-@dataclass(frozen=True)
-class _Reference:
+class _Reference(NamedTuple):
     """A cell or a range in a formula, and its sheet's name if the formula gives one."""
 
     sheet: str | None
@@ -72,8 +70,7 @@ class _Reference:
         return cells if self.sheet is None else f"{quote_name(self.sheet)}!{cells}"
 
 
-@dataclass(frozen=True)
-class Move:
+class Move(NamedTuple):
     """A cut and its paste: which cells leave which sheet, and where they go."""
 
     from_sheet: str

@@ -3,7 +3,7 @@ import { toggleBold } from "./keys.js";
 import { dataEnd } from "./outline.js";
 import { cellName, cornerNames, parseRange, rangeName } from "./references.js";
 import { Selection } from "./selection.js";
-import { arrivedWhole } from "./typing.js";
+import { arrivedWhole, takeEndingKey } from "./typing.js";
 
 const $ = (id) => document.getElementById(id);
 
@@ -31,6 +31,9 @@ export class Controls {
       field.addEventListener("input", () => (this.#typing ??= { field, draft: this.#sheet.server.newDraft() }));
       field.addEventListener("blur", () => (this.#typing = null));
       field.addEventListener("keydown", (event) => this.#onKeyInBox(event));
+      field.addEventListener("beforeinput", (event) => {
+        if (takeEndingKey(event)) this.#leaveBox(field);
+      });
     }
     $("name-box").addEventListener("input", () => this.#goToName());
     $("format").addEventListener("input", (event) => this.#save("format", event));
@@ -85,18 +88,26 @@ export class Controls {
   }
 
   #onKeyInBox(event) {
-    const sheet = this.#sheet;
-    if (event.isComposing || (event.key !== "Enter" && event.key !== "Escape")) return;
+    if (event.isComposing) return;
+    if (event.key === "Enter") this.#leaveBox(event.target);
+    else if (event.key === "Escape") this.#cancelBox();
+    else return;
     event.preventDefault();
-    if (event.target !== $("name-box")) {
-      if (event.key === "Escape" && this.#typing) sheet.send("cancel", { draft: this.#typing.draft });
-    } else if (event.key === "Enter") {
+  }
+
+  #leaveBox(field) {
+    if (field === $("name-box") && !this.#goToName()) {
       // The box keeps the focus, or the next keys would go into a cell that was not meant.
-      const isFound = this.#goToName();
-      sheet.server.onProblem(isFound ? "" : "The name box takes a cell or a range, such as B2, B2:D9 or B:B.");
-      if (!isFound) return;
+      this.#sheet.server.onProblem("The name box takes a cell or a range, such as B2, B2:D9 or B:B.");
+      return;
     }
-    sheet.focus();
+    if (field === $("name-box")) this.#sheet.server.onProblem("");
+    this.#sheet.focus();
+  }
+
+  #cancelBox() {
+    if (this.#typing) this.#sheet.send("cancel", { draft: this.#typing.draft });
+    this.#sheet.focus();
   }
 
   // Tab moves from cell to cell, so other keys lead out of the grid.
@@ -124,8 +135,10 @@ export class Controls {
   #draw() {
     const { grid, selection, entry, activeInput } = this.#sheet;
     const { view } = grid;
-    const name = cellName(selection.active);
-    if (activeInput !== grid.standIn || this.#look?.name !== name) this.#look = { ...grid.at(selection.active), name };
+    const place = `${view.sheet}!${cellName(selection.active)}`;
+    if (activeInput !== grid.standIn || this.#look?.place !== place) {
+      this.#look = { ...grid.at(selection.active), place };
+    }
     const look = this.#look;
     this.#show($("name-box"), rangeName(selection.range));
     this.#show($("formula"), entry ? entry.text : look.content);

@@ -2,6 +2,7 @@
 import { dataEdge, dataEnd } from "./outline.js";
 import { FIRST, LAST, cellName, holds, offset, rangeBetween, rangeName, same } from "./references.js";
 import { Selection } from "./selection.js";
+import { takeEndingKey } from "./typing.js";
 
 const ARROWS = { ArrowUp: [-1, 0], ArrowDown: [1, 0], ArrowLeft: [0, -1], ArrowRight: [0, 1] };
 const PAGES = { PageUp: -1, PageDown: 1 };
@@ -42,20 +43,18 @@ export class Keys {
     }
   }
 
-  // Automation tools insert tabs and line breaks as text, where a keyboard would press the keys.
+  // Inserted text with tabs or line breaks is either one entry and its last key, or a block of cells.
   #onText(event) {
-    const text = event.data ?? "";
-    if (event.inputType !== "insertText" || !/[\t\n]/.test(text)) return;
-    event.preventDefault();
     const sheet = this.#sheet;
-    const [, typed, ending] = /^([^\t\n]*)([\t\n])$/.exec(text) ?? [];
-    if (!ending) {
-      sheet.run("paste", { text, area: cellName(sheet.selection.active) });
-      return;
+    const ending = takeEndingKey(event);
+    if (ending === "\t") {
+      this.#advance(0, 1);
+    } else if (ending === "\n") {
+      this.#advance(1, 0);
+    } else if (event.inputType === "insertText" && /[\t\n]/.test(event.data)) {
+      event.preventDefault();
+      sheet.run("paste", { text: event.data, area: cellName(sheet.selection.active) });
     }
-    if (typed) document.execCommand("insertText", false, typed);
-    if (ending === "\t") this.#advance(0, 1);
-    else this.#advance(1, 0);
   }
 
   // Each of the next four returns what a key does, or null if the key is not one of its own.

@@ -47,7 +47,7 @@ export class Server {
     const request = ++this.#requests;
     const last = this.#commands;
     const commands = [...this.#unanswered];
-    const body = JSON.stringify({ page, commands, ...this.wanted });
+    const body = JSON.stringify({ page, number: request, commands, ...this.wanted });
     let response, answer;
     try {
       response = await fetch("/exchange", { method: "POST", body });

@@ -6,6 +6,20 @@ export function arrivedWhole({ isComposing, data, target }) {
   return !isComposing && data === target.value && [...data].length > 1;
 }
 
+// Automation tools insert a tab or a line break as text, where a keyboard would press the key.
+// If a `beforeinput` event brings a text that ends with one, this enters the rest and returns it.
+export function takeEndingKey(event) {
+  const [, text, ending] = /^([^\t\n]*)([\t\n])$/.exec(event.data ?? "") ?? [];
+  if (!ending || event.inputType !== "insertText") return null;
+  event.preventDefault();
+  if (text) {
+    const field = event.target;
+    field.setRangeText(text, field.selectionStart, field.selectionEnd, "end");
+    field.dispatchEvent(new InputEvent("input", { bubbles: true }));
+  }
+  return ending;
+}
+
 export function handleTyping(sheet) {
   const { grid, formulaBar } = sheet;
 
