@@ -29,6 +29,17 @@ async def test_requests_that_overtake_each_other_do_each_command_once():
     assert page.site.state()["sheets"] == {"Sheet1": {}, "Sheet2": {"A1": "x"}}
 
 
+async def test_keystrokes_that_wait_together_are_one_change_and_lose_no_other():
+    page = Page()
+    commands = [page.command("type", "A1", "first")]
+    commands += [page.command("type", "B1", "second"[:end], draft="entry") for end in range(1, 7)]
+    commands += [page.command("type", "C1", "third"), page.command("undo")]
+    await asyncio.gather(*(page.post(*commands[:end]) for end in range(1, len(commands) + 1)))
+    assert page.cells == {"A1": "first", "B1": "second"}
+    await page.do("undo")
+    assert page.cells == {"A1": "first"}
+
+
 async def test_a_chosen_format_outlasts_a_formula():
     page = Page(sheets={"A": [["$5.00"]]}, formats={"A": {"B1": "0.0"}})
     await page.do("type", "B1", "=A1*2")

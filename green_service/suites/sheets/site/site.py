@@ -20,6 +20,7 @@ from green_service.suites.sheets.site.calculator import EditRefused
 from green_service.suites.sheets.site.commands import ExchangeRequest
 from green_service.suites.sheets.site.download import check_url
 from green_service.suites.sheets.site.engine.cells import Json
+from green_service.suites.sheets.site.inbox import Inbox
 from green_service.suites.sheets.site.params import SheetParams
 from green_service.suites.sheets.site.workbook import Workbook
 from green_service.suites.sheets.site.xlsx import read_xlsx
@@ -44,10 +45,8 @@ class SheetSite(Site):
         with _naming_the_workbook(given):
             self._workbook = Workbook(given, read_xlsx(given))
         self._lock = asyncio.Lock()
-        self._last_numbers: dict[str, int] = {}
-        """For each load of the page, the number of the last command that was applied."""
-        self._latest_requests: dict[str, int] = {}
-        """For each load of the page, the number of its latest request."""
+        self._inboxes: dict[str, Inbox] = {}
+        """One for each load of the page."""
         self.app = Starlette(
             routes=[
                 Route("/", self._page),
@@ -88,17 +87,13 @@ class SheetSite(Site):
 
     async def _view(self, exchange: ExchangeRequest) -> Json:
         """Applies the commands that have not been applied yet, and returns what the page shows."""
-        latest = self._latest_requests
-        latest[exchange.page] = max(exchange.number, latest.get(exchange.page, 0))
+        inbox = self._inboxes.setdefault(exchange.page, Inbox(exchange))
+        inbox.add(exchange)
         async with self._lock:
-            last = self._last_numbers.get(exchange.page, 0)
-            new = [command for command in exchange.commands if command.number > last]
-            if new:
-                self._last_numbers[exchange.page] = new[-1].number
-            # A spin of the wheel sends many requests, and each view takes a process to make.
-            if not new and exchange.number < latest[exchange.page]:
-                return {"problem": ""}
-            return await run_in_threadpool(self._workbook.exchange, new, exchange)
+            commands = inbox.take_commands()
+            if not commands and exchange.number < inbox.latest.number:
+                return {"problem": ""}  # The page will show the answer to its later request.
+            return await run_in_threadpool(self._workbook.exchange, commands, inbox.latest)
 
 
 def _read_params(params: Mapping[str, Any]) -> SheetParams:

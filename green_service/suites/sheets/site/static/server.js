@@ -10,7 +10,10 @@ export class Server {
   wanted = { top: 1, left: 1, peek: null, find: "" };
   #unanswered = [];
   #lastOfDraft = new Map();
+  // The numbers of the commands that a later keystroke has replaced.
+  #typedOver = new Set();
   #isMidEntry = false;
+  #isRequestDue = false;
   #commands = 0;
   #requests = 0;
   #timer = null;
@@ -29,6 +32,7 @@ export class Server {
     if (command.op !== "finish") this.onProblem("");
     if (command.draft) {
       if (this.#unanswered.at(-1)?.draft === command.draft) this.#unanswered.pop();
+      if (this.#lastOfDraft.has(command.draft)) this.#typedOver.add(this.#lastOfDraft.get(command.draft));
       this.#lastOfDraft.set(command.draft, number);
     }
     this.#unanswered.push({ ...command, number });
@@ -43,7 +47,17 @@ export class Server {
     if (this.#isMidEntry) this.send({ op: "finish" });
   }
 
-  async refresh() {
+  // Asks for the wanted view. All that one key or click does goes in a single request.
+  refresh() {
+    if (this.#isRequestDue) return;
+    this.#isRequestDue = true;
+    queueMicrotask(() => {
+      this.#isRequestDue = false;
+      this.#exchange();
+    });
+  }
+
+  async #exchange() {
     const request = ++this.#requests;
     const last = this.#commands;
     const commands = [...this.#unanswered];
@@ -57,10 +71,8 @@ export class Server {
       return;
     }
     this.#unanswered = this.#unanswered.filter(({ number }) => number > last);
-    const refused = commands.find(({ number }) => number === answer.refused);
     // "Units" may be refused on the way to "Units 2", which is no failure.
-    const wasTypedOver = refused?.draft && this.#lastOfDraft.get(refused.draft) !== refused.number;
-    if (answer.problem && !wasTypedOver) this.onProblem(answer.problem);
+    if (answer.problem && !this.#typedOver.has(answer.refused)) this.onProblem(answer.problem);
     if (request !== this.#requests || this.#unanswered.length) return;
     if (response.ok) this.onView(answer);
     else if (commands.length) this.refresh();
