@@ -29,6 +29,17 @@ async def test_requests_that_overtake_each_other_do_each_command_once():
     assert page.site.state()["sheets"] == {"Sheet1": {}, "Sheet2": {"A1": "x"}}
 
 
+async def test_keystrokes_that_wait_together_are_one_change_and_lose_no_other():
+    page = Page()
+    commands = [page.command("type", "A1", "first")]
+    commands += [page.command("type", "B1", "second"[:end], draft="entry") for end in range(1, 7)]
+    commands += [page.command("type", "C1", "third"), page.command("undo")]
+    await asyncio.gather(*(page.post(*commands[:end]) for end in range(1, len(commands) + 1)))
+    assert page.cells == {"A1": "first", "B1": "second"}
+    await page.do("undo")
+    assert page.cells == {"A1": "first"}
+
+
 async def test_a_chosen_format_outlasts_a_formula():
     page = Page(sheets={"A": [["$5.00"]]}, formats={"A": {"B1": "0.0"}})
     await page.do("type", "B1", "=A1*2")
@@ -99,7 +110,7 @@ async def test_other_episodes_go_on_while_a_formula_runs_away():
         (("delete_sheet",), {}),
         (("rename_sheet", "A1", ""), {}),
         (("type", "A1", "x"), {"sheet": 7}),
-        (("clear", "A1:XFD1048576"), {}),
+        (("clear", "A1:Z100000"), {}),
         (("type", "A1", "x" * 40_000), {}),
     ],
 )
@@ -113,5 +124,5 @@ async def test_a_refused_change_is_explained_and_leaves_no_trace(command, more):
 async def test_only_the_static_folder_is_served():
     page = Page()
     assert (await page.client.get("/sheet.js")).status_code == 200
-    for path in ("/state", "/engine.py", "/..%2Fengine.py"):
+    for path in ("/state", "/site.py", "/..%2Fsite.py"):
         assert (await page.client.get(path)).status_code == 404

@@ -16,9 +16,11 @@ from starlette.responses import HTMLResponse, JSONResponse, Response
 from starlette.routing import Route
 
 from green_service.sites import Site
-from green_service.suites.sheets.site.calculator import EditRefused, Json
+from green_service.suites.sheets.site.calculator import EditRefused
 from green_service.suites.sheets.site.commands import ExchangeRequest
 from green_service.suites.sheets.site.download import check_url
+from green_service.suites.sheets.site.engine.cells import Json
+from green_service.suites.sheets.site.inbox import Inbox
 from green_service.suites.sheets.site.params import SheetParams
 from green_service.suites.sheets.site.workbook import Workbook
 from green_service.suites.sheets.site.xlsx import read_xlsx
@@ -28,6 +30,8 @@ from webassay.redaction import without_credentials
 from webassay.text import clip
 
 _TEMPLATES = Environment(loader=PackageLoader(__package__, "."), autoescape=True)
+_STATIC = Path(__file__).with_name("static")
+_SCRIPTS = sorted(script.name for script in _STATIC.glob("*.js"))
 
 
 class SheetSite(Site):
@@ -41,13 +45,13 @@ class SheetSite(Site):
         with _naming_the_workbook(given):
             self._workbook = Workbook(given, read_xlsx(given))
         self._lock = asyncio.Lock()
-        self._last_numbers: dict[str, int] = {}
-        """For each load of the page, the number of the last command that was applied."""
+        self._inboxes: dict[str, Inbox] = {}
+        """One for each load of the page."""
         self.app = Starlette(
             routes=[
                 Route("/", self._page),
                 Route("/exchange", self._exchange, methods=["POST"]),
-                Route("/{file}", FileSite(Path(__file__).with_name("static"))),
+                Route("/{file}", FileSite(_STATIC)),
             ]
         )
 
@@ -63,9 +67,15 @@ class SheetSite(Site):
     def state(self) -> JsonValue:
         return self._workbook.state
 
+    def is_mid_entry(self) -> bool:
+        # While the lock is held, the state and the workbook's flag may be a command apart.
+        return self._lock.locked() or self._workbook.is_mid_entry
+
     async def _page(self, request: Request) -> Response:
+        self._workbook.is_mid_entry = False  # A reload ends the entry, and keeps its text.
         view = await self._view(ExchangeRequest(page="", commands=[], top=1, left=1))
-        page = _TEMPLATES.get_template("page.html").render(name=self._name, view=view)
+        template = _TEMPLATES.get_template("page.html")
+        page = template.render(name=self._name, view=view, scripts=_SCRIPTS)
         return HTMLResponse(page, headers={"Cache-Control": "no-store"})
 
     async def _exchange(self, request: Request) -> Response:
@@ -77,14 +87,13 @@ class SheetSite(Site):
 
     async def _view(self, exchange: ExchangeRequest) -> Json:
         """Applies the commands that have not been applied yet, and returns what the page shows."""
+        inbox = self._inboxes.setdefault(exchange.page, Inbox(exchange))
+        inbox.add(exchange)
         async with self._lock:
-            last = self._last_numbers.get(exchange.page, 0)
-            new = [command for command in exchange.commands if command.number > last]
-            if new:
-                self._last_numbers[exchange.page] = new[-1].number
-            return await run_in_threadpool(
-                self._workbook.exchange, new, exchange.top, exchange.left
-            )
+            commands = inbox.take_commands()
+            if not commands and exchange.number < inbox.latest.number:
+                return {"problem": ""}  # The page will show the answer to its later request.
+            return await run_in_threadpool(self._workbook.exchange, commands, inbox.latest)
 
 
 def _read_params(params: Mapping[str, Any]) -> SheetParams:
