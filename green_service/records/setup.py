@@ -1,12 +1,15 @@
 """Describes how a task on an ordinary page is set up. These are the `page` driver's parameters."""
 
 from abc import abstractmethod
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import (
+    AfterValidator,
     AliasChoices,
     BaseModel,
+    BeforeValidator,
     ConfigDict,
     Field,
     JsonValue,
@@ -122,6 +125,29 @@ class Ready(BaseModel):
         return self
 
 
+def _read_time(given: Any) -> Any:
+    """Reads a time in ISO 8601 alone. pydantic would take a bare year for seconds since 1970."""
+    try:
+        return datetime.fromisoformat(str(given))
+    except ValueError:
+        raise ValueError(
+            "must be a date or a time, such as 2026-03-08 or 2026-03-08T09:30"
+        ) from None
+
+
+def _in_utc(time: datetime) -> datetime:
+    if not 1970 <= time.year <= 2999:
+        raise ValueError("must lie in the years 1970 to 2999")
+    return time.astimezone(UTC) if time.tzinfo else time.replace(tzinfo=UTC)
+
+
+Clock = Annotated[
+    datetime, BeforeValidator(_read_time, json_schema_input_type=str), AfterValidator(_in_utc)
+]
+"""The time at which the pages' clock starts."""
+RandomSeed = Annotated[int, Field(ge=0, lt=2**32)]
+
+
 class PageSetup(BaseModel):
     """The sites to serve, the browser's state, and the steps to take before the agent starts."""
 
@@ -133,7 +159,9 @@ class PageSetup(BaseModel):
     """The path of a saved, signed-in browser state."""
     self_signed: bool = False
     ready: Ready | None = Field(default=None, exclude_if=lambda ready: ready is None)
-    """Left out when unset, since a task's hash covers its set-up."""
+    """Left out when unset, as the next two are, since a task's hash covers its set-up."""
+    clock: Clock | None = Field(default=None, exclude_if=lambda clock: clock is None)
+    random_seed: RandomSeed | None = Field(default=None, exclude_if=lambda seed: seed is None)
 
     def dump(self) -> dict[str, Any]:
         """Returns it in the form that `Task.setup` holds."""

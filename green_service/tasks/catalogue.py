@@ -20,6 +20,7 @@ from green_service.tasks.suite import (
     installed_suites,
     naming_suite,
     suite_named,
+    suite_of,
 )
 from webassay.errors import InputError, did_you_mean
 from webassay.text import clip
@@ -114,7 +115,7 @@ class Catalogue:
         names = dict.fromkeys(config.tasks)
         _check_patterns("tasks", names)
         _check_patterns("exclude", set(config.exclude))
-        named = _unique(task for name in names for task in self._find(name))
+        named = _unique(task for name in names for task in self._find_by_default(name, config))
         tasks = _narrow(named, config)
         if not tasks:
             raise InputError(
@@ -164,6 +165,14 @@ class Catalogue:
             suite = self._installed.get(name) or suite_named(name)
             self._loaded[name] = {task.name: task for task in _list(suite, self.environ)}
         return self._loaded[name]
+
+    def _find_by_default(self, name: str, config: Config) -> list[Task]:
+        """Returns what `_find` does, less the tasks that a suite offers only when asked for them."""
+        tasks = self._find(name)
+        if name in self._added or name not in SUITES or config.split or config.task_ids:
+            return tasks
+        with naming_suite(name, "choose its default tasks"):
+            return suite_named(name).default_tasks(tasks, config.site)
 
     def _find(self, name: str) -> list[Task]:
         """Returns the tasks that a name stands for: a suite's, one task, or a pattern's matches."""
@@ -297,5 +306,5 @@ def _narrow(tasks: list[Task], config: Config) -> list[Task]:
         and excluded.isdisjoint(spellings(task.name))
         and (not tags or not tags.isdisjoint(task.tags))
         and (not sites or task.site in sites)
-        and (not splits or task.split in splits)
+        and (not splits or not splits.isdisjoint(suite_of(task).splits_of(task)))
     ][: config.limit]

@@ -1,16 +1,20 @@
-"""A base for the suites whose task file is fetched on first use, checked by its hash, and kept."""
+"""Downloads for suites, and a base for those whose task file is fetched on first use and kept."""
 
 import hashlib
 import os
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
-from typing import ClassVar
+from typing import TYPE_CHECKING, ClassVar
 
 from green_service.cache import cache_folder
 from green_service.records.task import Task
 from green_service.tasks.suite import Suite
 from webassay.errors import InputError
 from webassay.proxies import Proxies
+
+if TYPE_CHECKING:
+    import httpx
 
 _HOST = "https://raw.githubusercontent.com"
 _MAX_BYTES = 20_000_000
@@ -36,7 +40,7 @@ class DownloadedSuite(Suite):
 
     def _fetch(self, environ: Mapping[str, str]) -> Path:
         file = cache_folder(environ) / self.sha256[:16] / self.path.rpartition("/")[2]
-        host = environ.get("WEBASSAY_DOWNLOAD_MIRROR", "").rstrip("/") or _HOST
+        host = mirrored(_HOST, environ)
         cure = f"Fetch {_HOST}/{self.path} yourself, and set {self.copy_variable} to the file."
         try:
             if file.exists() and hashlib.sha256(file.read_bytes()).hexdigest() == self.sha256:
@@ -54,10 +58,18 @@ class DownloadedSuite(Suite):
         return file
 
 
-def _get(url: str, cure: str, environ: Mapping[str, str]) -> bytes:
+def mirrored(host: str, environ: Mapping[str, str]) -> str:
+    """Returns the host to download from: the user's mirror, or else this one."""
+    return environ.get("WEBASSAY_DOWNLOAD_MIRROR", "").rstrip("/") or host
+
+
+@contextmanager
+def downloading(
+    url: str, what: str, cure: str, environ: Mapping[str, str]
+) -> Iterator["httpx.Response"]:
+    """Yields a successful response, whose body is yet to be read. Any failure is an InputError."""
     import httpx
 
-    content = bytearray()
     try:
         with httpx.stream(
             "GET",
@@ -68,12 +80,18 @@ def _get(url: str, cure: str, environ: Mapping[str, str]) -> bytes:
             verify=httpx.create_ssl_context(),
             trust_env=False,
         ) as response:
-            for chunk in response.raise_for_status().iter_bytes():
-                content += chunk
-                if len(content) > _MAX_BYTES:
-                    break
+            if not response.is_success:
+                raise InputError(f"Cannot download {what} (HTTP {response.status_code}). {cure}")
+            yield response
     except (httpx.HTTPError, httpx.InvalidURL) as error:
-        raise InputError(
-            f"Cannot download the task file ({type(error).__name__}). {cure}"
-        ) from None
+        raise InputError(f"Cannot download {what} ({type(error).__name__}). {cure}") from None
+
+
+def _get(url: str, cure: str, environ: Mapping[str, str]) -> bytes:
+    content = bytearray()
+    with downloading(url, "the task file", cure, environ) as response:
+        for chunk in response.iter_bytes():
+            content += chunk
+            if len(content) > _MAX_BYTES:
+                break
     return bytes(content)

@@ -68,6 +68,17 @@ class Suite(ABC):
         """Returns the suites to offer, for an entry point that stands for several."""
         return [self]
 
+    def default_tasks(self, tasks: list[Task], sites: Sequence[str]) -> list[Task]:
+        """Returns the tasks that the suite's name stands for, when no split or id is asked for.
+
+        `sites` are those that the user has asked for, if any.
+        """
+        return tasks
+
+    def splits_of(self, task: Task) -> set[str]:
+        """Returns the splits that a task is in: its own, and any that takes that one in."""
+        return {task.split} if task.split else set()
+
     def find_alias(self, name: str, tasks: Iterable[Task]) -> Task | None:
         """Returns the task that a name stands for, when no task has that name."""
         return None

@@ -12,6 +12,7 @@ from green_service.browser.compat import fibers
 from green_service.browser.compat.filling import fill
 from green_service.browser.drivers import Driver, TaskStatus
 from green_service.browser.engine.cdp import Json
+from green_service.browser.engine.repeatable import seed_random, set_clock
 from green_service.browser.engine.served_site import ServedSite, metrics_in
 from green_service.browser.engine.tab import Tab
 from green_service.browser.read.back_end import BackEnd
@@ -56,6 +57,8 @@ class PageDriver(Driver):
             "storage_state": self._setup.storage_state,
             "ignore_https_errors": self._setup.self_signed,
         }
+        if self._setup.clock:  # Otherwise the page's date would still depend on the machine.
+            self.context_options["timezone_id"] = "UTC"
         self._urls = [step.url for step in self._setup.steps if isinstance(step, steps.Goto)]
         self.required_hosts = set(map(host_port, self._urls))
         back_end = BackEnd(task, next(iter(self._urls), ""), self.vault, self.sites)
@@ -76,6 +79,10 @@ class PageDriver(Driver):
             self.sites[host_port(site_url(name))] = self._served[name].app
         if reset := self.vault.access.reset:
             fibers.wait(self._reset(reset))
+        if self._setup.clock:
+            set_clock(tab.page.context, self._setup.clock)
+        if self._setup.random_seed is not None:
+            seed_random(tab.page.context, self._setup.random_seed)
         for step in self._setup.steps:
             try:
                 self._take(step, tab)

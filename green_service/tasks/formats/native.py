@@ -18,7 +18,7 @@ from green_service.net.addresses import host_port, is_forbidden, is_private_host
 from green_service.records.access import Access, BasicAuth, ResetRequest, Secret
 from green_service.records.config import MaxSteps, Names, Subsets
 from green_service.records.policy import ScriptedUser
-from green_service.records.setup import Goto, PageSetup, Ready, SiteStep, Viewport
+from green_service.records.setup import Clock, Goto, PageSetup, RandomSeed, Ready, SiteStep, Viewport
 from green_service.records.task import DEFAULT_ACTIONS, Reach, Rubric, Task
 from green_service.sites import SITES, site_url
 from green_service.tasks.entries import Fields, checked_id, entries, naming_task, read_entries
@@ -62,6 +62,8 @@ class TaskEntry(BaseModel):
     ready: Annotated[
         Ready | None, BeforeValidator(_selector_alone, json_schema_input_type=Ready | str | None)
     ] = None
+    clock: Clock | None = None
+    random_seed: RandomSeed | None = None
     checks: Any = None
     partial_credit: bool = False
     rubrics: Annotated[
@@ -264,6 +266,8 @@ def _setup(entry: TaskEntry, folder: Path, environ: Mapping[str, str]) -> PageSe
         storage_state=state,
         self_signed=entry.self_signed,
         ready=entry.ready,
+        clock=entry.clock,
+        random_seed=entry.random_seed,
     )
     home = None
     if entry.local_site and entry.local_site in SITES:
