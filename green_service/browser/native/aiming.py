@@ -23,6 +23,10 @@ _SCROLL_TO = """(element, block) => Element.prototype.scrollIntoView.call(
   element, { block, inline: block === "center" ? block : "nearest", behavior: "instant" })"""
 
 
+class ElementGone(ActionError):
+    """The page has no element with the id that an action names."""
+
+
 @dataclass(frozen=True)
 class Aim:
     """A spot on the screen, and the element that is on top there."""
@@ -196,7 +200,7 @@ def _element_of(node: Node | None) -> Node | None:
     return next((outer for outer in node.lineage() if outer.is_element), None) if node else None
 
 
-def _gone(bid: str) -> ActionError:
-    return ActionError(
+def _gone(bid: str) -> ElementGone:
+    return ElementGone(
         f'Could not find element with bid "{bid}". It is gone from the page, or never was there.'
     )

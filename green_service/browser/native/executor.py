@@ -1,6 +1,8 @@
 """Carries an action out as a person would, or raises ActionError with the reason why not."""
 
 import re
+from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 from green_service.browser.act.executor import ActionExecutor, Say
@@ -9,7 +11,7 @@ from green_service.browser.drivers import Driver
 from green_service.browser.engine.cdp import CdpError
 from green_service.browser.engine.tabs import Tabs
 from green_service.browser.native import targets
-from green_service.browser.native.aiming import Aimer
+from green_service.browser.native.aiming import Aimer, ElementGone
 from green_service.browser.native.fields import FieldActions
 from green_service.browser.native.nodes import Node
 from green_service.browser.native.page import LivePage
@@ -62,11 +64,22 @@ class NativeExecutor(ActionExecutor):
             self._page.refresh()
         lengths = {key: arguments[key] / self._scale for key in _LENGTHS if key in arguments}
         try:
-            getattr(self._hands, name)(**arguments | lengths)
+            self._follow_redraw(partial(getattr(self._hands, name), **arguments | lengths))
         except ActionError:
             if self._is_main and self.target is None:
                 self.is_refused = True
             raise
+
+    def _follow_redraw(self, act: Callable[[], None]) -> None:
+        """Acts, and tries once more if the page was drawn again after the agent had seen it."""
+        try:
+            act()
+        except ElementGone:
+            has_touched_nothing = self._is_main and self.target is None
+            if not has_touched_nothing or self._page.has_navigated:
+                raise
+            self._page.refresh()
+            act()
 
     def _go(self, name: str) -> None:
         history = self.tab.send("Page.getNavigationHistory")

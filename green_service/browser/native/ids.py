@@ -24,6 +24,12 @@ class ElementIds:
         """Returns Chromium's key for the element with this id."""
         return self._keys.get(bid)
 
+    def pass_on(self, gone: Node, redrawn: Node) -> None:
+        """Gives the id of an element that has gone to the one that was drawn in its place."""
+        if redrawn.key not in self._ids and (bid := self._ids.pop(gone.key, None)):
+            self._ids[redrawn.key] = bid
+            self._keys[bid] = redrawn.key
+
     def assign(self, snapshot: Snapshot) -> None:
         """Sets each element's `bid`, to the one that it had before or else to a new one."""
         for nodes in snapshot.by_document:

@@ -9,6 +9,7 @@ from green_service.browser.engine.tab import Tab
 from green_service.browser.native.boxes import Box, Point
 from green_service.browser.native.ids import ElementIds
 from green_service.browser.native.nodes import Node
+from green_service.browser.native.redrawn import redrawn_elements
 from green_service.browser.native.snapshot import STYLE_NAMES, Snapshot
 
 _OBJECTS = "webassay"
@@ -64,6 +65,9 @@ class LivePage:
         if self.has_navigated:  # A new process would use Chromium's keys again.
             self._ids = ElementIds()
             self._document_count = document_count
+        else:
+            for gone, redrawn in redrawn_elements(self.snapshot, snapshot):
+                self._ids.pass_on(gone, redrawn)
         self._ids.assign(snapshot)
         self.snapshot = snapshot
         return snapshot

@@ -24,6 +24,11 @@ _LONGEST_CAPTION = 100
 _PARTS_TO_SEARCH = 5
 _NO_WORDS = re.compile(r"[\s\u200b\ufeff\ue000-\uf8ff]*")
 """White space, and the private characters that icon fonts draw."""
+_CHOICE_STATES = ("checked", "selected", "pressed")
+_STATE_CLASS = re.compile(
+    r"(?<!\S)(?:(on)|(?:[\w-]*[-_])?(?<!not-)(?<!non-)(?<!un-)(active|selected|checked))(?!\S)"
+)
+"""Matches `on`, `active` and `tab--selected`, and not `add-on`, `inactive` or `not-selected`."""
 
 
 @dataclass(eq=False, slots=True)
@@ -117,6 +122,9 @@ def _element_row(node: Node, meaning: Meaning, holder: Row) -> Row | None:
             meaning.name = meaning.name or _caption(node)
     elif meaning.role in ("button", "link") and not meaning.name and (hint := _hint(node)):
         states["hint"] = hint
+    says_its_state = node.is_field or not states.keys().isdisjoint(_CHOICE_STATES)
+    if (is_control or is_clickable) and not says_its_state and (style := _state_in_class(node)):
+        states["styled"] = style
     if meaning.role == GENERIC and not _prints_a_state(meaning):
         return None
     row = Row(node, meaning, node.bid, holder.depth + 1, is_operable=is_control or is_clickable)
@@ -190,6 +198,18 @@ def _hint(node: Node) -> str:
         for part in parts:
             if words := part.attributes.get(name, "").split():
                 return " ".join(words[:4])[:_LONGEST_CAPTION]
+    return ""
+
+
+def _state_in_class(node: Node) -> str:
+    """Returns the word by which a page's style marks a home-made switch or tab as on or chosen."""
+    # The mark may be on a part with no text, such as the box of a checkbox.
+    inner = islice(node.descendants(), _PARTS_TO_SEARCH)
+    faces = (part for part in inner if part.bounds and not (part.has_handler or part.is_control))
+    for part in [node, *faces]:
+        found = _STATE_CLASS.search(part.attributes.get("class", ""))
+        if found and (part is node or not part.visible_text()):
+            return found[1] or found[2]
     return ""
 
 

@@ -1,11 +1,16 @@
 """A click lands on its target as a person's would, or the agent is told why it cannot."""
 
+import asyncio
+import re
+import threading
+
 import pytest
 
 from green_service.grading.gestures import is_a
 from green_service.records.episode import Step
 from tests.browser.native.pages import GO, HEAD, on_page, row_of
-from tests.support.episodes import page_task, scored
+from tests.support.episodes import page_task, playing, scored, task_from
+from tests.support.http import site
 
 COOKIE_BAR = (
     "<button id=go style='position: fixed; left: 20px; bottom: 20px' onclick=\"say('went')\">Go</button>"
@@ -242,3 +247,51 @@ async def test_a_click_after_choosing_in_a_list_is_no_click_into_that_list(pool)
         await hand.do(f"select_option('{hand.bid('combobox')}', 'L')")
         await hand.do("mouse_click(20, 18)")
         assert (hand.error, hand.title) == ("", "went")
+
+
+REDRAWING = """<main id=app></main><script>
+  let names = ["Ada", "Bo", "Cy"], chosen = [];
+  function draw() {
+    app.innerHTML = "<ul>" + names.map((name) =>
+      `<li>${name} <span><input type=checkbox ${chosen.includes(name) ? "checked" : ""}><button>Delete</button></span>`).join("");
+    app.querySelectorAll("li").forEach((row, index) => {
+      row.querySelector("input").onclick = () => { chosen.push(names[index]); say(chosen); draw(); };
+      row.querySelector("button").onclick = () => { say(`deleted ${names.splice(index, 1)}`); draw(); };
+    });
+  }
+  draw();
+</script>"""
+
+
+async def test_ids_outlast_a_redraw_that_changes_no_text_and_no_other(pool):
+    async with on_page(pool, REDRAWING) as hand:
+        boxes = re.findall(r"\[(\d+)\] checkbox", hand.tree)
+        buttons = re.findall(r"\[(\d+)\] button", hand.tree)
+        await hand.do(f"click('{boxes[0]}')")
+        await hand.do(f"click('{boxes[2]}')")
+        assert (hand.title, hand.error) == ("Ada,Cy", "")
+        await hand.do(f"click('{buttons[0]}')")
+        await hand.do(f"click('{buttons[0]}')")  # Bo's button is now where Ada's was.
+        assert "It is gone from the page" in hand.error and hand.title == "deleted Ada"
+
+
+async def test_an_id_outlasts_a_redraw_that_comes_while_the_agent_thinks(pool):
+    may_redraw, has_redrawn = threading.Event(), threading.Event()
+    waiting = "<script>fetch('/wait').then(draw).then(() => fetch('/done'))</script>"
+
+    def wait(request):
+        may_redraw.wait(60)
+        return ""
+
+    routes = {
+        "/": HEAD + REDRAWING + waiting,
+        "/wait": wait,
+        "/done": lambda request: has_redrawn.set() or "",
+    }
+    with site(routes) as server:
+        async with playing(pool, task_from(start_url=server.url)) as hand:
+            box = hand.bid("checkbox")
+            may_redraw.set()
+            assert await asyncio.to_thread(has_redrawn.wait, 60)
+            await hand.do(f"click('{box}')")
+            assert (hand.title, hand.error) == ("Ada", "")

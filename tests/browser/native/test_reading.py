@@ -1,10 +1,11 @@
 """Reading leaves a page as it was, survives what the page redefines, and names every control."""
 
 import json
+import re
 
 import pytest
 
-from tests.browser.native.pages import GO, HEAD, on_page
+from tests.browser.native.pages import GO, HEAD, on_page, row_of
 from tests.support.episodes import page_task, playing, scored, task_from
 from tests.support.http import site
 
@@ -241,3 +242,15 @@ async def test_a_text_is_listed_though_the_title_or_a_label_happens_to_hold_it(p
     body = "<div>touch</div><button aria-label='Cart 1042'><b>2</b></button>"
     async with on_page(pool, body) as hand:
         assert "StaticText 'touch'" in hand.tree and "StaticText '2'" in hand.tree
+
+
+async def test_a_home_made_switch_shows_the_state_that_only_its_class_gives(pool):
+    body = """<style>div, i { display: block; min-height: 20px }</style>
+      <div id=sound class=switch onclick="this.classList.toggle('on')"></div>
+      <label onclick=say(1)><i class="box box--checked"></i>Remote</label>
+      <button class="tab is-active">Open</button><button class="inactive add-on not-selected">Shut</button>
+      <button role=tab class=active aria-selected=false>Declared</button>"""
+    async with on_page(pool, body) as hand:
+        assert re.findall(r"styled='(\w+)'", hand.tree) == ["checked", "active"]
+        await hand.click("generic 'sound'")
+        assert row_of(hand, "generic 'sound'") == "generic 'sound', clickable=True, styled='on'"
