@@ -20,7 +20,7 @@ x-proxy: &proxy
 services:
   green:
     <<: *confined
-    build: {context: ., dockerfile: Dockerfile.green}
+    build: {context: ., dockerfile: Dockerfile.green, args: {PREFETCH: "${PREFETCH:-}"}}
     ports: ["127.0.0.1:${GREEN_PORT:-8000}:8000"]
     volumes: ["results:/results"]
     environment:

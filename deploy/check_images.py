@@ -114,7 +114,7 @@ def build(name: str) -> Image:
                 image.health = rest.partition("CMD ")[2]
             case "ENTRYPOINT":
                 image.entry = json.loads(rest)
-            case "EXPOSE":
+            case "EXPOSE" | "ARG":  # Each argument is left empty, as it is by default.
                 pass
             case _:
                 sys.exit(f"This check cannot carry out {word}. Teach it in {__file__}.")

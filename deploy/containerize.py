@@ -13,14 +13,14 @@ from webassay.errors import InputError, WebassayError
 
 REPOSITORY = Path(__file__).resolve().parents[1]
 _ROLES = ("green", "white")
-_FILES = ("green.json5", "white.json5", "scenario.toml")
+_FILES = ("green.json5", "white.json5", "scenario.toml", "webarena-infinity.toml")
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
 
 
 @app.command()
 def containerize() -> None:
-    """Reads REGISTRY, GITHUB_USERNAME, GITHUB_TOKEN and TAG from the environment or .env."""
+    """Reads REGISTRY, GITHUB_USERNAME, GITHUB_TOKEN, TAG and PREFETCH, from .env too."""
     registry, user, tag = (
         setting("REGISTRY"),
         setting("GITHUB_USERNAME"),
@@ -49,7 +49,10 @@ def containerize() -> None:
     # AgentBeats' runners are x86-64, whatever builds the images.
     platform = ["--platform", "linux/amd64"] if prefix else []
     for role, image in images.items():
-        _docker("build", *platform, "--file", f"Dockerfile.{role}", "--tag", image, ".")
+        options = list(platform)
+        if role == "green" and (suites := setting("PREFETCH")):
+            options += ["--build-arg", f"PREFETCH={suites}"]
+        _docker("build", *options, "--file", f"Dockerfile.{role}", "--tag", image, ".")
     if token:
         for image in images.values():
             _docker("push", image)

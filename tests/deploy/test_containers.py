@@ -112,7 +112,8 @@ class Checkout:
         script(folder / "docker", record)
 
     def options(self, **variables):
-        unset = dict.fromkeys(["REGISTRY", "GITHUB_USERNAME", "GITHUB_TOKEN", "TAG", "FAIL"], "")
+        names = ["REGISTRY", "GITHUB_USERNAME", "GITHUB_TOKEN", "TAG", "PREFETCH", "FAIL"]
+        unset = dict.fromkeys(names, "")
         return {
             "command": [sys.executable, self.folder / "deploy/containerize.py"],
             "env": unset | variables | {"PATH": f"{self.folder}:{os.environ['PATH']}"},
@@ -144,6 +145,14 @@ def test_containerize_builds_pushes_and_fills_in_the_names(tmp_path):
         *(f"push {image} <>" for image in images.values()),
     ]
     assert checkout.images() == sorted([*images.values()] * 2)
+
+
+def test_containerize_can_build_a_downloaded_suite_into_green(tmp_path):
+    checkout = Checkout(tmp_path)
+    assert webassay(**checkout.options(PREFETCH="webarena-infinity", TAG="v2")).returncode == 0
+    asked = ["--build-arg PREFETCH=webarena-infinity" in call for call in checkout.calls()]
+    assert asked == [True, False]
+    assert "green:v2" in (tmp_path / "deploy/agentbeats/webarena-infinity.toml").read_text()
 
 
 def test_containerize_without_an_account_only_builds(tmp_path):

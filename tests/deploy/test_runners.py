@@ -224,6 +224,22 @@ def test_both_scenarios_ask_for_the_same_625_episodes():
     assert (len(plan_episodes(config, Catalogue({}).choose(config))), warnings) == (625, [])
 
 
+def test_the_scenarios_for_webarena_infinity_differ_only_in_what_they_play():
+    usual, older = (
+        tomllib.loads((FILES / f"{name}.toml").read_text())
+        for name in ("scenario", "webarena-infinity")
+    )
+    config = older["config"]
+    assert older == usual | {"config": config}
+    newer = json5.loads((FILES / "webarena-infinity.json5").read_text())
+    gateway = newer["components"]["gateway"]
+    assert gateway["config"] == GATEWAY | {"assessment_config": config}
+    gateway["config"] = GATEWAY
+    assert newer == SCENARIO
+    assert Config.from_values(given(config)).tasks == ["webarena-infinity"]
+    assert ignored_warnings(given(config), SETTINGS) == []
+
+
 @pytest.mark.parametrize("role", ["green", pytest.param("white", marks=pytest.mark.sweep)])
 def test_an_image_takes_the_compose_runners_flags(role):
     flags = ["--host", "0.0.0.0", "--port", "9009", "--card-url", "http://some-agent:9009"]

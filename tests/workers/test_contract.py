@@ -15,9 +15,11 @@ from green_service.records.plan import AgentRecord
 from green_service.records.worker_messages import EpisodeSpec
 from green_service.runs.live import ask_to_stop, frame_of
 from green_service.store.folder import RunFolder
+from green_service.suites.webarena_infinity.source import CHECKOUT_VARIABLE
 from green_service.workers.pool import Pool
 from tests.episode.test_mcp import SOLUTION, TASK, follow
 from tests.suites.sheets.workbooks import xlsx
+from tests.suites.webarena_infinity.notes import ADD, own_tasks, write_checkout
 from tests.support.agents import bid_of
 from tests.support.episodes import page_task, play_folder, playing, scored, task_from, task_named
 from tests.support.processes import alive, environment, eventually, result_of
@@ -97,6 +99,15 @@ async def test_a_task_brings_its_files_secrets_and_site(pool, nodes, tmp_path):
     result = await scored(pool, [upload, sheet.model_copy(update={"name": "sheet"})], tmp_path)
 
     assert [e.outcome for e in result.episodes] == ["passed", "passed"], result.episodes
+
+
+async def test_a_webarena_infinity_task_brings_its_pages(pool, nodes, tmp_path, monkeypatch):
+    home = nodes.greens_own if nodes else tmp_path
+    monkeypatch.setenv(CHECKOUT_VARIABLE, str(write_checkout(home / "checkout")))
+    task = own_tasks(home / "checkout", home / "cache")["task_e1"]
+    task.solution = [ADD]
+
+    assert (await scored(pool, [task], tmp_path / "runs")).score == 1
 
 
 async def test_a_hung_page_meets_its_deadline_and_spares_the_others(pool):

@@ -31,7 +31,7 @@ RELEASE = Release(
     applications={
         "elation-clinical-records": Pinned(
             "ff5bf6ad3f458bd6018f85500f56e4fbbb05458b29d50729e78df180639ccaae",
-            day="2026-03-07",
+            day="2026-03-08",
         ),
         "elation-patient-communication": Pinned(
             "6d3e2399b4892137d4d3aa4816c32649c5c0818ee5898493d9143e5b9e967fea",
@@ -58,7 +58,7 @@ RELEASE = Release(
         ),
         "gmail": Pinned(
             "3f2feb0dd911bdd2ffd94e9612b12921a9400da4494a5160f9ff0514be4971d7",
-            day="2026-02-25",
+            day="2026-02-24",
         ),
         "gmail-accounts-and-contacts": Pinned(
             "372c695b43d56b919518ee17ef2731deb67a879c09c63fafe09e372f713339e7",
@@ -82,7 +82,7 @@ RELEASE = Release(
         ),
         "xero-invoicing": Pinned(
             "26ac3dd80ebe2241195814c561b386cd8b22a1cce8d70af4dd5770779c474ce2",
-            day="2026-03-02",
+            day="2026-03-06",
         ),
     },
 )

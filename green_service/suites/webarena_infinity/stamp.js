@@ -6,9 +6,8 @@
   const lastStamp = Symbol.for("webassay.lastStamp");
   window.fetch = (address, options) => {
     if (address !== "/api/state" || options?.method !== "PUT") return send(address, options);
-    // Microseconds by the real clock, which all tabs share. No two in one page are the same.
-    const now = Math.round((performance.timeOrigin + performance.now()) * 1000);
-    window[lastStamp] = Math.max(now, (window[lastStamp] ?? 0) + 1);
+    // Microseconds by the clock that all tabs share. No two in one page are the same.
+    window[lastStamp] = Math.max(Date.now() * 1000, (window[lastStamp] ?? 0) + 1);
     return send(`${address}?stamp=${window[lastStamp]}`, options);
   };
 })();

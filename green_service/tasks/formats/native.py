@@ -18,7 +18,15 @@ from green_service.net.addresses import host_port, is_forbidden, is_private_host
 from green_service.records.access import Access, BasicAuth, ResetRequest, Secret
 from green_service.records.config import MaxSteps, Names, Subsets
 from green_service.records.policy import ScriptedUser
-from green_service.records.setup import Clock, Goto, PageSetup, RandomSeed, Ready, SiteStep, Viewport
+from green_service.records.setup import (
+    Clock,
+    Goto,
+    PageSetup,
+    RandomSeed,
+    Ready,
+    SiteStep,
+    Viewport,
+)
 from green_service.records.task import DEFAULT_ACTIONS, Reach, Rubric, Task
 from green_service.sites import SITES, site_url
 from green_service.tasks.entries import Fields, checked_id, entries, naming_task, read_entries
