@@ -3,7 +3,7 @@
 import asyncio
 from collections.abc import Mapping, Sequence
 
-from green_service import Suite, SuiteTask
+from green_service.tasks.suite import Suite, SuiteTask
 
 
 class InfinitySuite(Suite):

@@ -5,8 +5,9 @@ from typing import Literal
 
 from pydantic import Field, JsonValue
 
-from green_service import Check, EpisodeRecord, LiveEpisode, Verdict
-from green_service.records.episode import Step
+from green_service.grading.check import Check, LiveEpisode
+from green_service.records.episode import EpisodeRecord, Step
+from green_service.records.verdict import Verdict
 from green_service.suites.webarena_infinity.site import LAST_STAMP, SITE, InfinitySite
 from green_service.suites.webarena_infinity.source import Source
 from green_service.suites.webarena_infinity.verifiers import Finding, run_verifier

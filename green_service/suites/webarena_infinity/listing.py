@@ -3,13 +3,14 @@
 import hashlib
 from pathlib import Path
 
-from green_service import SuiteTask, build_task
 from green_service.suites.webarena_infinity.applications import Application, Kind, ListedTask
 from green_service.suites.webarena_infinity.checks import InfinityNeedsAction, InfinityVerifier
 from green_service.suites.webarena_infinity.pages import pack_pages
 from green_service.suites.webarena_infinity.release import RELEASE
 from green_service.suites.webarena_infinity.site import SITE
 from green_service.suites.webarena_infinity.source import Source, unwritable
+from green_service.tasks.building import build_task
+from green_service.tasks.suite import SuiteTask
 
 _KINDS: tuple[Kind, ...] = ("real", "function")
 _MAX_STEPS = 50

@@ -15,7 +15,7 @@ from starlette.requests import Request
 from starlette.responses import JSONResponse, PlainTextResponse, Response
 from starlette.routing import Route
 
-from green_service import Site
+from green_service.sites import Site
 from green_service.suites.webarena_infinity.pages import read_pages
 from webassay.clock import running_timeout
 from webassay.errors import InputError
@@ -25,6 +25,8 @@ LAST_STAMP = "() => window[Symbol.for('webassay.lastStamp')] ?? 0"
 """Asks a page for the stamp of the last state that it has sent. See stamp.js."""
 _MAX_STATE_BYTES = 20_000_000
 _STATE_SECONDS = 10
+_FIRST_SCRIPT = re.compile(rb"(?=<script\b)", re.IGNORECASE)
+_ICON_FONT_LINK = re.compile(rb'<link [^<>]*/icon\?family=Material\+Icons"[^<>]*>')
 
 
 class InfinitySite(Site):
@@ -37,7 +39,7 @@ class InfinitySite(Site):
 
     def __init__(self, params: Mapping[str, Any]) -> None:
         self._files = read_pages(params.get("pages"))
-        self._files["index.html"] = _with_stamping(self._files["index.html"])
+        self._files["index.html"] = _adapted(self._files["index.html"])
         self._state: JsonValue = None
         self._stamp = 0
         self._state_arrived = asyncio.Event()
@@ -103,7 +105,10 @@ class InfinitySite(Site):
         return Response(self._files[path], media_type=mimetypes.guess_type(path)[0])
 
 
-def _with_stamping(page: bytes) -> bytes:
-    """Returns the page with stamp.js before its first script."""
-    stamping = b"<script>" + files(__package__).joinpath("stamp.js").read_bytes() + b"</script>"
-    return re.sub(rb"(?i)(?=<script\b)", lambda _: stamping, page, count=1)
+def _adapted(page: bytes) -> bytes:
+    """Returns the page with stamp.js before its first script, and icons.css in place of Google's."""
+    own = files(__package__)
+    script = b"<script>" + own.joinpath("stamp.js").read_bytes() + b"</script>"
+    style = b"<style>" + own.joinpath("icons.css").read_bytes() + b"</style>"
+    page = _FIRST_SCRIPT.sub(lambda _: script, page, count=1)
+    return _ICON_FONT_LINK.sub(lambda _: style, page)

@@ -74,6 +74,17 @@ async def test_the_site_keeps_the_newest_state_whatever_the_order_of_arrival(tas
     assert site.state() == {"state": {"age": "new"}} and await site.wait_for_state(2)
 
 
+async def test_an_icons_name_takes_one_icons_room_with_no_font_from_outside(pool, tmp_path):
+    (write_checkout(tmp_path) / "apps/notes/index.html").write_text(
+        '<link rel="stylesheet" href="https://fonts.invalid/icon?family=Material+Icons">'
+        "<span class=material-icons id=icon>person_outline</span>"
+        "<script>document.title = icon.offsetWidth; fetch('/api/state', {method: 'PUT', body: '{}'})</script>"
+    )
+    async with playing(pool, own_tasks(tmp_path, tmp_path / "cache")["task_e1"]) as hand:
+        assert (hand.title, hand.result.blocked_requests) == ("24", {})
+        assert "person_outline" in hand.tree
+
+
 @pytest.mark.sweep
 async def test_an_application_that_never_sends_its_state_is_the_environments_fault(pool, tmp_path):
     task = own_tasks(write_checkout(tmp_path, script=""), tmp_path / "cache")["task_e1"]
