@@ -89,14 +89,14 @@ class FormLike:
 
     def _copy_settings(self, settings: dict[str, Any]) -> None:
         for name, field in fields.BY_SETTING.items():
-            if name not in settings or field.variable:
-                continue
-            text = field.text_for(settings[name])
-            self.values.append((field.name, text))
-            if field.is_switch and not text and dict(self._plan.agent.profile).get(name):
+            if name in settings and not field.variable:
+                self.values.append((field.name, field.text_for(settings[name])))
+        profile = self._plan.agent.profile
+        for name, card_asks in (("drive", profile.drive), ("mcp", profile.mcp)):
+            if card_asks and not settings.get(name):
                 self.notices.append(
-                    f"That run had “{field.label}” turned off, although the agent's card asks for "
-                    "it. The form cannot turn it off."
+                    f"That run had “{fields.BY_SETTING[name].label}” turned off, although the "
+                    "agent's card asks for it. The form cannot turn it off."
                 )
 
 

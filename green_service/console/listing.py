@@ -188,7 +188,8 @@ def _is_outdated(path: Path, progress: Progress) -> bool:
         plan = RunFolder.open(path).plan
     except InputError:
         return True
-    if progress.lacks_policy_count and plan.has_policies:
+    # A task whose policies are drawn from its seed has only a tier in the plan.
+    if progress.lacks_policy_count and any(task.policies or task.tier for task in plan.tasks):
         return True
     return len(listing(path / "episodes")) < progress.ended
 
