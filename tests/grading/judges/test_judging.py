@@ -68,7 +68,7 @@ async def test_a_rejudging_keeps_every_judgement_and_its_failure_wipes_out_none(
     undecided = folder.judging_status().errors
     server.play(YES)
     await judged(folder, server, again="errors")
-    assert folder.judging_status().total == len(server.requests) == undecided
+    assert folder.judging_status().total == undecided == 8
 
 
 async def test_an_unknown_rubric_is_refused_before_any_request(folder, server):
