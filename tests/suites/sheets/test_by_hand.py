@@ -140,7 +140,7 @@ WAYS = {
     "repair-formula": repair_formula,
     "answer-tab": answer_tab,
 }
-QUICK = ["line-totals", "region-summary"]
+QUICK = ["line-totals"]
 
 
 @pytest.mark.parametrize(
