@@ -135,9 +135,9 @@ def gate(a: Result, b: Result, metric: Metric, test: PairedTest) -> Gate:
     gained = lost = unknown_in_a = unknown_in_b = chances = 0
     for x in a.episodes:
         y = of_b.get(key_of(x))
-        a_passes = may_have_succeeded(x, metric)
-        b_passes = y is not None and succeeded(y, metric)
-        chances += a_passes
+        a_passes = may_have_succeeded(x, metric) or x.is_damaged
+        b_passes = y is not None and succeeded(y, metric) and not y.is_damaged
+        chances += succeeded(x, metric)
         gained += b_passes > a_passes
         lost += a_passes > b_passes
         unknown_in_a += a_passes and not succeeded(x, metric)
@@ -150,13 +150,19 @@ def gate(a: Result, b: Result, metric: Metric, test: PairedTest) -> Gate:
         ]
         return Gate(
             passed=False,
-            reason=f"A regression could hide in what is missing, unscored or lost to an "
-            f"environment error: {' and '.join(gaps)}. Play, judge or rerun those first.",
+            reason=f"A regression could hide in what is missing, damaged, unscored or lost to an "
+            f"environment error: {' and '.join(gaps)}. Resume, judge or rerun those first. If B's plan "
+            "lacks them, run B on A's tasks and seeds.",
         )
     reason = "No regression shows on these tasks."
+    if test.difference < 0:
+        reason = (
+            f"B is {-test.difference:g} points lower, which these episodes cannot tell from chance."
+        )
     if chances < FEWEST_FLIPS:
         reason += (
-            f" None could: that takes {FEWEST_FLIPS} lost episodes, and A passed only {chances}. "
+            f" The gate could not have failed: that takes {FEWEST_FLIPS} lost episodes, and A passed "
+            f"only {chances}. "
             "Play more seeds or repeats."
         )
     return Gate(passed=True, reason=reason)

@@ -47,7 +47,8 @@ Metric = Annotated[
     typer.Option(help="What counts: success, strict success, or success within the policies."),
 ]
 Page = Annotated[
-    Path | None, typer.Option("--output", "--html", metavar="FILE", help="Also write an HTML page.")
+    Path | None,
+    typer.Option("--output", "-o", "--html", metavar="FILE", help="Also write an HTML page."),
 ]
 Locale = Annotated[Literal["en", "zh"], typer.Option(help="The page's language.")]
 Seed = Annotated[list[int] | None, choosing("One seed. Repeat the flag for more.")]

@@ -29,9 +29,12 @@ _IN_A_ROW = 3
 _LONGEST_CYCLE = 6
 _ADMITS_DEFEAT = re.compile(
     r"\b(?:I|we) (?:can ?not|can't|could ?not|couldn't|(?:am|was|are|were) (?:unable|not able)|"
-    r"failed|give up|gave up|do not know|don't know)\b|^\W*(?:unable to|giving up)",
+    r"failed|give up|gave up|do not know|don't know)\b(?! (?:see|find) any (?:problem|error))"
+    r"|^\W*unable to|\bgiving up\b|\bthere is no way to\b",
     re.IGNORECASE,
 )
+_CLAIMS_NOTHING = re.compile(r"\b(?:was|were|could) not (?:be )?\w+ed\b|\?\s*\Z", re.IGNORECASE)
+"""It says that the work was not done, or it asks a question."""
 _ASKS = re.compile(r"\?|^(?:what|which|who|when|where|how|tell me|list)\b", re.IGNORECASE)
 
 
@@ -42,8 +45,11 @@ def find_cause(
 
     The task, as its seed drew it, and the steps are read only if the cause depends on them.
     """
+    if episode.success and episode.violations:
+        return Cause.BROKEN_RULE
     if episode.success:
-        return Cause.BROKEN_RULE if episode.violations else None
+        is_blemished = any(verdict.passed is False for verdict in episode.details.verdicts)
+        return Cause.NOT_STRICT if is_blemished and not episode.details.overrides else None
     if episode.outcome in (Outcome.UNSCORED, Outcome.CANCELED):
         return None
     if episode.blocked:
@@ -137,7 +143,7 @@ def _fault_in_its_ending(episode: EpisodeResult, task: Task) -> Cause:
     is_opaque = not (task.is_data and failed)
     if is_opaque and answer and _ASKS.search(episode.details.goal):
         return Cause.WRONG_ANSWER
-    return Cause.FALSE_CLAIM
+    return Cause.GAVE_UP if _CLAIMS_NOTHING.search(answer) else Cause.FALSE_CLAIM
 
 
 def _right_answers(spec: Mapping[str, object]) -> list[str]:

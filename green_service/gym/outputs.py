@@ -1,5 +1,6 @@
 """The observations, info and evaluations that a Python environment gives back."""
 
+import asyncio
 import base64
 from typing import Any, Self
 
@@ -58,7 +59,7 @@ class Evaluation(_AlsoByKey):
 
 async def evaluation_of(episode: Episode) -> Evaluation:
     """Returns the episode's grading. One that is still going is graded as it stands."""
-    grading = episode.grading or grade(await episode.record_to_grade())
+    grading = episode.grading or await asyncio.to_thread(grade, await episode.record_to_grade())
     detail = episode.ending.detail if episode.ending else ""
     success = grading.outcome is Outcome.PASSED
     return Evaluation(

@@ -6,7 +6,7 @@ from pydantic import BaseModel
 
 
 class Cause(StrEnum):
-    """Why an episode did not pass, or passed by breaking a rule. docs/explain.md has the rules."""
+    """Why an episode did not pass, or passed with a blemish. docs/explain.md has the rules."""
 
     ACTION_ERRORS = "action_errors"
     LOOP = "loop"
@@ -16,6 +16,7 @@ class Cause(StrEnum):
     ANSWER_FORMAT = "answer_format"
     WRONG_ANSWER = "wrong_answer"
     BROKEN_RULE = "broken_rule"
+    NOT_STRICT = "not_strict"
     STEP_LIMIT = "step_limit"
     UNUSABLE_REPLIES = "unusable_replies"
     OUT_OF_TIME = "out_of_time"
@@ -39,6 +40,7 @@ _MEANINGS = {
     Cause.ANSWER_FORMAT: "The right answer is there, but not in a form that counts.",
     Cause.WRONG_ANSWER: "It answered, or submitted, something wrong.",
     Cause.BROKEN_RULE: "It broke a rule.",
+    Cause.NOT_STRICT: "It passed by the benchmark's rule, and not strictly.",
     Cause.STEP_LIMIT: "It ran out of steps.",
     Cause.UNUSABLE_REPLIES: "Its replies held no action.",
     Cause.OUT_OF_TIME: "It ran out of time.",

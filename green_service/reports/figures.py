@@ -40,7 +40,8 @@ def marks_of(episode: EpisodeResult) -> list[str]:
     }
     cause = episode.details.cause
     # The outcome, or another label, already says as much as these do.
-    has_a_cause = cause and cause not in (Cause.BROKEN_RULE, Cause.BLOCKED, Cause.ENVIRONMENT)
+    said = (Cause.BROKEN_RULE, Cause.NOT_STRICT, Cause.BLOCKED, Cause.ENVIRONMENT)
+    has_a_cause = cause and cause not in said
     return [mark for mark, holds in marks.items() if holds] + ([str(cause)] if has_a_cause else [])
 
 

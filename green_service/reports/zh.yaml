@@ -218,7 +218,7 @@ Leaderboard: 排行榜
 Rank: 名次
 Success: 成功率
 Strict success: 严格成功率
-Runs share a rank (=) unless the data separates them. Cost, time and steps are for one episode.: 数据无法区分的运行名次并列（=）。费用、时间和步数均为每回合的平均值。
+A rank is one more than the number of runs that are shown to be better. Cost, time and steps are for one episode.: 名次等于被证实更好的运行数加一。费用、时间和步数均为每回合的平均值。
 Success against cost: 成功率与费用
 Success against time: 成功率与时间
 No run reported a cost.: 没有运行报告费用。
@@ -257,6 +257,7 @@ It finished as if the task were done, and it was not.: 它当作任务已完成�
 The right answer is there, but not in a form that counts.: 回答含有正确答案，但形式不合要求。
 It answered, or submitted, something wrong.: 它的回答或提交有误。
 It broke a rule.: 它违反了规则。
+It passed by the benchmark's rule, and not strictly.: 它按基准的规则通过，但未严格通过。
 It ran out of steps.: 它用完了步数。
 Its replies held no action.: 它的回复里没有操作。
 It ran out of time.: 它用完了时间。

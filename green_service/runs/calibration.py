@@ -33,7 +33,9 @@ def calibration_jobs(folder: RunFolder, tasks: list[str]) -> list[JudgeJob]:
             continue
         if not (attempt and attempt.end) or attempt.end.stop_reason in DECIDED_BY_BLAME:
             continue
-        if attempt.grading and attempt.grading.outcome in (Outcome.PASSED, Outcome.FAILED):
+        grading = attempt.grading
+        # Where a lenient check passes what a strict one refuses, a judge could be right either way.
+        if grading and (grading.strict_success or grading.outcome is Outcome.FAILED):
             jobs.append(JudgeJob(planned, attempt, attempt.end, rubric=None))
     if not jobs:
         raise InputError(

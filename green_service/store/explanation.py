@@ -138,7 +138,9 @@ def _failed_checks(episode: EpisodeResult) -> dict[str, str]:
     """Returns what each failed check and each broken policy said, by its name."""
     details = episode.details
     verdicts = [*details.verdicts, *(judgement.verdict for judgement in details.judgements)]
-    failed = {v.kind: v.reason for v in verdicts if v.passed is False and not episode.success}
+    failed = {
+        v.kind: v.reason for v in verdicts if v.passed is False and not episode.strict_success
+    }
     failed |= {f"policy {broken.policy}": broken.evidence for broken in episode.violations or []}
     return {name: clip(reason, 200) for name, reason in failed.items()}
 

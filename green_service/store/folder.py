@@ -129,6 +129,10 @@ class RunFolder:
         for path in (Path(run), out / run):
             if holds_a_run(path):
                 return cls.open(path)
+        # A CI job knows the folder that it gave as --out, and not the id of the run inside it.
+        inside = [Path(run, name) for name in listing(Path(run))]
+        if len(runs := list(filter(holds_a_run, inside))) == 1 and run:
+            return cls.open(runs[0])
         known = [plan.parent.name for plan in out.glob("*/plan.json")]
         raise InputError(
             f"No run named {run!r}, here or in {out}.{did_you_mean(run, known)} "

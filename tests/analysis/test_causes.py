@@ -31,6 +31,7 @@ FLAWS = {
     "no_effect": (SAVING, [click("Dead")] * 4),
     "gave_up": (SAVING, [click("More"), "report_infeasible('Too hard.')"]),
     "gave_up.in_words": (SAVING, [click("More"), "finish('I could not find the button.')"]),
+    "gave_up.honestly": (SAVING, [click("More"), "finish('It was not saved: the form failed.')"]),
     "false_claim": (SAVING, [click("More"), "finish('It is saved.')"]),
     "answer_format": (ASKING, ["finish('The code on the page is ab-12, I believe.')"]),
     "wrong_answer": (ASKING, ["finish('AB-13')"]),
@@ -71,15 +72,15 @@ def test_each_flaw_gets_its_cause(run, flaw):
 
 def test_explain_counts_causes_errors_and_checks(run):
     found = result_of("explain", run[0])
-    assert (found["episodes"], found["explained"]) == (14, 13)
-    assert (found["causes"][0]["cause"], found["causes"][0]["episodes"]) == ("gave_up", 2)
+    assert (found["episodes"], found["explained"]) == (15, 14)
+    assert (found["causes"][0]["cause"], found["causes"][0]["episodes"]) == ("gave_up", 3)
     [bad_ids] = [row for row in found["errors"] if "9001" in row["error"]]
     assert (bad_ids["episodes"], bad_ids["examples"][0]["task_name"]) == (1, "action_errors")
     assert not [row for row in found["errors"] if "9002" in row["error"]]
     checks = [row["check"] for row in found["checks"]]
     assert checks[0] == "page_contains" and "policy no-peeking" in checks
     said = webassay("explain", run[0]).stdout
-    assert "Why 13 of 14 episodes went wrong" in said and "false_claim seed 0" in said
+    assert "Why 14 of 15 episodes went wrong" in said and "false_claim seed 0" in said
 
 
 async def test_it_shows_where_a_failure_parts_from_a_passing_play(run, pool, tmp_path):

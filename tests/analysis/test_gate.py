@@ -76,7 +76,7 @@ def test_all_of_18_against_none_is_told_apart():
 
 def test_a_gate_that_could_not_have_failed_says_so():
     gate = gate_on([episode(0, Outcome.PASSED)], [episode(0, Outcome.FAILED)])
-    assert gate.passed and "None could" in gate.reason
+    assert gate.passed and "could not have failed" in gate.reason
 
 
 @given(st.integers(0, 2**32), st.sampled_from(UNKNOWN), st.floats(0, 1))
@@ -141,3 +141,18 @@ def test_policies_that_were_not_decided_or_not_there_do_not_open_the_gate(copy_o
     change_policies(b, lambda _: [])
     with pytest.raises(InputError, match="different policies"):
         compare_runs(a, b, "cup")
+
+
+def test_passes_copied_into_a_record_do_not_open_the_gate(copy_of):
+    a, b = copy_of("right"), copy_of("wrong")
+    for planned in b.plan.episodes:
+        shutil.copy(a.attempts(planned)[0].path / "grading-1.json", b.attempts(planned)[0].path)
+    found = compare_runs(a, b)
+    assert (found.difference, found.gate.passed) == (0, False)
+
+
+def test_a_folder_with_one_run_stands_for_that_run(rivals, copy_of, tmp_path):
+    copy_of("wrong")
+    assert not result_of("compare", rivals["right"], tmp_path)["gate"]["passed"]
+    copy_of("twin")
+    assert "No run named" in refusal("compare", rivals["right"], tmp_path)

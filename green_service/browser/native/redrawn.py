@@ -10,7 +10,10 @@ from itertools import zip_longest
 from green_service.browser.native.nodes import FRAME_TAGS, Node
 from green_service.browser.native.snapshot import Snapshot
 
-_IDENTIFYING = ("id", "name", "type", "href", "src", "alt", "title", "aria-label", "data-", "on")
+_IDENTIFYING = (
+    *("id", "name", "type", "href", "src", "alt", "title", "aria-label"),
+    *("value", "for", "action", "data-", "on"),
+)
 """How the attributes begin that say which thing an element is, and not what state it is in."""
 
 
@@ -23,15 +26,18 @@ def redrawn_elements(before: Snapshot, now: Snapshot) -> Iterator[tuple[Node, No
     parents = {node.parent for key, node in now.by_key.items() if key not in before.by_key}
     for parent in parents:
         if parent and parent.key in before.by_key:
-            for old, new in zip(before.by_key[parent.key].children, parent.children, strict=False):
-                if old.key not in now.by_key and new.key not in before.by_key:
-                    yield from _matched(old, new, before, now)
+            was_there = before.by_key[parent.key].children
+            gone = [child for child in was_there if child.key not in now.by_key]
+            drawn = [child for child in parent.children if child.key not in before.by_key]
+            yield from _matched(gone, drawn, before, now)
 
 
-def _matched(old: Node, new: Node, before: Snapshot, now: Snapshot) -> list[tuple[Node, Node]]:
+def _matched(
+    gone: list[Node], drawn: list[Node], before: Snapshot, now: Snapshot
+) -> list[tuple[Node, Node]]:
     """Returns the elements of two parts in pairs, or none if the parts differ anywhere."""
     pairs = []
-    for was, node in [(old, new), *zip_longest(old.descendants(), new.descendants())]:
+    for was, node in zip_longest(_with_descendants(gone), _with_descendants(drawn)):
         if was is None or node is None or node.tag in FRAME_TAGS:
             return []
         if _identity(was) != _identity(node):
@@ -40,6 +46,12 @@ def _matched(old: Node, new: Node, before: Snapshot, now: Snapshot) -> list[tupl
         if node.is_element and was.key not in now.by_key and node.key not in before.by_key:
             pairs.append((was, node))
     return pairs
+
+
+def _with_descendants(nodes: list[Node]) -> Iterator[Node]:
+    for node in nodes:
+        yield node
+        yield from node.descendants()
 
 
 def _identity(node: Node) -> tuple[str, str, int, dict[str, str]]:

@@ -25,10 +25,8 @@ _PARTS_TO_SEARCH = 5
 _NO_WORDS = re.compile(r"[\s\u200b\ufeff\ue000-\uf8ff]*")
 """White space, and the private characters that icon fonts draw."""
 _CHOICE_STATES = ("checked", "selected", "pressed")
-_STATE_CLASS = re.compile(
-    r"(?<!\S)(?:(on)|(?:[\w-]*[-_])?(?<!not-)(?<!non-)(?<!un-)(active|selected|checked))(?!\S)"
-)
-"""Matches `on`, `active` and `tab--selected`, and not `add-on`, `inactive` or `not-selected`."""
+_STATE_WORDS = ("active", "selected", "checked")
+_NEGATIONS = ("not", "non", "no", "un")
 
 
 @dataclass(eq=False, slots=True)
@@ -207,10 +205,21 @@ def _state_in_class(node: Node) -> str:
     inner = islice(node.descendants(), _PARTS_TO_SEARCH)
     faces = (part for part in inner if part.bounds and not (part.has_handler or part.is_control))
     for part in [node, *faces]:
-        found = _STATE_CLASS.search(part.attributes.get("class", ""))
-        if found and (part is node or not part.visible_text()):
-            return found[1] or found[2]
+        state = next(filter(None, map(_state_in, part.attributes.get("class", "").split())), "")
+        if state and (part is node or not part.visible_text()):
+            return state
     return ""
+
+
+def _state_in(class_name: str) -> str:
+    """Reads `on`, `active` and `tab--selected`, and not `add-on`, `inactive` or `not-selected`."""
+    if class_name == "on":
+        return class_name
+    if not class_name.endswith(_STATE_WORDS):
+        return ""
+    *before, last = class_name.replace("_", "-").split("-")
+    is_negated = bool(before) and before[-1] in _NEGATIONS
+    return last if last in _STATE_WORDS and not is_negated else ""
 
 
 def _text_row(node: Node, holder: Row, *, is_unannounced: bool) -> Row | None:

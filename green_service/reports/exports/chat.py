@@ -50,6 +50,8 @@ def _turns(run: ExportedRun, episode: StoredEpisode) -> Iterator[list[Json]]:
     for before, step in pairwise(episode.steps):
         if not (sent := run.blob(episode, step.sent)):
             continue
+        if step.error and run.options.only_passed and not run.folder.plan.config.mcp:
+            continue
         content: Any = sent.decode(errors="replace")
         shown: list[Blob | None] = [*episode.steps[0].goal_images]
         if "screenshot" in run.folder.plan.observe:
@@ -84,6 +86,8 @@ def _from_model_calls(run: ExportedRun, episode: StoredEpisode) -> Iterator[Json
             example = _without_a_correction(examples[0], examples[-1])
         except (ValueError, LookupError, TypeError, AttributeError):
             run.note(episode.result, f"has model calls in an unknown form at step {step.index}")
+            continue
+        if step.error and run.options.only_passed:
             continue
         yield _with_pictures({key: value for key, value in example.items() if value}, run, episode)
 

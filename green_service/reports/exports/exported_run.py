@@ -29,8 +29,8 @@ class ExportOptions:
 
 
 def is_exemplary(episode: EpisodeResult) -> bool:
-    """Returns whether an episode passed strictly, and within any policies."""
-    return episode.strict_success and episode.cup is not False
+    """Returns whether an episode passed strictly, within any policies, on a sound record."""
+    return episode.strict_success and episode.cup is not False and not episode.is_damaged
 
 
 def label(episode: EpisodeResult) -> str:

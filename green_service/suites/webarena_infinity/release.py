@@ -1,7 +1,7 @@
 """Names the commit of WebArena-Infinity that is played, with the hash of each application."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 
 @dataclass(frozen=True)
@@ -14,6 +14,8 @@ class Pinned:
     """The date that its pages are given: one on which its data and its tasks make sense."""
     is_published: bool = True
     """Whether its real tasks are among the 1,260 of the published scores."""
+    other_days: Mapping[str, str] = field(default_factory=dict)
+    """The dates of the tasks, by id, that take another day for today."""
 
 
 @dataclass(frozen=True)
@@ -79,6 +81,7 @@ RELEASE = Release(
         "superhuman-general": Pinned(
             "232839875d296f99d399e51f58c75245d1a09fd0fd8407243bc2f953154645a6",
             day="2026-03-07",
+            other_days={"task_h42": "2026-03-08"},
         ),
         "xero-invoicing": Pinned(
             "26ac3dd80ebe2241195814c561b386cd8b22a1cce8d70af4dd5770779c474ce2",

@@ -17,6 +17,7 @@ from starlette.routing import Route
 
 from green_service.sites import Site
 from green_service.suites.webarena_infinity.pages import read_pages
+from green_service.suites.webarena_infinity.script_policy import script_policy
 from webassay.clock import running_timeout
 from webassay.errors import InputError
 
@@ -40,6 +41,9 @@ class InfinitySite(Site):
     def __init__(self, params: Mapping[str, Any]) -> None:
         self._files = read_pages(params.get("pages"))
         self._files["index.html"] = _adapted(self._files["index.html"])
+        self._headers = {}
+        if params.get("only_own_scripts"):
+            self._headers["Content-Security-Policy"] = script_policy(self._files)
         self._state: JsonValue = None
         self._stamp = 0
         self._state_arrived = asyncio.Event()
@@ -86,6 +90,8 @@ class InfinitySite(Site):
             stamp = int(request.query_params.get("stamp", self._stamp))
         except ValueError:
             return PlainTextResponse("The state is not JSON.", 400)
+        if not isinstance(state, dict):
+            return PlainTextResponse("The state is not a JSON object.", 400)
         if stamp >= self._stamp:
             self._state = state
             self._stamp = stamp
@@ -102,13 +108,15 @@ class InfinitySite(Site):
         is_opened = request.headers.get("sec-fetch-dest") == "document"
         if path not in self._files or (is_opened and path != "index.html"):
             return PlainTextResponse("Not found", 404)
-        return Response(self._files[path], media_type=mimetypes.guess_type(path)[0])
+        media_type = mimetypes.guess_type(path)[0]
+        return Response(self._files[path], headers=self._headers, media_type=media_type)
 
 
 def _adapted(page: bytes) -> bytes:
-    """Returns the page with stamp.js before its first script, and icons.css in place of Google's."""
+    """Returns the page with our scripts before its first, and icons.css in place of Google's."""
     own = files(__package__)
-    script = b"<script>" + own.joinpath("stamp.js").read_bytes() + b"</script>"
+    scripts = [own.joinpath(name).read_bytes() for name in ("stamp.js", "amount_buttons.js")]
+    script = b"<script>" + b"".join(scripts) + b"</script>"
     style = b"<style>" + own.joinpath("icons.css").read_bytes() + b"</style>"
     page = _FIRST_SCRIPT.sub(lambda _: script, page, count=1)
     return _ICON_FONT_LINK.sub(lambda _: style, page)

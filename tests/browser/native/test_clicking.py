@@ -295,3 +295,27 @@ async def test_an_id_outlasts_a_redraw_that_comes_while_the_agent_thinks(pool):
             assert await asyncio.to_thread(has_redrawn.wait, 60)
             await hand.do(f"click('{box}')")
             assert (hand.title, hand.error) == ("Ada", "")
+
+
+@pytest.mark.parametrize(
+    "drawn",
+    [
+        "names.map((name) => `<span>${name}</span><button>Delete</button>`).join('')",
+        "`<p><input value=${names[0]}><button>Delete</button>`",
+        "`<h1>${names[0]}</h1><div><button>Delete</button></div>`",
+    ],
+)
+async def test_an_id_never_passes_to_another_records_button(pool, drawn):
+    page = f"""<main id=app></main><script>
+      const names = ["Ada", "Bo", "Cy"];
+      function draw() {{
+        app.innerHTML = {drawn};
+        app.querySelector("button").onclick = () => {{ say(`deleted ${{names.shift()}}`); draw(); }};
+      }}
+      draw();
+    </script>"""
+    async with on_page(pool, page) as hand:
+        click = f"click('{hand.bid('button')}')"
+        await hand.do(click)
+        await hand.do(click)
+        assert "It is gone from the page" in hand.error and hand.title == "deleted Ada"

@@ -67,6 +67,9 @@ async def test_far_cells_and_other_tabs_are_reached_by_name(pool):
         await fill(hand, "Name box", "Two!A400")
         assert (state(hand)["current"], shown(hand, "A400")) == ("Two", "400")
         await hand.do("keyboard_type('\\nfirst\\nsecond\\nthird')")
+        for _ in range(30):  # On a busy machine, a step can end before the last edit has arrived.
+            if state(hand)["sheets"]["Two"]["A402"] != "third":
+                await hand.do("noop(500)")
         cells = state(hand)["sheets"]["Two"]
         assert [cells[f"A{row}"] for row in range(399, 404)] == [
             *("399", "first", "second", "third", "403")

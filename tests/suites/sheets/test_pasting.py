@@ -98,3 +98,9 @@ async def test_a_paste_that_leaves_the_sheet_is_refused():
     page = Page(sheets={"A": [[1], [2]]})
     assert "does not fit" in (await carry(page, "A1:A2", "A1048576", "cut"))["problem"]
     assert page.cells == {"A1": "1", "A2": "2"}
+
+
+async def test_a_cut_that_lands_on_a_cell_breaks_the_references_to_that_cell():
+    page = Page(sheets={"A": [[1, 2, "=A1+B1", "=SUM(A1:B2)"]]})
+    await carry(page, "A1", "B1", op="cut")
+    assert formulas(page)["A"] == {"C1": "=B1+#REF!", "D1": "=SUM(A1:B2)"}

@@ -8,7 +8,7 @@ from green_service.store.folder import RunFolder
 from green_service.suites.webarena_infinity.site import InfinitySite
 from green_service.suites.webarena_infinity.source import CHECKOUT_VARIABLE
 from green_service.suites.webarena_infinity.verifiers import run_verifier
-from tests.suites.webarena_infinity.notes import ADD, own_tasks, verifier, write_checkout
+from tests.suites.webarena_infinity.notes import ADD, SCRIPT, own_tasks, verifier, write_checkout
 from tests.support.episodes import playing, scored
 
 HOME = "http://webarena-infinity.localhost"
@@ -69,8 +69,9 @@ async def test_the_site_keeps_the_newest_state_whatever_the_order_of_arrival(tas
             await page.put("/api/state?stamp=3", content="{"),
             await page.put("/api/state?stamp=4", json="x" * 20_000_000),
             await page.post("/api/reset"),
+            await page.put("/api/state?stamp=5", content="null"),
         ]
-    assert [answer.status_code for answer in refused] == [400, 413, 405]
+    assert [answer.status_code for answer in refused] == [400, 413, 405, 400]
     assert site.state() == {"state": {"age": "new"}} and await site.wait_for_state(2)
 
 
@@ -124,3 +125,26 @@ def test_a_verifier_gets_none_of_our_variables_and_an_empty_folder(monkeypatch):
     assert finding.kind == "passed" and {"OPENAI_API_KEY", "HOME"}.isdisjoint(
         finding.message.split()
     )
+
+
+CARELESS = """
+const amount = 12.5;
+document.body.insertAdjacentHTML("beforeend", `<input id=box aria-label=Search><p id=found></p>
+  <button onclick="document.title = 'own handler'">Fixed</button><input id=sum aria-label=Sum>
+  <button onclick="document.getElementById('sum').value='${amount}'">Amount</button>`);
+box.oninput = () => { found.innerHTML = box.value; };
+"""
+
+
+@pytest.mark.parametrize(("is_guarded", "title"), [(True, "own handler"), (False, "typed")])
+async def test_a_script_that_is_typed_into_a_pinned_application_does_not_run(
+    pool, tmp_path, is_guarded, title
+):
+    task = own_tasks(write_checkout(tmp_path, script=SCRIPT + CARELESS), tmp_path / "c")["task_e1"]
+    task.setup["sites"]["webarena-infinity"]["only_own_scripts"] = is_guarded
+    async with playing(pool, task) as hand:
+        await hand.click("button 'Amount'")
+        await hand.click("button 'Fixed'")
+        typed = "<img src=x onerror=document.title=`typed`>"
+        await hand.do(f"fill('{hand.bid('textbox')}', '{typed}')")
+        assert hand.title == title and "value='12.5'" in hand.tree

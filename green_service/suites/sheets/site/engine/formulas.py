@@ -85,6 +85,15 @@ class Move(NamedTuple):
             end.row and end.column and self.area.holds(end.row, end.column) for end in ends
         )
 
+    def overwrites(self, sheet: str, ends: list[_End]) -> bool:
+        """Returns whether all of a reference's cells are among those that the moved ones land on."""
+        return sheet.casefold() == self.to_sheet.casefold() and all(
+            end.row
+            and end.column
+            and self.area.holds(end.row - self.down, end.column - self.across)
+            for end in ends
+        )
+
 
 def copied(formula: str, down: int, across: int) -> str:
     """Returns a formula as it reads in a cell this far away. Parts marked with `$` stay."""
@@ -105,18 +114,20 @@ def after_move(formula: str, move: Move, old_home: str, new_home: str) -> str:
     The homes are the sheets that the formula itself is on, before and after.
     """
 
-    def follow(reference: _Reference) -> _Reference:
+    def follow(reference: _Reference) -> _Reference | str:
         sheet, ends = reference.sheet or old_home, reference.ends
         if move.takes(sheet, ends):
             sheet = move.to_sheet
             ends = [end.moved(move.down, move.across) for end in ends]
+        elif move.overwrites(sheet, ends):
+            return "#REF!"
         needs_no_name = reference.sheet is None and sheet == new_home
         return _Reference(None if needs_no_name else sheet, ends)
 
     return _rewrite(formula, follow)
 
 
-def _rewrite(formula: str, change: Callable[[_Reference], _Reference]) -> str:
+def _rewrite(formula: str, change: Callable[[_Reference], _Reference | str]) -> str:
     """Applies `change` to each reference of a formula that is written as ironcalc writes it."""
 
     def rewritten(found: re.Match[str]) -> str:
