@@ -55,7 +55,9 @@ def _show(found: "Explanation") -> None:
             say(f"         {_name(example)}{parting}")
     lists: dict[str, list[tuple[ErrorCount | CheckCount, str]]] = {
         "The commonest errors": [(row, row.error) for row in found.errors],
-        "The checks that fail most": [(row, f"{row.check}: {row.reason}") for row in found.checks],
+        "The checks that fail most": [
+            (row, f"{row.check}, for example: {row.reason}") for row in found.checks
+        ],
     }
     for title, rows in lists.items():
         if rows:

@@ -25,6 +25,9 @@ def grade(
         display.note("Its python checks keep their verdicts. To run them again, give --allow-code.")
     display.note(f"Graded again. Outcomes that changed: {changed}.")
     show_result(result, folder, as_json)
+    undecided = [v.reason for e in result.episodes for v in e.details.verdicts if v.passed is None]
+    for reason in list(dict.fromkeys(undecided))[:3]:
+        display.warn(f"A check gave no verdict: {reason}")
     if kept := sum(lacks_evidence(episode.damage) for episode in result.episodes):
         raise WebassayError(
             f"{counted(kept, 'episode')} could not be graded again, because the evidence is "

@@ -70,7 +70,8 @@ def show_leaderboard(board: "Leaderboard", as_json: bool) -> None:
         print()
         display.say(
             f"Ranked by {board.metric} on {counted(board.episodes, 'common episode')}. Cost, time "
-            "and steps are for one episode. A rank is one more than the number of runs that are shown to be better."
+            "and steps are for one episode. A rank is one more than the number of runs that are "
+            "shown to be better."
         )
     for warning in board.warnings:
         display.warn(warning)

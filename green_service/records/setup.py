@@ -145,7 +145,7 @@ Clock = Annotated[
     datetime, BeforeValidator(_read_time, json_schema_input_type=str), AfterValidator(_in_utc)
 ]
 """The time at which the pages' clock starts."""
-RandomSeed = Annotated[int, Field(ge=0, lt=2**32)]
+RandomSeed = Annotated[int, Field(ge=0, lt=2**32, strict=True)]
 
 
 class PageSetup(BaseModel):

@@ -256,6 +256,7 @@ It gave up.: 它放弃了。
 It finished as if the task were done, and it was not.: 它当作任务已完成而结束，实际并未完成。
 The right answer is there, but not in a form that counts.: 回答含有正确答案，但形式不合要求。
 It answered, or submitted, something wrong.: 它的回答或提交有误。
+For example: 例如
 It broke a rule.: 它违反了规则。
 It passed by the benchmark's rule, and not strictly.: 它按基准的规则通过，但未严格通过。
 It ran out of steps.: 它用完了步数。

@@ -43,10 +43,14 @@ def _run(source: str) -> tuple[str, str]:
         return "broken", f"it does not load ({type(error).__name__}: {error})"
     try:
         passed, message = verify(_SERVER)
+    except ImportError as error:
+        return "broken", f"it needs a module that it cannot have ({error})"
     except Exception as error:
         return "raised", f"{type(error).__name__}: {error}"
     except SystemExit as error:
         return "broken", f"it stopped: {error}"
+    if not isinstance(passed, bool):
+        return "broken", f"it returned {type(passed).__name__} in place of True or False"
     return "passed" if passed else "failed", str(message)
 
 

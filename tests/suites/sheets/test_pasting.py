@@ -104,3 +104,10 @@ async def test_a_cut_that_lands_on_a_cell_breaks_the_references_to_that_cell():
     page = Page(sheets={"A": [[1, 2, "=A1+B1", "=SUM(A1:B2)"]]})
     await carry(page, "A1", "B1", op="cut")
     assert formulas(page)["A"] == {"C1": "=B1+#REF!", "D1": "=SUM(A1:B2)"}
+
+
+async def test_one_date_minus_another_is_a_number_of_days():
+    page = Page(sheets={"A": [["2026-03-18", "2026-03-08", 3]]})
+    for cell, formula in {"A2": "=A1-B1", "B2": "=B1-A1", "C2": "=A1-C1"}.items():
+        await page.do("type", cell, formula)
+    assert [page.cells[cell] for cell in ("A2", "B2", "C2")] == ["10", "-10", "2026-03-15"]

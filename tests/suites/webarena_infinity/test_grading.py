@@ -104,6 +104,8 @@ async def test_an_application_that_never_sends_its_state_is_the_environments_fau
         (verifier("return True"), "raised", "TypeError"),
         (verifier("import os; os._exit(0)"), "broken", "ended its process"),
         (verifier("requests.get(server_url + '/other')"), "broken", "only /api/state"),
+        (verifier("return 'It is wrong.', False"), "broken", "in place of True or False"),
+        (verifier("import yaml"), "broken", "needs a module"),
         ("import green_service", "broken", "does not load"),
         ("def verify(", "broken", "does not load"),
     ],

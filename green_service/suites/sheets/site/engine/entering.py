@@ -6,7 +6,7 @@ from typing import Any
 import ironcalc
 from ironcalc import UserModel
 
-from .cells import LAST_ROW
+from .cells import LAST_ROW, Cell
 
 _SPARE_ROWS = 1000
 # Quoted text is matched as well, so that what looks like `A:C` inside it is passed over.
@@ -14,6 +14,8 @@ _QUOTED_OR_COLUMNS = re.compile(
     r""""[^"]*"|'[^']*'|\[[^\[\]]*\]|(?<![\w$.:])(\$?[A-Z]{1,3}):(\$?[A-Z]{1,3})(?![\w$.!(])""",
     re.IGNORECASE,
 )
+_OPERAND = r"((?:'[^']+'!|\w+!)?\$?[A-Z]{1,3}\$?\d+|(?:TODAY|DATE)\([^()]*\))"
+_SUBTRACTION = re.compile(rf"=[(\s]*{_OPERAND}\s*-\s*{_OPERAND}", re.IGNORECASE)
 
 
 def bound_columns(formula: str, rows: int) -> str:
@@ -49,7 +51,23 @@ def type_in(model: UserModel, sheet: int, top: int, left: int, rows: list[list[A
                 model.range_clear_contents(*cell, row, column)
                 continue
             number_format = model.get_cell_style(*cell)["num_fmt"]
+            is_general = number_format.lower() == "general"
+            counts_days = is_general and _subtracts_dates(model, cell, str(value))
             model.set_user_input(*cell, str(value))
             # ironcalc gives a formula its operands' format, even over one that was chosen.
-            if str(value).startswith("=") and number_format.lower() != "general":
+            if str(value).startswith("=") and (counts_days or not is_general):
                 model.update_range_style(*cell, row, column, "num_fmt", number_format)
+
+
+def _subtracts_dates(model: UserModel, cell: Cell, text: str) -> bool:
+    """Returns whether a formula begins with one date minus another, which is no date itself.
+
+    It tries each of the two in the cell, to see which format ironcalc gives it.
+    """
+    found = _SUBTRACTION.match(text)
+    formats = []
+    for operand in found.groups() if found else ():
+        model.set_user_input(*cell, f"={operand}")
+        formats.append(model.get_cell_style(*cell)["num_fmt"])
+        model.update_range_style(*cell, *cell[1:], "num_fmt", "general")
+    return bool(formats) and all("yy" in each.lower() for each in formats)

@@ -120,7 +120,7 @@ def after_move(formula: str, move: Move, old_home: str, new_home: str) -> str:
             sheet = move.to_sheet
             ends = [end.moved(move.down, move.across) for end in ends]
         elif move.overwrites(sheet, ends):
-            return "#REF!"
+            return _BROKEN
         needs_no_name = reference.sheet is None and sheet == new_home
         return _Reference(None if needs_no_name else sheet, ends)
 
