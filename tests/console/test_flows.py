@@ -214,7 +214,7 @@ async def test_an_earlier_runs_settings_start_one_to_compare_it_with(page, conso
     await expect(page.locator("tbody .badge")).to_have_text(["finished", "finished"])
     await page.get_by_role("row").filter(has_text="noop").get_by_role("checkbox").check()
     await button(page, "Compare").click()
-    await expect(page.locator(".headline")).to_contain_text("-100")
+    await expect(page.locator("#these-tasks .headline")).to_contain_text("-100")
     await page.get_by_role("link", name="flaky").click()
     await expect(page.locator("dialog .viewer")).to_have_count(2)
 

@@ -112,7 +112,9 @@ def test_a_damaged_run_exports_as_far_as_it_goes(run, name):
     said = " ".join(warnings)
     assert path.exists() and "has not finished" in said and "=A/b seed 0 has no end record" in said
     if name not in ("csv", "junit"):
-        assert f"lacks {screenshot}" in said and "from step 3 on" in said
+        assert "from step 3 on" in said
+        # The agent was sent no screenshots, so its chat needs none.
+        assert (f"lacks {screenshot}" in said) == (name != "chat")
     if name == "atif":
         assert [len(found.steps) for found in trajectories(path).values()] == [3, 4, 4]
 

@@ -45,8 +45,7 @@ def reasons(episode: EpisodeResult) -> list[str]:
         return []
     details = episode.details
     overridden = {override.rubric for override in details.overrides}
-    found = [f"{details.cause}: {details.cause.meaning}"] if details.cause else []
-    found += [f"Overridden{_on(o.rubric)}: {o.note}" for o in details.overrides if not o.passed]
+    found = [f"Overridden{_on(o.rubric)}: {o.note}" for o in details.overrides if not o.passed]
     found.append(episode.error)
     found += [f"Damaged record: {damage}." for damage in episode.damage if not damage.superseded]
     found += [verdict.reason for verdict in details.verdicts if not verdict.passed]

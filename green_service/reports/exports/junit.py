@@ -48,13 +48,14 @@ def _case(episode: EpisodeResult) -> Element:
     )
     if tag := _tag(episode):
         why = reasons(episode) or [episode.stop_reason.replace("_", " ")]
+        cause = [f"{details.cause}: {details.cause.meaning}"] if details.cause else []
         problem = SubElement(
             case,
             tag,
             type=episode.outcome.value,
-            message=_legal(" ".join(why[:2] if details.cause else why[:1])),
+            message=_legal(" ".join(cause + why[:1])),
         )
-        problem.text = _legal("\n".join(why))
+        problem.text = _legal("\n".join(cause + why))
     if details.goal:
         actions = [f"{n}. {action}" for n, action in enumerate(details.action_history, 1)]
         story = [f"Goal: {details.goal}", *violation_lines(episode), *actions]
