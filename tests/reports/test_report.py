@@ -253,7 +253,7 @@ async def test_flipped_episodes_open_side_by_side(page, runs, tmp_path):
 
     await expect(page.locator("h1")).to_contain_text("These runs cannot tell A and B apart")
     await expect(page.locator("#these-tasks")).to_contain_text("-50 points")
-    await page.get_by_role("link", name="save").click()
+    await page.get_by_role("link", name="save").first.click()
     await expect(page.locator("dialog .viewer h2")).to_contain_text(["save passed", "save failed"])
 
 
