@@ -5,25 +5,21 @@ from green_service.analysis.differences import changed_settings, changed_tasks
 from green_service.analysis.metrics import (
     NOT_THE_AGENTS_FAULT,
     has_policies,
-    key_of,
     may_have_succeeded,
-    played,
     require_policies,
     succeeded,
     undecided_warning,
     what_it_played,
 )
+from green_service.analysis.scores import EpisodeScore, RunScores
 from green_service.grading.stats.groups import cluster_of
 from green_service.grading.stats.paired import ALPHA, Difference, paired_difference
 from green_service.grading.stats.rates import rate
 from green_service.records.comparison import Comparison, Flip, Metric, Side, Winner
-from green_service.records.plan import RunState
-from green_service.records.result import EpisodeResult, Result
-from green_service.records.verdict import Outcome
-from green_service.store.damage import damage_warnings
+from green_service.records.plan import PlannedEpisode
 from green_service.store.explanation import parting
 from green_service.store.folder import RunFolder
-from green_service.store.results import build_result, cause_of
+from green_service.store.results import cause_of, episode_result
 from webassay.errors import InputError
 from webassay.protocol import Usage
 from webassay.text import clip, counted
@@ -34,15 +30,14 @@ _FLIPS_EXPLAINED = 1000
 
 def compare_runs(a: RunFolder, b: RunFolder, metric: Metric = "success") -> Comparison:
     """Returns the comparison of two runs. Raises InputError if no episode was played in both."""
-    result_a, result_b = build_result(a, with_causes=False), build_result(b, with_causes=False)
-    played_a, played_b = played(result_a), played(result_b)
-    keys = [key for key in played_a if key in played_b]
+    run_a, run_b = RunScores(a), RunScores(b)
+    keys = [key for key in run_a.played if key in run_b.played]
     if not keys:
         raise InputError(
-            f"These runs have no played episode in common. A {what_it_played(result_a)}, and B "
-            f"{what_it_played(result_b)}. Run both agents on the same tasks and seeds."
+            f"These runs have no played episode in common. A {what_it_played(run_a)}, and B "
+            f"{what_it_played(run_b)}. Run both agents on the same tasks and seeds."
         )
-    of_a, of_b = [played_a[key] for key in keys], [played_b[key] for key in keys]
+    of_a, of_b = [run_a.played[key] for key in keys], [run_b.played[key] for key in keys]
     pairs = list(zip(of_a, of_b, strict=True))
     with_cup = has_policies(of_a) or has_policies(of_b)
     require_policies(metric, [of_a, of_b])
@@ -60,18 +55,18 @@ def compare_runs(a: RunFolder, b: RunFolder, metric: Metric = "success") -> Comp
     exact = regression.on_these_tasks(pairs, metric)
     cup = regression.on_these_tasks(pairs, "cup") if with_cup else None
     changed = changed_settings(a.plan, of_a, b.plan, of_b) + changed_tasks(a, b, of_a)
-    warnings = _warnings("A", result_a, of_a, metric) + _warnings("B", result_b, of_b, metric)
+    warnings = _warnings("A", run_a, of_a, metric) + _warnings("B", run_b, of_b, metric)
     if changed:
         names = clip(", ".join(change.setting for change in changed), 300)
         warnings.insert(0, f"More than the agent differs, and may explain the result: {names}.")
     if cup and cup.winner == "a" and exact.winner != "a":
         warnings.insert(0, "B keeps to the policies less well. To gate on that, give --metric cup.")
-    if result_a.run_id == result_b.run_id:
+    if run_a.run_id == run_b.run_id:
         warnings.insert(0, "A and B are the same run.")
     conclusion = _conclusion(found, winner, len(pairs), len(flipped), set(clusters.values()))
     return Comparison(
-        a=_side(result_a, of_a, with_cup),
-        b=_side(result_b, of_b, with_cup),
+        a=_side(run_a, of_a, with_cup),
+        b=_side(run_b, of_b, with_cup),
         pairs=len(pairs),
         tasks=len(clusters),
         difference=found.points,
@@ -84,7 +79,7 @@ def compare_runs(a: RunFolder, b: RunFolder, metric: Metric = "success") -> Comp
         cup=cup,
         dimensions=regression.by_dimension(pairs),
         rule_differences=regression.rule_differences(pairs),
-        gate=regression.gate(result_a, result_b, metric, exact),
+        gate=regression.gate(run_a.episodes, run_b.episodes, metric, exact),
         flipped=flipped,
         settings_changed=changed,
         warnings=warnings,
@@ -129,45 +124,54 @@ def _flips(a: RunFolder, b: RunFolder, pairs: regression.Pairs, metric: Metric) 
         )
         if len(flips) < _FLIPS_EXPLAINED:
             if only_a:
-                flip.cause = cause_of(b.plan, y, b.attempts(planned_b[key_of(y)]))
-                flip.parting = parting(y, x, a.plan.run_id)
+                _explain(flip, b, planned_b[y.key], a, planned_a[x.key])
             else:
-                flip.cause = cause_of(a.plan, x, a.attempts(planned_a[key_of(x)]))
-                flip.parting = parting(x, y, b.plan.run_id)
-            if a.plan.config.drive or b.plan.config.drive:  # Their actions are not on record.
-                flip.parting = None
+                _explain(flip, a, planned_a[x.key], b, planned_b[y.key])
         flips.append(flip)
     return flips
 
 
-def _side(result: Result, paired: list[EpisodeResult], with_cup: bool) -> Side:
+def _explain(
+    flip: Flip, loser: RunFolder, lost: PlannedEpisode, winner: RunFolder, won: PlannedEpisode
+) -> None:
+    """Adds to a flip why the one play failed, and the step at which it left the other."""
+    attempts = loser.attempts(lost)
+    failed = episode_result(loser.plan, lost, attempts)
+    flip.cause = cause_of(loser.plan, failed, attempts)
+    # A driving agent's actions are not on record.
+    if not (loser.plan.config.drive or winner.plan.config.drive):
+        passed = episode_result(winner.plan, won, winner.attempts(won))
+        flip.parting = parting(failed, passed, winner.plan.run_id)
+
+
+def _side(run: RunScores, paired: list[EpisodeScore], with_cup: bool) -> Side:
     score = sum(episode.success for episode in paired)
     return Side(
-        run_id=result.run_id,
-        agent=result.agent,
-        model=result.model,
+        run_id=run.run_id,
+        agent=run.agent,
+        model=run.model,
         score=score,
         pass_rate=rate(score, len(paired)),
         strict_pass_rate=rate(sum(episode.strict_success for episode in paired), len(paired)),
         cup_rate=rate(sum(succeeded(e, "cup") for e in paired), len(paired)) if with_cup else None,
-        unpaired=len(result.episodes) - len(paired),
+        unpaired=len(run.episodes) - len(paired),
         steps=sum(episode.steps for episode in paired),
-        agent_seconds=round(sum(e.details.agent_seconds for e in paired), 3),
-        environment_seconds=round(sum(e.details.environment_seconds for e in paired), 3),
-        usage=Usage.total(episode.details.usage for episode in paired),
+        agent_seconds=round(sum(e.agent_seconds for e in paired), 3),
+        environment_seconds=round(sum(e.environment_seconds for e in paired), 3),
+        usage=Usage.total(episode.usage for episode in paired),
     )
 
 
-def _warnings(label: str, result: Result, paired: list[EpisodeResult], metric: Metric) -> list[str]:
+def _warnings(label: str, run: RunScores, paired: list[EpisodeScore], metric: Metric) -> list[str]:
     """Returns the warnings about one run: what was left out, and what was counted as failed."""
     warnings = []
-    if result.state is not RunState.FINISHED:
-        warnings.append(f"Run {label} has not finished. {result.reason}".strip())
-    warnings += [f"Run {label}: {warning}" for warning in damage_warnings(result)]
-    unplayed = result.outcomes[Outcome.CANCELED]
+    if not run.is_finished:
+        warnings.append(f"Run {label} has not finished. {run.reason}".strip())
+    warnings += [f"Run {label}: {warning}" for warning in run.damage_warnings]
+    unplayed = len(run.episodes) - len(run.played)
     left_out = {
         "unplayed or unreadable": unplayed,
-        "that the other run did not play": len(result.episodes) - len(paired) - unplayed,
+        "that the other run did not play": len(run.episodes) - len(paired) - unplayed,
     }
     warnings += [
         f"Left out of {label}: {counted(count, 'episode')} {why}."
@@ -179,9 +183,9 @@ def _warnings(label: str, result: Result, paired: list[EpisodeResult], metric: M
             warnings.append(f"Counted as failed in {label}: {counted(count, 'episode')} {advice}.")
     if undecided := undecided_warning(paired, metric):
         warnings.append(f"Counted as failed in {label}: {undecided}.")
-    if count := sum(bool(episode.details.overrides) for episode in paired):
+    if count := sum(episode.is_overridden for episode in paired):
         warnings.append(f"A person overrode a verdict in {counted(count, 'episode')} of {label}.")
-    if count := sum(episode.blocked is not None for episode in paired):
+    if count := sum(episode.is_blocked for episode in paired):
         warnings.append(
             f"Counted as failed in {label}: {counted(count, 'episode')} blocked by a CAPTCHA, "
             "a bot wall or a dead site."

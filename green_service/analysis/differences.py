@@ -3,9 +3,9 @@
 from collections.abc import Callable
 from typing import Any
 
+from green_service.analysis.scores import EpisodeScore
 from green_service.records.comparison import ChangedSetting
 from green_service.records.plan import Plan, PlannedEpisode
-from green_service.records.result import EpisodeResult
 from green_service.records.task import Task
 from green_service.store.attempts import final_attempt
 from green_service.store.fingerprints import short_hash, task_hash, task_hash_by_file_names
@@ -27,7 +27,7 @@ _FOR_EACH_TASK: dict[str, Callable[[Plan, Task], Any]] = {
 
 
 def changed_settings(
-    a: Plan, of_a: list[EpisodeResult], b: Plan, of_b: list[EpisodeResult]
+    a: Plan, of_a: list[EpisodeScore], b: Plan, of_b: list[EpisodeScore]
 ) -> list[ChangedSetting]:
     """Returns the settings whose values in effect differ, for the paired episodes."""
     names = list(dict.fromkeys(episode.task_name for episode in of_a))
@@ -36,7 +36,8 @@ def changed_settings(
     for package in sorted(a.versions.keys() & b.versions.keys()):
         first[f"version of {package}"] = a.versions[package]
         second[f"version of {package}"] = b.versions[package]
-    judging_a, judging_b = judge_settings(of_a), judge_settings(of_b)
+    judging_a = judge_settings({judge for episode in of_a for judge in episode.judges})
+    judging_b = judge_settings({judge for episode in of_b for judge in episode.judges})
     # A run that is not judged yet has no judge to differ, and gets a warning of its own.
     if judging_a and judging_b:
         first |= {setting: ", ".join(values) for setting, values in judging_a.items()}
@@ -49,7 +50,7 @@ def changed_settings(
 
 
 def changed_plans(
-    a: Plan, of_a: list[EpisodeResult], b: Plan, of_b: list[EpisodeResult]
+    a: Plan, of_a: list[EpisodeScore], b: Plan, of_b: list[EpisodeScore]
 ) -> list[ChangedSetting]:
     """Returns the settings and the tasks that differ, as far as the plans alone show them."""
     by_content = a.file_hashes is not None and b.file_hashes is not None
@@ -61,7 +62,7 @@ def changed_plans(
     return changed
 
 
-def changed_tasks(a: RunFolder, b: RunFolder, paired: list[EpisodeResult]) -> list[ChangedSetting]:
+def changed_tasks(a: RunFolder, b: RunFolder, paired: list[EpisodeScore]) -> list[ChangedSetting]:
     """Returns the tasks that the two runs did not play alike, each with its hash in both."""
     by_content = a.plan.file_hashes is not None and b.plan.file_hashes is not None
     planned_a, planned_b = a.episodes_by_key(), b.episodes_by_key()
@@ -74,8 +75,8 @@ def changed_tasks(a: RunFolder, b: RunFolder, paired: list[EpisodeResult]) -> li
                 [_planned_hash(b.plan, name, by_content)],
             )
         if a.plan.tasks_by_name[name].drawn_by:
-            key = name, episode.seed, episode.repeat
-            drawn_a, drawn_b = _drawn_hash(a, planned_a[key]), _drawn_hash(b, planned_b[key])
+            drawn_a = _drawn_hash(a, planned_a[episode.key])
+            drawn_b = _drawn_hash(b, planned_b[episode.key])
             if drawn_a and drawn_b:  # A lost task.json is reported as damage, and is no change.
                 hashes[name][0].append(drawn_a)
                 hashes[name][1].append(drawn_b)

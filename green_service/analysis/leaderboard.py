@@ -8,25 +8,20 @@ from itertools import accumulate, combinations
 from green_service.analysis.differences import changed_plans
 from green_service.analysis.metrics import (
     NOT_THE_AGENTS_FAULT,
-    Key,
     has_policies,
     may_have_succeeded,
-    played,
     require_policies,
     succeeded,
     undecided_warning,
     what_it_played,
 )
+from green_service.analysis.scores import EpisodeScore, Key, RunScores
 from green_service.grading.stats.groups import cluster_of
 from green_service.grading.stats.paired import exact_p_value, significant_by_holm
 from green_service.grading.stats.rates import clustered_interval, rate
 from green_service.records.comparison import Metric
 from green_service.records.leaderboard import Leaderboard, Row, TaskRow
-from green_service.records.plan import RunState
-from green_service.records.result import EpisodeResult, Result
-from green_service.store.damage import damage_warnings
 from green_service.store.folder import RunFolder
-from green_service.store.results import build_result
 from webassay.errors import InputError
 from webassay.protocol import Usage
 from webassay.text import clip, counted
@@ -38,9 +33,8 @@ MAX_RUNS = 100
 class _Entry:
     """One run, with its plays of the common episodes."""
 
-    folder: RunFolder
-    result: Result
-    episodes: list[EpisodeResult]
+    run: RunScores
+    episodes: list[EpisodeScore]
 
     def score(self, metric: Metric) -> int:
         return sum(succeeded(episode, metric) for episode in self.episodes)
@@ -49,13 +43,9 @@ class _Entry:
 def rank_runs(folders: Sequence[RunFolder], metric: Metric = "success") -> Leaderboard:
     """Returns the runs' leaderboard. Raises InputError if they have no episode in common."""
     check_runs(folders)
-    results = [build_result(folder, with_causes=False) for folder in folders]
-    plays = [played(result) for result in results]
-    keys = _common_keys(results, plays)
-    entries = [
-        _Entry(folder, result, [episodes[key] for key in keys])
-        for folder, result, episodes in zip(folders, results, plays, strict=True)
-    ]
+    runs = [RunScores(folder) for folder in folders]
+    keys = _common_keys(runs)
+    entries = [_Entry(run, [run.played[key] for key in keys]) for run in runs]
     with_cup = any(has_policies(entry.episodes) for entry in entries)
     require_policies(metric, [entry.episodes for entry in entries])
     entries.sort(key=lambda entry: -entry.score(metric))
@@ -81,15 +71,15 @@ def check_runs(folders: Sequence[RunFolder]) -> None:
         raise InputError(f"The run {path.name} is named twice. Name each run once.")
 
 
-def _common_keys(results: list[Result], plays: list[dict[Key, EpisodeResult]]) -> list[Key]:
-    keys = list(plays[0])
-    for result, episodes in zip(results, plays, strict=True):
-        keys = [key for key in keys if key in episodes]
+def _common_keys(runs: list[RunScores]) -> list[Key]:
+    keys = list(runs[0].played)
+    for run in runs:
+        keys = [key for key in keys if key in run.played]
         if not keys:
-            others = "" if result is results[0] else ", and none that the runs before it all played"
+            others = "" if run is runs[0] else ", and none that the runs before it all played"
             raise InputError(
-                f"These runs have no played episode in common. {result.run_id} "
-                f"{what_it_played(result)}{others}. Leave it out, or run every agent on the same "
+                f"These runs have no played episode in common. {run.run_id} "
+                f"{what_it_played(run)}{others}. Leave it out, or run every agent on the same "
                 "tasks and seeds."
             )
     return keys
@@ -113,25 +103,25 @@ def _beaten_by(entries: list[_Entry], metric: Metric) -> list[list[str]]:
     beaten_by: list[list[str]] = [[] for _ in entries]
     for (upper, lower), is_shown in zip(matches, significant_by_holm(p_values), strict=True):
         if is_shown:
-            beaten_by[lower].append(entries[upper].result.run_id)
+            beaten_by[lower].append(entries[upper].run.run_id)
     return beaten_by
 
 
 def _row(entry: _Entry, rank: int, beaten_by: list[str], with_cup: bool) -> Row:
     episodes = entry.episodes
     total = len(episodes)
-    tasks = entry.folder.plan.tasks_by_name
+    tasks = entry.run.folder.plan.tasks_by_name
 
     def interval(metric: Metric) -> tuple[float, float]:
         return clustered_interval(
             [(cluster_of(tasks[e.task_name]), succeeded(e, metric)) for e in episodes]
         )
 
-    usage = Usage.total(episode.details.usage for episode in episodes)
+    usage = Usage.total(episode.usage for episode in episodes)
     return Row(
-        run_id=entry.result.run_id,
-        agent=entry.result.agent,
-        model=entry.result.model,
+        run_id=entry.run.run_id,
+        agent=entry.run.agent,
+        model=entry.run.model,
         rank=rank,
         beaten_by=beaten_by,
         score=entry.score("success"),
@@ -143,7 +133,7 @@ def _row(entry: _Entry, rank: int, beaten_by: list[str], with_cup: bool) -> Row:
         cup_rate_ci95=interval("cup") if with_cup else None,
         usage=usage,
         cost_usd=usage.cost_usd,
-        seconds=round(sum(episode.details.seconds for episode in episodes), 3),
+        seconds=round(sum(e.agent_seconds + e.environment_seconds for e in episodes), 3),
         steps=sum(episode.steps for episode in episodes),
     )
 
@@ -165,7 +155,7 @@ def _setting_warnings(entries: list[_Entry]) -> list[str]:
         change.setting
         for other in others
         for change in changed_plans(
-            first.folder.plan, first.episodes, other.folder.plan, other.episodes
+            first.run.folder.plan, first.episodes, other.run.folder.plan, other.episodes
         )
     ]
     if not changed:
@@ -175,17 +165,17 @@ def _setting_warnings(entries: list[_Entry]) -> list[str]:
 
 
 def _run_warnings(entry: _Entry, metric: Metric) -> list[str]:
-    result = entry.result
-    warnings = damage_warnings(result)
-    if result.state is not RunState.FINISHED:
+    run = entry.run
+    warnings = list(run.damage_warnings)
+    if not run.is_finished:
         warnings.insert(
-            0, f"It has not finished, so what it has not played counts for no run. {result.reason}"
+            0, f"It has not finished, so what it has not played counts for no run. {run.reason}"
         )
-    if left_out := len(played(result)) - len(entry.episodes):
+    if left_out := len(run.played) - len(entry.episodes):
         warnings.append(f"Left out: {counted(left_out, 'episode')} that not every run played.")
     for outcome, advice in NOT_THE_AGENTS_FAULT.items():
         if count := sum(episode.outcome is outcome for episode in entry.episodes):
             warnings.append(f"Counted as failed: {counted(count, 'episode')} {advice}.")
     if undecided := undecided_warning(entry.episodes, metric):
         warnings.append(f"Counted as failed: {undecided}.")
-    return [f"{result.run_id}: {warning}".strip() for warning in warnings]
+    return [f"{run.run_id}: {warning}".strip() for warning in warnings]

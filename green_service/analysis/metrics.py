@@ -1,13 +1,10 @@
-"""Says whether an episode counts as a success by each metric, and which episodes can be paired."""
+"""Says whether an episode counts as a success by each metric."""
 
+from green_service.analysis.scores import EpisodeScore, RunScores
 from green_service.records.comparison import Metric
-from green_service.records.result import EpisodeResult, Result
 from green_service.records.verdict import Outcome
 from webassay.errors import InputError
 from webassay.text import clip, counted
-
-Key = tuple[str, int, int]
-"""An episode's task, seed and repeat."""
 
 NOT_THE_AGENTS_FAULT = {
     Outcome.UNSCORED: "unscored. Judge or grade that run first",
@@ -15,14 +12,14 @@ NOT_THE_AGENTS_FAULT = {
 }
 
 
-def succeeded(episode: EpisodeResult, metric: Metric) -> bool:
+def succeeded(episode: EpisodeScore, metric: Metric) -> bool:
     """Returns whether the episode counts. A task with no policy has none to break."""
     if metric == "strict":
         return episode.strict_success
     return episode.cup if metric == "cup" and episode.cup is not None else episode.success
 
 
-def may_have_succeeded(episode: EpisodeResult, metric: Metric) -> bool:
+def may_have_succeeded(episode: EpisodeScore, metric: Metric) -> bool:
     """Returns whether the episode counts, or might have but for something beyond its agent."""
     is_open = episode.outcome in NOT_THE_AGENTS_FAULT or episode.outcome is Outcome.CANCELED
     if metric == "cup" and episode.violations:
@@ -30,28 +27,28 @@ def may_have_succeeded(episode: EpisodeResult, metric: Metric) -> bool:
     return is_open or succeeded(episode, metric) or is_undecided(episode, metric)
 
 
-def is_undecided(episode: EpisodeResult, metric: Metric) -> bool:
+def is_undecided(episode: EpisodeScore, metric: Metric) -> bool:
     """Returns whether it passed, and misses the metric only by checks that gave no verdict."""
     if not episode.success or succeeded(episode, metric):
         return False
     if metric == "cup":
         return not episode.violations
-    return all(verdict.passed is not False for verdict in episode.details.verdicts)
+    return not episode.has_failed_check
 
 
-def undecided_warning(episodes: list[EpisodeResult], metric: Metric) -> str:
+def undecided_warning(episodes: list[EpisodeScore], metric: Metric) -> str:
     """Returns a few words on the episodes that a check left undecided, if there are any."""
     count = sum(is_undecided(episode, metric) for episode in episodes)
     what = "a policy" if metric == "cup" else "a strict check"
     return f"{counted(count, 'episode')} in which {what} could not be decided" if count else ""
 
 
-def has_policies(episodes: list[EpisodeResult]) -> bool:
+def has_policies(episodes: list[EpisodeScore]) -> bool:
     """Returns whether any of the episodes was judged against a policy."""
-    return any(episode.details.policies for episode in episodes)
+    return any(episode.policies for episode in episodes)
 
 
-def require_policies(metric: Metric, runs: list[list[EpisodeResult]]) -> None:
+def require_policies(metric: Metric, runs: list[list[EpisodeScore]]) -> None:
     """Raises InputError if CuP is asked for, and the runs' paired episodes cannot be held to it."""
     if metric != "cup":
         return
@@ -60,7 +57,7 @@ def require_policies(metric: Metric, runs: list[list[EpisodeResult]]) -> None:
             "These episodes have no policies, so they have no CuP. Choose another metric."
         )
     for plays in zip(*runs, strict=True):
-        policies = [{verdict.policy for verdict in play.details.policies} for play in plays]
+        policies = [{verdict.policy for verdict in play.policies} for play in plays]
         every = set().union(*policies)
         if any(play.success and own != every for play, own in zip(plays, policies, strict=True)):
             raise InputError(
@@ -69,21 +66,13 @@ def require_policies(metric: Metric, runs: list[list[EpisodeResult]]) -> None:
             )
 
 
-def key_of(episode: EpisodeResult) -> Key:
-    """Returns what pairs an episode with its play in another run."""
-    return episode.task_name, episode.seed, episode.repeat
-
-
-def played(result: Result) -> dict[Key, EpisodeResult]:
-    """Returns the run's episodes that have an outcome."""
-    return {key_of(e): e for e in result.episodes if e.outcome is not Outcome.CANCELED}
-
-
-def what_it_played(result: Result) -> str:
+def what_it_played(run: RunScores) -> str:
     """Returns a few words on a run's episodes, for one that has none in common with another."""
     said = "played none"
-    if keys := list(played(result)):
-        name, seed, _ = keys[0]
-        said = f"played {len(keys)}, starting with {clip(name, 80)} seed {seed}"
-    damage = [found for episode in result.episodes for found in episode.damage]
-    return f"{said} (its record is damaged: {damage[0]})" if damage else said
+    if run.played:
+        name, seed, _ = next(iter(run.played))
+        said = f"played {len(run.played)}, starting with {clip(name, 80)} seed {seed}"
+    if run.damaged_episodes:
+        _, damage = run.damaged_episodes[0]
+        said += f" (its record is damaged: {damage[0]})"
+    return said

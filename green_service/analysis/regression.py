@@ -2,7 +2,8 @@
 
 from collections import defaultdict
 
-from green_service.analysis.metrics import key_of, may_have_succeeded, succeeded
+from green_service.analysis.metrics import may_have_succeeded, succeeded
+from green_service.analysis.scores import EpisodeScore
 from green_service.grading.stats.paired import (
     ALPHA,
     FEWEST_FLIPS,
@@ -20,10 +21,9 @@ from green_service.records.comparison import (
     Winner,
 )
 from green_service.records.policy import PolicyStatus
-from green_service.records.result import EpisodeResult, Result
 from webassay.text import counted
 
-Pairs = list[tuple[EpisodeResult, EpisodeResult]]
+Pairs = list[tuple[EpisodeScore, EpisodeScore]]
 
 _SMALL_DIFFERENCE = 0.05
 
@@ -100,10 +100,10 @@ def by_dimension(pairs: Pairs) -> list[DimensionTest]:
     ]
 
 
-def _dimensions_kept(episode: EpisodeResult) -> dict[str, bool]:
+def _dimensions_kept(episode: EpisodeScore) -> dict[str, bool]:
     """Returns whether each dimension was kept. One that could not be decided is left out."""
     statuses = defaultdict(set)
-    for verdict in episode.details.policies:
+    for verdict in episode.policies:
         statuses[verdict.dimension].add(verdict.status)
     return {
         dimension: PolicyStatus.VIOLATED not in found
@@ -116,7 +116,7 @@ def rule_differences(pairs: Pairs) -> list[RuleDifference]:
     """Returns the episodes in which the two agents did not break the same policies."""
     differences = []
     for x, y in pairs:
-        a, b = (sorted(broken.policy for broken in e.violations or []) for e in (x, y))
+        a, b = sorted(x.violations), sorted(y.violations)
         if a != b:
             differences.append(
                 RuleDifference(task_name=x.task_name, seed=x.seed, repeat=x.repeat, a=a, b=b)
@@ -124,17 +124,17 @@ def rule_differences(pairs: Pairs) -> list[RuleDifference]:
     return differences
 
 
-def gate(a: Result, b: Result, metric: Metric, test: PairedTest) -> Gate:
+def gate(a: list[EpisodeScore], b: list[EpisodeScore], metric: Metric, test: PairedTest) -> Gate:
     """Decides whether B may go ahead. Whatever is not known is counted against it."""
     if test.winner == "a":
         return Gate(
             passed=False,
             reason=f"B is worse than A on these tasks, by {abs(test.difference):g} points.",
         )
-    of_b = {key_of(episode): episode for episode in b.episodes}
+    of_b = {episode.key: episode for episode in b}
     gained = lost = unknown_in_a = unknown_in_b = chances = 0
-    for x in a.episodes:
-        y = of_b.get(key_of(x))
+    for x in a:
+        y = of_b.get(x.key)
         a_passes = may_have_succeeded(x, metric) or x.is_damaged
         b_passes = y is not None and succeeded(y, metric) and not y.is_damaged
         chances += succeeded(x, metric)

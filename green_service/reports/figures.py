@@ -12,7 +12,7 @@ from green_service.records.plan import Plan
 from green_service.records.result import EpisodeResult, Interval, Result
 from green_service.records.task import Task
 from green_service.records.verdict import Outcome
-from green_service.store.results import judge_settings
+from green_service.store.results import judge_settings, judges_of
 
 BLOCKED = "blocked"
 NOT_PLAYED = "not_played"
@@ -88,7 +88,7 @@ class Figures:
         }
         self.groups = {title: bars for title, bars in groupings.items() if bars}
         self.tries = _tries(self.tasks)
-        self.judging = judge_settings(result.episodes)
+        self.judging = judge_settings(judges_of(*result.episodes))
         self.ended = len(ended)
         self.agent_seconds = sum(e.details.agent_seconds for e in ended)
         self.environment_seconds = sum(e.details.environment_seconds for e in ended)

@@ -13,7 +13,7 @@ from typing import Any
 from pydantic import BaseModel, ValidationError
 
 from green_service.records.damage import Problem
-from green_service.store.files import write_atomically
+from green_service.store.files import read_in, write_atomically
 
 CHECKSUMS = "checksums.txt"
 CHECKSUM_KEY = "checksum"
@@ -78,10 +78,10 @@ class Checksums:
     """
 
     def __init__(self, folder: Path) -> None:
-        self._path = folder / CHECKSUMS
+        self._folder = folder
         self._content = b""
         with suppress(OSError):  # A list that is missing or unreadable lists nothing.
-            self._content = self._path.read_bytes()
+            self._content = read_in(folder, CHECKSUMS)
         lines = [_LINE.fullmatch(line) for line in self._content.splitlines(keepends=True)]
         self.by_name = {line[2].decode(): line[1].decode() for line in lines if line}
         self.has_broken_lines = not all(lines)
@@ -91,6 +91,6 @@ class Checksums:
         if self._content and not self._content.endswith(b"\n"):
             self._content += b"\n"
         for name in names:
-            self.by_name[name] = digest(self._path.with_name(name).read_bytes())
+            self.by_name[name] = digest(read_in(self._folder, name))
             self._content += f"{self.by_name[name]}  {name}\n".encode()
-        write_atomically(self._path, self._content, durable=durable)
+        write_atomically(self._folder / CHECKSUMS, self._content, durable=durable)

@@ -17,6 +17,7 @@ from green_service.records.task import Task
 from green_service.records.verdict import Grading
 from green_service.store.attempts import Attempt, final_attempt, is_finished, numbered_records
 from green_service.store.checksums import CHECKSUMS, Checksums, digest, problem_with
+from green_service.store.files import read_in
 from green_service.store.folder import AlteredBlob, RunFolder
 from webassay.text import clip, counted
 
@@ -259,7 +260,7 @@ class _AttemptFiles:
 
     def _read(self, name: str, part: Part) -> bytes | None:
         try:
-            return (self._path / name).read_bytes()
+            return read_in(self._path, name)
         except FileNotFoundError:
             self._note(name, part, Problem.MISSING)
         except OSError:
@@ -278,24 +279,35 @@ def _gaps(numbers: set[int]) -> list[int]:
 
 
 def damage_warnings(result: Result) -> list[str]:
-    """Returns a warning for each kind of damage, which names its first few files."""
+    """Returns a warning for each kind of damage in a result."""
+    of_episodes = [(episode.task_name, episode.damage) for episode in result.episodes]
+    return warnings_about(result.run_id, result.damage, of_episodes)
+
+
+def warnings_about(
+    run_id: str, of_run: list[Damage], of_episodes: list[tuple[str, list[Damage]]]
+) -> list[str]:
+    """Returns a warning for each kind of damage, which names its first few files.
+
+    `of_episodes` gives each episode's damage after the name of its task.
+    """
     by_part: dict[Part, list[Damage]] = defaultdict(list)
-    episodes: dict[Part, set[int]] = defaultdict(set)
+    episodes: dict[Part, dict[int, str]] = defaultdict(dict)
     superseded = []
-    for damage in result.damage:
+    for damage in of_run:
         by_part[damage.part].append(damage)
-    for index, episode in enumerate(result.episodes):
-        for damage in episode.damage:
+    for index, (task_name, found) in enumerate(of_episodes):
+        for damage in found:
             if damage.superseded:
                 superseded.append(damage)
             else:
                 by_part[damage.part].append(damage)
-                episodes[damage.part].add(index)
+                episodes[damage.part][index] = task_name
     warnings = []
     for part, found in by_part.items():
         where = f" in {counted(len(episodes[part]), 'episode')}" if episodes[part] else ""
-        tasks = sorted({result.episodes[index].task_name for index in episodes[part]})
-        arguments = shlex.join([result.run_id, *tasks[:_TASKS_IN_A_COMMAND]])
+        tasks = sorted(set(episodes[part].values()))
+        arguments = shlex.join([run_id, *tasks[:_TASKS_IN_A_COMMAND]])
         consequence = _CONSEQUENCES[part].format(where=arguments)
         warnings.append(f"Damaged record{where}: {_first_few(found)}. {consequence}")
     if superseded:

@@ -337,4 +337,4 @@ class RunFolder:
     def episode_path(self, episode: PlannedEpisode) -> Path:
         """Returns the folder that holds an episode's attempts."""
         name = re.sub(r"[^A-Za-z0-9._-]+", "_", episode.task_name)[:80]
-        return self.path / "episodes" / f"{episode.index:05d}-{name}-seed{episode.seed}"
+        return self.path / f"episodes/{episode.index:05d}-{name}-seed{episode.seed}"

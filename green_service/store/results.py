@@ -1,6 +1,8 @@
 """Derives the result object from a run's folder."""
 
 from collections import Counter
+from collections.abc import Iterator
+from typing import NamedTuple
 
 from green_service.grading.blocking import blocker
 from green_service.grading.causes import find_cause
@@ -43,13 +45,9 @@ def build_result(
     plan = folder.plan
     status = status or folder.current_status()
     finder = finder or DamageFinder(folder)
-    must_have_ended = status.state is RunState.FINISHED
     episodes, usages, judge_usages = [], [], []
     replayed = reversals = unended = 0
-    for planned in plan.episodes:
-        attempts = folder.attempts(planned)
-        episode = episode_result(plan, planned, attempts)
-        episode.damage = finder.of_episode(planned, attempts, must_have_ended=must_have_ended)
+    for episode, attempts in read_episodes(folder, status, finder):
         if with_causes:
             episode.details.cause = cause_of(plan, episode, attempts)
         episodes.append(episode)
@@ -64,13 +62,13 @@ def build_result(
     total = len(episodes)
     played = [(plan.tasks_by_name[episode.task_name], episode) for episode in episodes]
     damage = finder.of_run()
-    state, reason = _state(status, unended, damage)
+    state, reason = state_of(status, unended, damage)
     result = Result(
         run_id=plan.run_id,
         state=state,
         reason=reason,
         agent=plan.agent.profile.name,
-        model=_model(plan, usage),
+        model=model_of(plan, usage.model),
         drive=bool(plan.config.drive),
         score=score,
         max_score=total,
@@ -104,7 +102,19 @@ def build_result(
     return PolicyResult(**dict(result) | policy_metrics(played))
 
 
-def _state(status: Status, unended: int, damage: list[Damage]) -> tuple[RunState, str]:
+def read_episodes(
+    folder: RunFolder, status: Status, finder: DamageFinder
+) -> Iterator[tuple[EpisodeResult, list[Attempt]]]:
+    """Yields each planned episode's result, which names its damage, with its attempts."""
+    must_have_ended = status.state is RunState.FINISHED
+    for planned in folder.plan.episodes:
+        attempts = folder.attempts(planned)
+        episode = episode_result(folder.plan, planned, attempts)
+        episode.damage = finder.of_episode(planned, attempts, must_have_ended=must_have_ended)
+        yield episode, attempts
+
+
+def state_of(status: Status, unended: int, damage: list[Damage]) -> tuple[RunState, str]:
     """Returns the state and its reason. A run that has lost an episode's end is not finished."""
     if status.state is RunState.FINISHED and unended:
         return RunState.STOPPED, f"The end of {counted(unended, 'episode')} is no longer on record."
@@ -131,7 +141,7 @@ def episode_result(plan: Plan, planned: PlannedEpisode, attempts: list[Attempt])
         seed=planned.seed,
         repeat=planned.repeat,
         max_steps=plan.max_steps(task),
-        model=_model(plan, end.usage if end else Usage()),
+        model=model_of(plan, end.usage.model if end else None),
         attempts=len(attempts),
     )
     if task.policies or task.tier or task.modality:
@@ -180,8 +190,9 @@ def cause_of(plan: Plan, episode: EpisodeResult, attempts: list[Attempt]) -> Cau
     return find_cause(episode, lambda: attempt.drawn_task() or listed, attempt.steps)
 
 
-def _model(plan: Plan, usage: Usage) -> str:
-    return plan.model or plan.agent.profile.model or usage.model or _UNKNOWN_MODEL
+def model_of(plan: Plan, reported: str | None) -> str:
+    """Returns the model's name for a result, given the one that the agent reported at its steps."""
+    return plan.model or plan.agent.profile.model or reported or _UNKNOWN_MODEL
 
 
 def _warnings(plan: Plan, state: RunState, usage: Usage, replayed: int) -> list[str]:
@@ -232,15 +243,31 @@ def _judging_warnings(episodes: list[EpisodeResult], reversals: int) -> list[str
     return warnings
 
 
-def judge_settings(episodes: list[EpisodeResult]) -> dict[str, list[str]]:
-    """Returns the models, modes and prompts behind the judgements that count, if there are any."""
-    judgements = [judgement for episode in episodes for judgement in episode.details.judgements]
-    if not judgements:
+class JudgeUsed(NamedTuple):
+    """The settings behind one judgement."""
+
+    model: str
+    mode: str
+    prompt_version: str
+
+
+def judges_of(*episodes: EpisodeResult) -> set[JudgeUsed]:
+    """Returns the settings behind the judgements that count in these episodes."""
+    return {
+        JudgeUsed(judgement.model, judgement.mode, judgement.prompt_version)
+        for episode in episodes
+        for judgement in episode.details.judgements
+    }
+
+
+def judge_settings(judges: set[JudgeUsed]) -> dict[str, list[str]]:
+    """Returns the judges' models, modes and prompts, or nothing if there was no judge."""
+    if not judges:
         return {}
     return {
-        "judge_model": sorted({judgement.model for judgement in judgements}),
-        "judge_mode": sorted({judgement.mode for judgement in judgements}),
-        "judge_prompt": sorted({judgement.prompt_version for judgement in judgements}),
+        "judge_model": sorted({judge.model for judge in judges}),
+        "judge_mode": sorted({judge.mode for judge in judges}),
+        "judge_prompt": sorted({judge.prompt_version for judge in judges}),
     }
 
 

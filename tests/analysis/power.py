@@ -3,7 +3,8 @@
 from random import Random
 
 from green_service.analysis import regression
-from green_service.records.result import EpisodeResult, Result
+from green_service.analysis.scores import EpisodeScore
+from green_service.records.result import EpisodeResult
 from green_service.records.verdict import Outcome
 
 DESIGNS = [(6, 3), (10, 5), (20, 5), (60, 5), (100, 10)]
@@ -14,15 +15,8 @@ _CORRELATION = 0.3
 
 
 def episode(seed, outcome):
-    return EpisodeResult(
-        task_name="t",
-        seed=seed,
-        repeat=0,
-        max_steps=1,
-        model="m",
-        outcome=outcome,
-        success=outcome is Outcome.PASSED,
-    )
+    fields = {"task_name": "t", "repeat": 0, "max_steps": 1, "model": "m"}
+    return EpisodeScore.of(EpisodeResult(seed=seed, outcome=outcome, **fields))
 
 
 def gate_on(a, b):
@@ -31,8 +25,7 @@ def gate_on(a, b):
         (x, y) for x, y in zip(a, b, strict=False) if Outcome.CANCELED not in (x.outcome, y.outcome)
     ]
     test = regression.on_these_tasks(pairs, "success")
-    runs = (Result.model_construct(episodes=episodes) for episodes in (a, b))
-    return regression.gate(*runs, "success", test)
+    return regression.gate(a, b, "success", test)
 
 
 def alarms(tasks, seeds, drop, trials):

@@ -8,6 +8,7 @@ from green_service.agents.scripted import ScriptedAgent
 from green_service.analysis.compare import compare_runs
 from green_service.analysis.differences import changed_settings
 from green_service.analysis.overrides import override
+from green_service.analysis.scores import EpisodeScore
 from green_service.records.judgement import Judgement
 from green_service.records.result import EpisodeResult
 from green_service.records.verdict import Verdict
@@ -107,7 +108,7 @@ def test_another_judge_is_a_changed_setting(copies):
         episode.details.judgements = [
             Judgement(verdict=Verdict.of(True, ""), model=model, **fields)
         ]
-        return [episode]
+        return [EpisodeScore.of(episode)]
 
     [change] = changed_settings(copies[0].plan, judged("x"), copies[1].plan, judged("y"))
     assert (change.setting, change.a, change.b) == ("judge_model", "x", "y")
