@@ -4,6 +4,7 @@ BIN := $(VENV)/bin
 TASKS ?=
 APPS ?=
 ENGINE ?=
+ROWS ?=
 PYTHON ?= $(shell for python in python3 python3.12 python3.11; do \
 	$$python -c 'import sys; sys.exit(not (3, 11) <= sys.version_info < (3, 13))' 2>/dev/null \
 	&& echo $$python && break; done)
@@ -21,7 +22,7 @@ unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: demo serve install install-dev build lint settings-tables constraints
 .PHONY: test test-sweeps test-old-playwright test-green test-llm test-clients test-apps serve-apps
-.PHONY: soak parity bench bench-memory bench-report bench-scale
+.PHONY: soak parity bench bench-quick bench-memory bench-report bench-scale
 
 demo: install
 	set -f; $(BIN)/webassay run $(TASKS)
@@ -75,8 +76,11 @@ soak: install-dev
 parity: install-dev
 	PARITY_TASKS=all $(BIN)/pytest --capture=no tests/long/parity
 
-bench: install-dev
-	$(BIN)/python -m tests.long.benchmarks.speed
+bench: install-dev install-bm-gitea
+	$(BIN)/python -m tests.long.benchmarks.speed $(ROWS)
+
+bench-quick: install-dev
+	$(BIN)/python -m tests.long.benchmarks.speed --quick $(ROWS)
 
 bench-scale: install-dev
 	$(BIN)/python -m tests.long.benchmarks.scale

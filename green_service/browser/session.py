@@ -23,7 +23,7 @@ from green_service.browser.downloads.reading import DownloadReader
 from green_service.browser.drivers import EvaluatorFailed, TaskStatus, driver_for
 from green_service.browser.engine.cdp import CdpError, Json
 from green_service.browser.engine.chromium import Chromium
-from green_service.browser.engine.contexts import ContextLease, ContextPool
+from green_service.browser.engine.contexts import ContextKind, ContextLease, ContextPool
 from green_service.browser.engine.load import LoadMeter
 from green_service.browser.engine.tab import Tab
 from green_service.browser.engine.tabs import ERROR_PAGE
@@ -82,17 +82,17 @@ class Session:
         self._chat: list[Json] = []
         self._view = View()
         self._closed = False
+        self._is_at_rest = False
+        """Whether the last call ended in the ordinary way, and no other is under way."""
         self._is_reading_file = False
         self._status = TaskStatus()
         self._interrupted: list[asyncio.Future[Any]] = []
         """The work that a dialog has blocked. It goes on once the dialog is answered."""
 
     def open(self) -> StepResult:
-        """Sets the task up in a fresh context, and returns the first observation."""
+        """Sets the task up in a context that holds nothing, and returns the first observation."""
         driver = self._driver
-        self._lease = self._contexts.take(
-            driver.viewport, self._spec.engine, driver.context_options
-        )
+        self._lease = self._contexts.take(self._context_kind(), driver.context_options)
         self._tabs = self._lease.tabs
         self._gateway = self._lease.gateway
         self._gateway.reach = self._spec.task.reach
@@ -119,7 +119,7 @@ class Session:
             self._status = self._read(self._driver.first_progress)
             self._view = self._read(self._capture)
         if not self._spec.drive:  # A CDP client would see the spare page.
-            self._contexts.prepare(driver.viewport, self._spec.engine)
+            self._contexts.prepare(self._lease.kind)
         return self._complete(result)
 
     def step(self, action: Action | None, is_last: bool = False) -> StepResult:
@@ -127,6 +127,7 @@ class Session:
 
         `is_last` says that the step limit allows no action after this one.
         """
+        self._is_at_rest = False
         self._start_metering()
         # If the page has crashed since the last step, the news arrives before this answer does.
         with suppress(DialogOpened, Error, CdpError):
@@ -161,6 +162,7 @@ class Session:
 
         Only the view is filled in. All else that has happened goes on record with the next step.
         """
+        self._is_at_rest = False
         self._start_metering()
         # The next step reports a dialog, or a page that can no longer be read.
         with suppress(DialogOpened, Error, CdpError):
@@ -190,14 +192,25 @@ class Session:
         return self._trace.take()
 
     def close(self) -> None:
-        """Cleans the task up and closes the context, which releases any call stuck in it."""
+        """Cleans the task up and gives up the context. Closing that releases any call stuck in it."""
+        may_be_reused = self._is_at_rest and not self._closed
         self._closed = True
         try:
             self._driver.close()
         except Exception:  # Green would end the worker, and with it the other episodes.
             logger.exception("The clean-up of %s failed", self._spec.task.name)
-        if self._lease:
+        if self._lease and may_be_reused:
+            self._contexts.give_back(self._lease)
+        elif self._lease:
             self._lease.close()
+
+    def _context_kind(self) -> ContextKind:
+        spec = self._spec
+        is_plain = spec.engine == "browsergym" and not (
+            spec.drive or spec.trace or spec.stock_waits
+        )
+        pages = self._driver.bundled_pages if is_plain else None
+        return ContextKind(self._driver.viewport, spec.engine, pages)
 
     def _begin_last_step(self) -> None:
         self._driver.is_last_step = True
@@ -238,6 +251,8 @@ class Session:
         tab = self._read(lambda active: active)
         if action and not answers_dialog:
             self._perform(action, tab, result)
+            if self._lease and self._lease.reusable:
+                self._lease.reusable.note_action(action, has_failed=bool(result.error))
         if self._driver.keeps_stock_waits or self._spec.stock_waits:
             fibers.wait(asyncio.sleep(self._driver.stock_wait_seconds))
         # A wheel event starts its scroll a frame later.
@@ -424,6 +439,7 @@ class Session:
         result.goal = self._goal_text
         result.goal_images = self._driver.goal_images
         result.chat_messages = [ChatMessage.model_validate(said) for said in self._chat]
+        self._is_at_rest = True
         return result
 
 

@@ -34,9 +34,10 @@ def main(descriptor: str, executable: str, scratch_folder: str, headed: str = ""
     threading.Thread(target=_exit_with_parent, args=[scratch], daemon=True).start()
     logging.basicConfig(level=os.environ.get("WEBASSAY_LOG") or "ERROR")
     hide_secrets_in_the_log()
-    gc.set_threshold(
-        200_000
-    )  # A large page is millions of objects, which are freed without the collector.
+    # A large page is millions of objects, which are freed without the collector.
+    gc.set_threshold(200_000)
+    # A thread reads a large page. At the default, each call to a socket would wait 5 ms for it.
+    sys.setswitchinterval(0.0002)
     sys.setrecursionlimit(10_000)  # BrowserGym flattens a page recursively
     try:
         # Imported here, so that green is told of a broken install.

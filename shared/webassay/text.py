@@ -7,14 +7,13 @@ from typing import Any
 
 MAX_NESTING = 32
 
-_SURROGATE = re.compile("[\ud800-\udfff]")
 _BRACKET = re.compile(r"[\[\]{}]")
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
 
 def encodable(text: str) -> str:
     """Joins surrogate pairs and replaces lone ones, which UTF-8 and protobuf both refuse."""
-    if text.isascii() or not _SURROGATE.search(text):
+    if text.isascii():
         return text
     return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
 

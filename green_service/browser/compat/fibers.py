@@ -9,8 +9,10 @@ It serves both Playwright 1.44, which BrowserGym pins, and the current release.
 
 import asyncio
 import sys
+import threading
 import traceback
 from collections.abc import Awaitable, Callable, Collection, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from importlib import import_module
 from importlib.util import find_spec
@@ -38,7 +40,14 @@ _IS_OLD = find_spec("playwright._impl._connection") is not None
 """Whether this is a Playwright from before its Python client was rewritten, as 1.44 is."""
 _channels = import_module(f"playwright._impl.{'_connection' if _IS_OLD else 'channel_owner'}")
 
+_MOST_THREADS = 64
+"""More than a worker's episodes, so that none waits for the thread of one whose page has hung."""
+
 _playwright: Playwright
+_this_thread = threading.local()
+_threads = ThreadPoolExecutor(
+    _MOST_THREADS, initializer=lambda: setattr(_this_thread, "is_helper", True)
+)
 
 
 def start(on_exit: Callable[[], None]) -> Playwright:
@@ -103,8 +112,18 @@ def wait(awaitable: Awaitable[T]) -> T:
     async def waiting() -> T:
         return await awaitable
 
+    if getattr(_this_thread, "is_helper", False):
+        return asyncio.run_coroutine_threadsafe(waiting(), _playwright._loop).result()
     result: T = _playwright._sync(waiting())
     return result
+
+
+def in_thread(work: Callable[[], T]) -> T:
+    """Does a long computation in a thread, so that the other fibers go on, and returns its result.
+
+    The work may call `wait`, and so send DevTools commands. It must not call Playwright or `spawn`.
+    """
+    return wait(_playwright._loop.run_in_executor(_threads, work))
 
 
 def wait_all(futures: "Collection[asyncio.Future[Any]]", seconds: float | None = None) -> None:

@@ -11,6 +11,7 @@ from pydantic import JsonValue
 from starlette.types import ASGIApp
 
 from green_service.browser.engine.cdp import Json
+from green_service.browser.engine.contexts import BundledPages
 from green_service.browser.engine.tab import Tab
 from green_service.browser.vault import Vault
 from green_service.net.addresses import HostPort
@@ -51,6 +52,8 @@ class Driver(ABC):
         self.viewport = ViewportSize(width=1280, height=720)
         self.sites: dict[HostPort, ASGIApp] = {}
         """Apps to serve to this episode alone."""
+        self.bundled_pages: BundledPages | None = None
+        """Names the episode's pages if their waits may be skipped, and their renderer kept warm."""
         self.required_hosts: set[HostPort] = set()
         """If one of these goes down, the environment has failed."""
         self.context_options: dict[str, Any] = {}

@@ -32,6 +32,8 @@ _DISABLED_FEATURES = [
     *("HttpsUpgrades", "HttpsFirstBalancedModeAutoEnable", "Translate"),
     # This aborts some cross-origin redirects while we add a task's headers to its requests.
     "AvoidCorsURLLoaderRestartOnRedirect",
+    # These make a new frame host for each document, which costs a tenth of a short episode.
+    *("RenderDocument", "ProactivelySwapBrowsingInstance"),
     # These call out by themselves.
     *("MediaRouter", "OptimizationHints", "NetworkTimeServiceQuerying"),
     *("AimEnabled", "PreconnectToSearch"),

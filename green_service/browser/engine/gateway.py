@@ -66,6 +66,14 @@ class Gateway:
         for writer in self._writers:
             writer.transport.abort()
 
+    def reset(self) -> None:
+        """Allows no new connection, and forgets those that failed, as at its start."""
+        self.reach = Reach()
+        self.sites = {}
+        self._blocked.clear()
+        self.refused.clear()
+        self.unreachable.clear()
+
     def take_blocked(self) -> dict[str, int]:
         """Returns how many connections were refused since the last call, by `host:port`."""
         blocked, self._blocked = self._blocked, Counter()

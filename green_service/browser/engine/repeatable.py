@@ -13,7 +13,7 @@ def set_clock(context: BrowserContext, start: datetime) -> None:
     Playwright's own clock is not used, since it replaces the timers that our waits follow.
     """
     shift_ms = (start - datetime.now(UTC)) // timedelta(milliseconds=1)
-    context.add_init_script(f"({script('shift_clock')})({shift_ms})")
+    context.add_init_script(f"({script('shift_clock')})(() => {shift_ms})")
 
 
 def seed_random(context: BrowserContext, seed: int) -> None:

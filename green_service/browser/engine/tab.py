@@ -5,7 +5,7 @@ import json
 from collections.abc import Awaitable, Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from time import monotonic
-from typing import Any
+from typing import Any, TypeVar
 
 from playwright.sync_api import Frame, Page
 
@@ -17,6 +17,8 @@ from green_service.browser.scripts import script
 from green_service.records.task import Engine
 from webassay.clock import running_timeout
 
+T = TypeVar("T")
+
 SETTLE_MS = 600
 """BrowserGym's own wait on MiniWoB: its fixed delay and its slow motion."""
 REQUEST_MS = 3000
@@ -24,6 +26,7 @@ REQUEST_MS = 3000
 NAVIGATION_SECONDS = 30
 WORLD_NAME = "webassay"
 _MAX_NAVIGATIONS = 4
+_LARGE_PAGE_NODES = 20_000
 _SHOW_MS = 50
 """The time that a page gets to show what a request has brought."""
 _POPUPS = ("newTab", "newWindow")
@@ -155,6 +158,13 @@ class Tab:
     def count_nodes(self) -> None:
         """Updates `node_count`. The page answers only when no script is running."""
         self.node_count = self.send("Memory.getDOMCounters")["nodes"]
+
+    def process(self, work: Callable[[], T]) -> T:
+        """Returns the result of work whose time grows with the page. See `fibers.in_thread`.
+
+        On a large page it takes seconds, which the worker's other episodes must not wait for.
+        """
+        return fibers.in_thread(work) if self.node_count > _LARGE_PAGE_NODES else work()
 
     def add_headers(self, headers: dict[str, str], origins: list[str]) -> None:
         """Adds the headers to each of the page's requests to these origins.

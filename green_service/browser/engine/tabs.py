@@ -97,6 +97,12 @@ class Tabs:
         for tab in self.attached:
             prepare(tab)
 
+    def reset(self) -> None:
+        """Drops what an episode has set, for a context that has had one page and no dialog."""
+        self._preparations.clear()
+        self.hides_dialogs = False
+        self.unattended = "accept"
+
     def activate(self, page: Page) -> None:
         """Makes the page the active one."""
         self._recent = [*(other for other in self._recent if other is not page), page]

@@ -25,7 +25,8 @@ class NativeEngine(PageEngine):
         self._pages: dict[Tab, LivePage] = {}
 
     def read(self, tab: Tab, channels: Set[Channel], vault: Vault) -> Reading:
-        return read_page(self._page_of(tab), channels, vault)
+        page = self._page_of(tab)
+        return tab.process(lambda: read_page(page, channels, vault))
 
     def executor(self, tabs: Tabs, tab: Tab, driver: Driver, say: Say) -> ActionExecutor:
         return NativeExecutor(tabs, self._page_of(tab), driver, say)

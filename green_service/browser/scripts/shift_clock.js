@@ -1,8 +1,8 @@
-// Runs in the page's own world, before its scripts, and moves its clock by so many milliseconds.
+// Runs in the page's own world, before its scripts, and moves its date by `shiftMs()` milliseconds.
 // The clock still runs: many pages make their ids from it, or wait for it to advance.
 (shiftMs) => {
   const realNow = Date.now;
-  const now = () => realNow() + shiftMs;
+  const now = () => realNow() + shiftMs();
 
   const RealDate = Date;
   RealDate.now = now;

@@ -23,20 +23,27 @@ _BID_AND_SANDBOX = "e => ['bid', 'sandbox'].map(a => e.getAttribute(a))"
 
 def read_page(tab: Tab, channels: Set[Channel], vault: Vault) -> Reading:
     """Writes an id into each of the page's elements, and reads what the channels need."""
-    page = tab.page
     geometry = bool(channels & GEOMETRY_CHANNELS)
-    needs_dom = geometry or "html" in channels
     send = partial(_send, tab)
     tab.frames = {}
+    dom = {}
     try:
-        _mark(tab, page.main_frame, "", geometry)
-        axtree = browsergym.extract_axtree(send)
-        dom = browsergym.extract_dom(send, geometry=geometry) if needs_dom else {}
+        _mark(tab, tab.page.main_frame, "", geometry)
+        axtree = tab.process(lambda: browsergym.extract_axtree(send))
+        if geometry or "html" in channels:
+            dom = tab.process(lambda: browsergym.extract_dom(send, geometry=geometry))
     finally:
         facts = _unmark(tab)
     if not facts["marked"]:
         raise CdpError("The page navigated while it was being read")
+    return tab.process(lambda: _flatten(tab, axtree, dom, facts, channels, vault))
 
+
+def _flatten(
+    tab: Tab, axtree: Json, dom: Json, facts: Json, channels: Set[Channel], vault: Vault
+) -> Reading:
+    """Hides the secrets in what was extracted, and turns it into the agent's texts."""
+    page = tab.page
     shown_secrets = vault.hide_in_tree(axtree)
     if dom:
         vault.hide_in_snapshot(dom)
@@ -50,7 +57,7 @@ def read_page(tab: Tab, channels: Set[Channel], vault: Vault) -> Reading:
     if "html" in channels:
         dom["strings"] = [encodable(string) for string in dom["strings"]]
         view.pruned_html = browsergym.html_text(dom)
-    properties = browsergym.element_properties(dom, page) if geometry else {}
+    properties = browsergym.element_properties(dom, page) if channels & GEOMETRY_CHANNELS else {}
 
     def screenshot() -> bytes | None:
         vault.mask(tab, shown_secrets)

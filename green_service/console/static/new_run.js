@@ -109,8 +109,11 @@ newRun.addEventListener("keydown", (event) => {
 
 // Each upload adds to the one before, so they take turns.
 let uploads = Promise.resolve();
+function uploadInTurn(field) {
+  uploads = uploads.then(() => upload(field)).catch(reportError);
+}
 newRun.addEventListener("input", ({ target }) => {
-  if (target.type === "file") uploads = uploads.then(() => upload(target)).catch(reportError);
+  if (target.type === "file") uploadInTurn(target);
   if (target.id === "search") searchSoon();
   if (target.id === "address" || target.id === "agent_token") showCheck("", "");
   formChanged();
@@ -123,6 +126,7 @@ async function startForm() {
   if (document.querySelector(".mistake")) saveForm();
   else if (history.state?.texts) await restoreForm(history.state.texts);
   // The fields may have been filled in before this script had loaded.
+  all("[type=file]", newRun).forEach(uploadInTurn);
   previewCommand();
   searchTasks();
 }

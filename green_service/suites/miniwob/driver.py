@@ -5,10 +5,12 @@ from pathlib import Path
 
 from browsergym.miniwob import ALL_MINIWOB_TASKS
 
+from green_service.browser.compat.direct_page import DirectPage
 from green_service.browser.drivers import Driver, TaskStatus
 from green_service.browser.engine.cdp import Json
+from green_service.browser.engine.contexts import BundledPages
 from green_service.browser.engine.tab import Tab
-from green_service.net.addresses import host_port
+from green_service.net.addresses import host_port, origin
 from green_service.records.worker_messages import EpisodeSpec
 from green_service.suites.miniwob import BUNDLED_URL
 from green_service.tasks.file_site import FileSite
@@ -46,11 +48,13 @@ class MiniwobDriver(Driver):
         )
         self.viewport = self._task.viewport
         if setup["base_url"] == BUNDLED_URL:
-            self.sites[host_port(BUNDLED_URL)] = FileSite(Path(str(setup["pages"] or _PAGES)))
+            folder = str(setup["pages"] or _PAGES)
+            self.sites[host_port(BUNDLED_URL)] = FileSite(Path(folder))
+            self.bundled_pages = BundledPages(origin(BUNDLED_URL), folder)
 
     def set_up(self, tab: Tab) -> list[Json]:
         self._tab = tab
-        goal, _ = self._task.setup(tab.page)
+        goal, _ = self._task.setup(DirectPage(tab))
         tab.evaluate(_SEAL)
         return [{"type": "text", "text": goal}]
 
@@ -66,6 +70,6 @@ class MiniwobDriver(Driver):
             # BrowserGym fails any change of address, even the `#` that search-engine's right
             # answer adds. The page is known by now to be the seeded one.
             self._task.url = page.url
-        reward, done, _, info = self._task.validate(page, chat)
+        reward, done, _, info = self._task.validate(self._task.page, chat)
         probes = {"raw_reward": info.get("RAW_REWARD_GLOBAL", 0)}
         return TaskStatus(reward, done, info.get("error", ""), probes)

@@ -5,13 +5,15 @@ import os
 from collections.abc import AsyncIterator, Callable, Mapping, Sequence
 from contextlib import ExitStack, asynccontextmanager, suppress
 from dataclasses import dataclass, field
+from typing import Any
 from urllib.parse import urlsplit
 
 from a2a.server.agent_execution import AgentExecutor
+from a2a.server.context import ServerCallContext
 from a2a.server.request_handlers import DefaultRequestHandler
 from a2a.server.routes import create_jsonrpc_routes, create_rest_routes
 from a2a.server.tasks import TaskStore
-from a2a.types import AgentCard
+from a2a.types import AgentCard, SendMessageRequest
 from starlette.applications import Starlette
 from starlette.requests import Request
 from starlette.responses import JSONResponse
@@ -29,6 +31,7 @@ from webassay.serving.plain_routes import plain_routes
 from webassay.serving.tasks import NewTasksOnly
 from webassay.serving.tunnel import quick_tunnel
 from webassay.sockets import allow_many_connections, listen, url_of
+from webassay.wire import part_text
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -55,6 +58,19 @@ class Service:
     """WebSocket routes, which the token does not guard."""
     keyed_apps: Mapping[str, ASGIApp] = field(default_factory=dict)
     """Apps by the start of their paths. The rest of a path is a secret, so no token is asked for."""
+
+
+class _Handler(DefaultRequestHandler):
+    """Turns a message's data parts into JSON text, which our executors read in the same way.
+
+    The SDK would look for required fields in each value of the data, for a quarter of a step's time.
+    """
+
+    async def on_message_send(self, params: SendMessageRequest, context: ServerCallContext) -> Any:
+        for part in params.message.parts:
+            if part.HasField("data"):
+                part.text = part_text(part)
+        return await super().on_message_send(params, context)
 
 
 def serve(service: Service, settings: ServerSettings) -> None:
@@ -91,7 +107,7 @@ def serve(service: Service, settings: ServerSettings) -> None:
 def _app(service: Service, token: str | None, card_url: str | None, own_url: str) -> ASGIApp:
     if token:
         require_bearer_token(service.card)
-    handler = DefaultRequestHandler(
+    handler = _Handler(
         service.executor,
         service.tasks,
         card_at(service.card, card_url or own_url),

@@ -18,7 +18,7 @@ def copied(real, into, total):
     played = real.plan.episodes
     for planned in big.plan.episodes:
         source = real.episode_path(played[planned.index % len(played)])
-        shutil.copytree(source, big.episode_path(planned))
+        shutil.copytree(source, big.episode_path(planned), copy_function=shutil.copyfile)
     return big.path
 
 

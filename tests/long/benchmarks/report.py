@@ -54,11 +54,18 @@ def multiplied(real, into, total):
     return big
 
 
-def measured(*args):
-    began = time.monotonic()
-    process = subprocess.Popen([COMMAND, *map(str, args)], env=environment())
+def usage_of(*args):
+    """The resources that a command used."""
+    command = [COMMAND, *map(str, args)]
+    process = subprocess.Popen(command, env=environment(), stdout=subprocess.DEVNULL)
     _, status, usage = os.wait4(process.pid, 0)
     assert status == 0
+    return usage
+
+
+def measured(*args):
+    began = time.monotonic()
+    usage = usage_of(*args)
     return f"{time.monotonic() - began:.1f} s, {usage.ru_maxrss / 1024:.0f} MB at the peak"
 
 

@@ -6,6 +6,7 @@ client, the store and the agents, each in a process of its own, are real.
 
 import asyncio
 import gc
+import json
 import os
 import pickle
 import resource
@@ -18,6 +19,7 @@ from pathlib import Path
 
 from green_service.agents.transport import AgentAccess
 from green_service.workers.pool import Pool
+from green_service.workers.turns import Turns
 from tests.support.episodes import playing, scored, task_from
 from tests.support.processes import ROOT, environment, serving
 
@@ -30,6 +32,7 @@ class StandIn:
     def __init__(self, result):
         self._pickled, self._numbers = pickle.dumps(result), count()
         self.open = self.most = 0
+        self.turns = Turns()
 
     @asynccontextmanager
     async def environment(self, spec, timeout):
@@ -41,7 +44,7 @@ class StandIn:
     async def reset(self):
         return await self.step(None)
 
-    async def step(self, action):
+    async def step(self, action, is_last=False):
         await asyncio.sleep(0)
         result, mark = pickle.loads(self._pickled), str(next(self._numbers))
         result.view.axtree_txt += mark
@@ -62,10 +65,11 @@ async def measure(white, task, result, in_flight):
     agents_cpu = sum(white.family()[0].cpu_times()[:2])
     steps = sum(episode.steps for episode in result.episodes)
     assert (result.score, steps, pool.most) == (2 * in_flight, 2 * in_flight * STEPS, in_flight)
-    print(f"{result.agent}: {steps} steps, {in_flight} in flight, {steps / seconds:.0f} a second")
-    print(
-        f"  CPU a step: green {1000 * cpu / steps:.1f} ms, agent {1000 * agents_cpu / steps:.1f} ms"
-    )
+    return {
+        f"{result.agent}, steps a second": steps / seconds,
+        f"{result.agent}, green's ms of CPU a step": 1000 * cpu / steps,
+        f"{result.agent}, its own ms of CPU a step": 1000 * agents_cpu / steps,
+    }
 
 
 async def main(in_flight=256):
@@ -76,17 +80,16 @@ async def main(in_flight=256):
     with closing(Pool(environment())) as pool:
         async with playing(pool, task, channels=("axtree", "html", "screenshot")) as hand:
             view = hand.result.view
-    sizes = [len(part) // 1000 for part in (view.axtree_txt, view.pruned_html, view.screenshot)]
-    print("Each step: {} kB of tree, {} kB of HTML, {} kB of screenshot".format(*sizes))
+    parts = {"tree": view.axtree_txt, "HTML": view.pruned_html, "screenshot": view.screenshot}
+    figures = {f"kB of {name} a step": len(part) / 1000 for name, part in parts.items()}
     with serving(
         "-m", "tests.long.benchmarks.quick_agent", command=[sys.executable], cwd=ROOT
     ) as quick:
-        await measure(quick, task, hand.result, in_flight)
+        figures |= await measure(quick, task, hand.result, in_flight)
     with serving("white", "--agent", "noop") as white:
-        await measure(white, task, hand.result, in_flight)
-    print(
-        f"Green's peak memory: {resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024:.0f} MB"
-    )
+        figures |= await measure(white, task, hand.result, in_flight)
+    figures["green's most MB"] = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
+    print(json.dumps(figures, indent=1))
 
 
 if __name__ == "__main__":

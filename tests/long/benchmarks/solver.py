@@ -12,12 +12,24 @@ TASKS = [
     f"miniwob.{name}"
     for name in ("click-test", "login-user", "click-collapsible", "use-autocomplete", "choose-date")
 ]
+TOURS = {
+    "shop": [("Orders", "/orders"), ("Sundry", "/"), ("Cart", "/cart"), ("Sundry", "/")] * 2,
+    "gitea": [("Issues", "/issues"), ("Pull", "/pulls"), ("Explore", "/explore/repos")] * 2,
+}
+"""How each link's name begins, and where it leads."""
 
 
-def solve(goal, tree):
+def tour_goal(site):
+    return "Visit: " + ", ".join(link for link, _ in TOURS[site])
+
+
+def solve(goal, tree, step=0):
     def find(row):
         return next(iter(re.findall(rf"\[(\w+)\] {row}", tree)), None)
 
+    if goal.startswith("Visit: "):
+        link = goal.removeprefix("Visit: ").split(", ")[step]
+        return f"click('{find(f'link .{link}')}')"
     quoted, empty_box = re.findall('"(.*?)"', goal), find(r"textbox '[^']*'(?! value)")
     if "password" in goal and empty_box:
         return f"fill('{empty_box}', '{quoted[bool(find('textbox .* value'))]}')"
@@ -41,7 +53,7 @@ def solve(goal, tree):
 class Solver:
     async def act(self, observation):
         await asyncio.sleep(float(sys.argv[1]))
-        return solve(observation.goal, observation.axtree_txt)
+        return solve(observation.goal, observation.axtree_txt, observation.step)
 
 
 if __name__ == "__main__":

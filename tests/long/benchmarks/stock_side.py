@@ -26,8 +26,8 @@ def play(job):
     return reward, actions
 
 
-def step_seconds(url, with_html, steps):
-    """With its fixed waits turned off."""
+def seconds_a_step(url, goal, with_html, steps):
+    """The addresses that it saw, and the time for a step, with its fixed waits turned off."""
     from browsergym.core.task import OpenEndedTask
 
     from tests.support import stock
@@ -36,11 +36,13 @@ def step_seconds(url, with_html, steps):
         OpenEndedTask, {"start_url": url}, slow_mo=0, pre_observation_delay=0
     ) as env:
         (observation, _), began = env.reset(seed=0), time.perf_counter()
-        for _ in range(steps):
+        seen = []
+        for step in range(steps):
             if with_html:
                 stock.html(observation)
-            observation, *_ = env.step(solve("Go on.", stock.tree(observation)))
-        return (time.perf_counter() - began) / steps
+            observation, *_ = env.step(solve(goal, stock.tree(observation), step))
+            seen.append(observation["url"])
+        return seen, (time.perf_counter() - began) / steps
 
 
 if __name__ == "__main__":

@@ -13,6 +13,7 @@ from tests.support.model_server import Failure, model_server
 from tests.support.processes import ROOT, result_of, webassay
 
 RECIPE = ROOT / "deploy/agents/browser_use_agent.py"
+BROWSER_USE = "browser-use==0.13.14"
 NO_OUTSIDE_CALLS = {
     "ANONYMIZED_TELEMETRY": "false",
     "BROWSER_USE_CLOUD_SYNC": "false",
@@ -30,7 +31,7 @@ asyncio.run(agent.run())
 
 @pytest.fixture(scope="module")
 def python():
-    return kept_environment("browser-use", "browser-use==0.13.14")
+    return kept_environment("browser-use", BROWSER_USE)
 
 
 def settings_for(model, home):
