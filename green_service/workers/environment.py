@@ -15,6 +15,7 @@ from webassay.errors import StopRun
 _FRAME_SECONDS = 4
 _CLOSE_SECONDS = 10
 _TRACE_SECONDS = 30
+_LARGE_TREE_CHARACTERS = 500_000
 _episode_ids = count()
 
 
@@ -32,6 +33,7 @@ class Environment:
         self._deadline = Deadline(worker, self._id, timeout, spec.task.extra_timeout)
         self.was_driven = False
         """Whether a CDP client has connected."""
+        self.has_large_page = False
 
     async def reset(self) -> StepResult:
         """Sets the task up, and returns the first observation."""
@@ -42,6 +44,7 @@ class Environment:
             result = _faulted(str(problem))
         if result.stop_reason is StopReason.ENVIRONMENT_FAULT:
             result.stop_detail = f"The task could not be set up: {result.stop_detail}"
+        self._note_size(result)
         return result
 
     async def step(self, action: Action | None, *, is_last: bool = False) -> StepResult:
@@ -94,12 +97,16 @@ class Environment:
             result = _faulted(str(fault))
         if result.stops_run:
             raise StopRun(result.stop_detail)
+        self._note_size(result)
         result.driven = self.was_driven
         # A CDP client can bring its own browser down, and that must earn it no second try.
         has_crashed = not (self._worker.alive or self._worker.lost)
         if self.was_driven and has_crashed and result.stop_reason is StopReason.ENVIRONMENT_FAULT:
             result.stop_reason = StopReason.PAGE_CRASHED
         return result
+
+    def _note_size(self, result: StepResult) -> None:
+        self.has_large_page = len(result.view.axtree_txt) > _LARGE_TREE_CHARACTERS
 
     async def frame(self) -> bytes:
         """Returns a live JPEG of the page for a watcher, or no bytes if there is none."""

@@ -3,7 +3,7 @@
 import asyncio
 from collections.abc import AsyncIterator, Mapping
 from contextlib import asynccontextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Self
 
 from green_service.records.worker_messages import EnvironmentFault, EpisodeSpec
@@ -40,6 +40,11 @@ class _PooledWorker:
     kind: str | None = None
     """The `Task.worker` of its episodes, if they need workers of their own."""
     idle_timer: asyncio.TimerHandle | None = None
+    environments: set[Environment] = field(default_factory=set)
+
+    @property
+    def has_large_page(self) -> bool:
+        return any(environment.has_large_page for environment in self.environments)
 
     @property
     def retiring(self) -> bool:
@@ -133,9 +138,11 @@ class Pool:
         async with self.turns.playing(spec.task):
             pooled = await self._assign(spec)
             environment = Environment(pooled.worker, spec, timeout)
+            pooled.environments.add(environment)
             try:
                 yield environment
             finally:
+                pooled.environments.remove(environment)
                 try:
                     await environment.close()
                 finally:
@@ -189,6 +196,9 @@ class Pool:
                     return pooled
             return self._start()
         shared = [pooled for pooled in usable if not pooled.kind]
+        # A large page holds up its whole browser. If most pages are large, there is no avoiding them.
+        if sum(pooled.has_large_page for pooled in shared) <= self._backend.cores:
+            shared = [pooled for pooled in shared if not pooled.has_large_page]
         is_long_run = sum(pooled.wear for pooled in self._workers) >= _EPISODES_WORTH_A_WORKER
         should_spread = is_long_run and len(shared) < self._backend.cores
         room = _EPISODES_BEFORE_SPREADING if should_spread else _MOST_EPISODES_AT_ONCE

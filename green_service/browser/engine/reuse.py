@@ -62,7 +62,9 @@ class ReusablePage:
         tab.send("Network.clearBrowserCookies")
         tab.send("Network.clearBrowserCache")
         tab.send("Page.resetNavigationHistory")
-        tab.page.mouse.move(0, 0)  # Playwright presses a button wherever it last moved to.
+        # In a new page, Playwright takes the mouse to be in the corner, and Chromium has not seen it.
+        tab.page.mouse.move(0, 0)
+        tab.send("Input.dispatchMouseEvent", {"type": "mouseMoved", "x": -1, "y": -1})
         tab.pointer = (0.0, 0.0)
         self._documents_before = tab.document_count
         self._episodes += 1

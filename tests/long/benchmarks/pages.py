@@ -7,10 +7,9 @@ from tests.long.benchmarks import peers, stock_side
 from tests.long.benchmarks.rig import SETTINGS, module_serving, warm_green, warm_stock
 from tests.long.benchmarks.solver import TOURS, tour_goal
 from tests.support.http import site
-from tests.support.processes import eventually
 
 SIZES = (500, 5000, 50_000)
-LIGHT_STEPS = 60
+LIGHT_STEPS = 100
 
 
 def table_page(elements):
@@ -48,31 +47,42 @@ def large_pages(runs):
 
 
 def beside_a_large_page(runs):
-    """Seconds for a light episode's step, alone and in one worker with a page of 50,000 elements"""
+    """Seconds for a light episode's 95th-percentile step, beside a page of 50,000 elements"""
     sizes = (50, 50_000)
     with table_site(sizes) as server:
-
-        def light_steps(green):
-            result = green.assess(tasks="table50", max_steps=LIGHT_STEPS)
-            return [step["environment_seconds"] for step in green.steps(result)[1:]]
-
         for _ in range(runs):
-            # A new green, since one that has played many episodes would start a second worker.
-            with warm_green(table_tasks(server, sizes)) as green, ThreadPoolExecutor() as threads:
-                alone = light_steps(green)
-                heavy = threads.submit(green.assess, tasks="table50000", max_steps=1000)
-                records = "results/*/episodes/*-table50000-*/*/steps.jsonl"
-                eventually(lambda: list(green.server.folder.glob(records)))  # noqa: B023
-                beside = light_steps(green)
-                assert not heavy.done() and len(green.server.members("workers.host")) == 1
-                green.server.process.terminate()
-            slow_alone, slow_beside = (statistics.quantiles(s, n=20)[-1] for s in (alone, beside))
+            # A new green each time, since one that has played many episodes has several workers.
+            with warm_green(table_tasks(server, sizes)) as green:
+                alone, sharing, later = light_steps_around_a_large_page(green)
+            usual, shared, apart = (
+                statistics.quantiles(steps, n=20)[-1] for steps in (alone, sharing, later)
+            )
             yield {
-                "95th percentile, alone": slow_alone,
-                "95th percentile, beside it": slow_beside,
-                "ratio": slow_beside / slow_alone,
-                "slowest, beside it": max(beside),
+                "alone": usual,
+                "begun after it": apart,
+                "begun after it, ratio": apart / usual,
+                "begun with it, in the same worker": shared,
+                "begun with it, ratio": shared / usual,
+                "begun with it, the slowest step": max(sharing),
             }
+
+
+def light_steps_around_a_large_page(green):
+    """The steps' seconds of three light episodes: before a large one, with it, and after its start."""
+
+    def light_steps():
+        result = green.assess(tasks="table50", max_steps=LIGHT_STEPS)
+        return [step["environment_seconds"] for step in green.steps(result)[1:]]
+
+    alone = light_steps()
+    with ThreadPoolExecutor() as threads:
+        heavy = threads.submit(green.assess, tasks="table50000", max_steps=1000)
+        sharing = light_steps()
+        assert len(green.server.members("workers.host")) == 1
+        later = light_steps()
+        assert not heavy.done()
+        green.server.process.terminate()
+    return alone, sharing, later
 
 
 def real_pages(runs):

@@ -1,0 +1,34 @@
+"""A large page is read in a thread, and new episodes are kept away from its worker."""
+
+import psutil
+import pytest
+
+from tests.support.episodes import page_task, playing
+
+ROWS = 8000
+LARGE = f"""<button onclick="document.title = 'Pressed'">Press</button><script>
+for (let n = 0; n < {ROWS}; n++) document.write(`<p><b>Row ${{n}}</b> of a table with very many long rows</p>`);
+</script>"""
+
+
+def worker_count():
+    return sum("workers.host" in " ".join(child.cmdline()) for child in psutil.Process().children())
+
+
+@pytest.mark.parametrize("engine", ["native", "browsergym"])
+async def test_a_large_page_is_read_whole_and_gets_no_new_neighbour(new_pool, engine):
+    others = worker_count()
+    small = page_task("<p>Small</p>")
+    async with playing(new_pool, small), playing(new_pool, small):
+        assert worker_count() == others + 1
+
+    channels = ("axtree", "html")
+    async with playing(new_pool, page_task(LARGE), channels=channels, engine=engine) as large:
+        async with playing(new_pool, small) as neighbour:
+            assert "Small" in neighbour.tree
+            assert worker_count() == others + 2
+        await large.click("button 'Press'")
+
+    assert large.title == "Pressed"
+    assert f"Row {ROWS - 1}" in large.tree
+    assert f"Row {ROWS - 1}" in large.result.view.pruned_html
