@@ -83,7 +83,7 @@ class Session:
         self._view = View()
         self._closed = False
         self._is_at_rest = False
-        """Whether the last call ended in the ordinary way, and no other is under way."""
+        """Whether the last call was a set-up or a step, and has ended in the ordinary way."""
         self._is_reading_file = False
         self._status = TaskStatus()
         self._interrupted: list[asyncio.Future[Any]] = []

@@ -208,16 +208,30 @@ async def test_skipping_ahead_leaves_the_page_as_waiting_would(pool, tmp_path):
         assert "Drawn" in hand.tree
 
 
-async def test_the_pages_clock_runs_ahead_of_the_real_one_by_what_was_skipped(pool, tmp_path):
-    # An event's time stamp comes from the real clock.
-    script = """go.onclick = () => setTimeout(() => {
-      document.title = performance.now() - new Event("now").timeStamp;
-    }, 550);"""
-    task = miniwob_task(tmp_path, '<button id="go">Go</button>', script)
-    async with playing(pool, task) as hand:
-        skipped = []
-        for _ in range(5):  # On a busy machine, a timer may come due before it can be skipped to.
-            await hand.click("button 'Go'")
-            skipped.append(float(hand.title))
+# An event's time stamp comes from the real clock.
+SKIPPED = """go.onclick = () => setTimeout(() => {
+  document.title = performance.now() - new Event("now").timeStamp;
+}, 550);"""
 
-    assert skipped[-1] > 100
+
+@pytest.mark.parametrize(
+    ("more", "is_skipped"),
+    [("", True), ("(function draw() { requestAnimationFrame(draw); })();", False)],
+)
+async def test_a_timer_is_skipped_to_unless_frames_are_being_drawn(
+    pool, tmp_path, more, is_skipped
+):
+    task = miniwob_task(tmp_path, '<button id="go">Go</button>', SKIPPED + more)
+    async with playing(pool, task) as hand:
+        for _ in range(3):  # On a busy machine, a timer may come due before it can be skipped to.
+            await hand.click("button 'Go'")
+
+    assert (float(hand.title) > 100) == is_skipped
+
+
+async def test_a_reward_that_is_not_a_number_is_a_failure(pool, tmp_path):
+    script = "go.onclick = () => core.endEpisode(0 / 0);"
+    async with playing(pool, miniwob_task(tmp_path, '<button id="go">Go</button>', script)) as hand:
+        result = await hand.click("button 'Go'")
+
+    assert (result.stop_reason, result.reward) == ("task_done", 0)

@@ -9,9 +9,11 @@ from typing import Any
 from green_service.browser.engine.tab import Tab
 
 # Like Playwright, this evaluates the text in the global scope, and calls it if it is a function.
+# JSON has no NaN, which is bisect-angle's reward for a click on the vertex. As 0, it fails alike.
 _EVALUATE = """(text) => {
   const value = (0, eval)(text);
-  return typeof value === "function" ? value() : value;
+  const result = typeof value === "function" ? value() : value;
+  return Array.isArray(result) ? result.map((item) => (Number.isNaN(item) ? 0 : item)) : result;
 }"""
 
 

@@ -109,7 +109,7 @@ class ContextPool:
         tabs = Tabs(context, self._chromium.cdp, kind.engine)
         tabs.active.ping()  # This opens the blank page, and waits until it runs.
         reusable = None
-        if kind.bundled_pages:
+        if kind.bundled_pages and not any(options.values()):
             reusable = ReusablePage(context, tabs.active, kind.bundled_pages.origin)
         return ContextLease(kind, context, gateway, tabs, reusable)
 

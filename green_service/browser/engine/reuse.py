@@ -66,6 +66,7 @@ class ReusablePage:
         tab.page.mouse.move(0, 0)
         tab.send("Input.dispatchMouseEvent", {"type": "mouseMoved", "x": -1, "y": -1})
         tab.pointer = (0.0, 0.0)
+        tab.screencast.stop()
         self._documents_before = tab.document_count
         self._episodes += 1
 

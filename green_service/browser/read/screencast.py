@@ -32,7 +32,7 @@ class Screencast:
         else:
             self._arrived.clear()
             fibers.spawn(self._send, "Page.startScreencast", _FORMAT)
-        self._stop_timer = asyncio.get_running_loop().call_later(_IDLE_SECONDS, self._stop)
+        self._stop_timer = asyncio.get_running_loop().call_later(_IDLE_SECONDS, self.stop)
         fibers.wait_for_event(self._arrived, _FIRST_FRAME_SECONDS)
         return base64.b64decode(self._latest)
 
@@ -42,7 +42,11 @@ class Screencast:
         self._arrived.set()
         fibers.spawn(self._send, "Page.screencastFrameAck", {"sessionId": event["sessionId"]})
 
-    def _stop(self) -> None:
+    def stop(self) -> None:
+        """Ends the screencast, if it is running, and drops its last picture."""
+        if self._stop_timer is None:
+            return
+        self._stop_timer.cancel()
         self._stop_timer = None
         self._latest = ""
         fibers.spawn(self._send, "Page.stopScreencast", {})

@@ -11,7 +11,6 @@
   const frames = new Set(); // ids of the animation frames that are still to run
   const requests = new Set(); // each is { started }
   let lastMovement = -Infinity;
-  const SKIP_PER_FRAME_MS = 100;
 
   // A proxy keeps the function's name, length and "[native code]", which some libraries test.
   const wrap = (owner, name, apply) => (owner[name] = new Proxy(owner[name], { apply }));
@@ -99,16 +98,16 @@
       // A timer that is due counts even past the deadline: a busy machine only made it late.
       const nextTimer = Math.min(...timers.values());
       const due = nextTimer <= deadline;
-      const animated = now() < deadline && (frames.size > 0 || document.getAnimations().some(animating));
-      // The page's clock has no say in how long these two take.
-      const busy = now() < deadline && (
+      const moving = now() < deadline && (
+        frames.size > 0 ||
         now() - lastMovement < 50 ||
+        document.getAnimations().some(animating) ||
         [...document.images].some((image) => !image.complete && image.loading !== "lazy")
       );
-      quiet = loading || due || animated || busy ? 0 : quiet + 1;
-      if (quiet === 0 && skipTo && !loading && !busy) {
-        await skipTo(Math.min(nextTimer, deadline, animated ? now() + SKIP_PER_FRAME_MS : Infinity));
-        if (animated) await painted();
+      quiet = loading || due || moving ? 0 : quiet + 1;
+      // What moves frame by frame is not skipped. With fewer frames, chase-circle scores otherwise.
+      if (skipTo && due && !loading && !moving) {
+        await skipTo(nextTimer);
       } else if (quiet < 2) {
         await pause(quiet ? 0 : 8);
       }

@@ -1,6 +1,6 @@
 // Runs before a page's own scripts, and gives the page a clock that can be put forward.
-// The date, the timers and the animations all follow it, so a page that is skipped ahead by 400 ms
-// is in the state that a wait of 400 ms would have left it in. activity.js decides when to skip.
+// The date and the timers follow it, so a page that has nothing else under way is left just as a
+// wait would have left it. activity.js decides when to skip.
 (() => {
   const key = Symbol.for("webassay.skipTo");
   if (window[key]) return;
@@ -27,7 +27,9 @@
     const timer = { due: now() + Math.max(delay | 0, 0) };
     timer.fire = () => {
       if (repeats) {
-        timer.due = now() + Math.max(delay | 0, SHORTEST_PERIOD);
+        // Like the browser's own, an interval keeps its beat, and leaves out the beats that it missed.
+        const period = Math.max(delay | 0, SHORTEST_PERIOD);
+        timer.due += period * (1 + Math.floor(Math.max(now() - timer.due, 0) / period));
         arm(timer);
       } else {
         timers.delete(id);
@@ -55,11 +57,7 @@
   // Puts the clock forward to a time of `performance.now`, and resolves once what is due has run.
   async function skipTo(time) {
     await leaveTimers();
-    const ms = Math.max(time - now(), 0);
-    skippedMs += ms;
-    for (const animation of document.getAnimations()) {
-      if (animation.playState === "running") animation.currentTime += ms * animation.playbackRate;
-    }
+    skippedMs += Math.max(time - now(), 0);
     [...timers.values()].sort((a, b) => a.due - b.due).forEach(arm);
     await new Promise((resolve) => startReal(resolve));
   }

@@ -26,8 +26,9 @@ def verdicts(result):
 def in_flight(runs):
     """100 episodes in flight, with an agent that takes 5 s and the verdicts of 4 in flight"""
     seeds = IN_FLIGHT // len(TASKS)
-    with warm_green() as green, module_serving("solver", 5) as slow:
+    with warm_green() as green, module_serving("solver", 5, IN_FLIGHT) as slow:
         calm = green.assess(seeds=seeds, concurrency=4)
+        assert calm["score"] == IN_FLIGHT
         for _ in range(runs):
             with memory_samples(green.server, slow) as samples:
                 crowded = green.assess(slow, seeds=seeds, concurrency=IN_FLIGHT)

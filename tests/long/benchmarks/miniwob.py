@@ -11,7 +11,9 @@ STOCK_PROCESSES = (2, 4, 6)
 
 
 def stock_episodes(pool, seeds, with_html):
-    jobs = [(task, seed, with_html) for task in TASKS for seed in seeds]
+    jobs = [
+        (task, seed, with_html) for seed in seeds for task in reversed(TASKS)
+    ]  # The longest first.
     return timed(lambda: list(pool.map(stock_side.play, jobs)))
 
 
@@ -25,7 +27,7 @@ def one_at_a_time(runs):
                 result, ours = timed(green.assess, seeds=[seed], concurrency=1, **config)
                 assert result["score"] == sum(reward for reward, _ in stock) == len(TASKS)
                 played = [episode["details"]["action_history"] for episode in result["episodes"]]
-                assert played == [actions for _, actions in stock]
+                assert played == [actions for _, actions in reversed(stock)]
                 figures[f"{label}, stock"] = theirs / len(TASKS)
                 figures[f"{label}, webassay"] = ours / len(TASKS)
                 figures[f"{label}, ratio"] = theirs / ours
@@ -33,26 +35,23 @@ def one_at_a_time(runs):
 
 
 def stock_rate(processes, seeds):
-    # Under load stock's actions can time out. An episode that it fails counts all the same.
+    """Its episodes a second, and how many it solved. Under load its actions can time out."""
     with warm_stock(processes) as pool:
         played, seconds = stock_episodes(pool, seeds, with_html=False)
-    return len(played) / seconds
+    return len(played) / seconds, sum(reward for reward, _ in played)
 
 
 def throughput(runs):
-    """Episodes a second: stock at its best, and webassay at 8 in flight"""
-    seeds = [1, 2, 3, 4]
-    rates = {processes: stock_rate(processes, seeds) for processes in STOCK_PROCESSES}
-    best = max(rates, key=rates.get)
+    """Episodes a second over 40 episodes: stock at its best, and webassay at 8 in flight"""
+    seeds = list(range(1, 9))
+    best = max(STOCK_PROCESSES, key=lambda processes: stock_rate(processes, seeds[:3]))
     with warm_green() as green:
-        green.assess(seeds=seeds, concurrency=8)  # This starts a worker for each core.
-        for run in range(runs):
-            stock = stock_rate(best, seeds) if run else rates[best]
-            figures = {f"stock, in {best} processes": stock}
+        green.assess(seeds=seeds[:4], concurrency=8)  # This starts a worker for each core.
+        for _ in range(runs):
+            stock, solved = stock_rate(best, seeds)
+            figures = {f"stock, in {best} processes": stock, "episodes that stock solved": solved}
             for label, config in SETTINGS.items():
-                result, seconds = timed(
-                    green.assess, seeds=seeds, repeats=3, concurrency=8, **config
-                )
+                result, seconds = timed(green.assess, seeds=seeds, concurrency=8, **config)
                 assert result["score"] == result["max_score"]
                 figures[f"{label}, webassay"] = result["score"] / seconds
                 figures[f"{label}, ratio"] = result["score"] / seconds / stock

@@ -9,7 +9,7 @@ from tests.long.benchmarks.solver import TOURS, tour_goal
 from tests.support.http import site
 
 SIZES = (500, 5000, 50_000)
-LIGHT_STEPS = 100
+LIGHT_STEPS = 60
 
 
 def table_page(elements):
@@ -70,14 +70,14 @@ def beside_a_large_page(runs):
 def light_steps_around_a_large_page(green):
     """The steps' seconds of three light episodes: before a large one, with it, and after its start."""
 
-    def light_steps():
-        result = green.assess(tasks="table50", max_steps=LIGHT_STEPS)
+    def light_steps(count=LIGHT_STEPS):
+        result = green.assess(tasks="table50", max_steps=count)
         return [step["environment_seconds"] for step in green.steps(result)[1:]]
 
     alone = light_steps()
     with ThreadPoolExecutor() as threads:
         heavy = threads.submit(green.assess, tasks="table50000", max_steps=1000)
-        sharing = light_steps()
+        sharing = light_steps(2 * LIGHT_STEPS)  # That lasts for several of the large page's steps.
         assert len(green.server.members("workers.host")) == 1
         later = light_steps()
         assert not heavy.done()

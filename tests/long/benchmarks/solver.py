@@ -1,6 +1,7 @@
 """The scripted actions of the speed benchmark, as one function for both engines.
 
-Run as a module, it is an A2A agent: `python -m tests.long.benchmarks.solver SECONDS_TO_THINK`.
+Run as a module, it is an A2A agent: `python -m tests.long.benchmarks.solver SECONDS_TO_THINK [CROWD]`.
+With a crowd, it answers no first step until so many episodes are open at once.
 """
 
 import asyncio
@@ -51,12 +52,22 @@ def solve(goal, tree, step=0):
 
 
 class Solver:
+    def __init__(self, seconds_to_think, crowd):
+        self.seconds_to_think, self.crowd = seconds_to_think, crowd
+
     async def act(self, observation):
-        await asyncio.sleep(float(sys.argv[1]))
+        if observation.step == 0:
+            await self.crowd.wait()
+        await asyncio.sleep(self.seconds_to_think)
         return solve(observation.goal, observation.axtree_txt, observation.step)
 
 
-if __name__ == "__main__":
+def main(seconds_to_think, crowd_size=1):
     from webassay import serve_agent
 
-    serve_agent(Solver, port=0)
+    crowd = asyncio.Barrier(crowd_size)
+    serve_agent(lambda: Solver(seconds_to_think, crowd), port=0)
+
+
+if __name__ == "__main__":
+    main(*map(int, sys.argv[1:]))

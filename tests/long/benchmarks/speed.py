@@ -18,7 +18,7 @@ ROWS = {
         *(capacity.in_flight, capacity.coordination, capacity.comparison),
     )
 }
-QUICK_ROWS = ["one_at_a_time", "throughput", "large_pages", "beside_a_large_page"]
+QUICK_ROWS = ["one_at_a_time", "throughput", "beside_a_large_page"]
 
 
 def summary(values):
