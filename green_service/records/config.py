@@ -148,7 +148,10 @@ class Config(SettingsGroup):
         _playing("MCP", "The agent acts through MCP tools, and answers once.", "the card's"),
     ] = None
     stock_waits: Annotated[
-        bool, _playing("Stock waits", "Also sleep after each action, as BrowserGym does.")
+        bool,
+        _playing(
+            "Stock waits", "Also sleep after each action and use no page twice, as BrowserGym does."
+        ),
     ] = False
     user_model: Annotated[
         Annotated[str, Field(min_length=1, max_length=200)] | None,

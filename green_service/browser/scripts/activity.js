@@ -105,7 +105,7 @@
         [...document.images].some((image) => !image.complete && image.loading !== "lazy")
       );
       quiet = loading || due || moving ? 0 : quiet + 1;
-      // What moves frame by frame is not skipped. With fewer frames, chase-circle scores otherwise.
+      // What moves frame by frame is not skipped. With fewer frames, chained animations end late.
       if (skipTo && due && !loading && !moving) {
         await skipTo(nextTimer);
       } else if (quiet < 2) {
