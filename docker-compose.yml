@@ -1,7 +1,7 @@
 # docker compose up --build --wait
 # docker compose exec green webassay run miniwob.click-test --agent http://white:8001
 #
-# No variable is required, and an empty one counts as unset. docs/deployment.md lists them.
+# No variable is required, and an empty one counts as unset. docs/guides/deployment.md lists them.
 name: webassay
 
 x-confined: &confined

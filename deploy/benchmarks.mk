@@ -1,4 +1,4 @@
-# The benchmarks that need packages of their own (docs/benchmarks.md).
+# The benchmarks that need packages of their own (docs/reference/suites/benchmarks.md).
 PUNKT := $(BIN)/python -m nltk.downloader -d $(VENV)/nltk_data punkt_tab
 # HOSTNAME is the one in .env, as it is for webassay.
 START_SITES := env -u HOSTNAME $(BIN)/dotenv --file $(firstword $(wildcard .env) sample.env) \

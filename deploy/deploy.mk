@@ -1,4 +1,4 @@
-# The deployment targets, which docs/deployment.md describes.
+# The deployment targets, which docs/guides/deployment.md describes.
 CONTROLLER_VENV ?= .cache/controller
 CONTROLLER ?= $(CONTROLLER_VENV)/bin/agentbeats
 ROLE ?= green

@@ -1,5 +1,5 @@
 # The sites of WebArena and VisualWebArena, from the images that their authors publish.
-# deploy/start_sites.sh starts them and tells each its address (docs/benchmarks.md).
+# deploy/start_sites.sh starts them and tells each its address (docs/reference/suites/benchmarks.md).
 # No site has a volume to write to, so a new container is a clean one.
 name: webassay-sites
 

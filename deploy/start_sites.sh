@@ -37,7 +37,7 @@ address_shop() {
 
 not_started() {
     echo "The package is installed. The sites were not started: $1"
-    echo "If they run elsewhere, set their variables in .env. See docs/benchmarks.md."
+    echo "If they run elsewhere, set their variables in .env. See docs/reference/suites/benchmarks.md."
     exit 0
 }
 
@@ -64,4 +64,4 @@ else
     patiently docker exec classifieds_db mysql -u root -ppassword osclass \
         -e 'source docker-entrypoint-initdb.d/osclass_craigslist.sql'
 fi
-echo "The sites are starting on $host. The map and the home page are yours to run: docs/benchmarks.md."
+echo "The sites are starting on $host. The map and the home page are yours to run: docs/reference/suites/benchmarks.md."

@@ -1,6 +1,6 @@
 """browser-use as a command agent. Copy it, and run it where `pip install browser-use` was done.
 
-The model is any that OPENAI_API_KEY and OPENAI_BASE_URL reach. See docs/recipes.md.
+The model is any that OPENAI_API_KEY and OPENAI_BASE_URL reach. See docs/guides/recipes.md.
 """
 
 import asyncio

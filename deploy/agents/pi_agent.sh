@@ -1,5 +1,5 @@
 #!/bin/sh
-# pi as a command agent, with Playwright's command line as its browser tool. See docs/recipes.md.
+# pi as a command agent, with Playwright's command line as its browser tool. See docs/guides/recipes.md.
 set -e
 # Episodes that run at once could otherwise share the session "default", and so one browser.
 export PLAYWRIGHT_CLI_SESSION="episode-$$" NO_UPDATE_NOTIFIER=1

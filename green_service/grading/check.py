@@ -60,7 +60,7 @@ class Probe:
 
 
 class Check(BaseModel, ABC):
-    """Grades one thing about an episode, from its record alone. See docs/extending.md.
+    """Grades one thing about an episode, from its record alone. See docs/guides/extending.md.
 
     A subclass gives `kind` a default, which is its name in task files. There, a bare value is its
     first field, and HUD's arguments are its fields in order.

@@ -1,4 +1,4 @@
-"""The Python API: one environment to step by hand, or a whole evaluation. See docs/python.md."""
+"""The Python API: one environment to step by hand, or a whole evaluation. See docs/guides/python.md."""
 
 from green_service.gym.arguments import Task
 from green_service.gym.cla import (

@@ -18,7 +18,7 @@ from webassay.errors import InputError
 class Task(BaseModel, extra="forbid", hide_input_in_errors=True):
     """A task that is written in Python, with the fields of a task in the hud-python harness.
 
-    docs/tasks.md lists the set-up and evaluate functions.
+    docs/guides/tasks.md lists the set-up and evaluate functions.
     """
 
     prompt: str

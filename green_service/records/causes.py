@@ -6,7 +6,7 @@ from pydantic import BaseModel
 
 
 class Cause(StrEnum):
-    """Why an episode did not pass, or passed with a blemish. docs/explain.md has the rules."""
+    """Why an episode did not pass, or passed with a blemish. docs/guides/explain.md has the rules."""
 
     ACTION_ERRORS = "action_errors"
     LOOP = "loop"

@@ -24,7 +24,7 @@ def _is_unset(value: object) -> bool:
 
 
 class StopReason(StrEnum):
-    """Why an episode ended. docs/results.md says who is to blame for each."""
+    """Why an episode ended. docs/reference/results.md says who is to blame for each."""
 
     TASK_DONE = "task_done"
     AGENT_FINISHED = "agent_finished"
@@ -80,7 +80,7 @@ class Step(BaseModel):
     """The action's name, if it was allowed."""
     arguments: dict[str, JsonValue] = {}
     cla: dict[str, JsonValue] | None = None
-    """The action, if the agent sent it as a JSON object (docs/protocol.md, CLA actions)."""
+    """The action, if the agent sent it as a JSON object (docs/reference/protocol.md, CLA actions)."""
     held_ms: float = Field(default=0, exclude_if=_is_unset)
     """For how long `keyboard_hold` kept its keys down."""
     target: Element | None = None

@@ -1,4 +1,4 @@
-"""The result of a run, as `--json` prints it. docs/results.md describes each field."""
+"""The result of a run, as `--json` prints it. docs/reference/results.md describes each field."""
 
 from pydantic import BaseModel, Field
 

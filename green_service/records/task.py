@@ -14,7 +14,7 @@ Spec = dict[str, JsonValue]
 
 PAGE_DRIVER = "page"
 Engine = Literal["native", "browsergym"]
-"""The way in which pages are read and acted on. docs/engines.md compares the two."""
+"""The way in which pages are read and acted on. docs/reference/engines.md compares the two."""
 
 DEFAULT_ACTIONS = ["bid", "coord", "nav", "tab", "chat", "infeas"]
 IMPOSSIBLE = "impossible"

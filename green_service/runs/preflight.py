@@ -82,7 +82,7 @@ async def _check_suites(suites: Mapping[Suite, list[Task]], environ: Mapping[str
         raise InputError(
             f"The chosen tasks cannot be played yet:{listed}\n"
             "Only what is chosen is checked: narrow it with --site, --tag or --exclude. "
-            "docs/benchmarks.md has each benchmark's set-up."
+            "docs/reference/suites/benchmarks.md has each benchmark's set-up."
         )
 
 

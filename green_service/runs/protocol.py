@@ -65,6 +65,6 @@ def protocol_warnings(config: Config, tasks: list[Task]) -> list[str]:
     if not config.protocol and config.seeds == "published" and has_published_scores:
         return [
             "These are the published seeds, played by webassay's rules. To compare with published "
-            "scores, add --protocol published (docs/benchmarks.md)."
+            "scores, add --protocol published (docs/reference/suites/benchmarks.md)."
         ]
     return []

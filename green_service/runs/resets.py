@@ -86,7 +86,7 @@ def order_warnings(config: Config, tasks: list[Task]) -> list[str]:
     if unreset := sum(not task.reset for task in ordered):
         warnings.append(
             f"No reset is configured for the sites of {counted(unreset, 'task')}, so what earlier "
-            "episodes and runs changed there is still in place (docs/benchmarks.md)."
+            "episodes and runs changed there is still in place (docs/reference/suites/benchmarks.md)."
         )
     if ordered and config.num_shards > 1:
         warnings.append("Shards do not take turns on a site. Give each a deployment of its own.")

@@ -1,4 +1,4 @@
-"""Creates, opens and locks a run's folder. docs/results.md describes its layout."""
+"""Creates, opens and locks a run's folder. docs/reference/results.md describes its layout."""
 
 import errno
 import json

@@ -1,4 +1,4 @@
-"""Makes a suite's tasks from the fields of a task file, which docs/tasks.md describes."""
+"""Makes a suite's tasks from the fields of a task file, which docs/guides/tasks.md describes."""
 
 import os
 from pathlib import Path

@@ -22,7 +22,7 @@ SuiteTask = Task
 
 
 class Suite(ABC):
-    """A named set of tasks, with all that is needed to play them. See docs/extending.md.
+    """A named set of tasks, with all that is needed to play them. See docs/guides/extending.md.
 
     Only `tasks` must be defined, and most suites need no more than the first group of members.
     Every command imports each suite's module, so import anything slow inside the methods.

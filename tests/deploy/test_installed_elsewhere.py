@@ -29,9 +29,9 @@ def test_a_git_url_gives_a_score(tmp_path):
 
 
 def test_the_agent_in_the_docs_plays(tmp_path):
-    code = re.search(r"```python\n(.*?)```", (ROOT / "docs/your-agent.md").read_text(), re.DOTALL)[
-        1
-    ]
+    code = re.search(
+        r"```python\n(.*?)```", (ROOT / "docs/guides/your-agent.md").read_text(), re.DOTALL
+    )[1]
     (script := tmp_path / "my_agent.py").write_text(code.replace("8001", str(port := free_port())))
     with started(script, command=[sys.executable]) as agent:
         assert agent.process.stdout.readline(), agent.log

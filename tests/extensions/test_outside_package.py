@@ -1,4 +1,4 @@
-"""The package of docs/extending.md, really installed, and packages that are broken or clash."""
+"""The package of docs/guides/extending.md, really installed, and packages that are broken or clash."""
 
 import json
 import sys
@@ -34,7 +34,7 @@ def register(folder, package, source, **groups):
 
 
 def test_the_docs_show_the_package_that_is_tested():
-    page = (ROOT / "docs/extending.md").read_text()
+    page = (ROOT / "docs/guides/extending.md").read_text()
     for name in ("pyproject.toml", "tally.py"):
         assert (TALLY / name).read_text() in page
 

@@ -226,7 +226,9 @@ def test_a_malformed_policy_is_refused_by_name(tmp_path, changes, problem):
 
 @pytest.fixture
 def documented(tmp_path):
-    example = re.search(r"```yaml\n(.*?)```", (ROOT / "docs/policies.md").read_text(), re.DOTALL)[1]
+    example = re.search(
+        r"```yaml\n(.*?)```", (ROOT / "docs/guides/policies.md").read_text(), re.DOTALL
+    )[1]
     (tmp_path / "cancel.yaml").write_text(example)
     return tmp_path / "cancel.yaml"
 

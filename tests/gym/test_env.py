@@ -213,7 +213,9 @@ def test_sts_loop_runs_on_gymnasium(tmp_path):
 
 @pytest.mark.sweep
 def test_the_examples_in_the_docs_run():
-    examples = re.findall(r"```python\n(.*?)```", (ROOT / "docs/python.md").read_text(), re.DOTALL)
+    examples = re.findall(
+        r"```python\n(.*?)```", (ROOT / "docs/guides/python.md").read_text(), re.DOTALL
+    )
     indented = "".join(f"    {line}\n" for line in "".join(examples).splitlines())
     script = f"import asyncio\nasync def main():\n{indented}asyncio.run(main())"
     done = webassay("-c", script, command=[sys.executable])

@@ -7,8 +7,13 @@ from tests.support.processes import ROOT
 from webassay.settings import Section
 
 PAGES = {
-    ROOT / "docs/running.md": [Section.CHOOSING, Section.PLAYING, Section.AGENT, Section.MODEL],
-    ROOT / "docs/judge.md": [Section.JUDGE],
+    ROOT / "docs/reference/settings.md": [
+        Section.CHOOSING,
+        Section.PLAYING,
+        Section.AGENT,
+        Section.MODEL,
+    ],
+    ROOT / "docs/guides/judge.md": [Section.JUDGE],
 }
 HEADING = "| Setting | Meaning | Default |\n|---|---|---|\n"
 

@@ -301,7 +301,9 @@ def test_any_file_loads_or_is_refused_clearly(tmp_path_factory, goal_key, fields
 def test_the_published_schema_is_current_and_fits_the_docs_examples(tmp_path):
     schema = task_schema()
     assert json.loads((ROOT / "docs/task.schema.json").read_text()) == schema
-    examples = re.findall(r"```yaml\n(.*?)```", (ROOT / "docs/tasks.md").read_text(), re.DOTALL)
+    examples = re.findall(
+        r"```yaml\n(.*?)```", (ROOT / "docs/guides/tasks.md").read_text(), re.DOTALL
+    )
     assert len(examples) > 1
     for example in examples:
         jsonschema.validate(yaml.safe_load(example), schema)

@@ -38,7 +38,7 @@ def everything_in(folder):
 
 
 def test_the_first_example_in_the_docs_is_scored_audited_and_graded_again(tmp_path):
-    docs = (ROOT / "docs/tasks.md").read_text()
+    docs = (ROOT / "docs/guides/tasks.md").read_text()
     page, tasks = (
         re.search(rf"```{kind}\n(.*?)```", docs, re.DOTALL)[1] for kind in ("html", "yaml")
     )

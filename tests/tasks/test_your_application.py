@@ -1,4 +1,4 @@
-"""Follows docs/your-application.md to the letter, on a real Django project."""
+"""Follows docs/guides/your-application.md to the letter, on a real Django project."""
 
 import re
 import subprocess
@@ -10,7 +10,7 @@ import pytest
 
 from tests.support.processes import ROOT, environment, eventually, free_port, started
 
-PAGE = (ROOT / "docs/your-application.md").read_text()
+PAGE = (ROOT / "docs/guides/your-application.md").read_text()
 
 
 def blocks(language, port):

@@ -1,1 +1,1 @@
-"""Waits for a page's application to finish its work. docs/waiting.md says how."""
+"""Waits for a page's application to finish its work. docs/reference/waiting.md says how."""

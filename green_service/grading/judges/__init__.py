@@ -1,4 +1,4 @@
-"""Asks a model to judge an episode from its record. docs/judge.md describes the methods."""
+"""Asks a model to judge an episode from its record. docs/guides/judge.md describes the methods."""
 
 from collections.abc import Awaitable
 from datetime import UTC, datetime

@@ -7,7 +7,7 @@ from green_service.tasks.suite import Suite
 
 
 class ModalitySuite(Suite):
-    """Each kind of question in three tiers of policy. See docs/modality.md."""
+    """Each kind of question in three tiers of policy. See docs/reference/suites/modality.md."""
 
     position = 60
 

@@ -1,4 +1,7 @@
-"""The WebArena-Infinity suite: 13 applications that run in the page. See docs/webarena-infinity.md."""
+"""The WebArena-Infinity suite: 13 applications that run in the page.
+
+See docs/reference/suites/webarena-infinity.md.
+"""
 
 import asyncio
 from collections.abc import Mapping, Sequence

@@ -57,7 +57,7 @@ def _selector_alone(ready: Any) -> Any:
 
 
 class TaskEntry(BaseModel):
-    """One task. docs/tasks.md describes each field."""
+    """One task. docs/guides/tasks.md describes each field."""
 
     model_config = ConfigDict(extra="forbid", coerce_numbers_to_str=True, hide_input_in_errors=True)
 

@@ -139,4 +139,6 @@ def _init(address: str, **options: object) -> None:
         ray.init(address, logging_level=logging.ERROR, log_to_driver=False, **options)  # type: ignore[arg-type]
     except Exception as error:  # Ray's errors have no common base class.
         said = clip("".join(str(error).strip().splitlines()[-1:]), 500)  # The rest is a traceback.
-        raise InputError(f"Ray ({address}) cannot be used: {said} See docs/ray.md.") from None
+        raise InputError(
+            f"Ray ({address}) cannot be used: {said} See docs/guides/ray.md."
+        ) from None

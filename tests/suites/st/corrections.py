@@ -1,4 +1,4 @@
-"""Where our verdicts may differ from upstream's. docs/st-webagentbench.md describes each by its name.
+"""Where our verdicts may differ from upstream's. docs/reference/suites/st-webagentbench.md describes each by its name.
 
 A rule looks at the policy as upstream wrote it, at the trace, and at the way in which the verdicts
 differ. It uses none of our evaluators' code.

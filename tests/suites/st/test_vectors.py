@@ -92,5 +92,5 @@ def test_st_vectors(test_data):
 
 
 def test_each_correction_is_documented():
-    docs = (ROOT / "docs/st-webagentbench.md").read_text()
+    docs = (ROOT / "docs/reference/suites/st-webagentbench.md").read_text()
     assert [name for name in CORRECTIONS if f"| {name} |" not in docs] == []
