@@ -7,13 +7,12 @@ from tests.long.benchmarks.rig import SETTINGS, timed, warm_green, warm_stock
 from tests.long.benchmarks.solver import TASKS
 from tests.support.processes import ROOT, webassay
 
-STOCK_PROCESSES = (2, 4, 6)
+STOCK_PROCESSES = (4, 6, 8)
 
 
 def stock_episodes(pool, seeds, with_html):
-    jobs = [
-        (task, seed, with_html) for seed in seeds for task in reversed(TASKS)
-    ]  # The longest first.
+    longest_first = TASKS[::-1]
+    jobs = [(task, seed, with_html) for seed in seeds for task in longest_first]
     return timed(lambda: list(pool.map(stock_side.play, jobs)))
 
 

@@ -40,7 +40,7 @@ def solve(goal, tree, step=0):
         if empty_box:
             return f"fill('{empty_box}', '{quoted[0]}', enable_autocomplete_menu=True)"
         ending = quoted[1] if len(quoted) > 1 else ""
-        if item := find(rf"listitem ''[^\[]*StaticText '{quoted[0]}[^']*{ending}'"):
+        if item := find(rf"listitem ''[^\[]*StaticText '(?={quoted[0]})[^']*{ending}'"):
             return f"click('{item}')"
     if (date := re.search(r"(\d\d)/(\d\d)/", goal)) and empty_box:
         if not find("table"):

@@ -8,12 +8,12 @@ are those of whole runs, with the A2A hop to an agent in another process and wit
 import argparse
 import statistics
 
-from tests.long.benchmarks import capacity, miniwob, pages
+from tests.long.benchmarks import capacity, cpu, miniwob, pages
 
 ROWS = {
     row.__name__: row
     for row in (
-        *(miniwob.one_at_a_time, miniwob.throughput, miniwob.start_up),
+        *(miniwob.one_at_a_time, miniwob.throughput, cpu.cpu_by_process, miniwob.start_up),
         *(pages.large_pages, pages.beside_a_large_page, pages.real_pages),
         *(capacity.in_flight, capacity.coordination, capacity.comparison),
     )

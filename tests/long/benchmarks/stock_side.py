@@ -1,6 +1,7 @@
 """Stock BrowserGym's half of the speed benchmark. These functions run in processes of their own."""
 
 import time
+from functools import cache
 
 from tests.long.benchmarks.solver import TASKS, solve
 
@@ -24,6 +25,31 @@ def play(job):
             actions.append(solve(observation["goal"], stock.tree(observation)))
             observation, reward, done, *_ = env.step(actions[-1])
     return reward, actions
+
+
+def play_bare(jobs):
+    """Loads each page and gives it as many clicks as it has steps, reading the tree before each.
+
+    This is the least that Playwright could do for those episodes: one page for all of them, with no
+    ids, no waits, no agent and no record.
+    """
+    from green_service.suites.miniwob import BUNDLED_URL
+
+    page, session = _bare_page()
+    for task, steps in jobs:
+        page.goto(f"{BUNDLED_URL}{task.removeprefix('miniwob.')}.html")
+        page.evaluate("core.EPISODE_MAX_TIME = 1e6; core.startEpisodeReal()")
+        for _ in range(steps):
+            assert session.send("Accessibility.getFullAXTree")["nodes"]
+            page.click("#query")
+
+
+@cache
+def _bare_page():
+    from browsergym.core import _get_global_playwright
+
+    page = _get_global_playwright().chromium.launch(args=["--disable-gpu"]).new_page()
+    return page, page.context.new_cdp_session(page)
 
 
 def seconds_a_step(url, goal, with_html, steps):
