@@ -11,11 +11,10 @@ from pathlib import Path
 from green_service.store.folder import RunFolder
 from tests.long.benchmarks.leaderboard import copied
 from tests.long.benchmarks.report import usage_of
-from tests.long.benchmarks.rig import memory_samples, module_serving, warm_green
+from tests.long.benchmarks.rig import IN_FLIGHT, memory_samples, module_serving, warm_green
 from tests.long.benchmarks.solver import TASKS
 from tests.support.processes import ROOT, result_of, webassay
 
-IN_FLIGHT = 100
 COMPARED_EPISODES = 100_000
 
 

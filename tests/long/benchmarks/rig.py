@@ -18,6 +18,7 @@ from tests.support.processes import ROOT, serving, started
 
 SETTINGS = {"tree only": {"observe": ["axtree"], "screenshots": False}, "default settings": {}}
 MAX_STEPS = 20
+IN_FLIGHT = 100
 
 
 @contextmanager
@@ -59,10 +60,10 @@ class Green:
 def warm_green(tasks=()):
     """Green with its first worker started. It offers these tasks beside its own."""
     with tempfile.TemporaryDirectory() as folder:
-        options = []
+        options = ["--max-concurrency", IN_FLIGHT]
         if tasks:
             Path(folder, "tasks.json").write_text(json.dumps(tasks))
-            options = ["--tasks", folder]
+            options += ["--tasks", folder]
         with serving("green", *options) as server, module_serving("solver", 0) as agent:
             green = Green(server, agent)
             green.assess(concurrency=2)
