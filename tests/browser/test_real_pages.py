@@ -296,6 +296,13 @@ async def test_a_busy_page_does_not_turn_one_click_into_none_or_two(pool):
         assert "button '1'" in hand.tree and not hand.error
 
 
+async def test_a_click_that_outlasts_its_time_limit_is_not_repeated_by_force(pool):
+    page = "<button onclick='if (!this.textContent++) for (const end = Date.now() + 6000; Date.now() < end; );'>0</button>"
+    async with playing(pool, page_task(page), engine="browsergym") as hand:
+        await hand.click("button")
+        assert "button '1'" in hand.tree and not hand.error
+
+
 async def test_a_document_that_is_empty_or_not_html_can_be_observed(pool):
     pages = {
         "/": "<button onclick='document.open()'>Wipe</button>",

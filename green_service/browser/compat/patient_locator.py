@@ -18,8 +18,11 @@ _PATIENT_MS = 5000
 # Settling waits for navigations. A click must wait for them too: Playwright otherwise skips its
 # check that the click landed, and a click that was intercepted would vanish without an error.
 _LEAVE_WAITING_TO_US = ("press", "fill", "select_option", "type", "clear")
-_LANDED = re.compile(r"(waiting for scheduled navigations to finish|navigated to .*)\s*\Z")
-"""How the log in Playwright's timeout ends when the action itself has been done."""
+_LANDED = re.compile(
+    r"(performing \w+ action|\w+ action done|navigations have finished"
+    r"|waiting for scheduled navigations to finish|navigated to .*)\s*\Z"
+)
+"""How the log in Playwright's timeout ends once the input has been sent to the browser."""
 _NEED_A_CLEAR_VIEW = ("click", "dblclick", "hover")
 _NEED_TO_WRITE = ("fill", "clear")
 
@@ -53,7 +56,7 @@ class PatientLocator:
                     return getattr(self._locator, method)(*args, **options)
                 except PlaywrightTimeout as timeout:
                     if self._tab.navigating or _LANDED.search(timeout.message):
-                        return None  # It landed, and only the next page is slow.
+                        return None  # It landed, and only the page or the machine is slow.
                     if self._is_ready(method) and watch.lost_seconds > _PATIENT_MS / 2000:
                         # Nobody knows whether it landed, and BrowserGym would repeat it.
                         raise EnvironmentFault("The worker was held up during an action.") from None
