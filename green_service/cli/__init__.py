@@ -17,6 +17,7 @@ from green_service.cli import (
     generate,
     grade,
     green,
+    init,
     judge,
     leaderboard,
     login,
@@ -30,6 +31,7 @@ from webassay.command import new_app, run_command
 app = new_app(
     "Find out how good a web agent really is. Start with: webassay run miniwob.click-test"
 )
+app.command()(init.init)
 app.command()(run.run)
 app.command()(tasks.tasks)
 app.command()(run.resume)
