@@ -5,12 +5,14 @@ TASKS ?=
 APPS ?=
 ENGINE ?=
 ROWS ?=
-PYTHON ?= $(shell for python in python3 python3.12 python3.11; do \
-	$$python -c 'import sys; sys.exit(not (3, 11) <= sys.version_info < (3, 13))' 2>/dev/null \
+PYTHON ?= $(shell for python in python3 python3.14 python3.13 python3.12 python3.11; do \
+	$$python -c 'import sys; sys.exit(sys.version_info < (3, 11))' 2>/dev/null \
 	&& echo $$python && break; done)
 # This ends by putting the current Playwright in place. With no arguments, it does only that.
 PIP_INSTALL := sh deploy/pip_install.sh $(BIN)/python
 INSTALL := $(PIP_INSTALL) --constraint deploy/constraints.txt --editable
+NEEDS_BROWSERGYMS_PINS = $(BIN)/python -c 'import sys; sys.exit(sys.version_info >= (3, 13))' || { \
+	echo "This needs Python 3.11 or 3.12. Add: VENV=.venv-3.12 PYTHON=python3.12"; exit 1; }
 # A wheel's users get BrowserGym's Playwright. This folder holds it, for the tests.
 OLD_PLAYWRIGHT := $(VENV)/old-playwright
 OLD_PLAYWRIGHT_TESTS := tests/browser tests/episode/test_driving.py tests/long/parity \
@@ -20,7 +22,7 @@ PYTEST := $(BIN)/pytest --numprocesses 3 --dist loadfile --no-loadscope-reorder
 # The tests start hundreds of Python processes, and uv compiles nothing ahead.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo serve install install-dev build lint settings-tables constraints
+.PHONY: demo serve install install-dev build lint docs settings-tables constraints
 .PHONY: test test-sweeps test-old-playwright test-green test-llm test-clients test-apps serve-apps
 .PHONY: soak parity bench bench-quick bench-memory bench-report bench-scale
 
@@ -39,7 +41,7 @@ install-dev: $(VENV)/.installed-dev install
 build: $(VENV)/.installed-dev
 	$(BIN)/python -m build
 
-test: lint install-dev
+test: lint docs install-dev
 	$(PYTEST) -m 'not sweep'
 
 test-sweeps: install-dev
@@ -54,6 +56,10 @@ lint: $(VENV)/.installed-dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+# The manual as a site, in .cache/site. A broken link or anchor fails the build.
+docs: $(VENV)/.installed-dev
+	$(BIN)/mkdocs build --strict --config-file deploy/mkdocs.yml
 
 test-green: install-dev
 	$(PYTEST) -m 'not sweep' --ignore tests/white_service
@@ -104,7 +110,7 @@ include deploy/deploy.mk
 include deploy/gitea.mk
 
 $(BIN)/python:
-	@test -n "$(PYTHON)" || { echo "webassay needs Python 3.11 or 3.12. Install one" \
+	@test -n "$(PYTHON)" || { echo "webassay needs Python 3.11 or later. Install one" \
 		"(for example: uv python install 3.12), or name it: make PYTHON=/path/to/python"; exit 1; }
 	$(PYTHON) -m venv $(VENV) || { rm -rf $(BIN)/python; exit 1; }
 
@@ -121,6 +127,7 @@ $(VENV)/.installed-dev: pyproject.toml deploy/constraints.txt deploy/overrides.t
 	@touch $@ $(VENV)/.installed
 
 $(OLD_PLAYWRIGHT)/.installed: deploy/constraints.txt | $(VENV)/.installed-dev
+	@$(NEEDS_BROWSERGYMS_PINS)
 	rm -rf $(OLD_PLAYWRIGHT)
 	$(BIN)/python -m pip install --quiet --constraint deploy/constraints.txt --no-deps \
 		--target $(OLD_PLAYWRIGHT) playwright greenlet pyee

@@ -9,6 +9,7 @@ import sys
 import threading
 from collections.abc import Callable
 from enum import StrEnum
+from importlib.util import find_spec
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
@@ -25,6 +26,7 @@ from webassay.command import (
 )
 from webassay.errors import InputError
 from webassay.flags import setting_flags
+from webassay.installation import command_for_extra
 from webassay.models.apis import api_needed_by, provider_of
 from webassay.models.defaults import Role, replacement_notice
 from webassay.settings import read_variables
@@ -103,6 +105,8 @@ def white(
         labels = {"model": model_name, "provider": provider, "browser_tool": browser_tool}
         make_agent, profile = command_agents(command, name, labels, os.environ)
     elif agent_class:
+        if not find_spec("browsergym"):
+            raise InputError(_NO_BROWSERGYM)
         from white_service.adapter import adapt
 
         make_agent, profile = adapt(agent_class)
@@ -141,7 +145,13 @@ def _model_agents(
     """Sets up the named model, or else the first default that the endpoint serves."""
     if not api_key and not settings.base_url:
         raise InputError(_NO_ENDPOINT.format(key=provider_of(settings.model_api).key_variables[0]))
-    from white_service.model.setup import model_agents, served_default
+    try:
+        from white_service.model.setup import model_agents, served_default
+    except ImportError as error:  # The light distribution leaves it out, or holds an old one.
+        raise InputError(
+            f"The model agent needs OpenAI's current SDK ({error}). "
+            f"Run: {command_for_extra('openai')}"
+        ) from None
 
     # This comes first, so that a bad setting is refused before any request is sent.
     agents = model_agents(settings, api_key, os.environ)
@@ -160,6 +170,10 @@ def _model_agents(
 _BASELINE_NOTICE = (
     "No model is configured, so the rule-based baseline plays. "
     "To use a model, set OPENAI_API_KEY or give --base-url."
+)
+_NO_BROWSERGYM = (
+    "--agent-class serves a BrowserGym agent, and BrowserGym is not installed here. Install "
+    "webassay in that agent's environment. To serve any other agent, call webassay.serve_agent."
 )
 _OPEN_COMMAND = (
     "Whoever can reach this server can give the command any goal. "

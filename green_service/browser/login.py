@@ -11,6 +11,8 @@ from contextlib import suppress
 
 from playwright.sync_api import Error, sync_playwright
 
+from green_service.browser.launching import launch
+
 
 def main(executable: str, url: str, file: str, self_signed: str = "") -> int:
     """Waits for the user to press Enter or close the window, and returns the exit status."""
@@ -23,8 +25,8 @@ def main(executable: str, url: str, file: str, self_signed: str = "") -> int:
     threading.Thread(target=wait_for_enter, daemon=True).start()
     with sync_playwright() as playwright:
         try:
-            browser = playwright.chromium.launch(
-                executable_path=executable, headless=False, timeout=30_000
+            browser, _ = launch(
+                playwright.chromium, executable_path=executable, headless=False, timeout=30_000
             )
             context = browser.new_context(no_viewport=True, ignore_https_errors=bool(self_signed))
             context.new_page().goto(url, wait_until="domcontentloaded")

@@ -92,6 +92,8 @@ def run(
         earlier,
         opt.read_vars(var),
     )
+    if not (ray or headed or as_json):
+        _offer_a_browser()
     fail_under = ScoringSettings.from_values(settings).fail_under
     options = CliOptions(as_json, watch, headed, ray, fail_under, allow_code or allows_code(config))
     if models is not None:
@@ -109,6 +111,20 @@ def run(
     request = RunRequest.from_settings(settings, chosen, os.environ, _function_agent(flags, config))
     request.run_id = run_id
     play_in_terminal(partial(Run.create, request, out), Run.play, options)
+
+
+def _offer_a_browser() -> None:
+    """Installs a browser if there is none and a person at the terminal agrees."""
+    from green_service.workers.browser_install import install_browser
+    from green_service.workers.browsers import NoBrowser, find_browser
+
+    if not (os.isatty(0) and sys.stderr.isatty()):
+        return
+    try:
+        find_browser(os.environ)
+    except NoBrowser:
+        if typer.confirm("No browser was found. Install Chromium now?", default=True, err=True):
+            install_browser(os.environ)
 
 
 # Their variables are not read here, since a key or an address in one may be for another run.

@@ -16,6 +16,7 @@ from urllib.parse import unquote
 from pydantic import JsonValue
 
 from webassay.errors import WebassayError
+from webassay.installation import command_for_extra
 
 QUERY_SECONDS = 10
 MAX_ROWS = 10_000
@@ -101,7 +102,7 @@ def _ask_server(url: str, query: str, params: Mapping[str, Any]) -> Sequence[Seq
     try:
         import sqlalchemy
     except ImportError:
-        raise NoDatabase("any database but SQLite needs: pip install 'webassay[sql]'") from None
+        raise NoDatabase(f"any database but SQLite needs: {command_for_extra('sql')}") from None
 
     url = re.sub(r"^postgres(?:ql)?://", "postgresql+psycopg://", url)
     options = {"connect_timeout": QUERY_SECONDS} if url.startswith("postgresql+psycopg") else {}

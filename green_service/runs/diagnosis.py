@@ -1,9 +1,10 @@
-"""The checks of `webassay doctor`. Each yields what is well, and raises at the first fault."""
+"""The checks of `webassay doctor`. Each yields what it finds, and raises at the first fault."""
 
 import platform
 import shlex
 from collections.abc import AsyncIterator, Mapping
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
+from dataclasses import dataclass
 from importlib.metadata import version
 from time import monotonic
 
@@ -13,39 +14,74 @@ from green_service.agents.keys import MODEL_KEY
 from green_service.episode.episode import Episode
 from green_service.records.agent_settings import names_a_function
 from green_service.records.config import DEFAULT_TASKS, Config
+from green_service.requirements import require_browsergym
 from green_service.runs.preflight import preflight
 from green_service.runs.scratch import scratch_episode
 from green_service.tasks.catalogue import Catalogue
-from green_service.workers.browsers import find_browser, install_browser
+from green_service.workers.browser_install import install_browser
+from green_service.workers.browsers import find_browser, is_old
 from green_service.workers.pool import Pool
 from webassay.errors import InputError, WebassayError
 from webassay.protocol import AgentProfile
 from webassay.text import clip
 
 _SAMPLE = Config(tasks=DEFAULT_TASKS[:1])
+_NO_SANDBOX = (
+    "Chromium's sandbox is off, since it cannot run as root or without user namespaces. Before an "
+    "agent visits live sites, use a container or see docs/guides/install.md#the-sandbox"
+)
 
 
-async def check_install(environ: Mapping[str, str], may_install: bool) -> AsyncIterator[str]:
+@dataclass(frozen=True)
+class Caution:
+    """A finding that stops nothing, but that the user should act on."""
+
+    text: str
+
+
+async def check_install(
+    environ: Mapping[str, str], may_install: bool
+) -> AsyncIterator[str | Caution]:
     """Checks that a browser starts and can play a task."""
+    require_browsergym()
     yield (
         f"webassay {version('webassay')}, BrowserGym {version('browsergym-core')}, "
-        f"Python {platform.python_version()}"
+        f"Playwright {version('playwright')}, Python {platform.python_version()}"
     )
-    try:
-        browser = find_browser(environ)
-    except InputError:
-        if not may_install or environ.get("WEBASSAY_BROWSER"):
-            raise
-        install_browser()
-        browser = find_browser(environ)
+    if may_install and not environ.get("WEBASSAY_BROWSER"):
+        await _install_unless_current(environ)
+    browser = find_browser(environ)
     with Pool(environ) as pool:
-        yield f"The browser starts: {browser} ({await pool.browser_version()})"
+        browser_version = await pool.browser_version()
+        yield f"The browser starts: {browser} ({browser_version})"
+        if is_old(browser_version):
+            yield Caution(
+                f"Chromium {browser_version} is over a year old, and lacks security fixes. "
+                "Update it, or run: webassay doctor --install-browser"
+            )
+        if await pool.warm_up().call("is_sandboxed"):
+            yield "Chromium's sandbox is on"
+        else:
+            yield Caution(_NO_SANDBOX)
         async with _open_sample(pool, AgentProfile(), environ):
             yield "A MiniWoB page opens and can be read"
     if MODEL_KEY.value(environ) or environ.get("OPENAI_BASE_URL"):
         yield "A model endpoint is configured (it was not called), so `run` uses the model agent"
     else:
         yield "No model is configured, so `run` uses the baseline. Set OPENAI_API_KEY for a model"
+
+
+async def _install_unless_current(environ: Mapping[str, str]) -> None:
+    """Installs a browser if there is none, or if the one that is found is old or does not start."""
+    try:
+        with Pool(environ) as pool:
+            browser_version = await pool.browser_version()
+    except InputError:
+        install_browser(environ)
+        return
+    if is_old(browser_version):
+        with suppress(InputError):  # The old one still works, and the check goes on to warn of it.
+            install_browser(environ)
 
 
 async def check_agent(

@@ -13,6 +13,7 @@ from typing import Self
 from green_service.extensions import OWN_PACKAGE, warning_on_failure
 from green_service.records.config import Config
 from green_service.records.task import Task
+from green_service.requirements import require_browsergym
 from green_service.tasks.suite import (
     SUITES,
     Suite,
@@ -57,6 +58,7 @@ class Catalogue:
         self, environ: Mapping[str, str], given_vars: Mapping[str, str] | None = None
     ) -> None:
         """`given_vars` take the place of the task files' own `vars`."""
+        require_browsergym()
         self.environ = environ
         self._given_vars = given_vars or {}
         self._loaded: dict[str, dict[str, Task]] = {}

@@ -1,15 +1,18 @@
-"""Finds a Chromium, or installs one."""
+"""Finds the Chromium to use, and prefers a current one."""
 
-import os
+import re
 import shutil
-import subprocess
 import sys
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from pathlib import Path
 
 from green_service.cache import cache_folder
 from webassay.errors import InputError
 
+OLDEST_CURRENT_CHROMIUM = 143
+"""It came out in December 2025. An older one lacks over a year of security fixes."""
+_ITS_PLAYWRIGHT_BUILD = 1200
+"""The number in the name of the folder to which Playwright downloads that version."""
 _SYSTEM = (
     "chromium",
     "chromium-browser",
@@ -25,6 +28,10 @@ _PLAYWRIGHT_BUILDS = (
     "chromium-*/chrome-mac*/Google Chrome for Testing.app/Contents/MacOS/Google Chrome for Testing",
     "chromium-*/chrome-mac*/Chromium.app/Contents/MacOS/Chromium",
 )
+
+
+class NoBrowser(InputError):
+    """This machine has no browser, and installing one is the cure."""
 
 
 def find_browser(environ: Mapping[str, str], *, windowed: bool = False) -> str:
@@ -43,44 +50,35 @@ def find_browser(environ: Mapping[str, str], *, windowed: bool = False) -> str:
             "Point it at a Chromium browser, or unset it."
         )
     # The headless shell needs half the CPU of the full browser.
-    for candidate in ("chromium-headless-shell", *_playwright_builds(environ), *_SYSTEM):
+    current_builds, old_builds = _playwright_builds(environ)
+    for candidate in ("chromium-headless-shell", *current_builds, *_SYSTEM, *old_builds):
         found = shutil.which(candidate, path=path)
         if found and not (windowed and "headless" in candidate):
             return found
     if windowed:
         raise InputError("No browser that can open a window was found. Install Chromium or Chrome.")
-    raise InputError(
+    raise NoBrowser(
         "No browser was found. Install one with: webassay doctor --install-browser "
         "(or set WEBASSAY_BROWSER to a Chromium or Chrome)."
     )
 
 
-def _playwright_builds(environ: Mapping[str, str]) -> Iterator[str]:
-    """Yields the browsers that Playwright has downloaded, the lightest and newest first."""
+def is_old(browser_version: str) -> bool:
+    """Whether a Chromium of this version, such as 125.0.6422.26, should be replaced."""
+    return int(browser_version.partition(".")[0]) < OLDEST_CURRENT_CHROMIUM
+
+
+def _playwright_builds(environ: Mapping[str, str]) -> tuple[list[str], list[str]]:
+    """Returns Playwright's current downloads and its old ones, the lightest and newest first."""
     default = cache_folder(environ, "ms-playwright")
     folder = Path(environ.get("PLAYWRIGHT_BROWSERS_PATH") or default)
+    current: list[str] = []
+    old: list[str] = []
     for pattern in _PLAYWRIGHT_BUILDS:
-        yield from map(str, sorted(folder.glob(pattern), reverse=True))
-
-
-def install_browser() -> None:
-    """Installs Playwright's Chromium, or else Debian's. The output goes to standard error."""
-
-    def succeeds(*command: str) -> bool:
-        print("$", *command, file=sys.stderr)
-        return subprocess.run(command, stdout=sys.stderr, check=False).returncode == 0
-
-    is_root = os.geteuid() == 0
-    has_apt = shutil.which("apt-get")
-    libraries = ["--with-deps"] if is_root and has_apt else []
-    if succeeds(sys.executable, "-m", "playwright", "install", *libraries, "chromium"):
-        return
-    apt = ["apt-get"] if is_root else ["sudo", "apt-get"]
-    if has_apt and shutil.which(apt[0]) and succeeds(*apt, "update"):
-        for package in ("chromium-headless-shell", "chromium"):
-            if succeeds(*apt, "install", "--yes", package):
-                return
-    raise InputError(
-        "Neither Playwright nor apt could install a browser. Install Chromium or Chrome yourself, "
-        "and set WEBASSAY_BROWSER to it if it is not on PATH."
-    )
+        for program in sorted(folder.glob(pattern), reverse=True):
+            number = re.search(r"-(\d+)/", program.relative_to(folder).as_posix())
+            if number and int(number[1]) >= _ITS_PLAYWRIGHT_BUILD:
+                current.append(str(program))
+            else:
+                old.append(str(program))
+    return current, old

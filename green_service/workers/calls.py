@@ -52,6 +52,9 @@ class WorkerCalls:
     def ping(self) -> None:
         self._chromium.ping()
 
+    def is_sandboxed(self) -> bool:
+        return self._chromium.is_sandboxed
+
     def set_variables(self, variables: dict[str, str]) -> None:
         """Sets the environment variables that a task brings from green's machine."""
         os.environ.update(variables)

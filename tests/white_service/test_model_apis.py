@@ -441,7 +441,7 @@ def test_a_missing_extra_or_model_is_named(tmp_path):
     (tmp_path / "anthropic.py").write_text("raise ImportError")
     serving = ["white", "--model-api", "anthropic-computer"]
     key = {"ANTHROPIC_API_KEY": KEY, "ANTHROPIC_BASE_URL": "http://127.0.0.1:1"}
-    assert "webassay[anthropic]" in refusal(
+    assert "install 'anthropic>=" in refusal(
         *serving, "--model-name", "m", env=key | {"PYTHONPATH": str(tmp_path)}
     )
     assert "--model-name" in refusal(*serving, env=key)

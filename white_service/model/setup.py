@@ -7,6 +7,7 @@ from contextlib import aclosing
 from pkgutil import resolve_name
 
 from webassay.errors import InputError, validating
+from webassay.installation import command_for_extra
 from webassay.models.apis import ModelApi, provider_of
 from webassay.models.chat import ChatModel
 from webassay.models.client import ModelClient, ModelSettings
@@ -108,7 +109,7 @@ def _client_class(api: ModelApi | None) -> type[ModelClient]:
     except ImportError:
         extra = str(api).removesuffix("-computer")
         raise InputError(
-            f"--model-api {api} needs its maker's SDK. Install it: pip install 'webassay[{extra}]'"
+            f"--model-api {api} needs its maker's SDK. Run: {command_for_extra(extra)}"
         ) from None
     return client
 

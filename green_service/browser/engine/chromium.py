@@ -17,6 +17,7 @@ from green_service.browser.compat import browsergym, fibers
 from green_service.browser.engine import cdp
 from green_service.browser.engine.gateway import Gateway
 from green_service.browser.engine.site_server import SiteServer
+from green_service.browser.launching import launch
 from green_service.browser.scripts import script
 from green_service.records.worker_messages import EnvironmentFault
 from webassay.processes import kill_trees
@@ -83,7 +84,8 @@ class Chromium:
         # Chromium's own background calls go to a gateway that allows nothing.
         closed_gateway = self.new_gateway()
         try:
-            self._browser = playwright.chromium.launch(
+            self._browser, self.is_sandboxed = launch(
+                playwright.chromium,
                 executable_path=executable,
                 headless=not headed,
                 args=_SWITCHES,
@@ -166,5 +168,5 @@ def _devtools_url(executable: str, scratch: Path) -> str:
 def _does_not_start(executable: str, reason: str) -> EnvironmentFault:
     return EnvironmentFault(
         f"The browser {executable} does not start: {clip(reason, 500)} "
-        "Set WEBASSAY_BROWSER to a Chromium that does, or run: webassay doctor"
+        "Set WEBASSAY_BROWSER to a Chromium that does, or run: webassay doctor --install-browser"
     )

@@ -12,8 +12,10 @@ from typing import Any
 from pydantic import BaseModel
 
 from green_service.net.addresses import host_port, origin
+from green_service.requirements import pip_can_install_browsergym
 from green_service.suites.browsergym.checks import FullyRewarded, Rewarded
 from webassay.errors import InputError
+from webassay.installation import command_for_extra
 from webassay.text import clip
 
 SCORING: dict[str, Any] = {"checks": [Rewarded().spec()], "strict_checks": [FullyRewarded().spec()]}
@@ -66,10 +68,13 @@ def missing_package(package: str, extra: str) -> list[str]:
     try:
         distribution(package)
     except PackageNotFoundError:
-        return [
-            f"The package {package} is not installed. Run: make install-bm-{extra} "
-            f"(or: pip install '.[{extra}]')"
-        ]
+        cure = f"Run: make install-bm-{extra} (or, without a clone: {command_for_extra(extra)})"
+        if not pip_can_install_browsergym():
+            cure = (
+                "It needs Python 3.11 or 3.12. "
+                f"Run: make install-bm-{extra} VENV=.venv-3.12 PYTHON=python3.12"
+            )
+        return [f"The package {package} is not installed. {cure}"]
     return []
 
 

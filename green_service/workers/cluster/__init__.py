@@ -16,6 +16,7 @@ from green_service.workers.forwarding import forwarded
 from green_service.workers.process import usable_cores
 from green_service.workers.worker import Worker
 from webassay.errors import InputError
+from webassay.installation import command_for_extra
 from webassay.text import clip
 
 LOCAL = "local"
@@ -39,7 +40,7 @@ class Cluster:
 
     def __init__(self, address: str, environ: Mapping[str, str]) -> None:
         if not find_spec("ray"):
-            raise InputError("--ray needs Ray. In a clone, install it with: pip install '.[ray]'")
+            raise InputError(f"--ray needs Ray. Run: {command_for_extra('ray')}")
         self._environ = dict(environ)
         self._worker_variables = self._environ if address == LOCAL else forwarded(environ)
         self._cleanup = ExitStack()

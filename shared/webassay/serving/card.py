@@ -3,7 +3,6 @@
 import hashlib
 import re
 from contextvars import ContextVar
-from importlib.metadata import version
 
 from a2a.server.request_handlers.response_helpers import agent_card_to_dict
 from a2a.types import (
@@ -20,6 +19,7 @@ from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
 from starlette.types import ASGIApp, Receive, Scope, Send
 
+from webassay.installation import own_distribution
 from webassay.protocol import CARD_PATHS
 
 OWN_ADDRESS: ContextVar[str] = ContextVar("own_address")
@@ -34,7 +34,7 @@ def new_card(
     return AgentCard(
         name=name,
         description=description,
-        version=version("webassay"),
+        version=own_distribution().version,
         capabilities=AgentCapabilities(streaming=True, extensions=extensions),
         default_input_modes=["text/plain", "application/json"],
         default_output_modes=["text/plain", "application/json"],

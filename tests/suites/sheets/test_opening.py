@@ -162,4 +162,4 @@ from green_service.sites import site_class
 site_class("sheet").preflight({})
 """
     done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
-    assert done.stderr.strip().endswith("pip install '.[sheets]'"), done.stderr
+    assert done.stderr.strip().endswith("install ironcalc==0.9.1"), done.stderr

@@ -26,6 +26,7 @@ from green_service.suites.sheets.site.workbook import Workbook
 from green_service.suites.sheets.site.xlsx import read_xlsx
 from green_service.tasks.file_site import FileSite
 from webassay.errors import InputError, explain, validating
+from webassay.installation import command_for_extra
 from webassay.redaction import without_credentials
 from webassay.text import clip
 
@@ -98,9 +99,7 @@ class SheetSite(Site):
 
 def _read_params(params: Mapping[str, Any]) -> SheetParams:
     if not find_spec("ironcalc"):
-        raise InputError(
-            "Spreadsheet tasks need ironcalc. In a clone of webassay: pip install '.[sheets]'"
-        )
+        raise InputError(f"Spreadsheet tasks need ironcalc. Run: {command_for_extra('sheets')}")
     with validating("The spreadsheet's parameters are wrong: {problems}."):
         return SheetParams.model_validate(params)
 
