@@ -1,7 +1,10 @@
 """The product as a user gets it: from a wheel, from git, and from the docs."""
 
+import os
 import re
+import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -11,7 +14,19 @@ from tests.support.processes import ROOT, free_port, result_of, started
 
 def score_when_installed(source, folder):
     python = new_environment(folder, source, "--constraint", ROOT / "deploy/constraints.txt")
-    return result_of("run", "miniwob.click-test", command=[python.with_name("webassay")])["score"]
+    command = [python.with_name("webassay")]
+    if sys.version_info >= (3, 13):
+        follow_the_advice(command)
+    return result_of("run", "miniwob.click-test", command=command)["score"]
+
+
+def follow_the_advice(command):
+    """BrowserGym cannot be installed as a dependency here, so the error ends with a command."""
+    refused = subprocess.run([*command, "run"], capture_output=True, text=True)
+    assert refused.returncode == 2
+    advice = refused.stderr.strip().splitlines()[-1]
+    path = f"{Path(sys.executable).parent}:{os.environ['PATH']}"  # where uv is
+    subprocess.run(advice, shell=True, check=True, env={**os.environ, "PATH": path})
 
 
 @pytest.mark.slow
