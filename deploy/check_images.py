@@ -99,6 +99,8 @@ def build(name: str) -> Image:
                 _run(image, rest)
             case "COPY":
                 *sources, target = rest.split()
+                if target.endswith("/"):
+                    image.path(target).mkdir(parents=True, exist_ok=True)
                 for source in sources:
                     _copy(REPOSITORY / source, image.path(target))
             case "ENV":
@@ -173,6 +175,10 @@ def expect(condition: object, problem: str) -> None:
 
 def assess(green: Image, white: Image) -> None:
     expect(not list(white.path("/usr/bin").glob("chromium*")), "white has a browser")
+    packages = white.path("/opt/webassay/lib")
+    expect(not list(packages.glob("*/site-packages/playwright")), "white has Playwright")
+    sdks = "import white_service.model.setup, webassay.models.anthropic, webassay.models.gemini"
+    subprocess.run(white.command(["python", "-c", sdks]), check=True)
     with ExitStack() as stack:
         stack.enter_context(running(white, 8001))
         init = stack.enter_context(running(green, 8000))

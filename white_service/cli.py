@@ -26,7 +26,7 @@ from webassay.command import (
 )
 from webassay.errors import InputError
 from webassay.flags import setting_flags
-from webassay.installation import command_for_extra
+from webassay.installation import command_for_extra, has_extra
 from webassay.models.apis import api_needed_by, provider_of
 from webassay.models.defaults import Role, replacement_notice
 from webassay.settings import read_variables
@@ -143,15 +143,13 @@ def _model_agents(
     settings: ModelAgentSettings, api_key: str | None
 ) -> tuple[Callable[[], "Agent"], "AgentProfile"]:
     """Sets up the named model, or else the first default that the endpoint serves."""
+    provider = provider_of(settings.model_api)
     if not api_key and not settings.base_url:
-        raise InputError(_NO_ENDPOINT.format(key=provider_of(settings.model_api).key_variables[0]))
-    try:
-        from white_service.model.setup import model_agents, served_default
-    except ImportError as error:  # The light distribution leaves it out, or holds an old one.
-        raise InputError(
-            f"The model agent needs OpenAI's current SDK ({error}). "
-            f"Run: {command_for_extra('openai')}"
-        ) from None
+        raise InputError(_NO_ENDPOINT.format(key=provider.key_variables[0]))
+    # Every model agent uses these packages, so each provider's extra holds them too.
+    if not has_extra("openai"):
+        raise InputError(_NO_SDK.format(command=command_for_extra(provider.extra)))
+    from white_service.model.setup import model_agents, served_default
 
     # This comes first, so that a bad setting is refused before any request is sent.
     agents = model_agents(settings, api_key, os.environ)
@@ -175,6 +173,7 @@ _NO_BROWSERGYM = (
     "--agent-class serves a BrowserGym agent, and BrowserGym is not installed here. Install "
     "webassay in that agent's environment. To serve any other agent, call webassay.serve_agent."
 )
+_NO_SDK = "The model agent needs packages that are missing or too old here. Run: {command}"
 _OPEN_COMMAND = (
     "Whoever can reach this server can give the command any goal. "
     "Beyond loopback, set WEBASSAY_TOKEN."

@@ -2,7 +2,6 @@
 
 import asyncio
 import inspect
-import json
 import logging
 from collections.abc import AsyncIterator, Awaitable, Callable
 from concurrent.futures import Future
@@ -12,40 +11,17 @@ from queue import SimpleQueue
 from threading import Thread
 from typing import Any
 
-from pydantic import BaseModel
-
 from green_service.agents import Act, AgentFault, check_subsets
 from green_service.records.episode import StopReason
 from green_service.records.plan import AgentRecord
 from green_service.records.task import Task
+from webassay.answers import Answer, reply_parts
 from webassay.clock import running_timeout
 from webassay.errors import InputError, StopRun, validating
-from webassay.protocol import AgentProfile, Observation, Reply
+from webassay.protocol import AgentProfile, Observation
 from webassay.text import clip
 
-Answer = str | dict[str, Any] | BaseModel
 Function = Callable[[Observation], Answer | Awaitable[Answer]]
-
-
-def reply_parts(answer: object) -> list[str]:
-    """Returns a function's answer as the parts that a remote agent would send. Raises TypeError."""
-    if isinstance(answer, Reply):
-        return answer.as_texts()
-    if isinstance(answer, list | tuple):  # A batch.
-        return ["[" + ", ".join(json.dumps(reply_text(one)) for one in answer) + "]"]
-    return [reply_text(answer)]
-
-
-def reply_text(answer: object) -> str:
-    """Returns one action as the text that a remote agent would send. Raises TypeError."""
-    if isinstance(answer, BaseModel):
-        answer = answer.model_dump(mode="json", exclude_none=True)
-    if not isinstance(answer, str | dict):
-        raise TypeError(
-            "An action is a string such as \"click('12')\", or a CLA action such as "
-            f"{{'type': 'type', 'text': 'hi'}}, and not {type(answer).__name__}."
-        )
-    return answer if isinstance(answer, str) else json.dumps(answer)
 
 
 class LocalAgent:

@@ -9,6 +9,10 @@ import sys
 from functools import cache
 from importlib.metadata import Distribution, PackageNotFoundError, distribution
 from importlib.util import find_spec
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from packaging.requirements import Requirement
 
 
 @cache
@@ -29,12 +33,30 @@ def install_command(*arguments: str) -> list[str]:
 
 def command_for_extra(extra: str) -> str:
     """Returns the shell command that installs the packages of one of our extras."""
+    packages = [str(requirement) for requirement in _requirements_of(extra)]
+    return shlex.join(install_command(*packages))
+
+
+def has_extra(extra: str) -> bool:
+    """Returns whether each package of one of our extras is installed, in a version that fits."""
+    for requirement in _requirements_of(extra):
+        try:
+            installed = distribution(requirement.name).version
+        except PackageNotFoundError:
+            return False
+        if not requirement.specifier.contains(installed, prereleases=True):
+            return False
+    return True
+
+
+def _requirements_of(extra: str) -> list["Requirement"]:
+    """Returns the requirements that an extra adds, without their markers."""
     from packaging.requirements import Requirement
 
-    packages = []
+    added = []
     for requirement in map(Requirement, own_distribution().requires or []):
         marker = requirement.marker
         if marker and marker.evaluate({"extra": extra}) and not marker.evaluate({"extra": ""}):
             requirement.marker = None
-            packages.append(str(requirement))
-    return shlex.join(install_command(*packages))
+            added.append(requirement)
+    return added

@@ -6,6 +6,7 @@ import re
 import shutil
 import subprocess
 import sys
+import tomllib
 
 import pytest
 import yaml
@@ -77,7 +78,7 @@ def test_the_services_work_with_the_variables_that_compose_passes(variables):
 
 
 @pytest.mark.parametrize("role", ROLES)
-def test_an_image_is_pinned_unprivileged_and_built_from_the_context(role):
+def test_an_image_is_pinned_and_unprivileged(role):
     steps = instructions(ROOT / f"Dockerfile.{role}")
     last = dict(steps)
     assert re.fullmatch(r"debian:\w+-\d{8}-slim", last["FROM"])
@@ -85,14 +86,26 @@ def test_an_image_is_pinned_unprivileged_and_built_from_the_context(role):
     scripts = " ".join(rest for word, rest in steps if word == "RUN")
     assert {"curl", "tini", "--constraint"} <= set(scripts.split())
     assert ("chromium" in scripts) == (role == "green")
-    context = re.findall(r"^!(.+)", (ROOT / ".dockerignore").read_text(), re.MULTILINE)
-    copied = [source for word, rest in steps if word == "COPY" for source in rest.split()[:-1]]
     if role == "green":
         assert scripts.index("overrides.txt") > scripts.index("constraints.txt")
-    else:
-        context.remove("deploy/overrides.txt")
-    assert sorted(copied) == sorted(context)
-    assert all((ROOT / source).exists() for source in copied)
+
+
+def copied_into(role):
+    steps = instructions(ROOT / f"Dockerfile.{role}")
+    return {source for word, rest in steps if word == "COPY" for source in rest.split()[:-1]}
+
+
+def test_the_build_context_is_exactly_what_the_images_copy():
+    context = re.findall(r"^!(.+)", (ROOT / ".dockerignore").read_text(), re.MULTILINE)
+    assert set(context) == copied_into("green") | copied_into("white")
+    assert all((ROOT / source).exists() for source in context)
+
+
+def test_whites_image_holds_the_light_distribution_with_every_extra():
+    assert copied_into("white").isdisjoint({"pyproject.toml", "green_service"})
+    dockerfile = (ROOT / "Dockerfile.white").read_text()
+    light = tomllib.loads((ROOT / "deploy/white/pyproject.toml").read_text())["project"]
+    assert all(f'extras["{name}"]' in dockerfile for name in light["optional-dependencies"])
 
 
 def test_the_workflows_pass_actionlint():

@@ -7,6 +7,8 @@ from filelock import FileLock
 
 from tests.support.processes import ROOT
 
+LIGHT_DISTRIBUTION = ROOT / "deploy/white"
+
 
 def uv(*args):
     done = subprocess.run(

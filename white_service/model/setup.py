@@ -107,7 +107,7 @@ def _client_class(api: ModelApi | None) -> type[ModelClient]:
     try:
         client: type[ModelClient] = resolve_name(_CLIENTS[api])
     except ImportError:
-        extra = str(api).removesuffix("-computer")
+        extra = provider_of(api).extra
         raise InputError(
             f"--model-api {api} needs its maker's SDK. Run: {command_for_extra(extra)}"
         ) from None

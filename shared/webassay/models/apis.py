@@ -28,6 +28,8 @@ class Provider:
     key_variables: tuple[str, ...]
     address_variable: str
     url: str
+    extra: str
+    """The name of our extra that installs its SDK."""
 
     def key_variable(self, environ: Mapping[str, str]) -> str:
         """Returns the first of its key's variables that is set, or else the usual one."""
@@ -39,12 +41,15 @@ class Provider:
         return environ.get(self.address_variable, "").strip() or self.url
 
 
-OPENAI = Provider(("OPENAI_API_KEY",), "OPENAI_BASE_URL", OPENAI_URL)
-ANTHROPIC = Provider(("ANTHROPIC_API_KEY",), "ANTHROPIC_BASE_URL", "https://api.anthropic.com")
+OPENAI = Provider(("OPENAI_API_KEY",), "OPENAI_BASE_URL", OPENAI_URL, "openai")
+ANTHROPIC = Provider(
+    ("ANTHROPIC_API_KEY",), "ANTHROPIC_BASE_URL", "https://api.anthropic.com", "anthropic"
+)
 GEMINI = Provider(
     ("GEMINI_API_KEY", "GOOGLE_API_KEY"),
     "GOOGLE_GEMINI_BASE_URL",
     "https://generativelanguage.googleapis.com",
+    "gemini",
 )
 
 

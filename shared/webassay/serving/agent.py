@@ -12,6 +12,7 @@ from a2a.server.events import EventQueue
 from a2a.types import AgentExtension, AgentSkill, Message, Part
 from google.protobuf.json_format import ParseDict
 
+from webassay.answers import Answer, reply_parts
 from webassay.errors import InputError, StopRun, WebassayError
 from webassay.protocol import EXTENSION_URI, AgentProfile, Observation, Reply
 from webassay.serving.card import new_card
@@ -33,9 +34,10 @@ logger = logging.getLogger(__name__)
 class Agent(Protocol):
     """Plays one episode."""
 
-    def act(self, observation: Observation) -> str | Reply | Awaitable[str | Reply]:
-        """Returns the next action. It may be `async`; a plain method runs in a thread.
+    def act(self, observation: Observation) -> Answer | Awaitable[Answer]:
+        """Returns the next action: a string, a `Reply`, a CLA action, or a list of actions.
 
+        It may be `async`; a plain method runs in a thread.
         Raise `StopRun` when no further episode can succeed, such as on a wrong key.
         """
 
@@ -101,7 +103,7 @@ class _StepExecutor(AgentExecutor):
     async def execute(self, context: RequestContext, event_queue: EventQueue) -> None:
         task = await open_task(context, event_queue)
         try:
-            reply = await self._answer(task.context_id, context.message or Message())
+            parts = await self._answer(task.context_id, context.message or Message())
         except InputError as error:
             await task.reject(task.new_agent_message([Part(text=encodable(str(error)))]))
         except WebassayError as error:
@@ -113,13 +115,13 @@ class _StepExecutor(AgentExecutor):
             note = Part(text="The agent raised an exception. Its server's log has the details.")
             await task.failed(task.new_agent_message([note]))
         else:
-            await task.add_artifact([Part(text=text) for text in reply.as_texts()], name="action")
+            await task.add_artifact([Part(text=text) for text in parts], name="action")
             await task.complete()
 
     async def cancel(self, context: RequestContext, event_queue: EventQueue) -> None:
         await updater_for(context, event_queue).cancel()
 
-    async def _answer(self, context_id: str, message: Message) -> Reply:
+    async def _answer(self, context_id: str, message: Message) -> list[str]:
         # In a thread, since unpacking a large page would hold up every other episode.
         observation = await asyncio.get_running_loop().run_in_executor(
             self._threads, decode_step, message.parts, self._max_raw_bytes
@@ -132,8 +134,10 @@ class _StepExecutor(AgentExecutor):
                 state.last_message_hash = message_hash
             return state.last_reply
 
-    async def _act(self, state: EpisodeState[Agent], observation: Observation) -> Reply:
-        def call() -> str | Reply | Awaitable[str | Reply]:
+    async def _act(self, state: EpisodeState[Agent], observation: Observation) -> list[str]:
+        """Calls the episode's agent, and returns the text of each part of its reply."""
+
+        def call() -> Answer | Awaitable[Answer]:
             if state.agent is None:
                 logger.debug("Episode %r has started", clip(observation.episode_id, 100))
                 state.agent = self._make_agent()
@@ -142,7 +146,9 @@ class _StepExecutor(AgentExecutor):
         answer = await asyncio.get_running_loop().run_in_executor(self._threads, call)
         if inspect.isawaitable(answer):
             answer = await answer
-        reply = answer if isinstance(answer, Reply) else Reply(action=encodable(answer))
-        reply.action = encodable(reply.action)
-        reply.reasoning = encodable(reply.reasoning)
-        return reply
+        if isinstance(answer, str):  # Callers of the plain routes look for the field `action`.
+            answer = Reply(action=encodable(answer))
+        try:
+            return reply_parts(answer)
+        except (TypeError, ValueError) as error:
+            raise WebassayError(f"The agent returned no action. {error}") from None

@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 from typing import Generic, TypeVar
 
 from webassay.errors import StopRun
-from webassay.protocol import Observation, Reply
+from webassay.protocol import Observation
 
 _REMEMBERED_DROPS = 100_000
 
@@ -23,7 +23,8 @@ class EpisodeState(Generic[AgentT]):
 
     agent: AgentT | None = None
     last_message_hash: bytes | None = None
-    last_reply: Reply | None = None
+    last_reply: list[str] | None = None
+    """The text of each of its parts."""
     lock: asyncio.Lock = field(default_factory=asyncio.Lock)
     open_steps: int = 0
     last_used: float = 0

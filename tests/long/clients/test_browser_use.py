@@ -3,14 +3,15 @@
 import asyncio
 import json
 import re
+import shlex
 
 import pytest
 
 from green_service import Task, gym
-from tests.support.environments import kept_environment
+from tests.support.environments import LIGHT_DISTRIBUTION, kept_environment, new_environment
 from tests.support.http import site
 from tests.support.model_server import Failure, model_server
-from tests.support.processes import ROOT, result_of, webassay
+from tests.support.processes import ROOT, result_of, serving, webassay
 
 RECIPE = ROOT / "deploy/agents/browser_use_agent.py"
 BROWSER_USE = "browser-use==0.13.14"
@@ -97,6 +98,19 @@ def test_the_recipe_completes_a_shop_task(python, tmp_path):
     assert (episode["outcome"], episode["error"]) == ("passed", ""), episode
     assert [request.images for request in model.requests] == [1] * len(SHOPPING)
     assert result["usage"]["input_tokens"] == 100 * len(SHOPPING)
+
+
+def test_the_light_distribution_installs_beside_it_and_serves_the_recipe(tmp_path):
+    python = new_environment(tmp_path / "env", BROWSER_USE, LIGHT_DISTRIBUTION)
+    arguments = ["--command", shlex.join([str(python), str(RECIPE)]), "--model-name", "scripted"]
+    light = [python.with_name("webassay")]
+    with (
+        model_server(*SHOPPING) as model,
+        serving("white", *arguments, command=light, env=settings_for(model, tmp_path)) as white,
+    ):
+        [episode] = result_of("run", "shop.add-1", "--agent", white.url)["episodes"]
+
+    assert (episode["outcome"], episode["error"]) == ("passed", ""), episode
 
 
 def test_a_model_that_refuses_is_the_agents_error(python, tmp_path):
