@@ -1,6 +1,7 @@
 """`webassay init`, which writes a small project that works as it stands."""
 
 import json
+import os
 import shlex
 from pathlib import Path
 from typing import Annotated
@@ -36,6 +37,7 @@ def init(
         texts[_WORKFLOW] = texts[_WORKFLOW].replace(_SOURCE_VARIABLE, json.dumps(source))
     try:
         _write(folder, texts)
+        ignores_results = _write_gitignore(folder)
     except OSError as error:
         raise InputError(f"Cannot write {error.filename}: {error.strerror}.") from None
 
@@ -45,6 +47,15 @@ def init(
     if folder != Path():
         print(f"  cd {shlex.quote(str(folder))}")
     print("  python3 app.py &\n  webassay run tasks.yaml --agent agent.py:act")
+    if not ignores_results:
+        print("\nYour .gitignore was left as it is. It should list results/ and .env.")
+    if repository := _repository_above(folder.resolve()):
+        subfolder = folder.resolve().relative_to(repository)
+        print(
+            f"\nGitHub reads workflows only at the top of a repository. Move webassay.yml to\n"
+            f"{repository / _WORKFLOW},\n"
+            f"and in it write {subfolder}/gate.sh and {subfolder}/results/gate."
+        )
     if not source:
         print(
             "\nThe workflow has to install webassay. Set your GitHub repository's variable "
@@ -58,7 +69,7 @@ def _template(name: str) -> str:
 
 def _write(folder: Path, texts: dict[str, str]) -> None:
     """Writes the files, unless one of them is already there."""
-    if taken := [name for name in texts if (folder / name).exists()]:
+    if taken := [name for name in texts if os.path.lexists(folder / name)]:
         raise InputError(
             f"{folder.resolve()} already has {', '.join(taken)}, so nothing was written. "
             "Name a new folder: webassay init FOLDER"
@@ -66,9 +77,21 @@ def _write(folder: Path, texts: dict[str, str]) -> None:
     (folder / _WORKFLOW).parent.mkdir(parents=True, exist_ok=True)
     for name, text in texts.items():
         (folder / name).write_text(text, encoding="utf-8")
-    ignored = folder / ".gitignore"
-    if not ignored.exists():
-        ignored.write_text("__pycache__/\n.env\nresults/\n", encoding="utf-8")
+
+
+def _write_gitignore(folder: Path) -> bool:
+    """Writes .gitignore, and returns True, unless the folder has its own."""
+    if os.path.lexists(folder / ".gitignore"):
+        return False
+    (folder / ".gitignore").write_text("__pycache__/\n.env\nresults/\n", encoding="utf-8")
+    return True
+
+
+def _repository_above(folder: Path) -> Path | None:
+    """Returns the top of the git repository of which this is a subfolder, if it is one."""
+    if (folder / ".git").exists():
+        return None
+    return next((parent for parent in folder.parents if (parent / ".git").exists()), None)
 
 
 def _git_source() -> str | None:

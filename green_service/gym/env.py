@@ -3,13 +3,12 @@
 import asyncio
 import os
 import sys
-from collections.abc import Awaitable, Callable, Generator, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Generator, Mapping
 from contextlib import AsyncExitStack
 from pathlib import Path
 from time import monotonic
 from typing import Any, Self, TypeVar
 
-from green_service.agents.local import Answer, reply_text
 from green_service.episode.episode import Episode
 from green_service.episode.mcp_endpoints import mcp_on_loopback
 from green_service.gym.arguments import Named, check_names, choose, results_folder
@@ -24,6 +23,7 @@ from green_service.runs.request import RunRequest
 from green_service.runs.run import Run
 from green_service.store.progress import ProgressWriter
 from green_service.workers.pool import Pool
+from webassay.answers import Answer, reply_text
 from webassay.errors import InputError
 
 Info = dict[str, Any]
@@ -129,9 +129,7 @@ class Env:
         """Starts the task again, by default with the same seed, unless nothing has happened yet."""
         return await self._uninterrupted(lambda: self._reset(seed))
 
-    async def step(
-        self, action: Answer | Sequence[Answer]
-    ) -> tuple[Observation, float, bool, Info]:
+    async def step(self, action: Answer) -> tuple[Observation, float, bool, Info]:
         """Takes an action, or a list of them up to the first that fails.
 
         The reward of the last step is the whole episode's.

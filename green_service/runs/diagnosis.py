@@ -48,16 +48,20 @@ async def check_install(
         f"webassay {version('webassay')}, BrowserGym {version('browsergym-core')}, "
         f"Playwright {version('playwright')}, Python {platform.python_version()}"
     )
-    if may_install and not environ.get("WEBASSAY_BROWSER"):
+    is_chosen = bool(environ.get("WEBASSAY_BROWSER"))
+    if may_install and not is_chosen:
         await _install_unless_current(environ)
     browser = find_browser(environ)
     with Pool(environ) as pool:
         browser_version = await pool.browser_version()
         yield f"The browser starts: {browser} ({browser_version})"
         if is_old(browser_version):
+            cure = "run: webassay doctor --install-browser"
+            if is_chosen or may_install:  # That would be passed over, or has just been tried.
+                cure = "set WEBASSAY_BROWSER to a current one"
             yield Caution(
                 f"Chromium {browser_version} is over a year old, and lacks security fixes. "
-                "Update it, or run: webassay doctor --install-browser"
+                f"Update it, or {cure}"
             )
         if await pool.warm_up().call("is_sandboxed"):
             yield "Chromium's sandbox is on"

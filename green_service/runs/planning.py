@@ -17,6 +17,7 @@ from green_service.records.task import Task
 from green_service.runs.protocol import (
     check_fits_the_agent,
     chosen_actions,
+    ignored_wishes_warnings,
     protocol_warnings,
     with_the_cards_wishes,
 )
@@ -133,7 +134,8 @@ def make_plan(
         warnings=warnings
         + trace_warnings(config, tasks)
         + order_warnings(config, tasks)
-        + protocol_warnings(config, tasks),
+        + protocol_warnings(config, tasks)
+        + ignored_wishes_warnings(config, agent.profile, tasks),
         tasks=tasks,
         task_hashes={task.name: task_hash(task, file_hashes) for task in tasks},
         file_hashes=file_hashes,

@@ -31,6 +31,23 @@ def with_the_cards_wishes(config: Config, profile: AgentProfile) -> Config:
     return config.model_copy(update=chosen)
 
 
+def ignored_wishes_warnings(config: Config, profile: AgentProfile, tasks: list[Task]) -> list[str]:
+    """Returns a warning for each wish of the agent's card that the published protocol sets aside."""
+    if config.protocol != "published":
+        return []
+    ignored = []
+    if profile.actions and any(set(task.actions) != set(profile.actions) for task in tasks):
+        ignored.append((f"actions {','.join(profile.actions)}", "uses each task's own"))
+    if profile.viewport and not config.viewport:
+        ignored.append((f"viewport {profile.viewport}", "uses each task's own"))
+    if profile.max_batch and profile.max_batch > 1:
+        ignored.append((f"max_batch {profile.max_batch}", "allows one action a step"))
+    return [
+        f"Ignored {wish} in the agent's card: protocol 'published' {rule}."
+        for wish, rule in ignored
+    ]
+
+
 def check_fits_the_agent(plan: Plan) -> None:
     """Raises InputError for settings under which a computer-use agent could only miss."""
     profile, dialect = plan.agent.profile, plan.config.dialect

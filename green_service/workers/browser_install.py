@@ -12,7 +12,7 @@ from packaging.version import Version
 
 from green_service.cache import cache_folder
 from green_service.requirements import CURRENT_PLAYWRIGHT
-from green_service.workers.browsers import find_browser
+from green_service.workers.browsers import DEBIANS_SHELL, find_browser
 from webassay.errors import InputError
 from webassay.installation import install_command
 
@@ -22,7 +22,14 @@ def install_browser(environ: Mapping[str, str]) -> None:
 
     Each command and its output go to standard error.
     """
-    if not _install_playwrights(environ) and not _install_debians(environ):
+    if shell := shutil.which(DEBIANS_SHELL, path=environ.get("PATH")):
+        # It would still be chosen after a download, so only updating it helps.
+        if not _install_debians(environ):
+            raise InputError(
+                f"apt could not update {shell}, which is used before any other browser. "
+                "Remove it, or set WEBASSAY_BROWSER to another."
+            )
+    elif not _install_playwrights(environ) and not _install_debians(environ):
         raise InputError(
             "Neither Playwright nor apt could install a browser. Install Chromium or Chrome "
             "yourself, and set WEBASSAY_BROWSER to it if it is not on PATH."
@@ -54,7 +61,7 @@ def _install_debians(environ: Mapping[str, str]) -> bool:
     return (
         _has_apt(environ)
         and _succeeds([*apt, "update"], environ)
-        and _succeeds([*apt, "install", "--yes", "chromium-headless-shell"], environ)
+        and _succeeds([*apt, "install", "--yes", DEBIANS_SHELL], environ)
     )
 
 
@@ -66,6 +73,6 @@ def _succeeds(command: Sequence[str], environ: Mapping[str, str]) -> bool:
     print("$", shlex.join(command), file=sys.stderr, flush=True)
     try:
         return subprocess.run(command, env=environ, stdout=sys.stderr, check=False).returncode == 0
-    except FileNotFoundError:
-        print(f"{command[0]} is not on PATH.", file=sys.stderr)
+    except OSError as error:
+        print(f"Cannot run {command[0]}: {error.strerror}.", file=sys.stderr)
         return False

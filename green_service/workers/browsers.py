@@ -13,6 +13,8 @@ OLDEST_CURRENT_CHROMIUM = 143
 """It came out in December 2025. An older one lacks over a year of security fixes."""
 _ITS_PLAYWRIGHT_BUILD = 1200
 """The number in the name of the folder to which Playwright downloads that version."""
+DEBIANS_SHELL = "chromium-headless-shell"
+"""The name of both Debian's package and its program, which is preferred to any download."""
 _SYSTEM = (
     "chromium",
     "chromium-browser",
@@ -51,7 +53,7 @@ def find_browser(environ: Mapping[str, str], *, windowed: bool = False) -> str:
         )
     # The headless shell needs half the CPU of the full browser.
     current_builds, old_builds = _playwright_builds(environ)
-    for candidate in ("chromium-headless-shell", *current_builds, *_SYSTEM, *old_builds):
+    for candidate in (DEBIANS_SHELL, *current_builds, *_SYSTEM, *old_builds):
         found = shutil.which(candidate, path=path)
         if found and not (windowed and "headless" in candidate):
             return found

@@ -152,6 +152,6 @@ def test_headed_plays_in_a_window(held_agent):
         "run", "miniwob.click-test", "--seeds", 2, "--agent", held_agent.url, "--headed"
     ) as run:
         eventually(lambda: len(held_agent.steps) == 2)
-        assert run.members("--remote-debugging-port") and not run.members("--headless")
+        assert run.members("-remote-debugging-port") and not run.members("--headless")
         held_agent.released.set()
         assert "passed 2 of 2" in run.process.stdout.read()

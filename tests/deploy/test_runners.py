@@ -208,8 +208,8 @@ def test_the_rules_catch_a_broken_manifest(change, problem):
 def test_the_docs_name_each_secret_as_the_workflow_wants_it():
     """The workflow puts AMBER_CONFIG_ before the name of each of the repository's secrets."""
     docs = (ROOT / "docs/guides/deployment.md").read_text()
-    [name] = SCENARIO["config_schema"]["properties"]
-    assert f"secret named `{name.upper()}`" in " ".join(docs.split())
+    for name in SCENARIO["config_schema"]["properties"]:
+        assert f"secret named `{name.upper()}`" in " ".join(docs.split())
 
 
 def test_both_scenarios_ask_for_the_same_625_episodes():

@@ -12,13 +12,13 @@ from green_service.records.task import Reach, Task
 from green_service.tasks.catalogue import Catalogue
 from green_service.tasks.suite import suite_named, suite_of
 from tests.support.agents import card, scripted_agent
-from tests.support.episodes import playing, scored, task_from
+from tests.support.episodes import plan_for, playing, scored, task_from, task_named
 from tests.support.http import site
 from tests.support.model_server import Failure, model_server
 from tests.support.processes import refusal, result_of, serving, webassay
 from webassay.actions import names_in
 from webassay.errors import InputError
-from webassay.protocol import EXTENSION_URI
+from webassay.protocol import EXTENSION_URI, AgentProfile
 
 MODULES = Path(__file__).with_name("modules")
 DOOR = (
@@ -26,8 +26,8 @@ DOOR = (
 )
 
 
-def card_asking_for(actions):
-    extension = {"uri": EXTENSION_URI, "params": {"actions": actions}}
+def card_asking_for(actions, **more):
+    extension = {"uri": EXTENSION_URI, "params": {"actions": actions, **more}}
     return lambda url: card(url, capabilities={"extensions": [extension]})
 
 
@@ -85,6 +85,30 @@ def test_published_seeds_alone_mention_the_protocol_and_other_actions_contradict
     assert "leave out actions" in refusal(*run, "--protocol", "published", "--actions", "bid")
     result = result_of(*run, "--seeds", "published", "--num-instances", 1, "--max-steps", 1)
     assert any("--protocol published" in warning for warning in result["warnings"])
+
+
+@pytest.mark.parametrize("task", ["miniwob.click-test", "shop.add-1"])
+def test_each_wish_of_the_card_that_the_protocol_sets_aside_gets_a_warning(task):
+    wishes = card_asking_for(["bid", "coord"], viewport="1440x900", max_batch=3)
+    with scripted_agent(lambda _: "finish()", card=wishes) as agent:
+        result = result_of("run", task, "--agent", agent.url, "--protocol", "published")
+
+    assert [warning for warning in result["warnings"] if "card" in warning] == [
+        "Ignored actions bid,coord in the agent's card: protocol 'published' uses each task's own.",
+        "Ignored viewport 1440x900 in the agent's card: protocol 'published' uses each task's own.",
+        "Ignored max_batch 3 in the agent's card: protocol 'published' allows one action a step.",
+    ]
+
+
+def test_a_wish_of_the_card_that_is_met_gets_no_warning():
+    task = task_named("miniwob.click-test")
+
+    def warnings(profile, **settings):
+        agent = LocalAgent(lambda _: "finish()", profile)
+        return plan_for([task], agent, **settings).warnings
+
+    assert warnings(AgentProfile(actions=["bid"], viewport="1440x900", max_batch=3)) == []
+    assert warnings(AgentProfile(actions=task.actions, max_batch=1), protocol="published") == []
 
 
 def test_the_maps_back_ends_and_the_operators_origins_are_open_to_its_pages():

@@ -41,7 +41,9 @@ _DISABLED_FEATURES = [
 ]
 _SWITCHES = [
     # Pages cannot reach this port: all their connections go through a gateway.
-    "--remote-debugging-port=0",
+    # Chromium takes one dash as well as two. Given two, Playwright 1.44 waits for the port even
+    # after the browser has exited, as it does where its sandbox cannot run.
+    "-remote-debugging-port=0",
     "--force-webrtc-ip-handling-policy=disable_non_proxied_udp",
     "--disable-quic",
     "--disable-gpu",
