@@ -19,3 +19,10 @@ def test_every_link_leads_somewhere():
                 broken.append(f"{page.name}: {file}#{anchor}")
 
     assert broken == []
+
+
+def test_the_index_names_every_page():
+    index = ROOT / "docs/index.md"
+    linked = {index.parent / file for file in re.findall(r"\]\(([^)#]+)", index.read_text())}
+
+    assert set(index.parent.rglob("*.md")) - linked == {index}
