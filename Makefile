@@ -59,7 +59,7 @@ lint: $(VENV)/.installed-dev
 
 # The manual as a site, in .cache/site. A broken link or anchor fails the build.
 docs: $(VENV)/.installed-dev
-	$(BIN)/mkdocs build --strict --config-file deploy/mkdocs.yml
+	NO_MKDOCS_2_WARNING=1 $(BIN)/mkdocs build --strict --config-file deploy/mkdocs.yml
 
 test-green: install-dev
 	$(PYTEST) -m 'not sweep' --ignore tests/white_service

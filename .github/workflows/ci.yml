@@ -12,10 +12,14 @@ permissions:
 jobs:
   test:
     runs-on: ubuntu-24.04
-    timeout-minutes: 45
+    timeout-minutes: 90
+    strategy:
+      fail-fast: false
+      matrix:
+        python: ["3.11", "3.12", "3.13", "3.14"]
     # Debian, as in the images. As root there, the tests can install nginx.
     container:
-      image: python:3.11-bookworm
+      image: python:${{ matrix.python }}-bookworm
       options: --init
     steps:
       - uses: actions/checkout@v4
@@ -24,7 +28,9 @@ jobs:
         with:
           init-shell: none
       - run: apt-get update && apt-get install --yes --no-install-recommends chromium-headless-shell
-      - run: make test test-sweeps test-old-playwright
+      - run: make test
+      - if: matrix.python == '3.11'
+        run: make test-sweeps test-old-playwright
 
   images:
     runs-on: ubuntu-24.04
