@@ -110,7 +110,8 @@ def test_whites_image_holds_the_light_distribution_with_every_extra():
 
 def test_the_workflows_pass_actionlint():
     workflows = list((ROOT / ".github/workflows").iterdir())
-    command = [from_conda_forge("actionlint", "1.7.12"), *workflows]
+    starters = ROOT / "green_service/cli/starter/webassay.yml"
+    command = [from_conda_forge("actionlint", "1.7.12"), *workflows, starters]
     done = subprocess.run(command, capture_output=True, text=True)
     assert done.returncode == 0, done.stdout + done.stderr
 
