@@ -154,6 +154,11 @@ def gate(a: list[EpisodeScore], b: list[EpisodeScore], metric: Metric, test: Pai
             f"environment error: {' and '.join(gaps)}. Resume, judge or rerun those first. If B's plan "
             "lacks them, run B on A's tasks and seeds.",
         )
+    if not any(succeeded(episode, metric) for episode in b):
+        return Gate(
+            passed=False,
+            reason="B passed no episode, so nothing shows that it works. `webassay explain` says why.",
+        )
     reason = "No regression shows on these tasks."
     if test.difference < 0:
         reason = (

@@ -75,8 +75,15 @@ def test_all_of_18_against_none_is_told_apart():
 
 
 def test_a_gate_that_could_not_have_failed_says_so():
-    gate = gate_on([episode(0, Outcome.PASSED)], [episode(0, Outcome.FAILED)])
+    a = [episode(0, Outcome.PASSED), episode(1, Outcome.PASSED)]
+    gate = gate_on(a, [episode(0, Outcome.PASSED), episode(1, Outcome.FAILED)])
     assert gate.passed and "could not have failed" in gate.reason
+
+
+@pytest.mark.parametrize("before", [Outcome.PASSED, Outcome.AGENT_ERROR])
+def test_a_run_that_passes_nothing_fails_the_gate_whatever_came_before(before):
+    gate = gate_on([episode(0, before)], [episode(0, Outcome.AGENT_ERROR)])
+    assert not gate.passed and "B passed no episode" in gate.reason
 
 
 @given(st.integers(0, 2**32), st.sampled_from(UNKNOWN), st.floats(0, 1))

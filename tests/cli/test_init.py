@@ -88,6 +88,23 @@ def test_the_gate_passes_the_change_that_adds_it(project):
     assert "passed 8 of 8" in done.stderr
 
 
+@pytest.mark.slow
+@pytest.mark.sweep
+def test_the_gate_ends_a_server_behind_a_wrapper_and_keeps_each_commits_own_env_file(project):
+    wrapped = """sh -c '. ./.env; python3 "$APP" "$0"; true' "$port" """
+    replace(project / "gate.sh", 'python3 app.py "$port"', wrapped)
+    (project / ".env").write_text("APP=app.py")
+    commit(project, "--force", ".")
+    (project / "broken.py").write_text((project / "app.py").read_text())
+    replace(project / "broken.py", "guests.append(self.sent_name())", "self.sent_name()")
+    (project / ".env").write_text("APP=broken.py")
+
+    done = gate(project)
+
+    assert done.returncode == 1, done.stderr
+    assert "| Passed | 8/8 (100%) | 2/8 (25%) |" in done.stdout
+
+
 def test_the_gate_fails_when_the_application_does_not_start(project):
     commit(project, ".")
     (project / "app.py").write_text("raise SystemExit(1)")

@@ -5,11 +5,19 @@
 # The runs are kept in results/gate/.
 set -eu
 cd "$(dirname "$0")"
+tasks=tasks.yaml
+agent=agent.py:act
 port=${GATE_PORT:-8301}
-# It takes six lost episodes to rule out chance. With three repeats, two broken tasks are enough.
-repeats=${GATE_REPEATS:-3}
+# It takes six lost episodes to rule out chance, so six repeats can show that one task broke.
+repeats=${GATE_REPEATS:-6}
 address=http://127.0.0.1:$port
 runs=$PWD/results/gate
+
+# Change this to start your own application on $port. It also runs in a copy of the earlier commit,
+# which holds only what git tracks. Build or install here, or that copy may use today's code.
+start_application() {
+    python3 app.py "$port"
+}
 
 stop() {
     echo "$1" >&2
@@ -20,17 +28,27 @@ answers() {
     curl --silent --noproxy '*' --max-time 5 --output /dev/null "$address"
 }
 
-# Usage: score FOLDER NAME. Change this function to start your own application.
+# Ends a process and its descendants, since `npm start` and the like run the server as a child.
+end_process() {
+    for child in $(pgrep -P "$1"); do
+        end_process "$child"
+    done
+    kill "$1" 2>/dev/null || true
+}
+
+# Usage: score FOLDER NAME
 score() (
     cd "$1"
-    if answers; then
-        stop "Another server has port $port. Stop it, or set GATE_PORT."
-    fi
-    python3 app.py "$port" >&2 &
-    server=$!
-    trap 'kill $server 2>/dev/null && wait $server 2>/dev/null || true' EXIT
-    trap 'exit 130' INT TERM
     tries=0
+    while answers; do # The server of the run before may still be closing.
+        tries=$((tries + 1))
+        [ $tries -le 15 ] || stop "Another server has port $port. Stop it, or set GATE_PORT."
+        sleep 0.2
+    done
+    start_application >&2 &
+    server=$!
+    trap 'end_process $server' EXIT
+    trap 'exit 130' INT TERM
     until answers; do
         tries=$((tries + 1))
         if [ $tries -gt 300 ] || ! kill -0 $server 2>/dev/null; then
@@ -38,7 +56,7 @@ score() (
         fi
         sleep 0.2
     done
-    webassay run tasks.yaml --agent agent.py:act --var base="$address" --repeats "$repeats" \
+    webassay run "$tasks" --agent "$agent" --var base="$address" --repeats "$repeats" \
         --out "$runs/$2" >&2 || stop "The run did not finish, so there is no '$2' score."
 )
 
@@ -46,8 +64,8 @@ commit=$(git rev-parse --verify --quiet "${1:-HEAD}^{commit}") ||
     stop "There is no commit ${1:-HEAD} to compare with. Commit this folder to git, or fetch more."
 rm -rf "$runs"
 score . after
-if [ -z "$(git ls-tree "$commit" tasks.yaml)" ]; then
-    echo "That commit has no tasks.yaml, so there is nothing to compare with yet."
+if [ -z "$(git ls-tree "$commit" "$(basename "$0")")" ]; then
+    echo "That commit has no gate, so there is nothing to compare with yet."
     exit 0
 fi
 
@@ -57,8 +75,8 @@ trap 'rm -rf "$copy"' EXIT
 trap 'exit 130' INT TERM
 git -C "$(git rev-parse --show-toplevel)" archive "$commit" | tar -x -C "$copy"
 earlier=$copy/$(git rev-parse --show-prefix)
-if [ -f .env ]; then # git does not keep it, and the earlier agent needs its keys too.
-    ln -sf "$PWD/.env" "$earlier/.env"
+if [ -f .env ] && [ ! -e "$earlier/.env" ]; then # The earlier agent needs its keys too.
+    ln -s "$PWD/.env" "$earlier/.env"
 fi
 score "$earlier" before
 webassay compare "$runs/before" "$runs/after" --fail-on-regression --format markdown
