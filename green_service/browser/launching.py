@@ -24,7 +24,9 @@ def launch(chromium: BrowserType, **options: Any) -> Launched:
     namespace, as in most containers. It then runs without.
     """
     if os.geteuid() != 0:
-        with suppress(Error):  # If the sandbox is not the cause, the next launch raises as well.
-            return Launched(chromium.launch(chromium_sandbox=True, **options), is_sandboxed=True)
+        for _ in range(2):  # A launch that fails once by chance must not cost the sandbox.
+            with suppress(Error):  # If the sandbox is not the cause, the last launch raises too.
+                browser = chromium.launch(chromium_sandbox=True, **options)
+                return Launched(browser, is_sandboxed=True)
     logger.info("Chromium's sandbox cannot run here, so the browser starts without it")
     return Launched(chromium.launch(chromium_sandbox=False, **options), is_sandboxed=False)

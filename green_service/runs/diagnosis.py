@@ -95,6 +95,7 @@ async def check_agent(
     from green_service.agents.remote import RemoteAgent
     from green_service.agents.transport import AgentAccess
 
+    require_browsergym()
     agent: AgentClient
     if names_a_function(name):
         agent = load_function_agent(name)

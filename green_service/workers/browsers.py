@@ -72,6 +72,8 @@ def is_old(browser_version: str) -> bool:
 
 def _playwright_builds(environ: Mapping[str, str]) -> tuple[list[str], list[str]]:
     """Returns Playwright's current downloads and its old ones, the lightest and newest first."""
+    if sys.platform == "darwin":  # Playwright does not read this variable there.
+        environ = {**environ, "XDG_CACHE_HOME": ""}
     default = cache_folder(environ, "ms-playwright")
     folder = Path(environ.get("PLAYWRIGHT_BROWSERS_PATH") or default)
     current: list[str] = []

@@ -1,5 +1,6 @@
 """Chromium's sandbox is on wherever it can run, and the browser starts without it elsewhere."""
 
+import os
 import shutil
 import subprocess
 import sys
@@ -7,6 +8,7 @@ from pathlib import Path
 
 import pytest
 
+from green_service.workers.browsers import find_browser
 from tests.support.processes import COMMAND, eventually, started, webassay
 
 AS_ROOT = ["unshare", "--user", "--map-root-user"]
@@ -20,6 +22,10 @@ import pathlib, threading
 def act(observation):
     pathlib.Path("playing").touch()
     threading.Event().wait()
+"""
+FAILS_ONCE = """#!/bin/sh
+if [ "$1" != --version ] && mkdir "$0.failed" 2>/dev/null; then exit 1; fi
+exec "{browser}" "$@"
 """
 
 
@@ -53,6 +59,17 @@ def test_an_ordinary_users_pages_run_in_namespaces_of_their_own(as_a_user, tmp_p
 
         assert not run.members("--no-sandbox")
         assert process_namespaces(renderer.pid) > process_namespaces(run.process.pid)
+
+
+def test_a_launch_that_fails_once_does_not_cost_the_sandbox(as_a_user, tmp_path):
+    browser = tmp_path / "browser"
+    browser.write_text(FAILS_ONCE.format(browser=find_browser(os.environ)))
+    browser.chmod(0o755)
+
+    done = webassay("doctor", command=as_a_user, env={"WEBASSAY_BROWSER": browser})
+
+    assert browser.with_suffix(".failed").exists()
+    assert "ok    Chromium's sandbox is on" in done.stdout
 
 
 def process_namespaces(pid):

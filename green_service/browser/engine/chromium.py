@@ -170,5 +170,6 @@ def _devtools_url(executable: str, scratch: Path) -> str:
 def _does_not_start(executable: str, reason: str) -> EnvironmentFault:
     return EnvironmentFault(
         f"The browser {executable} does not start: {clip(reason, 500)} "
-        "Set WEBASSAY_BROWSER to a Chromium that does, or run: webassay doctor --install-browser"
+        "Set WEBASSAY_BROWSER to a Chromium that does, or leave that unset and run: "
+        "webassay doctor --install-browser"
     )
