@@ -17,7 +17,7 @@ from green_service.grading.stats.paired import ALPHA, Difference, paired_differe
 from green_service.grading.stats.rates import rate
 from green_service.records.comparison import Comparison, Flip, Metric, Side, Winner
 from green_service.records.plan import PlannedEpisode
-from green_service.store.explanation import parting
+from green_service.store.explanation import first_reason, parting
 from green_service.store.folder import RunFolder
 from green_service.store.results import cause_of, episode_result
 from webassay.errors import InputError
@@ -138,6 +138,7 @@ def _explain(
     attempts = loser.attempts(lost)
     failed = episode_result(loser.plan, lost, attempts)
     flip.cause = cause_of(loser.plan, failed, attempts)
+    flip.reason = first_reason(failed)
     # A driving agent's actions are not on record.
     if not (loser.plan.config.drive or winner.plan.config.drive):
         passed = episode_result(winner.plan, won, winner.attempts(won))

@@ -137,7 +137,7 @@ def gate(a: list[EpisodeScore], b: list[EpisodeScore], metric: Metric, test: Pai
         y = of_b.get(x.key)
         a_passes = may_have_succeeded(x, metric) or x.is_damaged
         b_passes = y is not None and succeeded(y, metric) and not y.is_damaged
-        chances += succeeded(x, metric)
+        chances += a_passes
         gained += b_passes > a_passes
         lost += a_passes > b_passes
         unknown_in_a += a_passes and not succeeded(x, metric)
@@ -158,6 +158,12 @@ def gate(a: list[EpisodeScore], b: list[EpisodeScore], metric: Metric, test: Pai
         return Gate(
             passed=False,
             reason="B passed no episode, so nothing shows that it works. `webassay explain` says why.",
+        )
+    if unknown_in_a == len(a):
+        return Gate(
+            passed=False,
+            reason="No episode of A was scored, so there is nothing to compare with. "
+            "`webassay explain` says why.",
         )
     reason = "No regression shows on these tasks."
     if test.difference < 0:

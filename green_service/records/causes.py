@@ -91,7 +91,7 @@ class CauseCount(_Count):
 
 
 class ErrorCount(_Count):
-    """The failed episodes in which an action got one kind of error."""
+    """The failed episodes in which an action, or the episode itself, got one kind of error."""
 
     error: str
     """The first of them. The others differ only in their numbers and quoted names."""

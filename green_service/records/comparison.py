@@ -45,6 +45,8 @@ class Flip(BaseModel):
     """By the comparison's metric."""
     cause: Cause | None = None
     """That of the play which did not pass."""
+    reason: str = ""
+    """Its error, or what its first failed check or policy said."""
     parting: Parting | None = None
 
 

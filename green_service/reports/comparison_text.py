@@ -50,7 +50,7 @@ def tables(comparison: Comparison) -> list[Table]:
     found = [
         _table(["", "A", "B"], [[name, a[name], b[name]] for name in a]),
         _table(
-            ["Flipped", "Seed", "Repeat", "A", "B", "Cause", "They part at step"],
+            ["Flipped", "Seed", "Repeat", "A", "B", "Cause", "They part at step", "Reason"],
             [
                 [
                     f.task_name,
@@ -60,6 +60,7 @@ def tables(comparison: Comparison) -> list[Table]:
                     f.b,
                     f.cause or "",
                     f.parting.step if f.parting else "",
+                    clip(" ".join(f.reason.split()), 120),
                 ]
                 for f in comparison.flipped
             ],
@@ -89,10 +90,12 @@ def tables(comparison: Comparison) -> list[Table]:
 def as_markdown(comparison: Comparison) -> str:
     """Returns the comparison for a pull request or a job's summary."""
     verdict = "passed" if comparison.gate.passed else "failed"
+    findings = [f"- **{what}:** {_escaped(said)}" for what, said in answers(comparison).items()]
     blocks = [
         f"### webassay: the regression gate {verdict}",
         _escaped(f"{comparison.gate.reason} {overview(comparison)}"),
-        "\n".join(f"- **{what}:** {_escaped(said)}" for what, said in answers(comparison).items()),
+        "A is the run before the change, and B the run after it.",
+        "\n".join(findings),
         *(f"> **Warning:** {_escaped(warning)}" for warning in comparison.warnings),
     ]
     for table in tables(comparison):

@@ -1,4 +1,4 @@
-"""Counts why a run's episodes failed: the causes, the actions' errors and the failing checks."""
+"""Counts why a run's episodes failed: the causes, the errors and the failing checks."""
 
 import re
 from collections import defaultdict
@@ -47,7 +47,7 @@ def explain(folder: RunFolder, result: Result, others: Sequence[Result] = ()) ->
         if episode.details.cause is None:
             continue
         causes[episode.details.cause].append(_Finding(planned, episode))
-        for kind, error in _errors_in(folder, planned).items():
+        for kind, error in _errors_in(folder, planned, episode).items():
             errors[kind].append(_Finding(planned, episode, error))
         for check, reason in _failed_checks(episode).items():
             checks[check].append(_Finding(planned, episode, reason))
@@ -92,6 +92,13 @@ def parting(failed: EpisodeResult, passed: EpisodeResult, passing_run: str) -> P
     return None
 
 
+def first_reason(failed: EpisodeResult) -> str:
+    """Returns the error that ended an episode, or else what its first failed check or policy said."""
+    if failed.error:
+        return clip(failed.error.splitlines()[0], 200)
+    return next(iter(_failed_checks(failed).values()), "")
+
+
 def _passing_plays(results: Sequence[Result]) -> PassingPlays:
     plays: PassingPlays = {}
     for result in results:
@@ -123,13 +130,16 @@ def _commonest_first(groups: dict[Key, list[_Finding]]) -> list[tuple[Key, list[
     return sorted(groups.items(), key=lambda group: -len(group[1]))
 
 
-def _errors_in(folder: RunFolder, planned: PlannedEpisode) -> dict[str, str]:
+def _errors_in(
+    folder: RunFolder, planned: PlannedEpisode, episode: EpisodeResult
+) -> dict[str, str]:
     """Returns an episode's errors, by what is left of each without its numbers and names."""
     attempt = final_attempt(folder.attempts(planned))
+    steps = attempt.steps() if attempt else []
     errors: dict[str, str] = {}
-    for step in attempt.steps() if attempt else []:
-        if step.error:
-            first_line = clip(step.error.splitlines()[0], 200)
+    for error in [*(step.error for step in steps), episode.error]:
+        if error:
+            first_line = clip(error.splitlines()[0], 200)
             errors.setdefault(_PARTICULARS.sub("", first_line), first_line)
     return errors
 

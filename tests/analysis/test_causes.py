@@ -77,6 +77,7 @@ def test_explain_counts_causes_errors_and_checks(run):
     [bad_ids] = [row for row in found["errors"] if "9001" in row["error"]]
     assert (bad_ids["episodes"], bad_ids["examples"][0]["task_name"]) == (1, "action_errors")
     assert not [row for row in found["errors"] if "9002" in row["error"]]
+    assert "agent_crashed" in [row["examples"][0]["task_name"] for row in found["errors"]]
     checks = [row["check"] for row in found["checks"]]
     assert checks[0] == "page_contains" and "policy no-peeking" in checks
     said = webassay("explain", run[0]).stdout

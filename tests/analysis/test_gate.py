@@ -86,6 +86,13 @@ def test_a_run_that_passes_nothing_fails_the_gate_whatever_came_before(before):
     assert not gate.passed and "B passed no episode" in gate.reason
 
 
+@pytest.mark.parametrize("unknown", [Outcome.UNSCORED, Outcome.ENVIRONMENT_ERROR])
+def test_a_baseline_with_no_score_fails_the_gate(unknown):
+    a, b = ([episode(n, outcome) for n in range(12)] for outcome in (unknown, Outcome.PASSED))
+    gate = gate_on(a, b)
+    assert not gate.passed and "No episode of A was scored" in gate.reason
+
+
 @given(st.integers(0, 2**32), st.sampled_from(UNKNOWN), st.floats(0, 1))
 def test_losing_episodes_of_either_run_never_opens_a_closed_gate(seed, unknown, share):
     random = Random(seed)

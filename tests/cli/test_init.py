@@ -74,6 +74,7 @@ def test_the_gate_fails_when_the_back_end_breaks_in_a_subfolder_of_a_repository(
 
     assert done.returncode == 1, done.stderr
     assert "| Passed | 8/8 (100%) | 2/8 (25%) |" in done.stdout
+    assert "Birch" in done.stdout.partition("| add-Cedar |")[2].splitlines()[0]  # what the API said
 
 
 @pytest.mark.slow
@@ -107,12 +108,12 @@ def test_the_gate_ends_a_server_behind_a_wrapper_and_keeps_each_commits_own_env_
 
 def test_the_gate_fails_when_the_application_does_not_start(project):
     commit(project, ".")
-    (project / "app.py").write_text("raise SystemExit(1)")
+    (project / "app.py").write_text("raise SystemExit('No database')")
 
     done = gate(project)
 
     assert done.returncode == 2
-    assert "The application did not start" in done.stderr
+    assert "No database\nThe application did not start" in done.stderr
 
 
 def test_the_gate_fails_without_a_commit(project):

@@ -2,7 +2,7 @@
 # Usage: sh gate.sh [COMMIT]
 # Scores this folder as it was at COMMIT (default: HEAD) and as it is now, each with its own
 # application and agent. Exits with 1 if it is worse now, and with 2 if either cannot be scored.
-# The runs are kept in results/gate/.
+# The runs and the application's logs are kept in results/gate/.
 set -eu
 cd "$(dirname "$0")"
 tasks=tasks.yaml
@@ -14,7 +14,7 @@ address=http://127.0.0.1:$port
 runs=$PWD/results/gate
 
 # Change this to start your own application on $port. It also runs in a copy of the earlier commit,
-# which holds only what git tracks. Build or install here, or that copy may use today's code.
+# which holds only what git tracks. So build the application and create its database here.
 start_application() {
     python3 app.py "$port"
 }
@@ -45,13 +45,14 @@ score() (
         [ $tries -le 15 ] || stop "Another server has port $port. Stop it, or set GATE_PORT."
         sleep 0.2
     done
-    start_application >&2 &
+    start_application >"$runs/$2.log" 2>&1 &
     server=$!
     trap 'end_process $server' EXIT
     trap 'exit 130' INT TERM
     until answers; do
         tries=$((tries + 1))
         if [ $tries -gt 300 ] || ! kill -0 $server 2>/dev/null; then
+            tail "$runs/$2.log" >&2
             stop "The application did not start, so there is no '$2' score."
         fi
         sleep 0.2
@@ -63,6 +64,7 @@ score() (
 commit=$(git rev-parse --verify --quiet "${1:-HEAD}^{commit}") ||
     stop "There is no commit ${1:-HEAD} to compare with. Commit this folder to git, or fetch more."
 rm -rf "$runs"
+mkdir -p "$runs"
 score . after
 if [ -z "$(git ls-tree "$commit" "$(basename "$0")")" ]; then
     echo "That commit has no gate, so there is nothing to compare with yet."
