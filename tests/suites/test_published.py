@@ -104,8 +104,11 @@ def test_a_wish_of_the_card_that_is_met_gets_no_warning():
     task = task_named("miniwob.click-test")
 
     def warnings(profile, **settings):
-        agent = LocalAgent(lambda _: "finish()", profile)
-        return plan_for([task], agent, **settings).warnings
+        def act(observation):
+            return "finish()"
+
+        act.profile = profile
+        return plan_for([task], LocalAgent(act), **settings).warnings
 
     assert warnings(AgentProfile(actions=["bid"], viewport="1440x900", max_batch=3)) == []
     assert warnings(AgentProfile(actions=task.actions, max_batch=1), protocol="published") == []
