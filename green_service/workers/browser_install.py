@@ -1,5 +1,6 @@
 """Installs a current Chromium: Playwright's build, or else Debian's."""
 
+import ctypes
 import os
 import shlex
 import shutil
@@ -22,14 +23,17 @@ def install_browser(environ: Mapping[str, str]) -> None:
 
     Each command and its output go to standard error.
     """
+    if _has_apt(environ) and not _has_libatomic():
+        _apt_install("libatomic1", environ)
     if shell := shutil.which(DEBIANS_SHELL, path=environ.get("PATH")):
         # It would still be chosen after a download, so only updating it helps.
-        if not _install_debians(environ):
+        if not _apt_install(DEBIANS_SHELL, environ):
             raise InputError(
                 f"apt could not update {shell}, which is used before any other browser. "
                 "Remove it, or set WEBASSAY_BROWSER to another."
             )
-    elif not _install_playwrights(environ) and not _install_debians(environ):
+    # Playwright's comes first, since Ubuntu has no headless shell, and its Chromium is a snap.
+    elif not _install_playwrights(environ) and not _apt_install(DEBIANS_SHELL, environ):
         raise InputError(
             "Neither Playwright nor apt could install a browser. Install Chromium or Chrome "
             "yourself, and set WEBASSAY_BROWSER to it if it is not on PATH."
@@ -55,13 +59,21 @@ def _install_playwrights(environ: Mapping[str, str]) -> bool:
     return True
 
 
-def _install_debians(environ: Mapping[str, str]) -> bool:
-    """Installs Debian's headless shell. Ubuntu has no such package, and its Chromium is a snap."""
+def _has_libatomic() -> bool:
+    """Returns whether the system has a library that Playwright's Node needs. A slim one lacks it."""
+    try:
+        ctypes.CDLL("libatomic.so.1")
+    except OSError:
+        return False
+    return True
+
+
+def _apt_install(package: str, environ: Mapping[str, str]) -> bool:
     apt = ["apt-get"] if os.geteuid() == 0 else ["sudo", "apt-get"]
     return (
         _has_apt(environ)
         and _succeeds([*apt, "update"], environ)
-        and _succeeds([*apt, "install", "--yes", DEBIANS_SHELL], environ)
+        and _succeeds([*apt, "install", "--yes", package], environ)
     )
 
 
