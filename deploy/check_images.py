@@ -14,7 +14,7 @@ import subprocess
 import sys
 import time
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from string import Template
@@ -158,6 +158,10 @@ def running(image: Image, port: int) -> Iterator[psutil.Process]:
             init.terminate()
             expect(container.wait(10) == 0, "SIGTERM did not end it cleanly")
         finally:
+            # Process 1 has changed its user, so it would outlive `unshare`.
+            with suppress(psutil.NoSuchProcess):
+                for child in psutil.Process(container.pid).children():
+                    child.kill()
             container.kill()
 
 
