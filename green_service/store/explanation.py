@@ -95,7 +95,7 @@ def parting(failed: EpisodeResult, passed: EpisodeResult, passing_run: str) -> P
 def first_reason(failed: EpisodeResult) -> str:
     """Returns the error that ended an episode, or else what its first failed check or policy said."""
     if failed.error:
-        return clip(failed.error.splitlines()[0], 200)
+        return _first_line(failed.error)
     return next(iter(_failed_checks(failed).values()), "")
 
 
@@ -139,9 +139,13 @@ def _errors_in(
     errors: dict[str, str] = {}
     for error in [*(step.error for step in steps), episode.error]:
         if error:
-            first_line = clip(error.splitlines()[0], 200)
+            first_line = _first_line(error)
             errors.setdefault(_PARTICULARS.sub("", first_line), first_line)
     return errors
+
+
+def _first_line(error: str) -> str:
+    return clip(error.splitlines()[0], 200)
 
 
 def _failed_checks(episode: EpisodeResult) -> dict[str, str]:

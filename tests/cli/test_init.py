@@ -1,12 +1,11 @@
 """`webassay init`, and the gate in the project that it writes. The tutorial's test has more."""
 
 import os
-from pathlib import Path
 
 import pytest
 
 from tests.support.http import site
-from tests.support.processes import COMMAND, free_port, refusal, webassay
+from tests.support.processes import PATH_WITH_COMMANDS, free_port, refusal, webassay
 
 GIT = ["git", "-c", "user.name=test", "-c", "user.email=test@example.com"]
 
@@ -25,8 +24,7 @@ def commit(folder, *paths):
 
 
 def gate(folder, port=None):
-    path = f"{Path(COMMAND).parent}{os.pathsep}{os.environ['PATH']}"
-    env = {"PATH": path, "GATE_PORT": port or free_port(), "GATE_REPEATS": 1}
+    env = {"PATH": PATH_WITH_COMMANDS, "GATE_PORT": port or free_port(), "GATE_REPEATS": 1}
     return webassay(folder / "gate.sh", command=["sh"], env=env)
 
 

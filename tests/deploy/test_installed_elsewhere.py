@@ -4,12 +4,11 @@ import os
 import re
 import subprocess
 import sys
-from pathlib import Path
 
 import pytest
 
 from tests.support.environments import new_environment, uv
-from tests.support.processes import ROOT, free_port, result_of, started
+from tests.support.processes import PATH_WITH_COMMANDS, ROOT, free_port, result_of, started
 
 
 def score_when_installed(source, folder):
@@ -25,8 +24,8 @@ def follow_the_advice(command):
     refused = subprocess.run([*command, "run"], capture_output=True, text=True)
     assert refused.returncode == 2
     advice = refused.stderr.strip().splitlines()[-1]
-    path = f"{Path(sys.executable).parent}:{os.environ['PATH']}"  # where uv is
-    subprocess.run(advice, shell=True, check=True, env={**os.environ, "PATH": path})
+    # The advice may begin with uv, which this environment has.
+    subprocess.run(advice, shell=True, check=True, env={**os.environ, "PATH": PATH_WITH_COMMANDS})
 
 
 @pytest.mark.slow

@@ -9,14 +9,12 @@ import re
 import signal
 import socket
 import subprocess
-import sys
 from contextlib import suppress
-from pathlib import Path
 
 import pytest
 
 from tests.support.model_server import model_server
-from tests.support.processes import ROOT, environment
+from tests.support.processes import PATH_WITH_COMMANDS, ROOT, environment
 
 BLOCK = re.compile(r"(?:Save\s+this\s+as\s+`([^`]+)`:\s+)?```(\w*)\n(.*?)```", re.DOTALL)
 PORTS = (8300, 8301)
@@ -55,8 +53,7 @@ def follow(text, folder, model_url=""):
     """Runs the text's commands in one shell, and compares what they print with what it shows."""
     (work := folder / "work").mkdir()
     script, expected = as_script(text, model_url, folder)
-    env = environment(**GIT_USER)
-    env["PATH"] = f"{Path(sys.executable).parent}:{env['PATH']}"
+    env = environment(PATH=PATH_WITH_COMMANDS, **GIT_USER)
     log = folder / "stderr.log"
     with log.open("w") as stderr:
         shell = subprocess.Popen(

@@ -16,6 +16,8 @@ import psutil
 
 ROOT = Path(__file__).parents[2]
 COMMAND = str(Path(sys.executable).with_name("webassay"))
+PATH_WITH_COMMANDS = f"{Path(COMMAND).parent}{os.pathsep}{os.environ['PATH']}"
+"""A PATH on which a shell finds this environment's webassay, python and uv first."""
 _NOT_INHERITED = (
     "OPENAI_",
     "ANTHROPIC_",

@@ -3,12 +3,18 @@
 import re
 import subprocess
 import sys
-from pathlib import Path
 
 import httpx
 import pytest
 
-from tests.support.processes import ROOT, environment, eventually, free_port, started
+from tests.support.processes import (
+    PATH_WITH_COMMANDS,
+    ROOT,
+    environment,
+    eventually,
+    free_port,
+    started,
+)
 
 PAGE = (ROOT / "docs/guides/your-application.md").read_text()
 
@@ -19,8 +25,7 @@ def blocks(language, port):
 
 
 def shell(commands, folder):
-    env = environment()
-    env["PATH"] = f"{Path(sys.executable).parent}:{env['PATH']}"
+    env = environment(PATH=PATH_WITH_COMMANDS)
     done = subprocess.run(
         ["sh", "-ec", commands], cwd=folder, env=env, capture_output=True, text=True
     )
